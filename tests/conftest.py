@@ -1,0 +1,65 @@
+"""The fixtures that end-to-end tests share."""
+
+import pytest
+from support import Cli, Project
+from workspace import TOKEN, Workspace
+from workspace.tls import Authority
+
+
+@pytest.fixture
+def speed(request):
+    """How much faster than real time a test runs. Set it with `@pytest.mark.speed(n)`."""
+    marker = request.node.get_closest_marker("speed")
+    return marker.args[0] if marker else 10
+
+
+@pytest.fixture
+def new_workspace(speed):
+    """Starts a fake workspace. Any request that breaks the API's rules fails the test."""
+    started = []
+
+    def start(**options):
+        started.append(Workspace(speed=speed, **options))
+        return started[-1]
+
+    yield start
+    for workspace in started:
+        workspace.stop()
+    assert [violation for workspace in started for violation in workspace.violations] == []
+
+
+@pytest.fixture
+def workspace(new_workspace):
+    return new_workspace()
+
+
+@pytest.fixture
+def cluster(workspace):
+    return workspace.clusters.add("etl-shared")
+
+
+@pytest.fixture
+def cli(tmp_path, speed, workspace):
+    """Runs the binary outside any project, with the workspace's host and token in its environment."""
+    cli = Cli(tmp_path, speed)
+    cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN)
+    yield cli
+    cli.close()
+
+
+@pytest.fixture
+def project(tmp_path, cli, workspace, cluster):
+    return Project(tmp_path / "shop", cli, workspace, cluster)
+
+
+@pytest.fixture
+def bronze(project):
+    """The project, with the notebooks bronze/a, bronze/b and bronze/c in the workspace."""
+    project.publish("bronze/a", "bronze/b", "bronze/c")
+    return project
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    """A private CA, for `new_workspace(tls=authority)`."""
+    return Authority(tmp_path_factory.mktemp("authority"))
