@@ -1,0 +1,191 @@
+#include "cli/parse.h"
+
+#include "base/each.h"
+#include "base/text.h"
+
+#include <getopt.h>
+#include <string.h>
+
+// What getopt_long() returns for an operand, and for the first option's long name.
+#define OPERAND 1
+#define FIRST_LONG 256
+
+const Option common_options[] = {
+    {"env", 'e', "ENV", "the environment, from config/project.yaml"},
+    {"project", 'p', "DIR", "the project (default: the nearest folder upwards with config/project.yaml)"},
+    {"profile", 0, "NAME", "log in with this ~/.databrickscfg profile"},
+    {"json", 0, NULL, "print the result as JSON"},
+    {"verbose", 'v', NULL, "trace requests, without their secrets"},
+    {"help", 'h', NULL, "show this help"},
+    {"version", 0, NULL, "show the version"},
+    {0},
+};
+
+GPtrArray *command_options(const Command *command)
+{
+    GPtrArray *options = g_ptr_array_new();
+    for (size_t group = 0; group <= G_N_ELEMENTS(command->options); group++) {
+        const Option *option = group < G_N_ELEMENTS(command->options) ? command->options[group] : common_options;
+        for (; option && option->name; option++)
+            g_ptr_array_add(options, (Option *)option);
+    }
+    return options;
+}
+
+static const Command *find_command(const char *word)
+{
+    for (const Command *const *command = commands; *command; command++)
+        if (streq((*command)->name, word))
+            return *command;
+    return NULL;
+}
+
+// Returns how many words name the command.
+static int choose_command(Cli *cli, char **words)
+{
+    cli->command = find_command(words[0]);
+    if (!cli->command) {
+        cli->command = commands[0];
+        return 0;
+    }
+    for (const Command *verb = cli->command->verbs; verb && verb->name; verb++) {
+        if (streq(verb->name, words[1])) {
+            cli->group = cli->command;
+            cli->command = verb;
+            return 2;
+        }
+    }
+    return 1;
+}
+
+static bool fail_unknown_option(const GPtrArray *options, const char *word, GError **error)
+{
+    g_autofree char *typed = g_strndup(word, strcspn(word, "="));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    const char *longer = NULL;
+    FOR_EACH (const Option, option, options) {
+        char *name = g_strconcat("--", option->name, NULL);
+        g_ptr_array_add(names, name);
+        if (streq(name, typed))
+            return fail(error, ERROR_USAGE, "%s takes no value", name);
+        longer = !longer && g_str_has_prefix(name, typed) ? name : longer;
+    }
+    g_autofree char *suggestion = text_suggestion(longer ? longer : typed, names);
+    return fail(error, ERROR_USAGE, "unknown option '%s'.%s", typed, *suggestion ? suggestion : " See --help.");
+}
+
+// Records what getopt_long() returned for the word that it began at.
+static bool take_option(Cli *cli, const GPtrArray *options, int code, const char *word, GError **error)
+{
+    int wanted = code == ':' ? optopt : code;
+    const Option *option = wanted >= FIRST_LONG ? options->pdata[wanted - FIRST_LONG] : NULL;
+    FOR_EACH (const Option, candidate, options)
+        option = candidate->letter == wanted ? candidate : option;
+    // getopt_long() takes abbreviations, which a new option would make ambiguous.
+    if (!option || (wanted >= FIRST_LONG && strcspn(word + 2, "=") != strlen(option->name)))
+        return fail_unknown_option(options, word, error);
+    // An empty value is usually a variable that the shell didn't have, and so is a missing one.
+    const char *value = !option->value ? "yes" : code == ':' ? "" : optarg;
+    if (!*value || (g_str_has_prefix(value, "--") && !strchr(word, '=')))
+        return fail(error, ERROR_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
+    if (!g_utf8_validate(value, -1, NULL))
+        return fail(error, ERROR_USAGE, "the value of --%s is not UTF-8: check the terminal's encoding", option->name);
+    const char *earlier = cli_value(cli, option->name);
+    if (earlier && !option->repeats && !streq(earlier, value))
+        return fail(error, ERROR_USAGE, "--%s is given twice, as '%s' and '%s'", option->name, earlier, value);
+    g_ptr_array_add(cli_values(cli, option->name), (char *)value);
+    return true;
+}
+
+static bool read_options(Cli *cli, int argc, char **argv, GError **error)
+{
+    g_autoptr(GPtrArray) options = command_options(cli->command);
+    g_autofree struct option *longs = g_new0(struct option, options->len + 1);
+    g_autoptr(GString) shorts = g_string_new("-:"); // operands in place, and no messages of its own
+    for (guint i = 0; i < options->len; i++) {
+        const Option *option = options->pdata[i];
+        longs[i] = (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + (int)i};
+        if (option->letter)
+            g_string_append_printf(shorts, "%c%s", option->letter, option->value ? ":" : "");
+    }
+    bool ok = true;
+    for (int at = 1, code; (code = getopt_long(argc, argv, shorts->str, longs, NULL)) != -1; at = optind) {
+        if (code == OPERAND)
+            g_ptr_array_add(cli->operands, optarg);
+        else
+            ok &= take_option(cli, options, code, argv[at], ok ? error : NULL);
+    }
+    while (optind < argc)
+        g_ptr_array_add(cli->operands, argv[optind++]);
+    return ok;
+}
+
+// Without a command, a word that names one, or nearly does, is more likely a slip than a notebook.
+static bool check_no_stray_command(const Cli *cli, GError **error)
+{
+    const char *word = cli_operand(cli, 0);
+    if (!word)
+        return true;
+    if (find_command(word)) {
+        g_autoptr(GString) others = g_string_new(NULL);
+        for (char **argument = cli->argv + 1; *argument; argument++)
+            if (*argument != word)
+                g_string_append_printf(others, " %s", *argument);
+        return fail(error, ERROR_USAGE,
+                    "'%s' is a command, and a command must be the first word.\n"
+                    "  For the command:             databricks-run %s%s\n"
+                    "  For a notebook of that name: databricks-run%s --notebook %s",
+                    word, word, others->str, others->str, word);
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const Command *const *command = commands; *command; command++)
+        g_ptr_array_add(names, (char *)(*command)->name);
+    const char *closest = word == cli->argv[1] ? text_closest(word, names) : NULL;
+    return !closest || fail(error, ERROR_USAGE,
+                            "unknown command '%s'. Did you mean '%s'? For a notebook of that name, use --notebook %s.",
+                            word, closest, word);
+}
+
+static bool fail_without_verb(const Cli *cli, GError **error)
+{
+    g_autoptr(GPtrArray) verbs = g_ptr_array_new();
+    for (const Command *verb = cli->command->verbs; verb->name; verb++)
+        g_ptr_array_add(verbs, (char *)verb->name);
+    g_autofree char *all = text_join(verbs, ", ", G_MAXUINT);
+    g_autofree char *suggestion = text_suggestion(cli->argv[2] ? cli->argv[2] : "", verbs);
+    return fail(error, ERROR_USAGE, "the word after '%s' must be one of: %s.%s", cli->command->name, all, suggestion);
+}
+
+static bool check_operands(const Cli *cli, GError **error)
+{
+    const char *wanted = cli->command->operands ? cli->command->operands : "";
+    g_auto(GStrv) words = g_strsplit(wanted, " ", -1);
+    for (guint i = cli->operands->len; i < g_strv_length(words); i++)
+        if (*words[i] != '[')
+            return fail(error, ERROR_USAGE, "%s is missing. See --help.", words[i]);
+    const char *extra = strstr(wanted, "...") ? NULL : cli_operand(cli, g_strv_length(words));
+    if (extra)
+        return fail(error, ERROR_USAGE, "unexpected argument '%s'. See --help.", extra);
+    FOR_EACH (const char, operand, cli->operands)
+        if (!*operand || !g_utf8_validate(operand, -1, NULL))
+            return fail(error, ERROR_USAGE, "an argument is %s", *operand ? "not UTF-8" : "empty");
+    return true;
+}
+
+bool parse_command_line(Cli *cli, int argc, char **argv, GError **error)
+{
+    cli->argv = argv;
+    cli->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    cli->operands = g_ptr_array_new();
+    int words = choose_command(cli, argv + 1);
+    g_autoptr(GError) cause = NULL;
+    bool ok = read_options(cli, argc - words, argv + words, &cause);
+    if (ok && (cli_flag(cli, "help") || cli_flag(cli, "version")))
+        return true;
+    // A wrong command also makes its options unknown, so it is reported first.
+    if (!cli->command->run)
+        return fail_without_verb(cli, error);
+    if (words == 0 && !check_no_stray_command(cli, error))
+        return false;
+    return ok ? check_operands(cli, error) : fail_with(error, &cause);
+}

@@ -1,0 +1,23 @@
+// Results go to standard output; notes, errors and the passing status go to standard error.
+#pragma once
+
+#include "base/json.h"
+#include "base/user.h"
+
+typedef enum { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_WARN, STYLE_DIM, STYLE_BOLD } Style;
+
+// On a terminal the status is redrawn in place, and may have several lines; in a pipe it is a line now and then.
+User *terminal_user(bool verbose);
+void terminal_error(const char *message);
+
+// These flush, and keep control characters from the terminal. Styles apply only on a terminal, without NO_COLOR.
+void print(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void print_styled(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void print_json(const cJSON *value);
+// For bulk data: buffered, and unchanged unless standard output is a terminal. False once it can't be written.
+bool print_data(const char *data, gsize length);
+bool terminal_has_printed(void);
+// Flushes, and fails if anything could not be written.
+bool terminal_flush(GError **error);
+// The columns that a text takes up.
+int terminal_width_of(const char *text);

@@ -1,0 +1,144 @@
+#include "api/clusters.h"
+
+#include "api/pager.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+
+#define CLUSTERS_GET "/api/2.1/clusters/get"
+#define LONGEST_WAIT (20 * MINUTE)
+
+char *cluster_label(const cJSON *cluster)
+{
+    const char *id = json_text_or(cluster, "cluster_id", "?"), *name = json_text_or(cluster, "cluster_name", NULL);
+    g_autofree char *label = name ? g_strdup_printf("%s (%s)", name, id) : g_strdup(id);
+    return text_one_line(label, 200);
+}
+
+char *clusters_describe(const cJSON *clusters)
+{
+    GString *lines = g_string_new(NULL);
+    int number = 0;
+    const cJSON *cluster;
+    cJSON_ArrayForEach (cluster, clusters) {
+        g_autofree char *label = cluster_label(cluster);
+        g_string_append_printf(lines, "\n  %d) %s  %s", ++number, label, json_text_or(cluster, "state", ""));
+    }
+    return g_string_free(number ? lines : g_string_append(lines, "\n  (none that you may see)"), false);
+}
+
+cJSON *clusters_list(Api *api, GError **error)
+{
+    g_autoptr(Pager) pager = pager_new(api, CLUSTERS_LIST, "clusters", NULL);
+    return pager_all(pager, error);
+}
+
+Call *cluster_start_lookup(Api *api, const char *id_or_name)
+{
+    return api_start_get(api, CLUSTERS_GET, "cluster_id", id_or_name);
+}
+
+static cJSON *find_by_name(Api *api, const char *name, GError **error)
+{
+    g_autoptr(cJSON) clusters = clusters_list(api, error);
+    if (!clusters)
+        return NULL;
+    g_autoptr(cJSON) matches = cJSON_CreateArray();
+    cJSON *cluster;
+    cJSON_ArrayForEach (cluster, clusters)
+        if (json_is(cluster, "cluster_name", name))
+            cJSON_AddItemReferenceToArray(matches, cluster);
+    int count = cJSON_GetArraySize(matches);
+    if (count == 1)
+        return cJSON_Duplicate(matches->child, true);
+    g_autofree char *choices = clusters_describe(count ? matches : clusters);
+    if (count)
+        return fail_null(error, ERROR_USAGE, "%d clusters are named '%s'. Give the id of one:%s", count, name, choices);
+    return fail_null(error, ERROR_USAGE, "no cluster has the id or name '%s'. The clusters are:%s", name, choices);
+}
+
+cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *cluster = call_json(lookup, &cause);
+    if (cluster)
+        return cluster;
+    bool like_an_id = fnmatch("[0-9][0-9][0-9][0-9]-[0-9]*-*", id_or_name, 0) == 0;
+    if (error_is(cause, ERROR_NOT_FOUND) || (!like_an_id && error_is(cause, ERROR_REFUSED)))
+        return find_by_name(api, id_or_name, error);
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot read cluster %s: ", id_or_name);
+    return NULL;
+}
+
+static bool refresh(Api *api, cJSON **cluster, GError **error)
+{
+    g_autoptr(Call) call = cluster_start_lookup(api, json_text(*cluster, "cluster_id"));
+    cJSON *current = call_json(call, error);
+    if (!current)
+        return false;
+    cJSON_Delete(*cluster);
+    *cluster = current;
+    return true;
+}
+
+bool cluster_start(Api *api, cJSON **cluster, GError **error)
+{
+    g_autofree char *label = cluster_label(*cluster);
+    user_tell(api->user, TONE_NOTE, "Starting cluster %s", label);
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_set_text(body, "cluster_id", json_text(*cluster, "cluster_id"));
+    g_autoptr(GError) cause = NULL;
+    Request request = {"POST", "/api/2.1/clusters/start", .json = body, .resend_safe = true};
+    g_autoptr(cJSON) reply = api_send(api, &request, &cause);
+    if (!reply && !error_is(cause, ERROR_CONFLICT)) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot start cluster %s: ", label);
+        return false;
+    }
+    json_set_text(*cluster, "state", "PENDING");
+    return true;
+}
+
+static bool fail_to_start(const cJSON *cluster, const char *label, GError **error)
+{
+    g_autoptr(GString) reason = g_string_new(json_text_or(cluster, "termination_reason.code", "no reason given"));
+    const cJSON *detail;
+    cJSON_ArrayForEach (detail, json_get(cluster, "termination_reason.parameters"))
+        g_string_append_printf(reason, "\n  %s: %s", detail->string, json_text_or(detail, NULL, ""));
+    if (json_text_or(cluster, "state_message", NULL))
+        g_string_append_printf(reason, "\n  %s", json_text(cluster, "state_message"));
+    return fail(error, ERROR_REFUSED, "cluster %s did not start (it is %s): %s", label,
+                json_text_or(cluster, "state", "in no state"), reason->str);
+}
+
+static bool wait_for_state(Api *api, cJSON **cluster, GError **error)
+{
+    g_autofree char *label = cluster_label(*cluster);
+    Millis began = clock_now();
+    for (bool starting = false;;) {
+        const char *state = json_text_or(*cluster, "state", "UNKNOWN");
+        Millis waited = clock_now() - began;
+        if (text_in(state, "RUNNING RESIZING"))
+            return true;
+        if (text_in(state, "ERROR UNKNOWN") || (starting && streq(state, "TERMINATED")))
+            return fail_to_start(*cluster, label, error);
+        if (waited > LONGEST_WAIT)
+            return fail(error, ERROR_REFUSED, "cluster %s is still %s after 20 minutes", label, state);
+        starting |= !streq(state, "TERMINATING");
+        g_autofree char *time = format_duration(waited);
+        user_status(api->user, "Cluster %s is %s (%s) %s", label, state, time,
+                    json_text_or(*cluster, "state_message", ""));
+        if (streq(state, "TERMINATED") && !cluster_start(api, cluster, error))
+            return false;
+        http_set_patience(api->http, MINUTE); // minutes of waiting are not given up for one hiccup
+        if (!loop_sleep(api->loop, waited < 2 * MINUTE ? SECOND / 2 : SECOND, error) || !refresh(api, cluster, error))
+            return false;
+    }
+}
+
+bool cluster_wait(Api *api, cJSON **cluster, GError **error)
+{
+    bool ok = wait_for_state(api, cluster, error);
+    user_clear_status(api->user);
+    return ok;
+}

@@ -1,0 +1,23 @@
+// All-purpose clusters: finding one, and getting it running.
+#pragma once
+
+#include "api/api.h"
+
+#define CLUSTERS_LIST "/api/2.1/clusters/list?page_size=100&filter_by.cluster_sources=UI&filter_by.cluster_sources=API"
+
+// Starts the request that cluster_find() needs, so that it can overlap others.
+Call *cluster_start_lookup(Api *api, const char *id_or_name);
+// The cluster with that id, else the only one of that name; ERROR_USAGE, with the choices, if there is none or several.
+cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **error);
+// Every all-purpose cluster.
+cJSON *clusters_list(Api *api, GError **error);
+// "etl-shared (0102-030405-abcd1234)".
+char *cluster_label(const cJSON *cluster);
+// A numbered line for each, with its state.
+char *clusters_describe(const cJSON *clusters);
+
+// Asks for a start, and marks *cluster as PENDING. Losing the race to someone else is fine.
+bool cluster_start(Api *api, cJSON **cluster, GError **error);
+// Waits up to 20 minutes until it can take runs, keeping *cluster current. A cluster that is stopped or stopping is
+// started once; one whose start fails is reported with the reason.
+bool cluster_wait(Api *api, cJSON **cluster, GError **error);

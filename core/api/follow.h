@@ -1,0 +1,38 @@
+// The one follower: it polls work that is under way, within a budget, and cancels it when told to.
+#pragma once
+
+#include "api/api.h"
+
+// How long to wait for a cancellation to be confirmed after an interruption. CI runners kill soon after.
+#define CANCEL_GRACE (5 * SECOND * clock_speed())
+
+typedef struct {
+    const char *status_path;
+    const char *paged;        // an array of the status that may continue on further pages; or NULL
+    const char *cancel_path;  // NULL: it is never cancelled
+    const cJSON *cancel_body; // may be NULL
+    bool (*ended)(const cJSON *status);
+    Millis age;   // how long it has been going already
+    Millis usual; // how long it usually takes, or 0
+    bool brief;   // it may well end within a second, as a SQL statement does
+} Work;
+
+typedef struct Follower Follower;
+
+// Copies the description.
+Follower *follower_new(Api *api, const Work *work);
+void follower_free(Follower *follower);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
+
+// Does what is due, without blocking. Sets *status if a new one has arrived, else to NULL; it stays valid until the
+// next one. Fails with ERROR_UNKNOWN when contact is lost.
+bool follower_advance(Follower *follower, const cJSON **status, GError **error);
+// Polls as soon as possible.
+void follower_hurry(Follower *follower);
+void follower_cancel(Follower *follower);
+
+// Blocks until the work has ended, and returns its last status. `changed`, if given, sees every status. On an
+// interruption (ERROR_INTERRUPTED) or after `timeout` (ERROR_FAILED; 0 for none) it cancels the work, and the error
+// says whether that was confirmed; `what`, such as "run 12 (URL)", names the work there.
+cJSON *follow(Api *api, const Work *work, const char *what, Millis timeout, void (*changed)(const cJSON *, void *),
+              void *data, GError **error);

@@ -1,0 +1,102 @@
+#include "api/workspace.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+Object *object_new(const char *name, const cJSON *json)
+{
+    const char *type = json_text(json, "object_type");
+    Object *object = g_new(Object, 1);
+    *object = (Object){
+        .name = g_strdup(name),
+        .type = streq(type, "NOTEBOOK")           ? OBJECT_NOTEBOOK
+                : streq(type, "FILE")             ? OBJECT_FILE
+                : text_in(type, "DIRECTORY REPO") ? OBJECT_FOLDER
+                                                  : OBJECT_OTHER,
+        .language = g_strdup(json_text(json, "language")),
+        .id = json_int(json, "object_id"),
+        .modified_at = json_int(json, "modified_at"),
+        .size = json_int(json, "size"),
+    };
+    return object;
+}
+
+void object_free(Object *object)
+{
+    g_free(object->name);
+    g_free(object->language);
+    g_free(object);
+}
+
+char *workspace_path(const char *root, const char *name)
+{
+    return *name == '/' ? g_strdup(name) : g_build_path("/", root, name, NULL);
+}
+
+const char *workspace_plain_path(const char *path)
+{
+    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
+}
+
+typedef struct {
+    Api *api;
+    const char *root;
+    GQueue folders; // names that are still to be listed
+    GHashTable *objects;
+} Walk;
+
+static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
+{
+    Walk *walk = self;
+    if (!(*folder = g_queue_pop_head(&walk->folders)))
+        return NULL;
+    g_autofree char *path = workspace_path(walk->root, *folder);
+    return api_start_get(walk->api, "/api/2.0/workspace/list", "path", path);
+}
+
+static bool finish_listing(void *self, void *folder, Call *call, GError **error)
+{
+    Walk *walk = self;
+    g_autofree char *folder_path = workspace_path(walk->root, folder);
+    g_autoptr(cJSON) listing = call_json(call, error);
+    if (!listing) {
+        g_prefix_error(error, "cannot list %s: ", folder_path);
+        return false;
+    }
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(listing, "objects")) {
+        const char *path = json_text_or(entry, "path", "");
+        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path)))
+            return fail(error, ERROR_USAGE, "%s is not a folder", folder_path);
+        g_autofree char *base = g_path_get_basename(path);
+        g_autofree char *name = g_build_path("/", folder, base, NULL);
+        if (g_hash_table_contains(walk->objects, name))
+            continue;
+        Object *object = object_new(name, entry);
+        g_hash_table_insert(walk->objects, object->name, object);
+        if (object->type == OBJECT_FOLDER && *base != '.')
+            g_queue_push_tail(&walk->folders, object->name);
+    }
+    return true;
+}
+
+GHashTable *workspace_walk(Api *api, const char *root, GError **error)
+{
+    g_autoptr(GHashTable) objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free);
+    Walk walk = {api, root, G_QUEUE_INIT, objects};
+    g_queue_push_tail(&walk.folders, "");
+    bool ok = api_batch(api, &(Batch){start_listing, finish_listing, &walk}, error);
+    g_queue_clear(&walk.folders);
+    return ok ? g_steal_pointer(&objects) : NULL;
+}
+
+Call *workspace_start_export(Api *api, const char *path, const char *format)
+{
+    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
+    url_add(url, "path", path);
+    url_add(url, "format", format);
+    url_add(url, "direct_download", "true");
+    return api_start(api, &(Request){.url = url->str, .raw = true});
+}

@@ -1,0 +1,27 @@
+// Reading the workspace's tree of folders, notebooks and files.
+#pragma once
+
+#include "api/api.h"
+
+typedef enum { OBJECT_NOTEBOOK, OBJECT_FILE, OBJECT_FOLDER, OBJECT_OTHER } ObjectType;
+
+typedef struct {
+    char *name; // below the folder that was walked
+    ObjectType type;
+    char *language; // "PYTHON", ...; NULL unless it is a notebook
+    gint64 id, modified_at, size;
+} Object;
+
+// From an entry of workspace/list, or the reply of workspace/get-status.
+Object *object_new(const char *name, const cJSON *json);
+void object_free(Object *object);
+
+// Every Object under `root`, by name, without looking into folders that start with a dot. ERROR_NOT_FOUND if there is
+// no such folder.
+GHashTable *workspace_walk(Api *api, const char *root, GError **error);
+// Starts a raw download: call_reply()->body is the content. `format` is "SOURCE", "JUPYTER" or "AUTO".
+Call *workspace_start_export(Api *api, const char *path, const char *format);
+// The absolute path of a name, which is below `root` unless it is absolute itself.
+char *workspace_path(const char *root, const char *name);
+// The path without the optional "/Workspace", for comparing.
+const char *workspace_plain_path(const char *path);

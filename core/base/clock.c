@@ -1,0 +1,68 @@
+#include "base/clock.h"
+
+#include <string.h>
+
+int clock_speed(void)
+{
+#ifdef ADJUSTABLE_CLOCK
+    const char *speed = g_getenv("DATABRICKS_RUN_CLOCK_SPEED");
+    if (speed)
+        return (int)MAX(1, g_ascii_strtoll(speed, NULL, 10));
+#endif
+    return 1;
+}
+
+Millis clock_now(void)
+{
+    return g_get_monotonic_time() * clock_speed() / 1000;
+}
+
+Millis clock_epoch(void)
+{
+    return g_get_real_time() / 1000;
+}
+
+char *format_time(Millis epoch, bool with_millis)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(epoch / SECOND);
+    if (!time)
+        return g_strdup("");
+    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
+    return with_millis ? g_strdup_printf("%s.%03dZ", seconds, (int)(epoch % SECOND)) : g_strconcat(seconds, "Z", NULL);
+}
+
+char *format_duration(Millis duration)
+{
+    int seconds = (int)((CLAMP(duration, 0, 100000 * HOUR) + SECOND / 2) / SECOND);
+    if (duration < SECOND)
+        return g_strdup_printf("0.%ds", (int)MAX(duration, 0) / 100);
+    if (seconds < 60)
+        return g_strdup_printf("%ds", seconds);
+    if (seconds < 3600)
+        return g_strdup_printf("%dm %02ds", seconds / 60, seconds % 60);
+    return g_strdup_printf("%dh %02dm", seconds / 3600, seconds / 60 % 60);
+}
+
+bool parse_duration(const char *text, Millis *duration)
+{
+    static const char units[] = "smhd";
+    static const Millis lengths[] = {SECOND, MINUTE, HOUR, 24 * HOUR};
+    size_t digits = strspn(text, "0123456789");
+    const char *suffix = text + digits + strspn(text + digits, " ");
+    const char *unit = *suffix ? strchr(units, g_ascii_tolower(*suffix)) : units;
+    if (digits == 0 || digits > 8 || !unit || strlen(suffix) > 1)
+        return false;
+    *duration = g_ascii_strtoll(text, NULL, 10) * lengths[unit - units];
+    return true;
+}
+
+bool parse_time(const char *text, Millis *epoch)
+{
+    g_autofree char *full = g_strconcat(text, strchr(text, ':') ? "" : "T00:00:00", NULL);
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(full, utc);
+    if (!time)
+        return false;
+    *epoch = g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000;
+    return true;
+}

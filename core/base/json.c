@@ -1,0 +1,166 @@
+#include "base/json.h"
+
+#include <string.h>
+
+// The nth number in the text is the nth number node, so one cursor pairs them up.
+static const char *keep_digits(cJSON *node, const char *cursor)
+{
+    for (; node; node = node->next) {
+        if (!cJSON_IsNumber(node)) {
+            cursor = keep_digits(node->child, cursor);
+            continue;
+        }
+        for (; *cursor != '-' && !g_ascii_isdigit(*cursor); cursor++)
+            if (*cursor == '"')
+                for (cursor++; *cursor != '"'; cursor++)
+                    cursor += *cursor == '\\';
+        size_t length = strspn(cursor, "+-.0123456789eE");
+        node->type = cJSON_Raw;
+        node->valuestring = memcpy(cJSON_malloc(length + 1), cursor, length);
+        node->valuestring[length] = '\0';
+        cursor += length;
+    }
+    return cursor;
+}
+
+cJSON *json_parse(const char *text, size_t length)
+{
+    if (length == 0 || memchr(text, '\0', length))
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
+    cJSON *value = cJSON_ParseWithOpts(valid, NULL, true);
+    keep_digits(value, valid);
+    return value;
+}
+
+cJSON *json_parse_bytes(GBytes *bytes)
+{
+    return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+// GLib and cJSON both allocate with malloc, so g_free() releases these.
+char *json_print(const cJSON *value)
+{
+    return cJSON_PrintUnformatted(value);
+}
+
+char *json_print_pretty(const cJSON *value)
+{
+    // cJSON lays out with tabs, and escapes those inside strings.
+    g_autofree char *tabbed = cJSON_Print(value);
+    GString *spaced = g_string_new(NULL);
+    for (const char *at = tabbed; at && *at; at++) {
+        if (*at == '\t')
+            g_string_append(spaced, at[-1] == ':' ? " " : "  ");
+        else
+            g_string_append_c(spaced, *at);
+    }
+    return g_string_free(spaced, false);
+}
+
+cJSON *json_get(const cJSON *object, const char *path)
+{
+    if (!path)
+        return (cJSON *)object;
+    if (!cJSON_IsObject(object))
+        return NULL;
+    size_t length = strcspn(path, ".");
+    for (cJSON *member = object->child; member; member = member->next)
+        if (strncmp(member->string, path, length) == 0 && !member->string[length])
+            return path[length] ? json_get(member, path + length + 1) : member;
+    return NULL;
+}
+
+const char *json_text(const cJSON *object, const char *path)
+{
+    const cJSON *value = json_get(object, path);
+    return value ? value->valuestring : NULL;
+}
+
+const char *json_text_or(const cJSON *object, const char *path, const char *fallback)
+{
+    const char *text = json_text(object, path);
+    return text && *text ? text : fallback;
+}
+
+gint64 json_int(const cJSON *object, const char *path)
+{
+    return g_ascii_strtoll(json_text_or(object, path, "0"), NULL, 10);
+}
+
+bool json_true(const cJSON *object, const char *path)
+{
+    return cJSON_IsTrue(json_get(object, path));
+}
+
+bool json_is(const cJSON *object, const char *path, const char *text)
+{
+    return g_strcmp0(json_text(object, path), text) == 0;
+}
+
+static cJSON *set_member(cJSON *object, const char *key, cJSON *value)
+{
+    if (!cJSON_GetObjectItemCaseSensitive(object, key))
+        cJSON_AddItemToObject(object, key, value);
+    else
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+    return value;
+}
+
+cJSON *json_set(cJSON *object, const char *path, cJSON *value)
+{
+    const char *dot = strchr(path, '.');
+    if (!value || !dot)
+        return value ? set_member(object, path, value) : NULL;
+    g_autofree char *key = g_strndup(path, (gsize)(dot - path));
+    cJSON *inner = json_get(object, key);
+    return json_set(cJSON_IsObject(inner) ? inner : set_member(object, key, cJSON_CreateObject()), dot + 1, value);
+}
+
+void json_set_text(cJSON *object, const char *path, const char *text)
+{
+    if (text)
+        json_set(object, path, cJSON_CreateString(text));
+}
+
+cJSON *json_new_int(gint64 number)
+{
+    char digits[24];
+    g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
+    return cJSON_CreateRaw(digits);
+}
+
+void json_set_int(cJSON *object, const char *path, gint64 number)
+{
+    json_set(object, path, json_new_int(number));
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+void json_merge(cJSON *object, const cJSON *overrides)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, overrides) {
+        cJSON *old = cJSON_GetObjectItemCaseSensitive(object, member->string);
+        if (cJSON_IsObject(old) && cJSON_IsObject(member))
+            json_merge(old, member);
+        else
+            set_member(object, member->string, cJSON_Duplicate(member, true));
+    }
+}
+
+void json_drop_empty(cJSON *value)
+{
+    for (cJSON *member = value->child, *next; member; member = next) {
+        next = member->next;
+        json_drop_empty(member);
+        bool filled = member->child || cJSON_IsBool(member) || json_text_or(member, NULL, NULL);
+        if (!filled && cJSON_IsObject(value))
+            cJSON_Delete(cJSON_DetachItemViaPointer(value, member));
+    }
+}

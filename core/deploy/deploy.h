@@ -1,0 +1,21 @@
+// Makes the workspace folder match the local sources, without losing anything that someone did there.
+#pragma once
+
+#include "api/api.h"
+#include "notebook/sources.h"
+
+typedef struct Deploy Deploy;
+
+// Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.
+Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error);
+void deploy_free(Deploy *deploy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
+
+// The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed.
+Sources *deploy_sources(Deploy *deploy, Sources *workspace);
+// Takes the lock, and writes. Callers log the outcome.
+bool deploy_apply(Deploy *deploy, GError **error);
+// "notebooks: 3 uploaded, 1 removed, 40 unchanged": so far, or before deploy_apply() as planned.
+char *deploy_summary(const Deploy *deploy);
+// {uploaded: [name], removed: [name], saved: [path], unchanged: count}, likewise.
+cJSON *deploy_describe(const Deploy *deploy);

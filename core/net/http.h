@@ -1,0 +1,41 @@
+// HTTP calls that are paced, authenticated and retried where that is safe, and whose secrets stay hidden.
+// Start as many as should overlap; then wait for each, or ask call_done() between turns of the loop.
+#pragma once
+
+#include "base/user.h"
+#include "net/loop.h"
+#include "net/request.h"
+
+// How long failing calls are tried again: before anything is under way, and once something is.
+#define PATIENCE_SHORT (6 * SECOND)
+#define PATIENCE_LONG (10 * MINUTE)
+
+typedef struct Http Http;
+typedef struct Call Call;
+
+Http *http_new(Loop *loop, User *user);
+void http_free(Http *http);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
+void http_set_patience(Http *http, Millis patience);
+// From now on the secret is hidden in replies, errors and traces.
+void http_keep_secret(Http *http, const char *secret);
+char *http_redact(const Http *http, const char *text);
+
+// Copies the request, except for its files, authorizer and pace.
+Call *http_start(Http *http, const Request *request);
+// Abandons the call if it is still going.
+void call_free(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
+
+bool call_done(const Call *call);
+// Turns the loop until the call is done, and says whether it succeeded. A request that may have arrived and is not
+// safe to resend fails with ERROR_UNKNOWN.
+bool call_wait(Call *call, GError **error);
+// call_wait(), and then the reply's JSON, which the caller now owns.
+cJSON *call_json(Call *call, GError **error);
+// The latest reply, also after a failure.
+const Reply *call_reply(const Call *call);
+// Whether an attempt that failed may nevertheless have taken effect.
+bool call_in_doubt(const Call *call);
+// Lets an attempt in flight finish, but makes no other.
+void call_stop_retrying(Call *call);

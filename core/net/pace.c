@@ -1,0 +1,46 @@
+#include "net/pace.h"
+
+// A little over a second, since requests arrive less evenly than they leave.
+#define WINDOW 1040
+#define SLOW_SPELL (10 * SECOND)
+
+struct Pace {
+    guint per_second, oldest;
+    Millis hold_until, slow_until;
+    Millis sent[]; // a ring of the latest departures
+};
+
+Pace *pace_new(guint per_second)
+{
+    Pace *pace = g_malloc0(sizeof(Pace) + per_second * sizeof(Millis));
+    pace->per_second = per_second;
+    return pace;
+}
+
+void pace_free(Pace *pace)
+{
+    g_free(pace);
+}
+
+Millis pace_next(const Pace *pace)
+{
+    guint withheld = pace_is_slowed(pace) ? pace->per_second / 2 : 0;
+    return MAX(pace->hold_until, pace->sent[(pace->oldest + withheld) % pace->per_second] + WINDOW);
+}
+
+void pace_count(Pace *pace)
+{
+    pace->sent[pace->oldest] = clock_now();
+    pace->oldest = (pace->oldest + 1) % pace->per_second;
+}
+
+void pace_back_off(Pace *pace, Millis until)
+{
+    pace->hold_until = MAX(pace->hold_until, until);
+    pace->slow_until = pace->hold_until + SLOW_SPELL;
+}
+
+bool pace_is_slowed(const Pace *pace)
+{
+    return clock_now() < pace->slow_until;
+}

@@ -1,0 +1,35 @@
+// A notebook's cells, from the source format or from Jupyter's.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { LANGUAGE_PYTHON, LANGUAGE_SQL, LANGUAGE_SCALA, LANGUAGE_R } Language;
+typedef enum { FORMAT_FILE, FORMAT_SOURCE, FORMAT_JUPYTER } Format;
+
+typedef struct {
+    char *magic; // "python", "sql", "md", "run", "pip", ...: the cell's magic, else the notebook's language
+    char *text;  // without the magic, the MAGIC marks and the title; lines end in LF
+    int line;    // of the text's first line, in the file
+} Cell;
+
+typedef struct {
+    Language language;
+    GPtrArray *cells; // Cell
+    // Of the cells alone: the same for a file, its Windows copy, and its export from a workspace in either format.
+    char *digest;
+} Notebook;
+
+// What a local file is, by its extension and its first line. The start of a file is enough. A byte order mark, CRLF,
+// blanks around the header and the extension's case make no difference. *language is set for FORMAT_SOURCE.
+Format notebook_format(const char *path, GBytes *content, Language *language);
+// The path without its last extension, if that is one that notebooks have.
+char *notebook_name(const char *path);
+// As the API spells it: "PYTHON".
+const char *language_name(Language language);
+
+// Takes either format. Notebooks are reference-counted.
+Notebook *notebook_parse(GBytes *content, GError **error);
+Notebook *notebook_ref(Notebook *notebook);
+void notebook_unref(Notebook *notebook);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notebook, notebook_unref)
