@@ -9,6 +9,7 @@ typedef struct {
     char *path; // the local file, absolute
     Format format;
     Language language;
+    bool patch; // it comes from the environment's patches, so no transform applies
 } Item;
 
 typedef struct Assembly Assembly;
@@ -18,8 +19,11 @@ Assembly *assembly_new(const Settings *settings, GError **error);
 void assembly_free(Assembly *assembly);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assembly, assembly_free)
 
-const GPtrArray *assembly_items(const Assembly *assembly); // Item
+const GPtrArray *assembly_items(const Assembly *assembly); // Item, by name
 const Item *assembly_find(const Assembly *assembly, const char *name);
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error);
+// The same content, given to `sink` piece by piece: a plain file is never in memory as a whole.
+typedef void (*Sink)(void *data, const char *piece, gsize length);
+bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error);
 // The assembly to plan from, which must outlive the result. `root` may be NULL.
 Sources *assembly_sources(Assembly *assembly, const char *root, GError **error);

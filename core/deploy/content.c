@@ -1,0 +1,206 @@
+#include "deploy/content.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define HEADER "Databricks notebook source"
+#define HEAD_SIZE 4096
+
+// What the workspace accepts.
+static const gsize size_limits[] = {
+    [FORMAT_FILE] = 500 * MEGABYTE, [FORMAT_SOURCE] = 10 * MEGABYTE, [FORMAT_JUPYTER] = 100 * MEGABYTE};
+
+static bool check_size(const Item *item, gsize size, GError **error)
+{
+    gsize limit = size_limits[item->format];
+    return size <= limit ||
+           fail(error, ERROR_USAGE, "%s is too large: a workspace takes such a %s up to %zu MB. Shrink or exclude it.",
+                item->path, item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
+}
+
+// UTF-16 and UTF-32 spell the header in ASCII with NULs between.
+static bool has_wide_header(const char *head, gsize length)
+{
+    g_autoptr(GString) narrow = g_string_new(NULL);
+    for (gsize i = 0; i < length; i++)
+        if (head[i] && !(head[i] & 0x80))
+            g_string_append_c(narrow, head[i]);
+    const char *first_line = narrow->str + strspn(narrow->str, " \t\r\n");
+    return memchr(head, 0, length) && g_strstr_len(first_line, (gssize)strcspn(first_line, "\n"), HEADER);
+}
+
+bool content_identify(Item *item, GError **error)
+{
+    g_autoptr(FILE) file = fopen(item->path, "rb");
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) != 0)
+        return file_fail(error, "read", item->path);
+    char head[HEAD_SIZE];
+    gsize length = fread(head, 1, sizeof head, file);
+    g_autoptr(GBytes) start = g_bytes_new(head, length);
+    item->format = notebook_format(item->path, start, &item->language);
+    g_autofree char *stem = notebook_name(item->path);
+    if (!streq(stem, item->path) && has_wide_header(head, length))
+        return fail(error, ERROR_USAGE,
+                    "%s is a notebook saved as UTF-16 or UTF-32, which a workspace would take for a plain file. "
+                    "Save it with the UTF-8 encoding.",
+                    item->path);
+    return check_size(item, (gsize)status.st_size, error);
+}
+
+// Replaces in linear time, and in any bytes. Unless `last`, what could be the start of a match stays in `input`.
+static void replace_some(const Transform *transform, GString *input, GString *output, bool last)
+{
+    gsize width = strlen(transform->pattern), done = 0, at = 0;
+    while (at + width <= input->len) {
+        if (width == 0 || input->str[at] != *transform->pattern ||
+            memcmp(input->str + at, transform->pattern, width) != 0) {
+            at++;
+            continue;
+        }
+        g_string_append_len(output, input->str + done, (gssize)(at - done));
+        g_string_append(output, transform->replace);
+        done = at += width;
+    }
+    gsize end = last ? input->len : MIN(at, input->len);
+    g_string_append_len(output, input->str + done, (gssize)(end - done));
+    g_string_erase(input, 0, (gssize)end);
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+static char *transform_text(const char *text, const GPtrArray *transforms)
+{
+    GString *result = g_string_new(text);
+    for (guint i = 0; transforms && i < transforms->len; i++) {
+        g_autoptr(GString) input = result;
+        result = g_string_new(NULL);
+        replace_some(transforms->pdata[i], input, result, true);
+    }
+    return g_string_free(result, false);
+}
+
+// Text has no NUL, and is either UTF-8 or, like Latin-1, free of control codes.
+static bool is_text(const char *start, gsize length)
+{
+    const char *end;
+    if (memchr(start, 0, length))
+        return false;
+    if (g_utf8_validate_len(start, length, &end) ||
+        g_utf8_get_char_validated(end, start + length - end) == (gunichar)-2)
+        return true;
+    for (gsize i = 0; i < length; i++)
+        if (g_ascii_iscntrl(start[i]) && !g_ascii_isspace(start[i]))
+            return false;
+    return true;
+}
+
+// Each transform reads from one buffer and writes to the next.
+static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
+{
+    g_autoptr(FILE) file = fopen(item->path, "rb");
+    if (!file)
+        return file_fail(error, "read", item->path);
+    char block[65536];
+    gsize length = fread(block, 1, sizeof block, file), total = 0;
+    guint stages = transforms && is_text(block, length) ? transforms->len : 0;
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(free_string);
+    while (buffers->len <= stages)
+        g_ptr_array_add(buffers, g_string_new(NULL));
+    GString *result = buffers->pdata[stages];
+    for (;; length = fread(block, 1, sizeof block, file)) {
+        bool last = length < sizeof block;
+        g_string_append_len(buffers->pdata[0], block, (gssize)length);
+        for (guint i = 0; i < stages; i++)
+            replace_some(transforms->pdata[i], buffers->pdata[i], buffers->pdata[i + 1], last);
+        sink(data, result->str, result->len);
+        total += result->len;
+        g_string_truncate(result, 0);
+        if (last)
+            return ferror(file) ? file_fail(error, "read", item->path) : check_size(item, total, error);
+    }
+}
+
+// The workspace knows a notebook only by an exact first line.
+static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms)
+{
+    const char *mark = item->language == LANGUAGE_SQL ? "--" : item->language == LANGUAGE_SCALA ? "//" : "#";
+    const char *header = text + strspn(text, " \t\r\n");
+    g_autoptr(GPtrArray) line_endings = g_ptr_array_new();
+    Transform crlf = {"\r\n", "\n"};
+    g_ptr_array_add(line_endings, &crlf);
+    g_autofree char *plain = transform_text(header + strcspn(header, "\r\n"), line_endings);
+    g_autofree char *body = transform_text(plain, transforms);
+    return g_strconcat(mark, " " HEADER, body, NULL);
+}
+
+static void transform_strings(cJSON *node, const GPtrArray *transforms)
+{
+    for (; node; node = node->next) {
+        if (cJSON_IsString(node)) {
+            g_autofree char *text = transform_text(node->valuestring, transforms);
+            cJSON_SetValuestring(node, text);
+        }
+        transform_strings(node->child, transforms);
+    }
+}
+
+// A pattern can span the lines that a cell's source is stored in.
+static void transform_cell(cJSON *cell, const GPtrArray *transforms)
+{
+    const cJSON *source = json_get(cell, "source"), *line;
+    g_autoptr(GString) before = g_string_new(json_text(source, NULL));
+    cJSON_ArrayForEach (line, source)
+        g_string_append(before, json_text_or(line, NULL, ""));
+    g_autofree char *after = transform_text(before->str, transforms);
+    if (streq(before->str, after))
+        return;
+    cJSON *lines = json_set(cell, "source", cJSON_CreateArray());
+    for (const char *at = after; *at;) {
+        gsize length = strcspn(at, "\n");
+        length += at[length] == '\n';
+        g_autofree char *text = g_strndup(at, length);
+        cJSON_AddItemToArray(lines, cJSON_CreateString(text));
+        at += length;
+    }
+}
+
+// Transforms apply to the code and to the widgets' defaults, never to the JSON around them or to stored outputs.
+static char *jupyter_notebook(const Item *item, const char *text, const GPtrArray *transforms, GError **error)
+{
+    g_autoptr(cJSON) original = json_parse(text, strlen(text));
+    if (!cJSON_IsArray(json_get(original, "cells")) || json_int(original, "nbformat") < 4)
+        return fail_null(error, ERROR_USAGE,
+                         "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair or exclude it.",
+                         item->path);
+    g_autoptr(cJSON) notebook = cJSON_Duplicate(original, true);
+    cJSON *cell, *metadata = json_get(notebook, "metadata");
+    cJSON_ArrayForEach (cell, json_get(notebook, "cells"))
+        transform_cell(cell, transforms);
+    transform_strings(metadata ? metadata->child : NULL, transforms);
+    g_autofree char *before = json_print(original);
+    g_autofree char *after = json_print(notebook);
+    return streq(before, after) ? g_strdup(text) : g_steal_pointer(&after);
+}
+
+bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
+{
+    if (item->format == FORMAT_FILE)
+        return stream_file(item, transforms, sink, data, error);
+    g_autofree char *text = file_read_text(item->path, size_limits[item->format], error);
+    if (!text)
+        return false;
+    g_autofree char *notebook = item->format == FORMAT_SOURCE ? source_notebook(item, text, transforms)
+                                                              : jupyter_notebook(item, text, transforms, error);
+    if (!notebook || !check_size(item, strlen(notebook), error))
+        return false;
+    sink(data, notebook, strlen(notebook));
+    return true;
+}

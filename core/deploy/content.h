@@ -1,0 +1,10 @@
+// Turns one local file into what the workspace receives.
+#pragma once
+
+#include "deploy/assemble.h"
+
+// Sets the item's format and language from the start of its file, and refuses what the workspace would not take for
+// what it is.
+bool content_identify(Item *item, GError **error);
+// `transforms` holds Transform, and may be NULL.
+bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error);

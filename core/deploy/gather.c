@@ -1,0 +1,144 @@
+#include "deploy/gather.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// Links to folders can multiply a few files without ever looping.
+#define MOST_ENTRIES 200000
+
+// What is never deployed, however it is reached.
+static const char *const private_paths[] = {"config/credentials.yaml", ".databricks-run", "ops.log", "patches"};
+
+typedef struct {
+    const char *folder;
+    char real_folder[PATH_MAX];
+    const GPtrArray *exclude;
+    GHashTable *files;
+    struct stat private[G_N_ELEMENTS(private_paths)];
+    guint private_count, entries;
+} Gathering;
+
+// The folders that the walk is inside of, innermost first.
+typedef struct Ancestor {
+    struct stat status;
+    const struct Ancestor *parent;
+} Ancestor;
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_excluded(const Gathering *gathering, const char *relative, const char *base)
+{
+    for (guint i = 0; gathering->exclude && i < gathering->exclude->len; i++) {
+        g_autofree char *glob = g_strdelimit(g_strdup(gathering->exclude->pdata[i]), "\\", '/');
+        const char *pattern = g_str_has_prefix(glob, "./") ? glob + 2 : glob;
+        if (fnmatch(pattern, relative, 0) == 0 || fnmatch(pattern, base, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+// "scratch/" and "scratch/*" both leave out the whole folder.
+static bool is_excluded_folder(const Gathering *gathering, const char *relative)
+{
+    g_autofree char *slashed = g_strconcat(relative, "/", NULL);
+    return is_excluded(gathering, slashed, slashed);
+}
+
+static bool is_private(const Gathering *gathering, const char *path, const struct stat *status)
+{
+    for (guint i = 0; i < gathering->private_count; i++)
+        if (same_file(&gathering->private[i], status))
+            return true;
+    char real[PATH_MAX];
+    return realpath(path, real) && (strstr(real, "/.databricks-run/") || strstr(real, "/config/credentials.y"));
+}
+
+static bool check_link(const Gathering *gathering, const char *path, GError **error)
+{
+    char real[PATH_MAX];
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return true;
+    if (!realpath(path, real))
+        return fail(error, ERROR_USAGE, "%s is a link that leads nowhere, or in a loop. Remove or exclude it.", path);
+    gsize length = strlen(gathering->real_folder);
+    if (strncmp(real, gathering->real_folder, length) == 0 && (real[length] == '/' || !real[length]))
+        return true;
+    return fail(error, ERROR_USAGE,
+                "%s is a link that leads out of the sources, to %s. Replace it with a copy, or exclude it.", path,
+                real);
+}
+
+static bool gather_folder(Gathering *gathering, const char *relative, const Ancestor *self, GError **error);
+
+static bool gather_entry(Gathering *gathering, const char *relative, const Ancestor *parent, GError **error)
+{
+    g_autofree char *path = g_build_filename(gathering->folder, relative, NULL);
+    // An editor's backup of the credentials is as secret as they are.
+    if (strstr(path, "/config/credentials.y") ||
+        (g_file_test(path, G_FILE_TEST_IS_DIR) && is_excluded_folder(gathering, relative)))
+        return true;
+    Ancestor self = {.parent = parent};
+    if (!check_link(gathering, path, error))
+        return false;
+    if (stat(path, &self.status) != 0)
+        return file_fail(error, "read", path);
+    if (is_private(gathering, path, &self.status))
+        return true;
+    g_autofree char *printable = text_one_line(relative, PATH_MAX);
+    if (!g_utf8_validate(relative, -1, NULL) || strpbrk(relative, "\r\n\t\033"))
+        return fail(error, ERROR_USAGE, "the name of %s is not printable UTF-8 text. Rename or exclude it.", printable);
+    if (S_ISREG(self.status.st_mode)) {
+        g_hash_table_replace(gathering->files, g_strdup(relative), g_steal_pointer(&path));
+        return true;
+    }
+    if (!S_ISDIR(self.status.st_mode))
+        return fail(error, ERROR_USAGE, "%s is neither a file nor a folder. Remove or exclude it.", path);
+    for (const Ancestor *above = parent; above; above = above->parent)
+        if (same_file(&above->status, &self.status))
+            return fail(error, ERROR_USAGE, "%s is a link that loops back to a folder above it. Remove or exclude it.",
+                        path);
+    return gather_folder(gathering, relative, &self, error);
+}
+
+static bool gather_folder(Gathering *gathering, const char *relative, const Ancestor *self, GError **error)
+{
+    g_autofree char *path = g_build_filename(gathering->folder, relative, NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
+    if (!folder)
+        return fail(error, ERROR_SYSTEM, "%s", cause->message);
+    for (const char *base; (base = g_dir_read_name(folder));) {
+        g_autofree char *entry = g_build_filename(relative, base, NULL);
+        if (*base == '.' || streq(base, "__pycache__") || is_excluded(gathering, entry, base))
+            continue;
+        if (++gathering->entries > MOST_ENTRIES)
+            return fail(error, ERROR_USAGE, "%s holds more than %d files and folders. Exclude some.", gathering->folder,
+                        MOST_ENTRIES);
+        if (!gather_entry(gathering, entry, self, error))
+            return false;
+    }
+    return true;
+}
+
+bool gather_files(const char *project, const char *folder, const GPtrArray *exclude, GHashTable *files, GError **error)
+{
+    Gathering gathering = {.folder = folder, .exclude = exclude, .files = files};
+    Ancestor top = {0};
+    if (!realpath(folder, gathering.real_folder) || stat(folder, &top.status) != 0)
+        return file_fail(error, "read", folder);
+    for (size_t i = 0; i < G_N_ELEMENTS(private_paths); i++) {
+        g_autofree char *path = g_build_filename(project, private_paths[i], NULL);
+        gathering.private_count += stat(path, &gathering.private[gathering.private_count]) == 0;
+    }
+    return gather_folder(&gathering, "", &top, error);
+}
