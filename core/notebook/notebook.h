@@ -10,7 +10,7 @@ typedef enum { FORMAT_FILE, FORMAT_SOURCE, FORMAT_JUPYTER } Format;
 typedef struct {
     char *magic; // "python", "sql", "md", "run", "pip", ...: the cell's magic, else the notebook's language
     char *text;  // without the magic, the MAGIC marks and the title; lines end in LF
-    int line;    // of the text's first line, in the file
+    int line;    // of the text's first line, in the file; for Jupyter's format, in its export as source
 } Cell;
 
 typedef struct {
@@ -28,7 +28,7 @@ char *notebook_name(const char *path);
 // As the API spells it: "PYTHON".
 const char *language_name(Language language);
 
-// Takes either format. Notebooks are reference-counted.
+// Takes either format. R's header is Python's, so R source comes back as Python. Notebooks are reference-counted.
 Notebook *notebook_parse(GBytes *content, GError **error);
 Notebook *notebook_ref(Notebook *notebook);
 void notebook_unref(Notebook *notebook);

@@ -1,0 +1,14 @@
+// The names that a notebook refers to, found without scanning it.
+#pragma once
+
+#include "notebook/notebook.h"
+
+// The name of the notebook that `target` ("../setup", "/Workspace/Shared/x") means in the notebook `from`.
+// Names are those of Sources. `root` may be NULL.
+char *notebook_resolve(const char *root, const char *from, const char *target);
+// The name that a %run cell's text means. *rest, if asked for, is what follows it: `$name="value"` arguments.
+char *notebook_run_target(const char *root, const char *from, const char *text, const char **rest);
+// The names (char *) that the notebook's %run cells mean, in order.
+GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, const char *root);
+// Whether `word` stands anywhere in the notebook's code as a whole word.
+bool notebook_mentions(const Notebook *notebook, const char *word);

@@ -1,0 +1,69 @@
+// What a notebook reads, writes and runs, worked out from its text without executing any of it.
+#pragma once
+
+#include "notebook/notebook.h"
+
+// Every line is one of the scanned notebook: for what happens in a %run target, that of the %run or of the call.
+typedef struct {
+    bool is_path, writes; // what is both read and written is listed twice
+    // A table's last name part, in lower case. Or a path, which stands for all below it too: no "dbfs:", "file:" or
+    // "/dbfs" in front and no slash behind. A path that isn't a URL starts with a slash, and "" is the root.
+    char *name;
+    char *catalog, *schema; // in lower case; NULL if unknown. Also set for a path in a volume.
+    bool partial;           // a path that goes on in an unknown way, so `name` is only a folder above it
+    // Access, or NULL: what stands behind a table that is defined here, namely a view's tables or a LOCATION. Whoever
+    // reads or writes the table, in any notebook, does the same to these.
+    GPtrArray *behind;
+    int line;
+} Access;
+
+typedef enum { SCHEMA_CREATE, SCHEMA_CREATE_IF_MISSING, SCHEMA_DROP } SchemaVerb;
+
+// The creation or removal of a schema or, if `is_catalog`, of a catalog. Removal is a barrier as well.
+typedef struct {
+    SchemaVerb verb;
+    bool is_catalog;
+    char *catalog, *schema; // in lower case; NULL if unknown
+    int line;
+} SchemaChange;
+
+// A call of dbutils.notebook.run, which is a barrier as well.
+typedef struct {
+    char *name; // NULL if unknown
+    bool with_arguments;
+    int line;
+} Launch;
+
+// Covers the notebook's %run targets too, except where it says "itself".
+typedef struct {
+    GPtrArray *accesses; // Access, each once
+    GPtrArray *schemas;  // SchemaChange, in order
+    GPtrArray *runs;     // char *: the names that it %runs itself, in order, found or not
+    GPtrArray *launches; // Launch, in order
+    GPtrArray *widgets;  // char *: those defined or read, each once
+    bool any_widget;     // it may read widgets whose names are unknown
+
+    bool writes_data; // it writes a table or a path itself. Dropping and deleting don't count.
+    bool acts;        // it does more than define things, itself: it writes, drops, creates or launches
+    bool only_runs;   // it has %run cells, and itself neither touches data nor is a barrier
+
+    char *barrier; // the first thing that was not understood, as in "imports helpers.io"; NULL if there is none
+    int barrier_line;
+} Scan;
+
+typedef struct {
+    const char *root;       // Sources.root; may be NULL
+    GHashTable *notebooks;  // name to Notebook: the %run targets, and theirs. One that is absent is a barrier.
+    GHashTable *parameters; // name to value; may be NULL
+} ScanContext;
+
+// Holds the patterns and tables that scans share.
+typedef struct Scanner Scanner;
+Scanner *scanner_new(void);
+void scanner_free(Scanner *scanner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
+
+// Never fails. Names are those of Sources: a path below the root, else an absolute one.
+Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name, const ScanContext *context);
+void scan_free(Scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
