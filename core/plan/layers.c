@@ -1,0 +1,250 @@
+#include "plan/layers.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define MOST_LISTED 30
+
+static Layer *layer_new(const char *name, guint depth)
+{
+    Layer *layer = g_new0(Layer, 1);
+    layer->name = g_strdup(name);
+    layer->number = name_number(name);
+    layer->stage = name_stage(name);
+    layer->depth = depth;
+    layer->names = g_ptr_array_new();
+    return layer;
+}
+
+void layer_free(Layer *layer)
+{
+    g_free(layer->name);
+    g_free(layer->number);
+    g_ptr_array_unref(layer->names);
+    g_free(layer);
+}
+
+GPtrArray *layers_of(const GPtrArray *names)
+{
+    GPtrArray *layers = g_ptr_array_new_with_free_func((GDestroyNotify)layer_free);
+    g_autoptr(GHashTable) folders = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (char, name, names) {
+        g_autofree char *top = g_strndup(name, strcspn(name, "/"));
+        bool folder = !streq(top, name);
+        Layer *layer = folder ? g_hash_table_lookup(folders, top) : NULL;
+        if (!layer) {
+            layer = layer_new(top, folder);
+            g_ptr_array_add(layers, layer);
+        }
+        if (folder)
+            g_hash_table_insert(folders, layer->name, layer);
+        g_ptr_array_add(layer->names, name);
+    }
+    return layers;
+}
+
+static bool is_set_aside(const Layer *layer)
+{
+    return layer->depth > 0 && (strchr("_.", *layer->name) || name_is_helper_folder(layer->name, true));
+}
+
+// The real layers, by the names that find them.
+static GPtrArray *layer_names(const Listing *listing)
+{
+    static const char *const words[] = {"setup", "raw", "bronze", "silver", "gold", "marts"};
+    g_autoptr(GPtrArray) layers = layers_of(listing->names);
+    layers_sort(layers);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (Layer, layer, layers) {
+        if (layer->depth > 0 && !is_set_aside(layer))
+            g_ptr_array_add(names, g_strdup(layer->name));
+        for (guint i = 0; layer->depth == 0 && i < G_N_ELEMENTS(words); i++)
+            if (name_holds(layer->name, words[i]) &&
+                !g_ptr_array_find_with_equal_func(names, words[i], g_str_equal, NULL))
+                g_ptr_array_add(names, g_strdup(words[i]));
+    }
+    return names;
+}
+
+char *layers_describe(const Listing *listing)
+{
+    if (listing->names->len == 0)
+        return g_strdup("There are no notebooks at all: check workspace_path, or upload them with --deploy.");
+    g_autoptr(GPtrArray) names = layer_names(listing);
+    g_autofree char *joined = text_join(names->len ? names : listing->names, ", ", MOST_LISTED);
+    return g_strconcat(names->len ? "The layers are: " : "There are no layers; the notebooks are: ", joined, NULL);
+}
+
+static Layer *find_folder(const Listing *listing, const char *path)
+{
+    g_autoptr(GPtrArray) matches = listing_match(listing, path);
+    g_autoptr(Layer) layer = layer_new(path, pattern_depth(path));
+    size_t length = strlen(path);
+    FOR_EACH (char, name, matches)
+        if (g_ascii_strncasecmp(name, path, length) == 0 && name[length] == '/')
+            g_ptr_array_add(layer->names, name);
+    return layer->names->len ? g_steal_pointer(&layer) : NULL;
+}
+
+// Of the top folders and notebooks: the folders that are `word` but for a number, else all that hold it.
+static GPtrArray *find_by_word(const GPtrArray *layers, const char *word)
+{
+    GPtrArray *found = g_ptr_array_new();
+    FOR_EACH (Layer, layer, layers)
+        if (layer->depth > 0 && g_ascii_strcasecmp(name_without_number(layer->name), word) == 0)
+            g_ptr_array_add(found, layer);
+    if (found->len > 0)
+        return found;
+    FOR_EACH (Layer, layer, layers)
+        if (!is_set_aside(layer) && !strchr(word, '/') && name_holds(layer->name, word))
+            g_ptr_array_add(found, layer);
+    return found;
+}
+
+Layer *layer_find(const Listing *listing, const char *typed, GError **error)
+{
+    g_autofree char *path = pattern_tidy(typed);
+    Layer *exact = find_folder(listing, path);
+    if (exact)
+        return exact;
+    g_autoptr(GPtrArray) all = layers_of(listing->names);
+    g_autoptr(GPtrArray) found = find_by_word(all, path);
+    if (found->len == 0) {
+        g_autoptr(GPtrArray) names = layer_names(listing);
+        g_autofree char *suggestion = text_suggestion(path, names);
+        g_autofree char *real = layers_describe(listing);
+        return fail_null(error, ERROR_USAGE, "there is no layer '%s' with notebooks in it.%s\n%s", typed, suggestion,
+                         real);
+    }
+    g_autoptr(Layer) layer = layer_new(((Layer *)found->pdata[0])->name, 0);
+    const Layer *folder = NULL;
+    FOR_EACH (Layer, part, found) {
+        if (folder && part->depth > 0)
+            return fail_null(error, ERROR_USAGE, "the layer '%s' could be '%s' or '%s'; give the folder's whole name",
+                             typed, folder->name, part->name);
+        folder = part->depth > 0 ? part : folder;
+        g_ptr_array_extend(layer->names, part->names, NULL, NULL);
+    }
+    text_assign(&layer->name, folder ? folder->name : path);
+    layer->stage = name_stage(layer->name);
+    layer->depth = folder != NULL;
+    return g_steal_pointer(&layer);
+}
+
+// "01" and "1" are the same number, which natural order would still tell apart.
+static int compare_numbers(const char *a, const char *b)
+{
+    return text_compare_naturally(a + strspn(a, "0"), b + strspn(b, "0"));
+}
+
+static int compare_layers(const void *first, const void *second)
+{
+    const Layer *a = *(Layer *const *)first, *b = *(Layer *const *)second;
+    int order = a->number && b->number ? compare_numbers(a->number, b->number) : 0;
+    return order ? order : (int)a->stage - (int)b->stage;
+}
+
+bool layers_tie(const Layer *a, const Layer *b)
+{
+    return !a->number && !b->number && a->stage == b->stage;
+}
+
+static Stage stage_of_numbered(const Layer *layer)
+{
+    return layer->stage || compare_numbers(layer->number, "0") != 0 ? layer->stage : STAGE_SETUP;
+}
+
+// How many of the numbered layers go before an unnumbered one of this stage; -1 if their words don't tell.
+static int position_among(const GPtrArray *numbered, Stage stage)
+{
+    guint before = 0;
+    for (guint i = 0; i < numbered->len; i++) {
+        Stage other = stage_of_numbered(numbered->pdata[i]);
+        if (other > stage)
+            break;
+        if (other)
+            before = i + 1;
+    }
+    bool certain = before == numbered->len || stage == STAGE_SETUP || stage_of_numbered(numbered->pdata[before]);
+    return certain ? (int)before : -1;
+}
+
+// Where there is nothing to put in order, beyond setup going first, the rest is one layer. A stray "report" or
+// "clean" in the names of a flat project does not count as an order.
+static void merge_if_orderless(GPtrArray *layers)
+{
+    guint count = 0, folders = 0, staged = 0;
+    bool clear = false;
+    FOR_EACH (Layer, layer, layers) {
+        if (layer->stage == STAGE_SETUP)
+            continue;
+        count++;
+        folders += layer->depth > 0;
+        staged += layer->stage != STAGE_UNKNOWN;
+        clear = clear || layer->number || stage_is_medal(layer->stage) || layer->stage == STAGE_RAW;
+    }
+    if (staged == count || (count > 1 && (clear || folders > 0)))
+        return;
+    FOR_EACH (Layer, layer, layers)
+        if (layer->stage != STAGE_SETUP)
+            layer->stage = STAGE_TRANSFORM;
+}
+
+void layers_sort(GPtrArray *layers)
+{
+    merge_if_orderless(layers);
+    g_autoptr(GPtrArray) numbered = g_ptr_array_new();
+    g_autoptr(GPtrArray) worded = g_ptr_array_new();
+    FOR_EACH (Layer, layer, layers)
+        g_ptr_array_add(layer->number ? numbered : worded, layer);
+    g_ptr_array_sort(numbered, compare_layers);
+    g_ptr_array_sort(worded, compare_layers);
+
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    int taken = 0;
+    FOR_EACH (Layer, layer, worded) {
+        int position = layer->stage ? position_among(numbered, layer->stage) : -1;
+        layer->unplaced = position < 0;
+        while (taken < position)
+            g_ptr_array_add(sorted, numbered->pdata[taken++]);
+        if (!layer->unplaced)
+            g_ptr_array_add(sorted, layer);
+    }
+    while (taken < (int)numbered->len)
+        g_ptr_array_add(sorted, numbered->pdata[taken++]);
+    for (guint i = 0, next = 0; i < layers->len; i++)
+        if (!((Layer *)layers->pdata[i])->unplaced)
+            layers->pdata[i] = sorted->pdata[next++];
+}
+
+// The first medal along a path, unless a number inside the layer has decided by then.
+static Stage path_medal(const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+    for (guint i = 0; parts[i]; i++) {
+        Stage stage = name_stage(parts[i]);
+        if (name_is_numbered(parts[i]) && (i > 0 || stage_is_medal(stage)))
+            break;
+        if (stage_is_medal(stage))
+            return stage;
+    }
+    return STAGE_UNKNOWN;
+}
+
+void names_sort_medals(GPtrArray *names)
+{
+    g_autofree Stage *medals = g_new(Stage, names->len);
+    for (guint i = 0; i < names->len; i++)
+        medals[i] = path_medal(names->pdata[i]);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (Stage medal = STAGE_BRONZE; medal <= STAGE_GOLD; medal++)
+        for (guint i = 0; i < names->len; i++)
+            if (medals[i] == medal)
+                g_ptr_array_add(sorted, names->pdata[i]);
+    for (guint i = 0, next = 0; i < names->len; i++)
+        if (medals[i])
+            names->pdata[i] = sorted->pdata[next++];
+}

@@ -1,0 +1,31 @@
+// A project's layers: finding one by name, and putting them in order by their numbers and words.
+#pragma once
+
+#include "plan/listing.h"
+#include "plan/words.h"
+
+// A folder, a notebook at the top of the project, or the notebooks there that hold a word.
+typedef struct {
+    char *name;
+    char *number; // or NULL
+    Stage stage;
+    guint depth;      // of its folder: 0 if it is not one
+    GPtrArray *names; // char *: its notebooks, borrowed, in natural order
+    bool unplaced;    // nothing tells where it goes
+} Layer;
+
+void layer_free(Layer *layer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layer, layer_free)
+
+// One Layer for each top folder and each notebook beside them. `names` are in natural order.
+GPtrArray *layers_of(const GPtrArray *names);
+// The layer that a user means by "bronze". The error lists the real ones.
+Layer *layer_find(const Listing *listing, const char *typed, GError **error);
+// "The layers are: ...", for messages.
+char *layers_describe(const Listing *listing);
+// Sorts by number, else by stage. Those that are unplaced keep their position.
+void layers_sort(GPtrArray *layers);
+// Whether the alphabet alone put one after the other.
+bool layers_tie(const Layer *a, const Layer *b);
+// Mends natural order where it put gold before silver, as in sales/gold and sales/silver.
+void names_sort_medals(GPtrArray *names);

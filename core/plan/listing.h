@@ -1,0 +1,25 @@
+// The notebooks of a project, in natural order and indexed, so that a pattern is not tried on all of them.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    GPtrArray *names;  // char *: those under the root, in natural order
+    GHashTable *under; // by a name or folder in lower case: the names at or below it
+} Listing;
+
+// It borrows the names, and passes over those that are absolute.
+Listing *listing_new(const GPtrArray *names);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+// The names (borrowed, in natural order) that a notebook, folder or glob stands for.
+GPtrArray *listing_match(const Listing *listing, const char *pattern);
+
+// The pattern with forward slashes, and none at either end.
+char *pattern_tidy(const char *pattern);
+// How many leading parts of a pattern are free of wildcards.
+guint pattern_depth(const char *pattern);
+// Whether a pattern spells out this very notebook, rather than a folder or glob that covers it.
+bool pattern_names(const char *pattern, const char *name);

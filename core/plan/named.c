@@ -1,0 +1,105 @@
+// Notebooks that are named on the command line.
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/lineup.h"
+
+#include <string.h>
+
+// /Workspace/Users/x and /Users/x are one place.
+static const char *without_mount(const char *path)
+{
+    if (streq(path, "/Workspace") || streq(path, "/"))
+        return "";
+    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
+}
+
+char *name_of_path(const char *path, const char *root)
+{
+    const char *inner = without_mount(path), *folder = root ? without_mount(root) : NULL;
+    if (folder && g_str_has_prefix(inner, folder) && inner[strlen(folder)] == '/')
+        return g_strdup(inner + strlen(folder) + 1);
+    return g_strdup(path);
+}
+
+// Git Bash turns the argument /Users/x into C:/Program Files/Git/Users/x.
+static const char *without_git_bash(const char *path)
+{
+    const char *git = g_ascii_isalpha(*path) && g_str_has_prefix(path + 1, ":/") ? strstr(path, "Git/") : NULL;
+    return git ? git + strlen("Git") : path;
+}
+
+static char *name_of_typed(const char *typed, const char *root)
+{
+    g_autofree char *slashed = g_strdelimit(g_strdup(typed), "\\", '/');
+    const char *path = without_git_bash(slashed);
+    if (*path != '/' && !root)
+        return pattern_tidy(path);
+    while (g_str_has_prefix(path, "//"))
+        path++;
+    g_autofree char *absolute = g_canonicalize_filename(path, root);
+    return name_of_path(absolute, root);
+}
+
+GPtrArray *selection_candidates(const Selection *selection, const char *root)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const char, typed, selection->notebooks) {
+        char *name = name_of_typed(typed, root);
+        g_ptr_array_add(names, name);
+        g_autofree char *bare = notebook_name(name);
+        if (!streq(bare, name))
+            g_ptr_array_add(names, g_steal_pointer(&bare));
+    }
+    return names;
+}
+
+// Whether one path is the end of the other, as when a local folder was typed too or the layer was left off.
+static bool ends_with_path(const char *whole, const char *end)
+{
+    return g_str_has_suffix(whole, end) && strlen(whole) > strlen(end) && whole[strlen(whole) - strlen(end) - 1] == '/';
+}
+
+static char *advice_for(const char *name, const GPtrArray *names)
+{
+    g_autofree char *folder = g_strconcat(name, "/", NULL);
+    FOR_EACH (const char, other, names)
+        if (g_str_has_prefix(other, folder))
+            return g_strdup_printf(" It is a folder: use --layer %s.", name);
+    FOR_EACH (const char, other, names)
+        if (ends_with_path(other, name) || ends_with_path(name, other))
+            return g_strdup_printf(" Did you mean '%s'?", other);
+    return text_suggestion(name, names);
+}
+
+static void explain_missing(const char *name, const Sources *sources, GError **error)
+{
+    g_autofree char *advice = advice_for(name, sources->names);
+    if (*name == '/')
+        g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "there is no notebook %s.%s", name, advice);
+    else
+        g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "there is no notebook '%s' in %s.%s", name,
+                    sources->root ? sources->root : "this project", advice);
+}
+
+Lineup *lineup_of_notebooks(const GPtrArray *typed, const Sources *sources, GError **error)
+{
+    g_autoptr(GHashTable) existing = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (char, name, sources->names) // the first spelling of a notebook stands for both
+        if (!g_hash_table_contains(existing, without_mount(name)))
+            g_hash_table_insert(existing, (char *)without_mount(name), name);
+    g_autoptr(Lineup) lineup = lineup_new();
+    FOR_EACH (const char, text, typed) {
+        g_autofree char *name = name_of_typed(text, sources->root);
+        g_autofree char *bare = notebook_name(name);
+        const char *found = g_hash_table_lookup(existing, without_mount(name));
+        found = found ? found : g_hash_table_lookup(existing, without_mount(bare));
+        if (!found) {
+            explain_missing(bare, sources, error);
+            return NULL;
+        }
+        lineup->groups++;
+        lineup_add(lineup, found)->named = true;
+    }
+    return g_steal_pointer(&lineup);
+}

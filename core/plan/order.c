@@ -1,0 +1,195 @@
+// Which notebooks a layer or the pipeline holds, and their order.
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/layers.h"
+#include "plan/lineup.h"
+
+// Why a notebook stays out, or NULL. The first `depth` parts of its path were asked for by name.
+static char *reason_to_leave_out(const char *name, guint depth, const Rules *rules)
+{
+    if (rules->skip)
+        FOR_EACH (const Value, glob, rules->skip)
+            if (notebook_matches(glob->text, name))
+                return g_strdup_printf("matches '%s' in skip (%s)", glob->text, glob->origin);
+    g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+    for (guint i = depth; i + 1 < g_strv_length(parts); i++) {
+        if (*parts[i] == '_' || *parts[i] == '.')
+            return g_strdup_printf("the folder '%s' starts with '%c'", parts[i], *parts[i]);
+        if (name_is_helper_folder(parts[i], i == 0))
+            return g_strdup_printf("'%s' is a helper folder", parts[i]);
+    }
+    return NULL;
+}
+
+static bool is_step(const char *name, guint depth, const Rules *rules)
+{
+    g_autofree char *reason = reason_to_leave_out(name, depth, rules);
+    return !reason;
+}
+
+// Lists those of `names` that did not get into the lineup; `otherwise` is the reason if no rule gives one.
+static void leave_out_rest(Lineup *lineup, const GPtrArray *names, guint depth, const Rules *rules,
+                           const char *otherwise)
+{
+    FOR_EACH (const char, name, names) {
+        if (g_hash_table_contains(lineup->by_name, name))
+            continue;
+        g_autofree char *reason = reason_to_leave_out(name, depth, rules);
+        lineup_leave_out(lineup, name, reason ? reason : otherwise);
+    }
+}
+
+static void add_layer(Lineup *lineup, const Layer *layer, const Rules *rules)
+{
+    names_sort_medals(layer->names);
+    FOR_EACH (const char, name, layer->names)
+        if (is_step(name, layer->depth, rules))
+            lineup_add(lineup, name)->unplaced = layer->unplaced;
+}
+
+// An entry of pipeline_order or layers: a notebook, a folder, a glob, or a layer as --layer finds it.
+static bool add_listed(Lineup *lineup, const Value *listed, const char *key, const Listing *listing, const Rules *rules,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) names = listing_match(listing, listed->text);
+    g_autoptr(Layer) layer = NULL;
+    if (names->len == 0 || (streq(key, "layers") && pattern_names(listed->text, names->pdata[0])))
+        layer = layer_find(listing, listed->text, NULL);
+    if (names->len == 0 && !layer) {
+        g_autofree char *suggestion = text_suggestion(listed->text, listing->names);
+        g_autofree char *layers = layers_describe(listing);
+        return fail(error, ERROR_USAGE, "%s: %s: '%s' matches no notebook; correct or remove it.%s\n%s", listed->origin,
+                    key, listed->text, suggestion, layers);
+    }
+    lineup->groups++;
+    if (layer) {
+        add_layer(lineup, layer, rules);
+        return true;
+    }
+    names_sort_medals(names);
+    guint depth = pattern_depth(listed->text);
+    FOR_EACH (const char, name, names)
+        if (is_step(name, depth, rules))
+            lineup_add(lineup, name)->named |= pattern_names(listed->text, name);
+    return true;
+}
+
+static Lineup *lineup_of_list(const GPtrArray *list, const char *key, const Listing *listing, const Rules *rules,
+                              GError **error)
+{
+    g_autoptr(Lineup) lineup = lineup_new();
+    FOR_EACH (const Value, listed, list)
+        if (!add_listed(lineup, listed, key, listing, rules, error))
+            return NULL;
+    g_autofree char *omitted = g_strconcat("not in ", key, NULL);
+    leave_out_rest(lineup, listing->names, 0, rules, omitted);
+    return g_steal_pointer(&lineup);
+}
+
+Lineup *lineup_of_pipeline(const Listing *listing, const Rules *rules, GError **error)
+{
+    if (rules->pipeline_order)
+        return lineup_of_list(rules->pipeline_order, "pipeline_order", listing, rules, error);
+    if (rules->layers)
+        return lineup_of_list(rules->layers, "layers", listing, rules, error);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    FOR_EACH (char, name, listing->names)
+        if (is_step(name, 0, rules))
+            g_ptr_array_add(steps, name);
+    g_autoptr(GPtrArray) layers = layers_of(steps);
+    layers_sort(layers);
+    Lineup *lineup = lineup_new();
+    const Layer *previous = NULL;
+    FOR_EACH (const Layer, layer, layers) {
+        lineup->groups += !previous || (!layer->unplaced && !layers_tie(previous, layer));
+        previous = layer->unplaced && previous ? previous : layer;
+        add_layer(lineup, layer, rules);
+    }
+    leave_out_rest(lineup, listing->names, 0, rules, NULL);
+    return lineup;
+}
+
+// By notebook name: the first of `layers` that holds it.
+static GHashTable *index_layers(const GPtrArray *layers)
+{
+    GHashTable *layer_of = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Layer, layer, layers)
+        FOR_EACH (char, name, layer->names)
+            if (!g_hash_table_contains(layer_of, name))
+                g_hash_table_insert(layer_of, name, layer);
+    return layer_of;
+}
+
+// By layer: the last entry that `listed` has for it.
+static GHashTable *last_entries(const Lineup *listed, GHashTable *layer_of)
+{
+    GHashTable *last = g_hash_table_new(NULL, NULL);
+    FOR_EACH (Entry, entry, listed->entries)
+        if (g_hash_table_contains(layer_of, entry->name))
+            g_hash_table_insert(last, g_hash_table_lookup(layer_of, entry->name), entry);
+    return last;
+}
+
+// Adds the layers (or `only` one) as `listed` orders them. What it omits of a layer follows the last that it lists.
+static void add_as_listed(Lineup *lineup, const Lineup *listed, GHashTable *layer_of, const Layer *only,
+                          const Rules *rules)
+{
+    g_autoptr(GHashTable) last = last_entries(listed, layer_of);
+    guint group = 0;
+    FOR_EACH (const Entry, entry, listed->entries) {
+        const Layer *layer = g_hash_table_lookup(layer_of, entry->name);
+        if (!layer || (only && layer != only))
+            continue;
+        lineup->groups += entry->group != group;
+        group = entry->group;
+        lineup_add(lineup, entry->name)->named = entry->named;
+        if (entry == g_hash_table_lookup(last, layer)) {
+            lineup->groups++;
+            add_layer(lineup, layer, rules);
+        }
+    }
+}
+
+static GPtrArray *find_layers(const GPtrArray *typed, const Listing *listing, GError **error)
+{
+    g_autoptr(GPtrArray) layers = g_ptr_array_new_with_free_func((GDestroyNotify)layer_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const char, name, typed) {
+        g_autoptr(Layer) layer = layer_find(listing, name, error);
+        if (!layer)
+            return NULL;
+        if (g_hash_table_contains(seen, layer->name))
+            continue;
+        g_hash_table_add(seen, layer->name);
+        g_ptr_array_add(layers, g_steal_pointer(&layer));
+    }
+    layers_sort(layers);
+    FOR_EACH (Layer, layer, layers)
+        layer->unplaced = false; // it stays where it was typed
+    return g_steal_pointer(&layers);
+}
+
+Lineup *lineup_of_layers(const GPtrArray *typed, const Listing *listing, const Rules *rules, GError **error)
+{
+    g_autoptr(GPtrArray) layers = find_layers(typed, listing, error);
+    if (!layers)
+        return NULL;
+    bool ordered = rules->pipeline_order || (rules->layers && layers->len > 1);
+    g_autoptr(Lineup) listed = ordered ? lineup_of_pipeline(listing, rules, error) : lineup_new();
+    if (!listed)
+        return NULL;
+    g_autoptr(GHashTable) layer_of = index_layers(layers);
+    g_autoptr(GHashTable) last = last_entries(listed, layer_of);
+    Lineup *lineup = lineup_new();
+    if (g_hash_table_size(last) == layers->len)
+        add_as_listed(lineup, listed, layer_of, NULL, rules);
+    FOR_EACH (const Layer, layer, layers) {
+        add_as_listed(lineup, listed, layer_of, layer, rules);
+        lineup->groups++;
+        add_layer(lineup, layer, rules);
+    }
+    FOR_EACH (const Layer, layer, layers)
+        leave_out_rest(lineup, layer->names, layer->depth, rules, NULL);
+    return lineup;
+}

@@ -1,0 +1,140 @@
+#include "plan/words.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define SEPARATORS "_-. )"
+
+static const char *const stage_words[] = {
+    [STAGE_SETUP] = "setup init initialize initialise initialization bootstrap ddl prerequisites",
+    [STAGE_LANDING] = "landing source sources download generate generator",
+    [STAGE_RAW] = "raw",
+    [STAGE_INGEST] = "ingest ingestion ingestions extract extraction",
+    [STAGE_BRONZE] = "bronze bronce",
+    [STAGE_STAGING] = "staging stg",
+    [STAGE_TRANSFORM] = "transform transforms transformation transformations trans clean cleaning cleansing processing",
+    [STAGE_SILVER] = "silver plata prata",
+    [STAGE_CURATED] = "cleaned cleansed refined processed intermediate conformed enriched trusted curated",
+    [STAGE_GOLD] = "gold golden oro ouro",
+    [STAGE_MARTS] = "mart marts datamart datamarts presentation serving semantic platinum",
+    [STAGE_REPORTS] = "analytics analysis report reports reporting dashboard dashboards",
+};
+
+static const char counted_words[] = "step nb notebook task part stage phase layer";
+static const char helper_words[] = "include includes util utils utility utilities helper helpers lib libs test tests "
+                                   "archive archives archived old backup backups deprecated scratch sandbox drafts";
+// Inside a layer these may well hold steps, as gold/shared or silver/experiments would.
+static const char top_helper_words[] = "common shared config configs conf configuration functions modules library "
+                                       "testing legacy docs examples demo demos templates exploration explorations "
+                                       "exploratory eda experiments adhoc playground tmp temp";
+
+// "02_BronzeLoad" gives "02", "bronze" and "load".
+static GStrv split_words(const char *name)
+{
+    g_autoptr(GString) spaced = g_string_new(NULL);
+    char last = ' ';
+    for (const char *at = name; *at; last = *at++) {
+        bool hump = g_ascii_isupper(*at) && (g_ascii_islower(last) || g_ascii_islower(at[1]));
+        bool separator = g_ascii_ispunct(*at) || g_ascii_isspace(*at);
+        bool boundary = separator || hump || g_ascii_isdigit(*at) != g_ascii_isdigit(last);
+        if (boundary && spaced->len && spaced->str[spaced->len - 1] != ' ')
+            g_string_append_c(spaced, ' ');
+        if (!separator)
+            g_string_append_c(spaced, g_ascii_tolower(*at));
+    }
+    return g_strsplit(g_strchomp(spaced->str), " ", -1);
+}
+
+// Where the number starts, or NULL.
+static const char *find_number(const char *name, size_t *length)
+{
+    g_autofree char *word = g_ascii_strdown(name, (gssize)strcspn(name, DIGITS SEPARATORS));
+    const char *start = name;
+    if (text_in(word, counted_words))
+        start += strlen(word) + strspn(name + strlen(word), SEPARATORS);
+    if (!g_ascii_isdigit(*start))
+        return NULL;
+    const char *end = start + strspn(start, DIGITS);
+    while (*end && strchr("._-", *end) && g_ascii_isdigit(end[1]))
+        end += 1 + strspn(end + 1, DIGITS);
+    if (g_ascii_isalpha(*end) && !g_ascii_isalpha(end[1])) // "02a_load"
+        end++;
+    *length = (size_t)(end - start);
+    return start;
+}
+
+char *name_number(const char *name)
+{
+    size_t length = 0;
+    const char *start = find_number(name, &length);
+    return start ? g_strndup(start, length) : NULL;
+}
+
+bool name_is_numbered(const char *name)
+{
+    size_t length = 0;
+    return find_number(name, &length) != NULL;
+}
+
+const char *name_without_number(const char *name)
+{
+    size_t length = 0;
+    const char *start = find_number(name, &length);
+    return start ? start + length + strspn(start + length, SEPARATORS) : name;
+}
+
+bool stage_is_medal(Stage stage)
+{
+    return stage == STAGE_BRONZE || stage == STAGE_SILVER || stage == STAGE_GOLD;
+}
+
+static Stage word_stage(const char *word)
+{
+    for (Stage stage = STAGE_SETUP; stage <= STAGE_REPORTS; stage++)
+        if (text_in(word, stage_words[stage]))
+            return stage;
+    return STAGE_UNKNOWN;
+}
+
+// Of several words the highest medal counts ("bronze_to_silver"), else the one after "to", else the first.
+Stage name_stage(const char *name)
+{
+    g_auto(GStrv) words = split_words(name);
+    Stage medal = STAGE_UNKNOWN, other = STAGE_UNKNOWN;
+    for (guint i = 0; words[i]; i++) {
+        Stage stage = streq(words[i], "set") && streq(words[i + 1], "up") ? STAGE_SETUP : word_stage(words[i]);
+        bool target = stage && i > 0 && streq(words[i - 1], "to");
+        if (target)
+            return stage;
+        if (stage_is_medal(stage))
+            medal = MAX(medal, stage);
+        else if (!other)
+            other = stage;
+    }
+    return medal ? medal : other;
+}
+
+static char *spaced_words(const char *name)
+{
+    g_auto(GStrv) words = split_words(name);
+    g_autofree char *joined = g_strjoinv(" ", words);
+    return g_strconcat(" ", joined, " ", NULL);
+}
+
+bool name_holds(const char *name, const char *phrase)
+{
+    g_autofree char *all = spaced_words(name);
+    g_autofree char *wanted = spaced_words(phrase);
+    return strstr(all, wanted) != NULL;
+}
+
+bool name_is_helper_folder(const char *name, bool top)
+{
+    g_auto(GStrv) words = split_words(name_without_number(name));
+    guint count = g_strv_length(words);
+    if (count == 1)
+        return text_in(words[0], helper_words) || (top && text_in(words[0], top_helper_words));
+    return top && count > 1 && text_in(words[count - 1], helper_words); // "bronze_old", "unit_tests"
+}

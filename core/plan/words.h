@@ -1,0 +1,37 @@
+// What the name of a folder or notebook says about its place in a pipeline: its number and its layer words.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// The stages of a pipeline, in running order.
+typedef enum {
+    STAGE_UNKNOWN,
+    STAGE_SETUP,
+    STAGE_LANDING,
+    STAGE_RAW,
+    STAGE_INGEST,
+    STAGE_BRONZE,
+    STAGE_STAGING,
+    STAGE_TRANSFORM,
+    STAGE_SILVER,
+    STAGE_CURATED,
+    STAGE_GOLD,
+    STAGE_MARTS,
+    STAGE_REPORTS,
+} Stage;
+
+// Each of these takes one part of a path.
+
+// "02" for "02_load", "1.2" for "1.2 load", "3" for "step3_load"; NULL if the name does not start with a number.
+char *name_number(const char *name);
+bool name_is_numbered(const char *name);
+// "bronze" for "01_bronze". It points into `name`.
+const char *name_without_number(const char *name);
+Stage name_stage(const char *name);
+// Bronze, silver or gold, which can mean nothing else.
+bool stage_is_medal(Stage stage);
+// Whether "02_BronzeLoad" holds "bronze", "bronze_load" or "02".
+bool name_holds(const char *name, const char *phrase);
+// Whether a folder holds something other than steps. Some words say so only at the `top` of a project.
+bool name_is_helper_folder(const char *name, bool top);
