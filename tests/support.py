@@ -255,6 +255,12 @@ class Project:
     def start(self, *arguments, environment="dev", **options):
         return self.cli.start(*arguments, *self._flags(environment), **{"cwd": self.root, **options})
 
+    def start_until(self, name, *arguments, **options):
+        """Starts the binary, and returns once the notebook `name` is running."""
+        process = self.start(*arguments, **options)
+        process.wait_until(lambda: name in self.ran, f"{name} ran")
+        return process
+
     def _flags(self, environment):
         return ["--env", environment] if environment else []
 
@@ -264,6 +270,15 @@ class Project:
         prefix = self.folder.removeprefix("/Workspace") + "/"
         paths = [attempt.path for attempt in self.workspace.runs.executions()]
         return [path.removeprefix("/Workspace").removeprefix(prefix) for path in paths]
+
+    @property
+    def submits(self):
+        """The body of every runs/submit, resends included."""
+        return [request.json for request in self.workspace.requests("runs/submit")]
+
+    @property
+    def tasks(self):
+        return [task for submit in self.submits for task in submit["tasks"]]
 
     @property
     def ops_log(self):

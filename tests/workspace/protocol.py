@@ -8,7 +8,7 @@ from email.message import Message
 from fnmatch import fnmatchcase
 
 
-@dataclass
+@dataclass(eq=False)
 class Request:
     method: str
     path: str  # as sent, still escaped
