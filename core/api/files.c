@@ -1,0 +1,88 @@
+#include "api/files.h"
+
+#include "api/launch.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define LARGEST_UPLOAD ((gint64)5 << 30)
+#define CHECK "`databricks-run files list` shows what is there now."
+
+char *files_path(const char *typed, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(typed + (g_str_has_prefix(typed, "dbfs:") ? strlen("dbfs:") : 0), "/", -1);
+    g_autoptr(GString) path = g_string_new(NULL);
+    int depth = 0;
+    for (char **part = parts; *part; part++) {
+        if (text_in(*part, ". .."))
+            return fail_null(error, ERROR_USAGE, "a path in a volume cannot contain '%s': %s", *part, typed);
+        if (**part) {
+            g_string_append_printf(path, "/%s", *part);
+            depth++;
+        }
+    }
+    if (!g_str_has_prefix(path->str, "/Volumes/") || depth < 4)
+        return fail_null(error, ERROR_USAGE,
+                         "'%s' is not in a volume. Such paths start with /Volumes/CATALOG/SCHEMA/VOLUME; "
+                         "`databricks-run catalog list CATALOG.SCHEMA` shows the volumes.",
+                         typed);
+    return g_strdup(path->str);
+}
+
+static GString *url_of(const char *service, const char *path)
+{
+    return g_string_append_uri_escaped(g_string_append(g_string_new("/api/2.0/fs/"), service), path, "/", false);
+}
+
+static bool fail_to(GError **error, const char *verb, const char *path, const char *privilege)
+{
+    g_prefix_error(error, "cannot %s %s: ", verb, path);
+    if (error && error_is(*error, ERROR_DENIED))
+        error_append(error, "This needs %s on the volume, with USE CATALOG and USE SCHEMA above it.", privilege);
+    return false;
+}
+
+Pager *files_list(Api *api, const char *folder)
+{
+    g_autoptr(GString) url = url_of("directories", folder);
+    return pager_new(api, url->str, "contents", NULL);
+}
+
+bool files_get(Api *api, const char *path, FILE *to, GError **error)
+{
+    g_autoptr(GString) url = url_of("files", path);
+    g_autoptr(Call) call = api_start(api, &(Request){.url = url->str, .download = to});
+    return call_wait(call, error) || fail_to(error, "download", path, "READ VOLUME");
+}
+
+bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
+{
+    struct stat file;
+    if (fstat(fileno(from), &file) == 0 && file.st_size > LARGEST_UPLOAD)
+        return fail(error, ERROR_USAGE, "cannot upload %s: the limit for one file is 5 GiB", path);
+    g_autoptr(GString) url = url_of("files", path);
+    url_add(url, "overwrite", overwrite ? "true" : "false");
+    const char *headers[] = {"Content-Type: application/octet-stream", NULL};
+    Request request = {"PUT", url->str, headers, .upload = from, .resend_safe = overwrite, .slow = MINUTE};
+    g_autoptr(Call) call = api_start(api, &request);
+    return launch_call(api, call, CHECK, error) || fail_to(error, "upload", path, "WRITE VOLUME");
+}
+
+static bool remove_from(Api *api, const char *service, const char *path, GError **error)
+{
+    g_autoptr(GString) url = url_of(service, path);
+    g_autoptr(Call) call = api_start(api, &(Request){"DELETE", url->str});
+    return launch_call(api, call, CHECK, error) || fail_to(error, "delete", path, "WRITE VOLUME");
+}
+
+bool files_delete(Api *api, const char *path, GError **error)
+{
+    return remove_from(api, "files", path, error);
+}
+
+bool files_delete_folder(Api *api, const char *folder, GError **error)
+{
+    return remove_from(api, "directories", folder, error);
+}

@@ -1,0 +1,83 @@
+#include "api/launch.h"
+
+#include "base/error.h"
+
+// Lets a request that is in flight finish, for a few seconds or until a second interruption.
+static void await_answer(Loop *loop, Call *call)
+{
+    call_stop_retrying(call);
+    loop_acknowledge(loop);
+    Millis deadline = clock_now() + CANCEL_GRACE;
+    while (!call_done(call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
+        loop_turn(loop);
+    loop_interrupt(loop);
+}
+
+bool launch_call(Api *api, Call *call, const char *check, GError **error)
+{
+    while (!call_done(call) && !loop_interrupted(api->loop, NULL)) {
+        if (call_in_doubt(call))
+            http_set_patience(api->http, PATIENCE_LONG);
+        loop_turn(api->loop);
+    }
+    bool interrupted = loop_interrupted(api->loop, NULL);
+    if (interrupted)
+        await_answer(api->loop, call);
+    g_autoptr(GError) cause = NULL;
+    if (call_wait(call, &cause))
+        return true;
+    if (call_done(call) && !call_in_doubt(call))
+        return interrupted ? fail(error, ERROR_INTERRUPTED, "interrupted; nothing was done") : fail_with(error, &cause);
+    if (interrupted)
+        return fail(error, ERROR_INTERRUPTED,
+                    "interrupted, but the request may have arrived: its outcome is unknown.\n%s", check);
+    return fail(error, ERROR_UNKNOWN, "%s%s\n%s", cause->message,
+                error_is(cause, ERROR_UNKNOWN) ? "" : "\nThe request may have arrived: its outcome is unknown.", check);
+}
+
+cJSON *launch(Api *api, const Request *request, const char *id, const char *check, GError **error)
+{
+    g_autoptr(Call) call = api_start(api, request);
+    g_autoptr(cJSON) reply = launch_call(api, call, check, error) ? call_json(call, error) : NULL;
+    if (reply && id && !json_text_or(reply, id, NULL))
+        return fail_null(error, ERROR_UNKNOWN, "the reply has no %s, so the outcome is unknown.\n%s", id, check);
+    return g_steal_pointer(&reply);
+}
+
+bool launch_stop(Api *api, const char *path, const cJSON *body, GError **error)
+{
+    g_autoptr(cJSON) empty = cJSON_CreateObject();
+    Request request = {"POST", path, .json = body ? body : empty, .resend_safe = true};
+    g_autoptr(cJSON) reply = launch(api, &request, NULL, "It may still be running: repeat the command.", error);
+    return reply != NULL;
+}
+
+typedef struct {
+    User *user;
+    const char *what;
+    const char *(*state)(const cJSON *);
+    Millis began;
+} Progress;
+
+static void show_progress(const cJSON *status, void *self)
+{
+    const Progress *progress = self;
+    g_autofree char *time = format_duration(clock_now() - progress->began);
+    user_status(progress->user, "%s (%s): %s", progress->state(status), time, progress->what);
+}
+
+cJSON *launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
+                     GError **error)
+{
+    Progress progress = {api->user, what, state, clock_now()};
+    cJSON *status = follow(api, work, what, timeout, show_progress, &progress, error);
+    user_clear_status(api->user);
+    return status;
+}
+
+bool fail_after_launch(GError **error)
+{
+    if (error && !error_is(*error, ERROR_INTERRUPTED) && !error_is(*error, ERROR_UNKNOWN))
+        (*error)->code = error_is(*error, ERROR_UNREACHABLE) ? ERROR_UNKNOWN : ERROR_FAILED;
+    return false;
+}

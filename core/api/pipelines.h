@@ -1,0 +1,26 @@
+// Declarative pipelines: their updates and their events.
+#pragma once
+
+#include "api/pager.h"
+
+#define PIPELINES "/api/2.0/pipelines"
+#define PIPELINES_LIST PIPELINES "?max_results=100"
+
+// Newest first. `filter`, such as "level='ERROR'", may be NULL.
+Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter);
+// Newest first.
+Pager *pipeline_updates(Api *api, const char *pipeline_id);
+// Cancels the active update, if there is one, without waiting for it to end.
+bool pipeline_stop(Api *api, const char *pipeline_id, GError **error);
+
+// The reply, with `update_id`. `options` is the request's body.
+cJSON *update_start(Api *api, const char *pipeline_id, const cJSON *options, GError **error);
+// These give the update itself, without the reply's wrapping.
+cJSON *update_get(Api *api, const char *pipeline_id, const char *update_id, GError **error);
+// An interruption or the timeout stops the pipeline if `cancels`.
+cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, bool cancels, Millis timeout,
+                   GError **error);
+bool update_has_ended(const cJSON *update);
+// The update's events of level ERROR, oldest first.
+cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GError **error);
+char *update_url(const Api *api, const char *pipeline_id, const char *update_id);
