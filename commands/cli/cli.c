@@ -132,13 +132,18 @@ Api *cli_api(Cli *cli, GError **error)
     return cli->api;
 }
 
+History *cli_history(Cli *cli, bool writable, GError **error)
+{
+    if (!cli_settings(cli, error))
+        return NULL;
+    if (!settings_root(cli->settings))
+        return fail_null(error, ERROR_USAGE, "there is no config/project.yaml here or above. Pass --project DIR.");
+    return history_new(settings_root(cli->settings), cli->user, writable);
+}
+
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok)
 {
-    const char *root = cli->settings ? settings_root(cli->settings) : NULL;
-    if (!root)
-        return;
     g_autofree char *redacted = cli->api ? http_redact(cli->api->http, summary) : g_strdup(summary);
-    g_autoptr(GError) error = NULL;
-    if (!opslog_append(root, cli_value(cli, "role"), action, settings_env(cli->settings), redacted, ok, &error))
-        user_tell(cli->user, TONE_WARNING, "%s", error->message);
+    if (cli->settings)
+        opslog_append(cli->settings, cli->user, cli_value(cli, "role"), action, redacted, ok);
 }

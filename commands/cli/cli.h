@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "run/history.h"
 
 struct Cli {
     const Command *group; // where the command is a verb, the first word; else NULL
@@ -38,8 +39,10 @@ cJSON *cli_pairs(const Cli *cli, const char *name, GError **error);
 Loop *cli_loop(Cli *cli);
 Settings *cli_settings(Cli *cli, GError **error);
 Api *cli_api(Cli *cli, GError **error);
+// The project's history, which the caller owns; an error outside a project.
+History *cli_history(Cli *cli, bool writable, GError **error);
 // The signal that interrupted the loop, or 0.
 int cli_signal(void);
 
-// Writes to ops.log, if there is a project. Failing to is a warning: the work has been done.
+// Writes to ops.log, if there is a project.
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok);

@@ -133,6 +133,11 @@ User *terminal_user(bool verbose)
     return &user;
 }
 
+bool terminal_redraws(void)
+{
+    return is_screen(stderr);
+}
+
 void terminal_error(const char *message)
 {
     write_message(STYLE_BAD, "error: ", message);

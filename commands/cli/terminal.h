@@ -9,6 +9,7 @@ typedef enum { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_WARN, STYLE_DIM, STYLE_
 // On a terminal the status is redrawn in place, and may have several lines; in a pipe it is a line now and then.
 User *terminal_user(bool verbose);
 void terminal_error(const char *message);
+bool terminal_redraws(void);
 
 // These flush, and keep control characters from the terminal. Styles apply only on a terminal, without NO_COLOR.
 void print(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -164,3 +164,10 @@ void json_drop_empty(cJSON *value)
             cJSON_Delete(cJSON_DetachItemViaPointer(value, member));
     }
 }
+
+void json_assign(cJSON **slot, const cJSON *value)
+{
+    cJSON *copy = cJSON_Duplicate(value, true);
+    cJSON_Delete(*slot);
+    *slot = copy;
+}

@@ -33,3 +33,5 @@ cJSON *json_append_object(cJSON *array);
 void json_merge(cJSON *object, const cJSON *overrides);
 // Removes nulls, empty strings, and empty arrays and objects from every object within.
 void json_drop_empty(cJSON *value);
+// Frees *slot and stores a copy of `value`, which may be NULL.
+void json_assign(cJSON **slot, const cJSON *value);

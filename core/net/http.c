@@ -127,7 +127,8 @@ static void recover(Call *call)
     call->failures++;
     if (status == 429 && request->pace)
         pace_back_off(request->pace, call->not_before);
-    Millis patience = MAX(http->patience, status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
+    Millis patience =
+        MAX(request->patience ? request->patience : http->patience, status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
     // The server's own delay and one slow attempt must not use up all the tries.
     bool worth_it = call->not_before - call->failing_since <= (call->failures < 3 ? MAX(patience, MINUTE) : patience);
     if (!may_resend || !passing || !worth_it) {

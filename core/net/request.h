@@ -27,6 +27,7 @@ typedef struct {
     bool resend_safe; // receiving it twice does no harm; taken as true for GET and HEAD
     bool once;        // never sent again, whatever happens
     Millis slow;      // how long the server may rightly take to answer, if that is more than a few seconds
+    Millis patience;  // how long to keep trying, if not as long as other calls
     Authorizer *authorizer;
     Pace *pace;
 } Request;

@@ -1,7 +1,7 @@
 // Where notebooks run: in a workspace, or on this machine.
 #pragma once
 
-#include "net/loop.h"
+#include "api/api.h"
 #include "notebook/sources.h"
 #include "plan/plan.h"
 #include "run/task.h"
@@ -11,6 +11,8 @@ struct Engine {
     char *place;        // what tells its notebooks from others of the same path: the host, or "local:ENV"
     cJSON *compute;     // {id, name} of what runs them, for the report; set by check()
     guint most_at_once; // its own limit on runs, or 0; set by check()
+    Api *api;           // NULL unless it is a workspace
+    cJSON *deploy;      // what --deploy will do, or after prepare() has done; else NULL
 
     // The notebooks to plan from; the engine owns them.
     Sources *(*sources)(Engine *engine, const Selection *selection, GError **error);
@@ -29,3 +31,9 @@ struct Engine {
     void (*release)(Engine *engine, Run *run);
     void (*free)(Engine *engine);
 };
+
+static inline void engine_free(Engine *engine)
+{
+    engine->free(engine);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)

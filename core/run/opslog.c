@@ -17,10 +17,8 @@ static const char *role_or_default(const char *role)
     return "cli";
 }
 
-bool opslog_append(const char *project, const char *role, const char *action, const char *env, const char *summary,
-                   bool ok, GError **error)
+static bool append(const char *path, const char *const *fields, GError **error)
 {
-    g_autofree char *path = g_build_filename(project, "ops.log", NULL);
     g_auto(Fd) fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0)
         return file_fail(error, "write", path);
@@ -31,13 +29,25 @@ bool opslog_append(const char *project, const char *role, const char *action, co
 
     g_autofree char *time = format_time(clock_epoch(), false);
     g_autoptr(GString) line = g_string_append(g_string_new(open_line ? "\n" : ""), time);
-    const char *fields[] = {role_or_default(role), action, env ? env : "-", summary, ok ? "ok" : "fail"};
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        g_autofree char *field = g_strdelimit(text_one_line(fields[i], 1000), "|", '/');
+    for (; *fields; fields++) {
+        g_autofree char *field = g_strdelimit(text_one_line(*fields, 1000), "|", '/');
         g_string_append_printf(line, " | %s", field);
     }
     // Some readers also break lines at these two.
     g_string_replace(line, "\u2028", " ", 0);
     g_string_replace(line, "\u2029", " ", 0);
     return file_append(fd, path, g_string_append_c(line, '\n')->str, error);
+}
+
+void opslog_append(const Settings *settings, User *user, const char *role, const char *action, const char *summary,
+                   bool ok)
+{
+    if (!settings_root(settings))
+        return;
+    g_autofree char *path = g_build_filename(settings_root(settings), "ops.log", NULL);
+    const char *env = settings_env(settings);
+    const char *fields[] = {role_or_default(role), action, env ? env : "-", summary, ok ? "ok" : "fail", NULL};
+    g_autoptr(GError) error = NULL;
+    if (!append(path, fields, &error))
+        user_tell(user, TONE_WARNING, "%s", error->message);
 }

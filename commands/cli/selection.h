@@ -1,0 +1,19 @@
+// The options that choose notebooks and say how they run, for the commands that share them.
+#pragma once
+
+#include "cli/cli.h"
+#include "run/options.h"
+
+// --notebook, --layer, --pipeline, --select, --exclude and --param. The operands are notebooks too.
+extern const Option selection_options[];
+// --cluster, --serverless and --timeout.
+extern const Option compute_options[];
+
+// From whichever options of `run` the command has. It borrows from the Cli.
+bool cli_run_options(Cli *cli, RunOptions *options, GError **error);
+void run_options_clear(RunOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
+
+// Plans the selection, or without one the pipeline, and changes nothing. The invocation's tasks have their needs and
+// settings; `with_compute` also resolves their clusters to ids.
+Invocation *cli_plan(Cli *cli, bool with_compute, GError **error);

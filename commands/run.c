@@ -1,0 +1,90 @@
+// The default command: run notebooks, a layer or the pipeline.
+#include "base/each.h"
+#include "base/text.h"
+#include "cli/report.h"
+#include "cli/selection.h"
+#include "run/invoke.h"
+
+#include <string.h>
+
+static const Option options[] = {
+    {"jobs", 'j', "N", "run up to N notebooks at once, where what they read and write allows it"},
+    {"deploy", 0, NULL, "deploy the local sources first; if that fails, nothing runs"},
+    {"force", 0, NULL, "let --deploy replace what was edited in the workspace, after saving a copy"},
+    {"dry-run", 0, NULL, "show the plan, and change nothing"},
+    {"resume", 0, NULL, "continue the latest invocation of this command; what succeeded is not run again"},
+    {"changed", 0, NULL, "run only what has changed since it last succeeded, and what follows from it"},
+    {"retries", 0, "N", "run a notebook that failed or timed out up to N more times"},
+    {"keep-going", 0, NULL, "after a failure, skip only what depends on it"},
+    {"single-run", 0, NULL, "submit everything as one run, which goes on if this command dies"},
+    {"no-wait", 0, NULL, "submit a single run and return; follow it later with `attach`"},
+    {"yes", 'y', NULL, "start a stopped cluster without asking"},
+    {"no-start", 0, NULL, "never start a stopped cluster"},
+    {"junit", 0, "FILE", "also write the report as JUnit XML"},
+    {"html", 0, "FILE", "also write the report as one web page, with a timeline"},
+    ROLE_OPTION,
+    {0},
+};
+
+// The command as typed, plus --resume. Parameters are left out: they are on record, and CI logs are widely read.
+static char *resume_command(const Cli *cli)
+{
+    GString *command = g_string_new("databricks-run");
+    for (char **argument = cli->argv + 1; *argument; argument++) {
+        bool plain = !(*argument)[strspn(*argument, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./=+:,@")];
+        g_autofree char *quoted = plain ? g_strdup(*argument) : g_shell_quote(*argument);
+        if (streq(*argument, "--param"))
+            argument++;
+        else if (!g_str_has_prefix(*argument, "--param=") && !streq(*argument, "--resume"))
+            g_string_append_printf(command, " %s", quoted);
+    }
+    return g_string_free(g_string_append(command, " --resume"), false);
+}
+
+static void say_how_to_continue(const Cli *cli, const Invocation *invocation, GError **error)
+{
+    const Task *begun = NULL;
+    FOR_EACH (const Task, task, invocation->tasks)
+        begun = task->attempts && task->status != STATUS_REUSED ? task : begun;
+    if (!begun)
+        return;
+    if (*error && invocation->id) {
+        g_autofree char *command = resume_command(cli);
+        error_append(error, "To continue from here: %s", command);
+    } else if (!*error && invocation->status == STATUS_SUBMITTED && !cli_flag(cli, "json")) {
+        print("\nRun %" G_GINT64_FORMAT ": %s\n", begun->run_id, begun->url ? begun->url : "");
+        if (invocation->id)
+            print("Follow it with: databricks-run attach %s\n", invocation->id);
+    }
+}
+
+static bool run(Cli *cli, GError **error)
+{
+    g_auto(RunOptions) wanted = {0};
+    g_autoptr(Invocation) invocation = invocation_new();
+    Report report = {cli};
+    if (cli_run_options(cli, &wanted, error) && cli_settings(cli, error))
+        invoke(&(Context){cli_loop(cli), cli->user, cli->settings, report_observe, &report}, &wanted, invocation,
+               error);
+    else
+        invocation_end(invocation, *error);
+    report_end(&report, invocation);
+    if (report.begun)
+        say_how_to_continue(cli, invocation, error);
+    return !*error;
+}
+
+const Command run_command = {
+    "run",
+    "run notebooks, a layer or the whole pipeline",
+    "[NOTEBOOK...]",
+    {selection_options, compute_options, options},
+    "databricks-run --env dev --layer bronze\n"
+    "databricks-run --env dev --pipeline -j 8\n"
+    "databricks-run --env dev bronze/orders --param date=2027-01-31\n"
+    "# a release step: deploy, then run\n"
+    "databricks-run --env prod --pipeline --deploy\n"
+    "# after a failure or a crash\n"
+    "databricks-run --env dev --pipeline --resume\n",
+    run,
+};

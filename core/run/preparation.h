@@ -1,0 +1,15 @@
+// From settings and a selection to an engine and its tasks.
+#pragma once
+
+#include "run/engine.h"
+#include "run/options.h"
+
+// The engine that the settings name. Both arguments must outlive it.
+Engine *engine_new(const Context *context, const RunOptions *options, GError **error);
+// Checks all that can be checked of the options and settings before any request, and fills in `jobs`.
+bool options_resolve(RunOptions *options, const Settings *settings, GError **error);
+// Plans, and gives the invocation its tasks. *sources is borrowed from the engine.
+Plan *plan_tasks(const Context *context, const RunOptions *options, Engine *engine, Invocation *invocation,
+                 Sources **sources, GError **error);
+// Refuses what a single run can't honour.
+bool check_single_run(const RunOptions *options, const GPtrArray *tasks, GError **error);
