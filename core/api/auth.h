@@ -6,4 +6,4 @@
 
 // Borrows both arguments, and tells `http` every secret that it learns. Sends nothing until headers are first needed.
 Authorizer *auth_new(Http *http, const Credentials *credentials);
-void auth_free(Authorizer *auth);
+void auth_free(Authorizer *authorizer);

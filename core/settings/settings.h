@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 
+#define PROJECT_FILE "config/project.yaml"
+
 typedef struct Settings Settings;
 
 // A text from the files, with where it was written ("overlays/dev.yaml:4") for messages.
@@ -39,6 +41,7 @@ typedef struct {
 typedef struct {
     GPtrArray *pipeline_order, *layers, *skip; // Value
     GPtrArray *depends_on;                     // Dependency
+    GPtrArray *notebooks;                      // Value: the globs that have settings of their own
     bool analyze;
 } Rules;
 void rules_clear(Rules *rules);
@@ -85,6 +88,7 @@ bool settings_rules(const Settings *settings, Rules *rules, GError **error);
 bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error);
 // `overrides` (the flags) over the `notebooks` entries that match `name` over the environment's defaults. What is
 // overridden is not expanded. The result always has a `parameters` object, with its keys in sorted order.
+// `overrides` may be NULL; so may `name`, for the defaults alone.
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error);
 

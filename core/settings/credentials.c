@@ -1,0 +1,232 @@
+#include "settings/credentials.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "settings/host.h"
+#include "settings/logins.h"
+#include "settings/project.h"
+#include "settings/values.h"
+
+typedef struct {
+    const Settings *settings;
+    char *host, *workspace_id, *host_origin; // the first place that names a host decides it
+    Credentials *found;
+    GString *passed_over; // a line for each credential that is for another host
+    char *profiles_path;
+    GPtrArray *profiles; // read only if they are needed
+} Search;
+
+static void search_clear(Search *search)
+{
+    g_free(search->host);
+    g_free(search->workspace_id);
+    g_free(search->host_origin);
+    g_clear_pointer(&search->found, credentials_free);
+    g_string_free(search->passed_over, true);
+    g_free(search->profiles_path);
+    g_clear_pointer(&search->profiles, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static bool read_project_host(Search *search, GError **error)
+{
+    const Node *node = settings_node(search->settings, "host");
+    g_autofree char *typed = NULL;
+    if (!node_text(node, &typed, error))
+        return false;
+    if (!typed)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    search->host = host_parse(typed, &search->workspace_id, &cause);
+    search->host_origin = node_origin(node);
+    return search->host || node_fail(node, error, "%s", cause->message);
+}
+
+static bool is_elsewhere(const Search *search, const Credentials *offer)
+{
+    bool other_id = search->workspace_id && offer->workspace_id && !streq(search->workspace_id, offer->workspace_id);
+    return search->host && offer->host && (!streq(search->host, offer->host) || other_id);
+}
+
+static char *label(const char *host, const char *workspace_id)
+{
+    return workspace_id ? g_strdup_printf("%s/?o=%s", host, workspace_id) : g_strdup(host);
+}
+
+// Takes the offer, which is NULL after an error. A credential that was found without a host waits for one.
+static bool consider(Search *search, Credentials *taken, GError **error)
+{
+    g_autoptr(Credentials) offer = taken;
+    if (!offer)
+        return false;
+    if (!search->host && offer->host) {
+        search->host = g_strdup(offer->host);
+        search->workspace_id = g_strdup(offer->workspace_id);
+        search->host_origin = g_strdup(offer->host_origin);
+    }
+    if (search->found || !login_is_offered(offer))
+        return true;
+    if (is_elsewhere(search, offer)) {
+        g_autofree char *other = label(offer->host, offer->workspace_id);
+        g_string_append_printf(search->passed_over, "\n  %s is for %s", offer->origin, other);
+        if (!streq(offer->origin, offer->host_origin))
+            g_string_append_printf(search->passed_over, " (from %s)", offer->host_origin);
+        return true;
+    }
+    search->found = g_steal_pointer(&offer);
+    return login_decide(search->found, error);
+}
+
+static bool is_settled(const Search *search)
+{
+    return search->found && search->host;
+}
+
+static bool load_profiles(Search *search, GError **error)
+{
+    if (!search->profiles)
+        search->profiles = profiles_read(search->profiles_path, error);
+    return search->profiles != NULL;
+}
+
+// `asker` says who named it.
+static bool try_profile(Search *search, const char *name, const char *asker, GError **error)
+{
+    if (!name || !*name || is_settled(search))
+        return true;
+    if (!load_profiles(search, error))
+        return false;
+    const Profile *profile = profiles_find(search->profiles, name);
+    if (profile)
+        return consider(search, login_from_profile(search->profiles_path, profile, error), error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const Profile, other, search->profiles)
+        g_ptr_array_add(names, other->name);
+    g_autofree char *suggestion = text_suggestion(name, names);
+    return fail(error, ERROR_USAGE,
+                "%s: there is no profile '%s' in %s.%s\n`databricks auth login --profile %s` would create it.", asker,
+                name, search->profiles_path, suggestion, name);
+}
+
+static bool try_named_profile(Search *search, const char *flag, GError **error)
+{
+    const Node *node = settings_node(search->settings, "profile");
+    if (flag || !node)
+        return try_profile(search, flag, "--profile", error);
+    g_autofree char *name = NULL;
+    g_autofree char *asker = g_strdup_printf("%s:%d: profile", node->file, node->line);
+    return node_text(node, &name, error) && try_profile(search, name, asker, error);
+}
+
+// Whether that environment may be in another workspace. What cannot be worked out here may.
+static bool may_be_elsewhere(const Search *search, const char *env)
+{
+    g_autoptr(Settings) other = settings_load(search->settings->root, env, NULL);
+    g_autofree char *typed = NULL;
+    bool local = false;
+    if (other && settings_local_engine(other, &local, NULL) && local)
+        return false;
+    if (!other || !settings_text(other, "host", &typed, NULL))
+        return true;
+    return typed && !host_serves(search->host, typed);
+}
+
+static bool try_project_file(Search *search, GError **error)
+{
+    if (is_settled(search))
+        return true;
+    const Credentials *before = search->found;
+    if (!consider(search, login_from_project(search->settings, error), error))
+        return false;
+    if (search->found == before || search->found->host)
+        return true;
+    g_autoptr(GPtrArray) environments = settings_environments(search->settings);
+    FOR_EACH (const char, env, environments)
+        if (may_be_elsewhere(search, env))
+            return fail(error, ERROR_USAGE,
+                        "%s: databricks: the project spans several hosts (see the environment '%s'), so say which one "
+                        "this credential is for. Add `host: URL` beside it.",
+                        search->found->origin, env);
+    return true;
+}
+
+static bool try_environment(Search *search, GError **error)
+{
+    return is_settled(search) ||
+           (consider(search, login_from_environment(error), error) &&
+            try_profile(search, g_getenv("DATABRICKS_CONFIG_PROFILE"), "DATABRICKS_CONFIG_PROFILE", error));
+}
+
+static bool try_if_for_host(Search *search, const Profile *profile, GError **error)
+{
+    const char *host = profile ? g_hash_table_lookup(profile->values, "host") : NULL;
+    if (search->found || !host || !host_serves(search->host, host))
+        return true;
+    return consider(search, login_from_profile(search->profiles_path, profile, error), error);
+}
+
+// The default profile comes first. It never lends its host to a credential from somewhere else.
+static bool try_other_profiles(Search *search, GError **error)
+{
+    if (search->found)
+        return true;
+    if (!load_profiles(search, error))
+        return false;
+    const Profile *usual = profiles_default(search->profiles);
+    bool has_host = usual && g_hash_table_contains(usual->values, "host");
+    if (has_host && !consider(search, login_from_profile(search->profiles_path, usual, error), error))
+        return false;
+    FOR_EACH (const Profile, profile, search->profiles)
+        if (search->host && profile != usual && !try_if_for_host(search, profile, error))
+            return false;
+    return true;
+}
+
+// `az login` leaves nothing in our files to go by.
+static void try_azure_cli(Search *search)
+{
+    if (search->found || !search->host || !host_is_azure(search->host) || search->passed_over->len)
+        return;
+    g_autofree char *program = g_find_program_in_path("az");
+    if (program)
+        search->found = g_memdup2(&(Credentials){.login = LOGIN_AZURE_CLI, .origin = g_strdup("the Azure CLI")},
+                                  sizeof(Credentials));
+}
+
+static bool explain_failure(const Search *search, GError **error)
+{
+    if (!search->host)
+        return fail(error, ERROR_USAGE,
+                    "no workspace is named. Set DATABRICKS_HOST to its URL, put `host:` under `platforms: databricks:` "
+                    "in " PROJECT_FILE ", or choose a profile of %s with --profile.",
+                    search->profiles_path);
+    g_autofree char *workspace = label(search->host, search->workspace_id);
+    return fail(error, ERROR_USAGE,
+                "there is no credential for %s (from %s).%s\nSet DATABRICKS_HOST and DATABRICKS_TOKEN for that "
+                "workspace, run `databricks auth login --host %s`, or put a token in " CREDENTIALS_FILE ".",
+                workspace, search->host_origin, search->passed_over->str, search->host);
+}
+
+Credentials *credentials_find(const Settings *settings, const char *profile, GError **error)
+{
+    g_auto(Search) search = {settings, .passed_over = g_string_new(NULL), .profiles_path = profiles_path()};
+    if (!read_project_host(&search, error) || !try_named_profile(&search, profile, error))
+        return NULL;
+    g_autofree char *unheeded = search.passed_over->len ? g_strchug(g_strdup(search.passed_over->str)) : NULL;
+    if (!try_project_file(&search, error) || !try_environment(&search, error) || !try_other_profiles(&search, error))
+        return NULL;
+    try_azure_cli(&search);
+    if (!is_settled(&search)) {
+        explain_failure(&search, error);
+        return NULL;
+    }
+    Credentials *found = g_steal_pointer(&search.found);
+    text_assign(&found->host, search.host);
+    text_assign(&found->host_origin, search.host_origin);
+    if (search.workspace_id)
+        text_assign(&found->workspace_id, search.workspace_id);
+    if (unheeded)
+        found->warning = g_strdup_printf("%s, not for %s; using %s", unheeded, found->host, found->origin);
+    return found;
+}

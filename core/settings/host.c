@@ -1,0 +1,64 @@
+#include "settings/host.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define EXAMPLE "https://dbc-1234.cloud.databricks.com"
+
+static bool is_loopback(const char *name)
+{
+    return text_in(name, "localhost ::1") || (g_str_has_prefix(name, "127.") && g_hostname_is_ip_address(name));
+}
+
+static bool is_host_name(const char *name)
+{
+    const char *allowed = strchr(name, ':') ? "0123456789abcdef:." : G_CSET_a_2_z G_CSET_DIGITS "-._";
+    return *name && !name[strspn(name, allowed)];
+}
+
+static char *workspace_id_in(const char *query)
+{
+    g_auto(GStrv) pairs = g_strsplit(query ? query : "", "&", -1);
+    for (char **pair = pairs; *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        if (text_in(parts[0], "o w workspace_id") && parts[1] && *parts[1] &&
+            !parts[1][strspn(parts[1], G_CSET_DIGITS)])
+            return g_strdup(parts[1]);
+    }
+    return NULL;
+}
+
+char *host_parse(const char *typed, char **workspace_id, GError **error)
+{
+    g_autofree char *text = g_strstrip(g_ascii_strdown(typed, -1));
+    g_autofree char *url = g_strconcat(strstr(text, "://") ? "" : "https://", text, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS, NULL);
+    const char *name = uri ? g_uri_get_host(uri) : NULL;
+    if (!name || !is_host_name(name) || text_in(name, "http https") || !text_in(g_uri_get_scheme(uri), "http https"))
+        return fail_null(error, ERROR_USAGE,
+                         "this is not a workspace's URL. Write one such as " EXAMPLE
+                         ", with no quotes or spaces in it.");
+    if (g_uri_get_userinfo(uri))
+        return fail_null(error, ERROR_USAGE, "the URL holds a user name or password. Remove everything up to the @.");
+    bool secure = streq(g_uri_get_scheme(uri), "https");
+    if (!secure && !is_loopback(name))
+        return fail_null(error, ERROR_USAGE, "plain http:// would expose the credential. Write https://%s.", name);
+    if (workspace_id)
+        *workspace_id = workspace_id_in(g_uri_get_query(uri));
+    int port = g_uri_get_port(uri) == (secure ? 443 : 80) ? -1 : g_uri_get_port(uri);
+    return g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(uri), NULL, name, port, "", NULL, NULL);
+}
+
+bool host_is_azure(const char *host)
+{
+    return g_str_has_suffix(host, ".azuredatabricks.net") || g_str_has_suffix(host, ".databricks.azure.us") ||
+           g_str_has_suffix(host, ".databricks.azure.cn");
+}
+
+bool host_serves(const char *host, const char *url)
+{
+    g_autofree char *other = host_parse(url, NULL, NULL);
+    return streq(host, other);
+}

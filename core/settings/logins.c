@@ -1,0 +1,262 @@
+#include "settings/logins.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "settings/host.h"
+#include "settings/project.h"
+#include "settings/schema.h"
+#include "settings/values.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *key; // in a file
+    size_t offset;
+    const char *variable;
+    bool secret;
+} Field;
+
+#define MEMBER(name) #name, offsetof(Credentials, name)
+static const Field fields[] = {
+    {MEMBER(host), "DATABRICKS_HOST"},
+    {MEMBER(workspace_id), "DATABRICKS_WORKSPACE_ID"},
+    {MEMBER(auth_type), "DATABRICKS_AUTH_TYPE"},
+    {MEMBER(token), "DATABRICKS_TOKEN", true},
+    {MEMBER(client_id), "DATABRICKS_CLIENT_ID"},
+    {MEMBER(client_secret), "DATABRICKS_CLIENT_SECRET", true},
+    {MEMBER(azure_client_id), "ARM_CLIENT_ID"},
+    {MEMBER(azure_client_secret), "ARM_CLIENT_SECRET", true},
+    {MEMBER(azure_tenant_id), "ARM_TENANT_ID"},
+    {MEMBER(azure_workspace_resource_id), "DATABRICKS_AZURE_RESOURCE_ID"},
+    {MEMBER(oidc_token), "DATABRICKS_OIDC_TOKEN", true},
+    {MEMBER(oidc_token_filepath), "DATABRICKS_OIDC_TOKEN_FILEPATH"},
+    {MEMBER(audience), "DATABRICKS_TOKEN_AUDIENCE"},
+    {MEMBER(github_url), "ACTIONS_ID_TOKEN_REQUEST_URL"},
+    {MEMBER(github_token), "ACTIONS_ID_TOKEN_REQUEST_TOKEN", true},
+    {0},
+};
+
+// Without an auth_type, the first whose `sign` is set is the one meant.
+static const struct {
+    const char *name, *sign, *needs;
+} logins[] = {
+    [LOGIN_TOKEN] = {"pat", "token", "token"},
+    [LOGIN_OAUTH] = {"oauth-m2m", "client_secret", "client_id client_secret"},
+    [LOGIN_AZURE_SECRET] = {"azure-client-secret", "azure_client_secret",
+                            "azure_client_id azure_client_secret azure_tenant_id"},
+    [LOGIN_ENV_OIDC] = {"env-oidc", "oidc_token", "oidc_token"},
+    [LOGIN_FILE_OIDC] = {"file-oidc", "oidc_token_filepath", "oidc_token_filepath"},
+    [LOGIN_GITHUB_OIDC] = {"github-oidc", NULL, "github_url github_token"},
+    [LOGIN_DATABRICKS_CLI] = {"databricks-cli", NULL, ""},
+    [LOGIN_AZURE_CLI] = {"azure-cli", NULL, ""},
+};
+#define LOGIN_COUNT ((Login)G_N_ELEMENTS(logins))
+
+static char **slot(const Credentials *credentials, const Field *field)
+{
+    return G_STRUCT_MEMBER_P(credentials, field->offset);
+}
+
+static const char *variable_of(const Field *field)
+{
+    const char *renamed = streq(field->key, "oidc_token") ? g_getenv("DATABRICKS_OIDC_TOKEN_ENV") : NULL;
+    return renamed && *renamed ? renamed : field->variable;
+}
+
+static void set_field(Credentials *offer, const Field *field, const char *value)
+{
+    g_autofree char *text = g_strstrip(g_strdup(value ? value : ""));
+    if (*text && !*slot(offer, field))
+        *slot(offer, field) = g_steal_pointer(&text);
+}
+
+// Normalises the host, and adds what a CI job hands out, which no file could hold.
+static Credentials *complete(Credentials *unfinished, GError **error)
+{
+    g_autoptr(Credentials) offer = unfinished;
+    for (const Field *field = fields; field->key; field++)
+        if (text_in(field->key, "github_url github_token") ||
+            (streq(offer->auth_type, "env-oidc") && streq(field->key, "oidc_token")))
+            set_field(offer, field, g_getenv(variable_of(field)));
+    if (streq(offer->workspace_id, "none"))
+        g_clear_pointer(&offer->workspace_id, g_free);
+    if (!offer->host)
+        return g_steal_pointer(&offer);
+    g_autofree char *typed = offer->host;
+    offer->host = host_parse(typed, offer->workspace_id ? NULL : &offer->workspace_id, error);
+    if (offer->host)
+        return g_steal_pointer(&offer);
+    g_prefix_error(error, "%s: host: ", offer->host_origin);
+    return NULL;
+}
+
+Credentials *login_from_profile(const char *file, const Profile *profile, GError **error)
+{
+    Credentials *offer = g_new0(Credentials, 1);
+    offer->profile = g_strdup(profile->name);
+    offer->origin = g_strdup_printf("profile [%s] at %s:%d", profile->name, file, profile->line);
+    offer->host_origin = g_strdup(offer->origin);
+    for (const Field *field = fields; field->key; field++)
+        set_field(offer, field, g_hash_table_lookup(profile->values, field->key));
+    return complete(offer, error);
+}
+
+Credentials *login_from_environment(GError **error)
+{
+    Credentials *offer = g_new0(Credentials, 1);
+    for (const Field *field = fields; field->key; field++) {
+        set_field(offer, field, g_getenv(variable_of(field)));
+        if (field->secret && *slot(offer, field) && !offer->origin)
+            offer->origin = g_strdup(variable_of(field));
+    }
+    if (!offer->origin)
+        offer->origin = g_strdup("the DATABRICKS_* variables");
+    offer->host_origin = g_strdup("DATABRICKS_HOST");
+    return complete(offer, error);
+}
+
+Credentials *login_from_project(const Settings *settings, GError **error)
+{
+    g_autoptr(Tree) tree = NULL;
+    if (settings->root && !(project_read_optional(settings->root, CREDENTIALS_FILE, &tree, error) &&
+                            schema_check_credentials(tree_root(tree), error)))
+        return NULL;
+    const Node *block = node_get(tree_root(tree), "databricks");
+    g_autoptr(Credentials) offer = g_new0(Credentials, 1);
+    offer->origin = block ? node_origin(block) : g_strdup(CREDENTIALS_FILE);
+    offer->host_origin = node_get(block, "host") ? node_origin(node_get(block, "host")) : NULL;
+    for (const Field *field = fields; field->key; field++) {
+        if (text_in(field->key, "host token client_id client_secret") &&
+            !node_text(node_get(block, field->key), slot(offer, field), error))
+            return NULL;
+        // `token: ${DATABRICKS_TOKEN}` is still the token of DATABRICKS_HOST.
+        const char *value = *slot(offer, field);
+        if (field->secret && value && !offer->host && streq(value, g_getenv(field->variable))) {
+            set_field(offer, &fields[0], g_getenv("DATABRICKS_HOST"));
+            text_assign(&offer->host_origin, "DATABRICKS_HOST");
+        }
+    }
+    return complete(g_steal_pointer(&offer), error);
+}
+
+static bool has(const Credentials *offer, const char *key)
+{
+    for (const Field *field = fields; field->key; field++)
+        if (streq(field->key, key))
+            return *slot(offer, field) != NULL;
+    return false;
+}
+
+static Login implied_login(const Credentials *offer)
+{
+    for (Login login = LOGIN_TOKEN; login < LOGIN_COUNT; login++)
+        if (has(offer, logins[login].sign))
+            return login;
+    if (!offer->client_id)
+        return LOGIN_NONE;
+    return offer->github_url ? LOGIN_GITHUB_OIDC : LOGIN_OAUTH;
+}
+
+bool login_is_offered(const Credentials *offer)
+{
+    return offer->auth_type || implied_login(offer) != LOGIN_NONE;
+}
+
+static bool choose_named(Credentials *offer, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (Login login = LOGIN_TOKEN; login < LOGIN_COUNT; login++) {
+        g_ptr_array_add(names, (char *)logins[login].name);
+        if (g_ascii_strcasecmp(logins[login].name, offer->auth_type) == 0)
+            offer->login = login;
+    }
+    g_autofree char *list = text_join(names, ", ", names->len);
+    return offer->login != LOGIN_NONE ||
+           fail(error, ERROR_USAGE, "%s: the auth_type '%s' is not supported. Use one of: %s.", offer->origin,
+                offer->auth_type, list);
+}
+
+bool login_decide(Credentials *offer, GError **error)
+{
+    if (offer->auth_type && !choose_named(offer, error))
+        return false;
+    if (!offer->auth_type && offer->token && offer->client_secret)
+        return fail(error, ERROR_USAGE,
+                    "%s: there is both a token and a client_secret. Remove one, so that it is clear who runs.",
+                    offer->origin);
+    if (!offer->auth_type)
+        offer->login = implied_login(offer);
+    for (const Field *field = fields; field->key; field++) {
+        const char *value = *slot(offer, field);
+        bool needed = text_in(field->key, logins[offer->login].needs);
+        if (needed && !value)
+            return fail(error, ERROR_USAGE, "%s: the %s login also needs %s (as a variable, %s).", offer->origin,
+                        login_name(offer->login), field->key, variable_of(field));
+        bool in_header = (needed && field->secret) || text_in(field->key, "workspace_id azure_workspace_resource_id");
+        if (value && in_header && !token_is_well_formed(value))
+            return fail(error, ERROR_USAGE,
+                        "%s: the %s holds a space, a line break or another stray character. Paste it again.",
+                        offer->origin, field->key);
+    }
+    return true;
+}
+
+const char *login_name(Login login)
+{
+    return logins[login].name;
+}
+
+bool token_is_well_formed(const char *token)
+{
+    while (g_ascii_isgraph(*token))
+        token++;
+    return !*token;
+}
+
+GPtrArray *credentials_secrets(const Credentials *credentials)
+{
+    GPtrArray *secrets = g_ptr_array_new();
+    for (const Field *field = fields; field->key; field++)
+        if (field->secret && *slot(credentials, field))
+            g_ptr_array_add(secrets, *slot(credentials, field));
+    return secrets;
+}
+
+void credentials_free(Credentials *credentials)
+{
+    for (const Field *field = fields; field->key; field++)
+        g_free(*slot(credentials, field));
+    g_free(credentials->origin);
+    g_free(credentials->host_origin);
+    g_free(credentials->warning);
+    g_free(credentials->profile);
+    g_free(credentials);
+}
+
+// Whether credentials.yaml takes a secret from this variable.
+static bool feeds_secret(const Node *block, const char *variable)
+{
+    g_autofree char *plain = g_strdup_printf("${%s}", variable);
+    g_autofree char *with_default = g_strdup_printf("${%s:-", variable);
+    for (const Field *field = fields; field->key; field++) {
+        const Node *node = field->secret ? node_get(block, field->key) : NULL;
+        if (node && node->text && (strstr(node->text, plain) || strstr(node->text, with_default)))
+            return true;
+    }
+    return false;
+}
+
+GStrv credentials_child_environment(const Settings *settings)
+{
+    GStrv environment = g_environ_unsetenv(g_get_environ(), "DATABRICKS_PASSWORD");
+    for (const Field *field = fields; field->key; field++)
+        if (field->secret)
+            environment = g_environ_unsetenv(g_environ_unsetenv(environment, field->variable), variable_of(field));
+    g_autoptr(Tree) tree = settings && settings->root ? tree_read(settings->root, CREDENTIALS_FILE, NULL) : NULL;
+    g_auto(GStrv) variables = g_listenv();
+    for (char **variable = variables; tree && *variable; variable++)
+        if (feeds_secret(node_get(tree_root(tree), "databricks"), *variable))
+            environment = g_environ_unsetenv(environment, *variable);
+    return environment;
+}

@@ -1,0 +1,14 @@
+// Reads what one place offers as a credential. Its host is NULL if it names none; its login may be LOGIN_NONE.
+#pragma once
+
+#include "settings/credentials.h"
+#include "settings/profiles.h"
+
+Credentials *login_from_profile(const char *file, const Profile *profile, GError **error);
+Credentials *login_from_project(const Settings *settings, GError **error);
+Credentials *login_from_environment(GError **error);
+
+// Works out the login from the members, and fails if they are incomplete, malformed or ambiguous.
+bool login_decide(Credentials *offer, GError **error);
+// Whether there is anything for login_decide() to go by.
+bool login_is_offered(const Credentials *offer);

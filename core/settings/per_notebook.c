@@ -1,0 +1,175 @@
+// The settings that can differ from one notebook to the next.
+#include "base/each.h"
+#include "base/text.h"
+#include "settings/project.h"
+#include "settings/values.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static char fold(char c)
+{
+    return c == '\\' ? '/' : g_ascii_tolower(c);
+}
+
+static bool is_source_extension(const char *text)
+{
+    static const char *const extensions[] = {".py", ".sql", ".scala", ".r", ".ipynb"};
+    for (size_t i = 0; *text == '.' && i < G_N_ELEMENTS(extensions); i++)
+        if (g_ascii_strcasecmp(text, extensions[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool glob_matches(const char *typed, const char *name)
+{
+    g_autofree char *glob = g_strdelimit(g_ascii_strdown(typed, -1), "\\", '/');
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    char *extension = strrchr(glob, '.');
+    if (extension && is_source_extension(extension))
+        *extension = '\0';
+    g_autofree char *below = g_build_path("/", glob, "*", NULL);
+    return fnmatch(glob, lower, 0) == 0 || fnmatch(below, lower, 0) == 0;
+}
+
+bool notebook_matches(const char *pattern, const char *name)
+{
+    if (pattern[0] == '.' && fold(pattern[1]) == '/')
+        pattern += 2;
+    // Most pairs differ early on, and are told apart without allocating.
+    size_t same = 0;
+    while (pattern[same] && fold(pattern[same]) == fold(name[same]))
+        same++;
+    const char *rest = pattern + same;
+    if (!*rest)
+        return same > 0 && (!name[same] || name[same] == '/' || name[same - 1] == '/');
+    if (!name[same] && is_source_extension(rest))
+        return true;
+    return strcspn(pattern, "*?[") <= same && glob_matches(pattern, name);
+}
+
+// The blocks that apply to a notebook, strongest first: its `notebooks` entries from last to first, then the rest.
+static GPtrArray *blocks_for(const Settings *settings, const char *name)
+{
+    GPtrArray *blocks = g_ptr_array_new();
+    const Node *entries = name ? settings_node(settings, "notebooks") : NULL;
+    for (guint i = entries ? entries->children->len : 0; i-- > 0;) {
+        Node *entry = entries->children->pdata[i];
+        if (notebook_matches(entry->key, name))
+            g_ptr_array_add(blocks, entry);
+    }
+    for (int i = 0; i < BLOCK_COUNT; i++)
+        g_ptr_array_add(blocks, (Node *)settings->blocks[i]);
+    return blocks;
+}
+
+static const Node *strongest(const GPtrArray *blocks, const char *key)
+{
+    FOR_EACH (const Node, block, blocks)
+        if (node_get(block, key))
+            return node_get(block, key);
+    return NULL;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
+}
+
+static void sort_members(cJSON *object)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    while (object->child)
+        g_ptr_array_add(members, cJSON_DetachItemViaPointer(object, object->child));
+    g_ptr_array_sort(members, compare_keys);
+    FOR_EACH (cJSON, member, members)
+        cJSON_AddItemToArray(object, member); // it keeps its key
+}
+
+static bool read_parameters(const GPtrArray *blocks, const cJSON *flags, cJSON *parameters, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *flag;
+    cJSON_ArrayForEach (flag, flags) {
+        g_hash_table_add(seen, flag->string);
+        cJSON_AddStringToObject(parameters, flag->string, flag->valuestring);
+    }
+    FOR_EACH (const Node, block, blocks) {
+        const Node *map = node_get(block, "parameters");
+        if (!map)
+            continue;
+        FOR_EACH (const Node, parameter, map->children) {
+            if (!g_hash_table_add(seen, (char *)parameter->key))
+                continue;
+            g_autofree char *value = node_expand(parameter, error);
+            if (!value)
+                return false;
+            cJSON_AddStringToObject(parameters, parameter->key, value);
+        }
+    }
+    sort_members(parameters);
+    return true;
+}
+
+static int count_choices(const Compute *compute)
+{
+    return (compute->cluster != NULL) + (compute->new_cluster != NULL) + compute->serverless;
+}
+
+// The strongest block that chooses any compute chooses all of it. `serverless: false` only rules that one out.
+static bool read_compute(const GPtrArray *blocks, Compute *compute, GError **error)
+{
+    bool serverless_allowed = true;
+    FOR_EACH (const Node, block, blocks) {
+        const Node *cluster = node_get(block, "cluster_id"), *spec = node_get(block, "new_cluster");
+        const Node *serverless = serverless_allowed ? node_get(block, "serverless") : NULL;
+        if (!node_text(cluster, &compute->cluster, error) || !node_flag(serverless, &compute->serverless, error))
+            return false;
+        compute->new_cluster = spec ? node_json(spec, error) : NULL;
+        if (spec && !compute->new_cluster)
+            return false;
+        if (count_choices(compute) > 1) {
+            const Node *first = compute->cluster ? cluster : spec, *second = compute->serverless ? serverless : spec;
+            return node_fail(second, error, "%s on line %d chooses the compute too. Keep only one of them.", first->key,
+                             first->line);
+        }
+        if (count_choices(compute) == 1)
+            break;
+        serverless_allowed = serverless_allowed && !serverless;
+    }
+    return true;
+}
+
+static bool choose_compute(const Settings *settings, const GPtrArray *blocks, const Compute *flags, Compute *compute,
+                           GError **error)
+{
+    *compute = (Compute){g_strdup(flags->cluster), cJSON_Duplicate(flags->new_cluster, true), flags->serverless};
+    bool local;
+    return settings_local_engine(settings, &local, error) &&
+           (local || count_choices(compute) > 0 || read_compute(blocks, compute, error));
+}
+
+bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
+                           RunSettings *result, GError **error)
+{
+    const RunSettings *flags = overrides ? overrides : &(RunSettings){.timeout = -1, .retries = -1};
+    const RunSettings defaults = {.timeout = flags->timeout < 0 ? HOUR : flags->timeout,
+                                  .retries = MAX(flags->retries, 0)};
+    g_autoptr(GPtrArray) blocks = blocks_for(settings, name);
+    *result = defaults;
+    result->parameters = cJSON_CreateObject();
+    bool ok = read_parameters(blocks, flags->parameters, result->parameters, error) &&
+              (flags->timeout >= 0 || node_duration(strongest(blocks, "timeout"), &result->timeout, error)) &&
+              (flags->retries >= 0 || node_number(strongest(blocks, "retries"), 0, 100, &result->retries, error)) &&
+              choose_compute(settings, blocks, &flags->compute, &result->compute, error);
+    if (!ok)
+        run_settings_clear(result);
+    return ok;
+}
+
+void run_settings_clear(RunSettings *run_settings)
+{
+    g_clear_pointer(&run_settings->parameters, cJSON_Delete);
+    g_clear_pointer(&run_settings->compute.cluster, g_free);
+    g_clear_pointer(&run_settings->compute.new_cluster, cJSON_Delete);
+}

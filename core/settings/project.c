@@ -1,0 +1,202 @@
+#include "settings/project.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "settings/schema.h"
+#include "settings/values.h"
+
+#include <string.h>
+
+// Fails if `file`, which is missing, was saved in other letter case or with another extension.
+static bool check_not_misnamed(const char *root, const char *file, GError **error)
+{
+    g_autofree char *path = g_build_filename(root, file, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *wanted = g_path_get_basename(path);
+    size_t stem = strlen(wanted) - strlen(".yaml");
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+        if (g_ascii_strncasecmp(name, wanted, stem) == 0 && text_in(lower + stem, ".yaml .yml .yaml.txt"))
+            return fail(error, ERROR_USAGE, "%s/%s is not read under that name. Rename it to %s.", folder, name,
+                        wanted);
+    }
+    return true;
+}
+
+static bool has_file(const char *root, const char *file)
+{
+    g_autofree char *path = g_canonicalize_filename(file, root);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
+bool project_read_optional(const char *root, const char *file, Tree **tree, GError **error)
+{
+    if (!has_file(root, file))
+        return check_not_misnamed(root, file, error);
+    *tree = tree_read(root, file, error);
+    return *tree != NULL;
+}
+
+// Leaves *root NULL outside any project.
+static bool find_root(const char *named, char **root, GError **error)
+{
+    g_autofree char *folder = g_canonicalize_filename(named ? named : ".", NULL);
+    while (!has_file(folder, PROJECT_FILE)) {
+        if (named)
+            return check_not_misnamed(folder, PROJECT_FILE, error) &&
+                   fail(error, ERROR_USAGE,
+                        "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.", named);
+        if (!check_not_misnamed(folder, PROJECT_FILE, error))
+            return false;
+        g_autofree char *parent = g_path_get_dirname(folder);
+        if (streq(parent, folder))
+            return true;
+        text_assign(&folder, parent);
+    }
+    *root = g_steal_pointer(&folder);
+    return true;
+}
+
+static bool fail_no_project(GError **error)
+{
+    return fail(error, ERROR_USAGE,
+                "there is no " PROJECT_FILE " in this folder or above it. Name the project with --project DIR, or "
+                "make one with `databricks-run init`.");
+}
+
+static const Node *environments_of(const Settings *settings)
+{
+    return node_get(tree_root(settings->project), "environments");
+}
+
+static bool append_environments(const Settings *settings, GError **error)
+{
+    g_autoptr(GPtrArray) names = settings_environments(settings);
+    g_autofree char *list = text_join(names, ", ", 20);
+    if (names->len)
+        error_append(error, "The environments are: %s", list);
+    else
+        error_append(error, "Add one under `environments:` in " PROJECT_FILE ".");
+    return false;
+}
+
+static bool choose_environment(Settings *settings, const char *env, GError **error)
+{
+    const Node *all = environments_of(settings);
+    if (all) {
+        settings->environment = g_hash_table_lookup(all->by_key, env);
+        FOR_EACH (const Node, environment, all->children)
+            if (!settings->environment && g_ascii_strcasecmp(environment->key, env) == 0)
+                settings->environment = environment;
+    }
+    if (settings->environment)
+        return true;
+    g_autoptr(GPtrArray) names = settings_environments(settings);
+    g_autofree char *suggestion = text_suggestion(env, names);
+    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, PROJECT_FILE ":%d: environments: there is no '%s'.%s",
+                all ? all->line : 1, env, suggestion);
+    return append_environments(settings, error);
+}
+
+static bool load_overlay(Settings *settings, GError **error)
+{
+    const Node *named = node_get(settings->environment, "overlay");
+    if (!node_text(named, &settings->overlay_path, error))
+        return false;
+    if (!settings->overlay_path) {
+        settings->overlay_path = g_strdup_printf("overlays/%s.yaml", settings->environment->key);
+        return project_read_optional(settings->root, settings->overlay_path, &settings->overlay, error);
+    }
+    if (!has_file(settings->root, g_strdelimit(settings->overlay_path, "\\", '/')))
+        return node_fail(named, error, "there is no file %s. Create it, or give its path from the project's root.",
+                         settings->overlay_path);
+    settings->overlay = tree_read(settings->root, settings->overlay_path, error);
+    return settings->overlay != NULL;
+}
+
+static bool load_project(Settings *settings, const char *env, GError **error)
+{
+    settings->project = tree_read(settings->root, PROJECT_FILE, error);
+    const Node *top = tree_root(settings->project);
+    if (!settings->project || !schema_check_project(top, error) ||
+        !node_text(node_get(node_get(top, "project"), "name"), &settings->name, error))
+        return false;
+    if (!settings->name)
+        settings->name = g_path_get_basename(settings->root);
+    if (env && !(choose_environment(settings, env, error) && load_overlay(settings, error) &&
+                 schema_check_overlay(tree_root(settings->overlay), error)))
+        return false;
+    settings->blocks[0] = node_get(tree_root(settings->overlay), "databricks");
+    settings->blocks[1] = node_get(node_get(settings->environment, "platforms"), "databricks");
+    settings->blocks[2] = node_get(node_get(top, "platforms"), "databricks");
+    return true;
+}
+
+Settings *settings_load(const char *project, const char *env, GError **error)
+{
+    g_autoptr(Settings) settings = g_new0(Settings, 1);
+    if (!find_root(project, &settings->root, error))
+        return NULL;
+    bool ok = settings->root ? load_project(settings, env, error) : !env || fail_no_project(error);
+    return ok ? g_steal_pointer(&settings) : NULL;
+}
+
+void settings_free(Settings *settings)
+{
+    g_clear_pointer(&settings->project, tree_free);
+    g_clear_pointer(&settings->overlay, tree_free);
+    g_free(settings->root);
+    g_free(settings->name);
+    g_free(settings->overlay_path);
+    g_free(settings);
+}
+
+const char *settings_root(const Settings *settings)
+{
+    return settings->root;
+}
+
+const char *settings_project_name(const Settings *settings)
+{
+    return settings->name;
+}
+
+const char *settings_env(const Settings *settings)
+{
+    return settings->environment ? settings->environment->key : NULL;
+}
+
+GPtrArray *settings_environments(const Settings *settings)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    const Node *all = environments_of(settings);
+    if (all)
+        FOR_EACH (const Node, environment, all->children)
+            g_ptr_array_add(names, g_strdup(environment->key));
+    return names;
+}
+
+bool settings_require_env(const Settings *settings, GError **error)
+{
+    if (!settings->root)
+        return fail_no_project(error);
+    if (settings->environment)
+        return true;
+    g_set_error_literal(error, ERROR_DOMAIN, ERROR_USAGE, "name an environment with --env ENV.");
+    return append_environments(settings, error);
+}
+
+const char *settings_overlay_path(const Settings *settings)
+{
+    return settings->overlay_path ? settings->overlay_path : PROJECT_FILE;
+}
+
+const Node *settings_node(const Settings *settings, const char *key)
+{
+    const Node *node = NULL;
+    for (int i = 0; i < BLOCK_COUNT && !node; i++)
+        node = node_get(settings->blocks[i], key);
+    return node;
+}

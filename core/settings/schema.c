@@ -1,0 +1,166 @@
+#include "settings/schema.h"
+
+#include "base/each.h"
+#include "base/text.h"
+
+typedef struct Shape Shape;
+
+typedef struct {
+    const char *name;
+    const Shape *shape;
+    const char *slips; // other names that people give it
+    bool common;       // a word that other tools use too, so it is no mistake elsewhere
+} Key;
+
+struct Shape {
+    NodeKind kind;
+    const char *wanted; // for messages; NULL where the kind says enough
+    const Key *keys;    // the members that we read, ending with an empty one
+    const Shape *each;  // what every item or member must be
+    const char *place;  // where those keys belong
+};
+
+static const Shape text = {NODE_TEXT, "a single value. Put it in quotes if it starts with [ or { or holds a colon"};
+static const Shape texts = {NODE_LIST, "a list, such as [bronze, \"silver/*\"]", .each = &text};
+static const Shape object = {NODE_MAP};
+static const Shape parameters = {NODE_MAP, .each = &text};
+static const Shape needs = {NODE_MAP, .each = &texts};
+
+// clang-format off
+#define RUN_KEYS \
+    {"cluster_id", &text, "cluster existing_cluster_id"}, \
+    {"new_cluster", &object}, \
+    {"serverless", &text}, \
+    {"parameters", &parameters, "params base_parameters"}, \
+    {"timeout", &text, "timeout_seconds"}, \
+    {"retries", &text, "max_retries"}
+
+static const Shape notebook = {NODE_MAP, .keys = (const Key[]){RUN_KEYS, {0}}};
+static const Shape notebooks = {NODE_MAP, .each = &notebook};
+
+static const Shape databricks = {NODE_MAP, .place = "in a `databricks:` block", .keys = (const Key[]){
+    RUN_KEYS,
+    {"host", &text},
+    {"profile", &text},
+    {"workspace_path", &text},
+    {"engine", &text},
+    {"jobs", &text, .common = true},
+    {"notebooks", &notebooks, .common = true},
+    {"submit", &object},
+    {"task", &object, .common = true},
+    {"layers", &texts},
+    {"pipeline_order", &texts},
+    {"skip", &texts},
+    {"depends_on", &needs},
+    {"analyze", &text},
+    {"catalog", &text, .common = true},
+    {"schema", &text, .common = true},
+    {"warehouse_id", &text},
+    {0}}};
+
+static const Shape transform = {NODE_MAP, "{pattern: OLD, replace: NEW}", .keys = (const Key[]){
+    {"pattern", &text},
+    {"replace", &text, "replacement"},
+    {0}}};
+static const Shape transforms = {NODE_LIST, "a list, such as [{pattern: OLD, replace: NEW}]", .each = &transform};
+
+static const Shape overlay = {NODE_MAP, .place = "at the top of an overlay", .keys = (const Key[]){
+    {"databricks", &databricks, .common = true},
+    {"transforms", &transforms},
+    {"exclude", &texts},
+    {"_base_catalog", &text},
+    {0}}};
+
+static const Shape platforms = {NODE_MAP, .place = "under `platforms:`, or at the top of an overlay",
+    .keys = (const Key[]){{"databricks", &databricks}, {0}}};
+
+static const Shape environment = {NODE_MAP, .place = "directly under an environment in config/project.yaml",
+    .keys = (const Key[]){{"overlay", &text}, {"platforms", &platforms, .common = true}, {0}}};
+static const Shape environments = {NODE_MAP, .each = &environment};
+
+static const Shape identity = {NODE_MAP, .keys = (const Key[]){{"name", &text}, {0}}};
+static const Shape scope = {NODE_MAP, "{path: FOLDER}", .keys = (const Key[]){{"path", &text}, {0}}};
+static const Shape scopes = {NODE_MAP, .keys = (const Key[]){{"notebooks", &scope}, {0}}};
+
+static const Shape project = {NODE_MAP, .place = "at the top of config/project.yaml", .keys = (const Key[]){
+    {"project", &identity, .common = true},
+    {"platforms", &platforms, .common = true},
+    {"environments", &environments},
+    {"scopes", &scopes, .common = true},
+    {0}}};
+
+static const Shape login = {NODE_MAP, .place = "indented under `databricks:`", .keys = (const Key[]){
+    {"host", &text},
+    {"token", &text},
+    {"client_id", &text},
+    {"client_secret", &text},
+    {0}}};
+static const Shape credentials = {NODE_MAP, .keys = (const Key[]){{"databricks", &login}, {0}}};
+// clang-format on
+
+// The levels whose keys are a mistake at any other.
+static const Shape *const settings_levels[] = {&databricks, &overlay, &platforms, &environment, &project, NULL};
+static const Shape *const credentials_levels[] = {&login, NULL};
+
+static const Key *find_key(const Shape *shape, const char *name)
+{
+    for (const Key *key = shape->keys; key->name; key++)
+        if (streq(key->name, name))
+            return key;
+    return NULL;
+}
+
+// Other tools describe their scopes and projects in words that we use too.
+static bool is_shared(const Shape *shape)
+{
+    return shape == &identity || shape == &scopes || shape == &scope || shape == &transform;
+}
+
+static bool check_foreign(const Node *member, const Shape *shape, const Shape *const *levels, GError **error)
+{
+    for (const Key *key = shape->keys; key->name; key++)
+        if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
+            return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
+    if (shape == &overlay && streq(member->key, "platforms") && node_get(member, "databricks"))
+        return node_fail(member, error, "an overlay has `databricks:` at its top. Remove this line and unindent.");
+    for (; *levels && !is_shared(shape); levels++) {
+        const Key *key = find_key(*levels, member->key);
+        if (key && (!key->common || shape == &notebook))
+            return node_fail(member, error, "this has no effect here. It belongs %s.", (*levels)->place);
+    }
+    return true;
+}
+
+static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
+{
+    bool list_of_one = shape == &texts && node && node->kind == NODE_TEXT;
+    if (node_is_null(node) || list_of_one)
+        return true;
+    if (node->kind != shape->kind)
+        return node_fail(node, error, "expected %s.",
+                         shape->wanted ? shape->wanted : "`key: value` lines, with a space after each colon");
+    if (!shape->keys && !shape->each)
+        return true;
+    FOR_EACH (const Node, child, node->children) {
+        const Key *key = shape->keys ? find_key(shape, child->key) : NULL;
+        const Shape *inner = key ? key->shape : shape->each;
+        if (!(inner ? check(child, inner, levels, error) : check_foreign(child, shape, levels, error)))
+            return false;
+    }
+    return true;
+}
+
+bool schema_check_project(const Node *root, GError **error)
+{
+    return check(root, &project, settings_levels, error);
+}
+
+bool schema_check_overlay(const Node *root, GError **error)
+{
+    return check(root, &overlay, settings_levels, error);
+}
+
+bool schema_check_credentials(const Node *root, GError **error)
+{
+    return check(root, &credentials, credentials_levels, error);
+}

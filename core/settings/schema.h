@@ -1,0 +1,10 @@
+// Which keys the files may hold, and in what shape. Other tools' keys pass; slips for ours, which would be ignored,
+// fail.
+#pragma once
+
+#include "settings/tree.h"
+
+// Each takes the file's root, which may be NULL.
+bool schema_check_project(const Node *root, GError **error);
+bool schema_check_overlay(const Node *root, GError **error);
+bool schema_check_credentials(const Node *root, GError **error);

@@ -1,0 +1,227 @@
+// The settings that hold for a whole environment.
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "settings/project.h"
+#include "settings/values.h"
+
+#include <string.h>
+
+bool settings_text(const Settings *settings, const char *key, char **text, GError **error)
+{
+    return node_text(settings_node(settings, key), text, error);
+}
+
+bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error)
+{
+    const Node *node = settings_node(settings, key);
+    *object = node ? node_json(node, error) : NULL;
+    return *object || !node;
+}
+
+char *settings_workspace_path(const Settings *settings, GError **error)
+{
+    const Node *node = settings_node(settings, "workspace_path");
+    g_autofree char *typed = NULL;
+    if (!node_text(node, &typed, error) || (!typed && !settings_require_env(settings, error)))
+        return NULL;
+    if (!typed) {
+        node_fail(settings->environment, error, "workspace_path is not set. Add to %s:\n  databricks:\n    %s",
+                  settings->overlay_path, "workspace_path: /Workspace/Users/you@example.com/project");
+        return NULL;
+    }
+    g_strdelimit(typed, "\\", '/');
+    g_autofree char *path = g_canonicalize_filename(typed + strspn(typed, "/"), "/");
+    if (g_ascii_isalpha(typed[0]) && typed[1] == ':')
+        node_fail(node, error,
+                  "'%s' is a Windows path. Git Bash makes those of values that start with a slash: set "
+                  "MSYS_NO_PATHCONV=1 and MSYS2_ENV_CONV_EXCL='*', or write the workspace's path in this file.",
+                  typed);
+    else if (typed[0] != '/' || streq(path, "/"))
+        node_fail(node, error, "'%s' is not a folder's full path. Write one such as /Workspace/Shared/project.", typed);
+    else
+        return g_steal_pointer(&path);
+    return NULL;
+}
+
+bool settings_local_engine(const Settings *settings, bool *local, GError **error)
+{
+    const Node *node = settings_node(settings, "engine");
+    g_autofree char *engine = NULL;
+    if (!node_text(node, &engine, error))
+        return false;
+    *local = engine && g_ascii_strcasecmp(engine, "local") == 0;
+    return *local || !engine || g_ascii_strcasecmp(engine, "workspace") == 0 ||
+           node_fail(node, error, "write workspace or local, not '%s'.", engine);
+}
+
+bool settings_jobs(const Settings *settings, int *jobs, GError **error)
+{
+    *jobs = 1;
+    return node_number(settings_node(settings, "jobs"), 1, 1000, jobs, error);
+}
+
+static void value_clear(Value *value)
+{
+    g_free(value->text);
+    g_free(value->origin);
+}
+
+static void value_free(Value *value)
+{
+    value_clear(value);
+    g_free(value);
+}
+
+static void dependency_free(Dependency *dependency)
+{
+    value_clear(&dependency->glob);
+    g_ptr_array_unref(dependency->needs);
+    g_free(dependency);
+}
+
+static bool add_value(GPtrArray *values, const Node *node, GError **error)
+{
+    char *text = NULL;
+    if (!node_is_null(node) && !node_text(node, &text, error))
+        return false;
+    if (text)
+        g_ptr_array_add(values, g_memdup2(&(Value){g_strdelimit(text, "\\", '/'), node_origin(node)}, sizeof(Value)));
+    return true;
+}
+
+// A list of names or globs, or a single one.
+static bool read_values(const Node *node, GPtrArray **values, GError **error)
+{
+    if (!node)
+        return true;
+    *values = g_ptr_array_new_with_free_func((GDestroyNotify)value_free);
+    if (node->kind == NODE_TEXT)
+        return add_value(*values, node, error);
+    FOR_EACH (const Node, item, node->children)
+        if (!add_value(*values, item, error))
+            return false;
+    return true;
+}
+
+static bool read_dependencies(const Node *node, GPtrArray **dependencies, GError **error)
+{
+    if (!node)
+        return true;
+    *dependencies = g_ptr_array_new_with_free_func((GDestroyNotify)dependency_free);
+    FOR_EACH (const Node, entry, node->children) {
+        Dependency *dependency = g_new0(Dependency, 1);
+        dependency->glob = (Value){g_strdelimit(g_strdup(entry->key), "\\", '/'), node_origin(entry)};
+        g_ptr_array_add(*dependencies, dependency);
+        if (!read_values(entry, &dependency->needs, error))
+            return false;
+    }
+    return true;
+}
+
+static GPtrArray *read_globs(const Node *map)
+{
+    if (!map)
+        return NULL;
+    GPtrArray *globs = g_ptr_array_new_with_free_func((GDestroyNotify)value_free);
+    FOR_EACH (const Node, entry, map->children)
+        g_ptr_array_add(globs, g_memdup2(&(Value){g_strdup(entry->key), node_origin(entry)}, sizeof(Value)));
+    return globs;
+}
+
+bool settings_rules(const Settings *settings, Rules *rules, GError **error)
+{
+    *rules = (Rules){.analyze = true, .notebooks = read_globs(settings_node(settings, "notebooks"))};
+    return read_values(settings_node(settings, "pipeline_order"), &rules->pipeline_order, error) &&
+           read_values(settings_node(settings, "layers"), &rules->layers, error) &&
+           read_values(settings_node(settings, "skip"), &rules->skip, error) &&
+           read_dependencies(settings_node(settings, "depends_on"), &rules->depends_on, error) &&
+           node_flag(settings_node(settings, "analyze"), &rules->analyze, error);
+}
+
+void rules_clear(Rules *rules)
+{
+    g_clear_pointer(&rules->pipeline_order, g_ptr_array_unref);
+    g_clear_pointer(&rules->layers, g_ptr_array_unref);
+    g_clear_pointer(&rules->skip, g_ptr_array_unref);
+    g_clear_pointer(&rules->notebooks, g_ptr_array_unref);
+    g_clear_pointer(&rules->depends_on, g_ptr_array_unref);
+}
+
+static void transform_free(Transform *transform)
+{
+    g_free(transform->pattern);
+    g_free(transform->replace);
+    g_free(transform);
+}
+
+static Transform *add_transform(GPtrArray *transforms)
+{
+    Transform *transform = g_new0(Transform, 1);
+    g_ptr_array_add(transforms, transform);
+    return transform;
+}
+
+static bool read_base_catalog(const Settings *settings, GPtrArray *transforms, GError **error)
+{
+    const Node *node = node_get(tree_root(settings->overlay), "_base_catalog");
+    g_autofree char *base = NULL;
+    if (!node_text(node, &base, error))
+        return false;
+    if (!base)
+        return true;
+    Transform *transform = add_transform(transforms);
+    transform->pattern = g_steal_pointer(&base);
+    return settings_text(settings, "catalog", &transform->replace, error) &&
+           (transform->replace ||
+            node_fail(node, error, "there is nothing to replace it with. Set `catalog` under `databricks:`."));
+}
+
+static bool read_transforms(const Node *list, GPtrArray *transforms, GError **error)
+{
+    if (!list)
+        return true;
+    FOR_EACH (const Node, item, list->children) {
+        const Node *pattern = item->by_key ? g_hash_table_lookup(item->by_key, "pattern") : NULL;
+        const Node *replace = item->by_key ? g_hash_table_lookup(item->by_key, "replace") : NULL;
+        if (!pattern || !replace)
+            return node_fail(item, error, "each needs both keys, as in {pattern: OLD, replace: NEW}.");
+        Transform *transform = add_transform(transforms);
+        transform->pattern = node_expand(pattern, error);
+        transform->replace = transform->pattern ? node_expand(replace, error) : NULL;
+        if (!transform->replace)
+            return false;
+        if (!*transform->pattern)
+            return node_fail(pattern, error, "it is empty. Write the text to replace.");
+    }
+    return true;
+}
+
+bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error)
+{
+    *sources = (SourceSettings){.exclude = g_ptr_array_new_with_free_func(g_free),
+                                .transforms = g_ptr_array_new_with_free_func((GDestroyNotify)transform_free)};
+    const Node *overlay = tree_root(settings->overlay);
+    const Node *scope = node_get(node_get(tree_root(settings->project), "scopes"), "notebooks");
+    g_autofree char *folder = NULL;
+    g_autoptr(GPtrArray) exclude = NULL;
+    if (!settings_require_env(settings, error) || !node_text(node_get(scope, "path"), &folder, error) ||
+        !read_values(node_get(overlay, "exclude"), &exclude, error))
+        return false;
+    sources->folder =
+        g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : "src/notebooks", settings->root);
+    sources->patches = g_build_filename(settings->root, "patches", settings_env(settings), "notebooks", NULL);
+    if (exclude)
+        FOR_EACH (const Value, glob, exclude)
+            g_ptr_array_add(sources->exclude, g_strdup(glob->text));
+    return read_base_catalog(settings, sources->transforms, error) &&
+           read_transforms(node_get(overlay, "transforms"), sources->transforms, error);
+}
+
+void source_settings_clear(SourceSettings *source_settings)
+{
+    g_clear_pointer(&source_settings->folder, g_free);
+    g_clear_pointer(&source_settings->patches, g_free);
+    g_clear_pointer(&source_settings->exclude, g_ptr_array_unref);
+    g_clear_pointer(&source_settings->transforms, g_ptr_array_unref);
+}

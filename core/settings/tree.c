@@ -1,0 +1,329 @@
+#include "settings/tree.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#define DEPTH_LIMIT 64
+#define EXPANDED_LIMIT (16 * MEGABYTE)
+#define NODE_OVERHEAD 64 // what a value counts for besides its text
+
+struct Tree {
+    GPtrArray *nodes; // owns them, since aliases share their children
+    GStringChunk *strings;
+    const char *file;
+    const Node *root;
+};
+
+typedef struct {
+    Tree *tree;
+    GBytes *content;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    GHashTable *anchors; // only of complete nodes, which rules out cycles
+    gsize size;          // of everything so far, with aliases written out
+} Reader;
+
+static void node_free(Node *node)
+{
+    g_clear_pointer(&node->children, g_ptr_array_unref);
+    g_clear_pointer(&node->by_key, g_hash_table_unref);
+    g_free(node);
+}
+
+// libyaml locates a bad byte only by its offset.
+static int line_at(const char *text, size_t offset)
+{
+    int line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+static char *line_numbered(const char *text, size_t length, size_t index)
+{
+    size_t at = 0;
+    for (; at < length && index > 0; at++)
+        index -= text[at] == '\n';
+    const char *end = memchr(text + at, '\n', length - at);
+    return g_strndup(text + at, end ? (size_t)(end - text) - at : length - at);
+}
+
+static const char *syntax_hint(const char *line, const char *problem)
+{
+    if (memchr(line, '\t', strspn(line, " \t")))
+        return "Indent with spaces: YAML does not allow a tab there.";
+    if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
+        return "Put text with backslashes in single quotes.";
+    if (strstr(line, "${") || strstr(line, "{{"))
+        return "Put a value with a placeholder in quotes, as in \"${NAME}\".";
+    if (strchr(line, '*'))
+        return "Put a value that starts with * in quotes.";
+    return "Check the indentation and the quotes, and that a space follows each key's colon.";
+}
+
+static bool fail_syntax(const Reader *reader, GError **error)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    const char *file = reader->tree->file;
+    gsize length;
+    const char *text = g_bytes_get_data(reader->content, &length);
+    if (parser->error == YAML_READER_ERROR)
+        return fail(error, ERROR_USAGE, "%s:%d: this is not UTF-8 text (%s). Save the file with the UTF-8 encoding.",
+                    file, line_at(text, MIN(parser->problem_offset, length)), parser->problem);
+    // An unclosed quote or a missing colon is only noticed further on.
+    bool noticed_late = parser->context && (strstr(parser->context, "simple key") || strstr(parser->context, "quoted"));
+    size_t index = noticed_late ? parser->context_mark.line : parser->problem_mark.line;
+    g_autofree char *line = line_numbered(text, length, index);
+    return fail(error, ERROR_USAGE, "%s:%zu: this is not valid YAML (%s). %s", file, index + 1, parser->problem,
+                syntax_hint(line, parser->problem));
+}
+
+static bool advance(Reader *reader, GError **error)
+{
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) || fail_syntax(reader, error);
+}
+
+static const char *keep(Reader *reader, const yaml_char_t *text)
+{
+    return text ? g_string_chunk_insert(reader->tree->strings, (const char *)text) : NULL;
+}
+
+static bool read_text(Reader *reader, Node *node, GError **error)
+{
+    const yaml_event_t *event = &reader->event;
+    node->text = keep(reader, event->data.scalar.value);
+    node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+                   streq((const char *)event->data.scalar.tag, YAML_STR_TAG);
+    reader->size += event->data.scalar.length;
+    if (event->data.scalar.tag && event->data.scalar.tag[0] == '!' && event->data.scalar.length == 0)
+        return node_fail(node, error, "YAML takes this for a tag. Put a value that starts with ! in quotes.");
+    return strlen(node->text) == event->data.scalar.length ||
+           node_fail(node, error, "this holds a NUL character. Put text with backslashes in single quotes.");
+}
+
+static bool read_alias(Reader *reader, Node *node, GError **error)
+{
+    const Node *target = g_hash_table_lookup(reader->anchors, reader->event.data.alias.anchor);
+    if (!target)
+        return node_fail(node, error, "no anchor above has this name. Put a value that starts with * in quotes.");
+    node->kind = target->kind;
+    node->text = target->text;
+    node->quoted = target->quoted;
+    node->height = target->height;
+    node->children = target->children ? g_ptr_array_ref(target->children) : NULL;
+    node->by_key = target->by_key ? g_hash_table_ref(target->by_key) : NULL;
+    reader->size += target->size;
+    return true;
+}
+
+static void adopt(Node *parent, Node *child)
+{
+    g_ptr_array_add(parent->children, child);
+    if (parent->by_key)
+        g_hash_table_insert(parent->by_key, (char *)child->key, child);
+    parent->height = MAX(parent->height, child->height + 1);
+}
+
+static Node *read_node(Reader *reader, const char *key, int depth, GError **error);
+
+static bool read_list(Reader *reader, Node *list, int depth, GError **error)
+{
+    list->kind = NODE_LIST;
+    list->children = g_ptr_array_new();
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        Node *item = read_node(reader, list->key, depth + 1, error);
+        if (!item)
+            return false;
+        adopt(list, item);
+    }
+    return false;
+}
+
+// A map's own keys win over merged ones, and an earlier merged map over a later one.
+static bool merge(Node *map, const Node *source, GError **error)
+{
+    if (source->kind == NODE_TEXT)
+        return node_fail(source, error, "only maps can be merged. Write `<<: *name`, where &name marks a map.");
+    FOR_EACH (Node, child, source->children) {
+        if (source->kind == NODE_LIST && !merge(map, child, error))
+            return false;
+        if (source->kind == NODE_MAP && !g_hash_table_contains(map->by_key, child->key))
+            adopt(map, child);
+    }
+    return true;
+}
+
+static bool check_key(const Node *map, const Node *key, GError **error)
+{
+    if (key->kind != NODE_TEXT)
+        return node_fail(key, error, "a key must be text. Put a value with a placeholder such as {{ x }} in quotes.");
+    if (g_str_has_prefix(key->text, "\u00A0"))
+        return node_fail(key, error, "this line is indented with no-break spaces. Type ordinary spaces instead.");
+    const Node *twin = g_hash_table_lookup(map->by_key, key->text);
+    return !twin || node_fail(key, error, "the key '%s' is already on line %d. Keep only one.", key->text, twin->line);
+}
+
+static bool read_map(Reader *reader, Node *map, int depth, GError **error)
+{
+    map->kind = NODE_MAP;
+    map->children = g_ptr_array_new();
+    map->by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    Node merged = {.kind = NODE_LIST};
+    g_autoptr(GPtrArray) sources = merged.children = g_ptr_array_new();
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return merge(map, &merged, error);
+        const Node *key = read_node(reader, map->key, depth + 1, error);
+        if (!key || !check_key(map, key, error) || !advance(reader, error))
+            return false;
+        Node *value = read_node(reader, key->text, depth + 1, error);
+        if (!value)
+            return false;
+        value->line = key->line;
+        if (streq(key->text, "<<") && !key->quoted)
+            g_ptr_array_add(sources, value);
+        else
+            adopt(map, value);
+    }
+    return false;
+}
+
+static bool read_content(Reader *reader, Node *node, int depth, const char **anchor, GError **error)
+{
+    const yaml_event_t *event = &reader->event;
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        *anchor = keep(reader, event->data.scalar.anchor);
+        return read_text(reader, node, error);
+    case YAML_SEQUENCE_START_EVENT:
+        *anchor = keep(reader, event->data.sequence_start.anchor);
+        return read_list(reader, node, depth, error);
+    case YAML_MAPPING_START_EVENT:
+        *anchor = keep(reader, event->data.mapping_start.anchor);
+        return read_map(reader, node, depth, error);
+    default:
+        return read_alias(reader, node, error);
+    }
+}
+
+static bool within_limits(const Reader *reader, const Node *node, int depth, GError **error)
+{
+    if (depth + node->height > DEPTH_LIMIT)
+        return node_fail(node, error, "this nests deeper than the limit of %d levels. Flatten it.", DEPTH_LIMIT);
+    if (reader->size > EXPANDED_LIMIT)
+        return node_fail(node, error, "with aliases written out, the file passes the limit of %zu MB. Use fewer.",
+                         EXPANDED_LIMIT / MEGABYTE);
+    return true;
+}
+
+// Reads the node that starts at the current event.
+static Node *read_node(Reader *reader, const char *key, int depth, GError **error)
+{
+    Node *node = g_new(Node, 1);
+    *node = (Node){.file = reader->tree->file, .line = (int)reader->event.start_mark.line + 1, .key = key};
+    g_ptr_array_add(reader->tree->nodes, node);
+    gsize before = reader->size;
+    reader->size += NODE_OVERHEAD;
+    const char *anchor = NULL;
+    // Checked again afterwards, when it is known what an alias stands for.
+    if (!within_limits(reader, node, depth, error) || !read_content(reader, node, depth, &anchor, error) ||
+        !within_limits(reader, node, depth, error))
+        return NULL;
+    node->size = reader->size - before;
+    if (anchor)
+        g_hash_table_insert(reader->anchors, (char *)anchor, node);
+    return node;
+}
+
+static bool read_documents(Reader *reader, GError **error)
+{
+    while (advance(reader, error)) {
+        if (reader->event.type == YAML_STREAM_END_EVENT)
+            return true;
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        const Node *root = advance(reader, error) ? read_node(reader, "", 0, error) : NULL;
+        if (!root)
+            return false;
+        if (node_is_null(root))
+            continue;
+        if (reader->tree->root)
+            return node_fail(root, error, "a second YAML document starts here. Remove the --- above it.");
+        reader->tree->root = root;
+    }
+    return false;
+}
+
+Tree *tree_parse(const char *file, GBytes *content, GError **error)
+{
+    g_autoptr(Tree) tree = g_new0(Tree, 1);
+    tree->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    tree->strings = g_string_chunk_new(4096);
+    tree->file = g_string_chunk_insert(tree->strings, file);
+    if (g_bytes_get_size(content) == 0)
+        return g_steal_pointer(&tree);
+    g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    Reader reader = {.tree = tree, .content = content, .anchors = anchors};
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    bool ok = read_documents(&reader, error);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return ok ? g_steal_pointer(&tree) : NULL;
+}
+
+Tree *tree_read(const char *folder, const char *file, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(file, folder);
+    g_autoptr(GBytes) content = file_read(path, YAML_FILE_LIMIT, error);
+    if (content)
+        return tree_parse(file, content, error);
+    if (error)
+        (*error)->code = ERROR_USAGE;
+    return NULL;
+}
+
+void tree_free(Tree *tree)
+{
+    g_ptr_array_unref(tree->nodes);
+    g_string_chunk_free(tree->strings);
+    g_free(tree);
+}
+
+const Node *tree_root(const Tree *tree)
+{
+    return tree ? tree->root : NULL;
+}
+
+bool node_is_null(const Node *node)
+{
+    return !node || (node->text && !node->quoted && (!*node->text || text_in(node->text, "~ null Null NULL")));
+}
+
+const Node *node_get(const Node *map, const char *key)
+{
+    const Node *member = map && map->by_key ? g_hash_table_lookup(map->by_key, key) : NULL;
+    return node_is_null(member) ? NULL : member;
+}
+
+char *node_origin(const Node *node)
+{
+    return g_strdup_printf("%s:%d", node->file, node->line);
+}
+
+bool node_fail(const Node *node, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fail(error, ERROR_USAGE, "%s:%d: %s%s%s", node->file, node->line, node->key, *node->key ? ": " : "",
+                message);
+}

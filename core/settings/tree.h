@@ -1,0 +1,41 @@
+// A YAML file as a tree of text, in which every value knows where it was written.
+#pragma once
+
+#include "base/file.h"
+
+#define YAML_FILE_LIMIT (4 * MEGABYTE)
+
+typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
+
+typedef struct {
+    NodeKind kind;
+    const char *file;
+    int line;
+    const char *key;     // an item of a list has the list's key; the root has ""
+    const char *text;    // as typed; NULL for a list or a map
+    bool quoted;         // so never a number, a boolean or null
+    GPtrArray *children; // Node, in the file's order; NULL for text
+    GHashTable *by_key;  // a map's children
+    gsize size;          // what it would take up with its aliases written out
+    int height;          // how deep it would then nest
+} Node;
+
+typedef struct Tree Tree;
+
+// `file` is the name for messages, which never quote a value: it could be a secret.
+Tree *tree_parse(const char *file, GBytes *content, GError **error);
+// `file` is relative to `folder`, unless it is absolute.
+Tree *tree_read(const char *folder, const char *file, GError **error);
+void tree_free(Tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
+// NULL for an empty file, and for no tree.
+const Node *tree_root(const Tree *tree);
+
+// Whether it is NULL, or was left empty, or says `~` or `null`.
+bool node_is_null(const Node *node);
+// A map's member; NULL if that is null, or if `map` is no map.
+const Node *node_get(const Node *map, const char *key);
+// "overlays/dev.yaml:4".
+char *node_origin(const Node *node);
+// Sets the usage error "FILE:LINE: KEY: message". Always false.
+bool node_fail(const Node *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
