@@ -23,6 +23,7 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
     scanner->scanned++;
     Scan *scan = g_new0(Scan, 1);
     scan->accesses = g_ptr_array_new();
+    scan->folders = g_ptr_array_new();
     scan->schemas = g_ptr_array_new();
     scan->launches = g_ptr_array_new();
     scan->widgets = g_ptr_array_new();
@@ -39,6 +40,7 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
 void scan_free(Scan *scan)
 {
     g_ptr_array_unref(scan->accesses);
+    g_ptr_array_unref(scan->folders);
     g_ptr_array_unref(scan->schemas);
     g_ptr_array_unref(scan->launches);
     g_ptr_array_unref(scan->widgets);

@@ -8,6 +8,7 @@ typedef struct {
     bool is_path, writes; // what is both read and written is listed twice
     // A table's last name part, in lower case. Or a path, which stands for all below it too: no "dbfs:", "file:" or
     // "/dbfs" in front and no slash behind. A path that isn't a URL starts with a slash, and "" is the root.
+    // The table "" stands for a mere use of its schema, as in USE; if the schema is "" too, of its catalog.
     char *name;
     char *catalog, *schema; // in lower case; NULL if unknown. Also set for a path in a volume.
     bool partial;           // a path that goes on in an unknown way, so `name` is only a folder above it
@@ -37,6 +38,9 @@ typedef struct {
 // Covers the notebook's %run targets too, except where it says "itself".
 typedef struct {
     GPtrArray *accesses; // Access, each once
+    // char *: folders, spelt like paths, that it makes if they are missing. Like a schema, such a folder goes only
+    // before the users of paths in it that don't make it, or one below it, themselves.
+    GPtrArray *folders;
     GPtrArray *schemas;  // SchemaChange, in order
     GPtrArray *runs;     // char *: the names that it %runs itself, in order, found or not
     GPtrArray *launches; // Launch, in order
