@@ -126,7 +126,7 @@ bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void
     return content_stream(item, item->patch ? NULL : assembly->settings.transforms, sink, data, error);
 }
 
-static void append_piece(void *string, const char *piece, gsize length)
+void sink_to_string(void *string, const char *piece, gsize length)
 {
     g_string_append_len(string, piece, (gssize)length);
 }
@@ -134,19 +134,13 @@ static void append_piece(void *string, const char *piece, gsize length)
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error)
 {
     g_autoptr(GString) content = g_string_new(NULL);
-    if (!assembly_stream(assembly, item, append_piece, content, error))
+    if (!assembly_stream(assembly, item, sink_to_string, content, error))
         return NULL;
     return g_string_free_to_bytes(g_steal_pointer(&content));
 }
 
-typedef struct {
-    Sources sources;
-    const Assembly *assembly;
-} LocalSources;
-
-static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+bool assembly_read(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error)
 {
-    const Assembly *assembly = ((LocalSources *)sources)->assembly;
     FOR_EACH (const char, name, names) {
         const Item *item = assembly_find(assembly, name);
         if (!item || item->format == FORMAT_FILE)
@@ -162,6 +156,16 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
         g_hash_table_replace(found, g_strdup(name), notebook);
     }
     return true;
+}
+
+typedef struct {
+    Sources sources;
+    const Assembly *assembly;
+} LocalSources;
+
+static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    return assembly_read(((LocalSources *)sources)->assembly, names, found, error);
 }
 
 static void free_sources(Sources *sources)

@@ -12,6 +12,9 @@ typedef struct {
     bool patch; // it comes from the environment's patches, so no transform applies
 } Item;
 
+typedef void (*Sink)(void *data, const char *piece, gsize length);
+void sink_to_string(void *string, const char *piece, gsize length); // a GString
+
 typedef struct Assembly Assembly;
 
 // Finds and checks the sources. Contents are read only on demand, so memory does not grow with their size.
@@ -23,7 +26,8 @@ const GPtrArray *assembly_items(const Assembly *assembly); // Item, by name
 const Item *assembly_find(const Assembly *assembly, const char *name);
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error);
 // The same content, given to `sink` piece by piece: a plain file is never in memory as a whole.
-typedef void (*Sink)(void *data, const char *piece, gsize length);
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error);
+// Parses those of the names that are its notebooks into `found`, as Sources do.
+bool assembly_read(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error);
 // The assembly to plan from, which must outlive the result. `root` may be NULL.
 Sources *assembly_sources(Assembly *assembly, const char *root, GError **error);

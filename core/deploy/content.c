@@ -1,5 +1,6 @@
 #include "deploy/content.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -22,15 +23,22 @@ static bool check_size(const Item *item, gsize size, GError **error)
                 item->path, item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
 }
 
-// UTF-16 and UTF-32 spell the header in ASCII with NULs between.
+// UTF-16 and UTF-32 spell ASCII with NULs between. This gives the ASCII.
+static char *narrow(const char *wide, gsize length)
+{
+    GString *ascii = g_string_new(NULL);
+    for (gsize i = 0; i < length; i++)
+        if (wide[i] && !(wide[i] & 0x80))
+            g_string_append_c(ascii, wide[i]);
+    return g_string_free(ascii, false);
+}
+
 static bool has_wide_header(const char *head, gsize length)
 {
-    g_autoptr(GString) narrow = g_string_new(NULL);
-    for (gsize i = 0; i < length; i++)
-        if (head[i] && !(head[i] & 0x80))
-            g_string_append_c(narrow, head[i]);
-    const char *first_line = narrow->str + strspn(narrow->str, " \t\r\n");
-    return memchr(head, 0, length) && g_strstr_len(first_line, (gssize)strcspn(first_line, "\n"), HEADER);
+    if (!memchr(head, 0, length))
+        return false;
+    g_autofree char *ascii = g_strchug(narrow(head, length));
+    return g_strstr_len(ascii, (gssize)strcspn(ascii, "\n"), HEADER) != NULL;
 }
 
 bool content_identify(Item *item, GError **error)
@@ -76,15 +84,22 @@ static void free_string(void *string)
     g_string_free(string, true);
 }
 
+// Frees the text.
+static char *replace_all(const Transform *transform, char *text)
+{
+    g_autoptr(GString) input = g_string_new(text);
+    g_free(text);
+    GString *output = g_string_new(NULL);
+    replace_some(transform, input, output, true);
+    return g_string_free(output, false);
+}
+
 static char *transform_text(const char *text, const GPtrArray *transforms)
 {
-    GString *result = g_string_new(text);
-    for (guint i = 0; transforms && i < transforms->len; i++) {
-        g_autoptr(GString) input = result;
-        result = g_string_new(NULL);
-        replace_some(transforms->pdata[i], input, result, true);
-    }
-    return g_string_free(result, false);
+    char *result = g_strdup(text);
+    for (guint i = 0; transforms && i < transforms->len; i++)
+        result = replace_all(transforms->pdata[i], result);
+    return result;
 }
 
 // Text has no NUL, and is either UTF-8 or, like Latin-1, free of control codes.
@@ -102,6 +117,19 @@ static bool is_text(const char *start, gsize length)
     return true;
 }
 
+// To deploy such text as it is would leave, say, the name of another environment's catalog in it.
+static bool check_wide_text(const Item *item, const char *block, gsize length, const GPtrArray *transforms,
+                            GError **error)
+{
+    g_autofree char *ascii = narrow(block, length);
+    FOR_EACH (const Transform, transform, transforms)
+        if (strstr(ascii, transform->pattern))
+            return fail(error, ERROR_USAGE,
+                        "%s is saved as UTF-16, so '%s' cannot be replaced in it. Save it with the UTF-8 encoding.",
+                        item->path, transform->pattern);
+    return true;
+}
+
 // Each transform reads from one buffer and writes to the next.
 static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
 {
@@ -111,12 +139,17 @@ static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink
     char block[65536];
     gsize length = fread(block, 1, sizeof block, file), total = 0;
     guint stages = transforms && is_text(block, length) ? transforms->len : 0;
+    // A byte order mark, and then ASCII with a NUL on one side.
+    bool wide = transforms && length >= 4 &&
+                ((memcmp(block, "\xFF\xFE", 2) == 0 && block[2] && !block[3]) || memcmp(block, "\xFE\xFF", 3) == 0);
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(free_string);
     while (buffers->len <= stages)
         g_ptr_array_add(buffers, g_string_new(NULL));
     GString *result = buffers->pdata[stages];
     for (;; length = fread(block, 1, sizeof block, file)) {
         bool last = length < sizeof block;
+        if (wide && !check_wide_text(item, block, length, transforms, error))
+            return false;
         g_string_append_len(buffers->pdata[0], block, (gssize)length);
         for (guint i = 0; i < stages; i++)
             replace_some(transforms->pdata[i], buffers->pdata[i], buffers->pdata[i + 1], last);
@@ -133,11 +166,7 @@ static char *source_notebook(const Item *item, const char *text, const GPtrArray
 {
     const char *mark = item->language == LANGUAGE_SQL ? "--" : item->language == LANGUAGE_SCALA ? "//" : "#";
     const char *header = text + strspn(text, " \t\r\n");
-    g_autoptr(GPtrArray) line_endings = g_ptr_array_new();
-    Transform crlf = {"\r\n", "\n"};
-    g_ptr_array_add(line_endings, &crlf);
-    g_autofree char *plain = transform_text(header + strcspn(header, "\r\n"), line_endings);
-    g_autofree char *body = transform_text(plain, transforms);
+    g_autofree char *body = transform_text(header + strcspn(header, "\r\n"), transforms);
     return g_strconcat(mark, " " HEADER, body, NULL);
 }
 
@@ -197,6 +226,7 @@ bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, vo
     g_autofree char *text = file_read_text(item->path, size_limits[item->format], error);
     if (!text)
         return false;
+    text = replace_all(&(Transform){"\r\n", "\n"}, text); // so that every checkout deploys the same bytes
     g_autofree char *notebook = item->format == FORMAT_SOURCE ? source_notebook(item, text, transforms)
                                                               : jupyter_notebook(item, text, transforms, error);
     if (!notebook || !check_size(item, strlen(notebook), error))

@@ -11,11 +11,13 @@ Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **
 void deploy_free(Deploy *deploy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 
-// The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed.
+// The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed
+// and is NULL if the folder does not exist yet. The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
 // Takes the lock, and writes. Callers log the outcome.
 bool deploy_apply(Deploy *deploy, GError **error);
 // "notebooks: 3 uploaded, 1 removed, 40 unchanged": so far, or before deploy_apply() as planned.
 char *deploy_summary(const Deploy *deploy);
-// {uploaded: [name], removed: [name], saved: [path], unchanged: count}, likewise.
+// {workspace_path, uploaded: [name], removed: [name], saved: [path], left: [name], unchanged: count}, likewise.
+// `left` has those that lost their source but were edited, and so stay.
 cJSON *deploy_describe(const Deploy *deploy);

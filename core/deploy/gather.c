@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 
 // Links to folders can multiply a few files without ever looping.
-#define MOST_ENTRIES 200000
+#define MOST_ENTRIES 100000
 
 // What is never deployed, however it is reached.
 static const char *const private_paths[] = {"config/credentials.yaml", ".databricks-run", "ops.log", "patches"};

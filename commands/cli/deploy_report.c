@@ -1,0 +1,38 @@
+#include "cli/deploy_report.h"
+
+Api *cli_deploy_api(Cli *cli, GError **error)
+{
+    const Settings *settings = cli_settings(cli, error);
+    bool local;
+    if (!settings || !settings_require_env(settings, error) || !settings_local_engine(settings, &local, error))
+        return NULL;
+    if (local)
+        return fail_null(error, ERROR_USAGE,
+                         "environment '%s' has engine: local, which runs the sources where they are, so there is no "
+                         "workspace to deploy to or compare with. Name another environment with --env.",
+                         settings_env(settings));
+    return cli_api(cli, error);
+}
+
+static int print_names(const cJSON *names, Style style, const char *verb, const char *remark)
+{
+    const cJSON *name;
+    cJSON_ArrayForEach (name, names) {
+        print_styled(style, "  %-9s", verb);
+        print("%s%s\n", json_text(name, NULL), remark);
+    }
+    return cJSON_GetArraySize(names);
+}
+
+void print_deploy(const cJSON *description, bool dry_run)
+{
+    print_styled(STYLE_BOLD, "=== Databricks Deploy%s ===\n", dry_run ? " (dry run)" : "");
+    print("Folder:    %s\n", json_text(description, "workspace_path"));
+    print_names(json_get(description, "saved"), STYLE_WARN, dry_run ? "save" : "saved", "");
+    int uploads = print_names(json_get(description, "uploaded"), STYLE_GOOD, dry_run ? "upload" : "uploaded", "");
+    int removals = print_names(json_get(description, "removed"), STYLE_BAD, dry_run ? "remove" : "removed", "");
+    print_names(json_get(description, "left"), STYLE_WARN, dry_run ? "leave" : "left",
+                " (edited in the workspace, and without a source: it can still run until you delete it)");
+    print("%d %s, %d %s, %s unchanged\n", uploads, dry_run ? "to upload" : "uploaded", removals,
+          dry_run ? "to remove" : "removed", json_text(description, "unchanged"));
+}

@@ -1,0 +1,52 @@
+// deploy: makes the workspace folder match the local sources.
+#include "deploy/deploy.h"
+#include "cli/deploy_report.h"
+
+static const Option options[] = {
+    {"dry-run", 0, NULL, "show what would change, and change nothing"},
+    {"force", 0, NULL, "replace what was edited in the workspace, after saving a copy there"},
+    ROLE_OPTION,
+    {0},
+};
+
+static void report(Cli *cli, const Deploy *deploy, const GError *failure)
+{
+    bool dry_run = cli_flag(cli, "dry-run");
+    g_autoptr(cJSON) description = deploy_describe(deploy);
+    if (!cli_flag(cli, "json")) {
+        print_deploy(description, dry_run);
+        return;
+    }
+    json_set_text(description, "env", settings_env(cli->settings));
+    json_set_text(description, "status", failure ? "failed" : dry_run ? "planned" : "succeeded");
+    json_set_text(description, "error", failure ? failure->message : NULL);
+    print_json(description);
+}
+
+static bool run_deploy(Cli *cli, GError **error)
+{
+    Api *api = cli_deploy_api(cli, error);
+    if (!api)
+        return false;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, cli_flag(cli, "force"), &failure);
+    if (!cli_flag(cli, "dry-run") && !error_is(failure, ERROR_USAGE)) {
+        bool ok = deploy && deploy_apply(deploy, &failure);
+        g_autofree char *summary = deploy ? deploy_summary(deploy) : g_strdup("notebooks: nothing deployed");
+        cli_log(cli, "PUSH", summary, ok);
+    }
+    if (deploy)
+        report(cli, deploy, failure);
+    return !failure || fail_with(error, &failure);
+}
+
+const Command deploy_command = {
+    .name = "deploy",
+    .summary = "Make the workspace folder match the local sources",
+    .options = {options},
+    .examples = "databricks-run deploy --env dev --dry-run\n"
+                "databricks-run deploy --env dev\n"
+                "# deploy, then run\n"
+                "databricks-run --env prod --pipeline --deploy",
+    .run = run_deploy,
+};

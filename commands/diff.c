@@ -1,0 +1,42 @@
+// diff: shows how the workspace folder differs from the local sources.
+#include "cli/deploy_report.h"
+#include "deploy/differences.h"
+
+#include <string.h>
+
+static void print_difference(const cJSON *difference)
+{
+    if (json_text(difference, "conflict"))
+        print_styled(STYLE_WARN, "# %s %s: deploying needs --force\n", json_text(difference, "name"),
+                     json_is(difference, "conflict", "edited") ? "was edited in the workspace"
+                                                               : "is not on record as deployed from here");
+    const char *diff = json_text(difference, "diff");
+    print_data(diff, strlen(diff));
+}
+
+static bool run_diff(Cli *cli, GError **error)
+{
+    Api *api = cli_deploy_api(cli, error);
+    g_autoptr(cJSON) differences = api ? differences_find(api, cli->settings, error) : NULL;
+    if (!differences)
+        return false;
+    int count = cJSON_GetArraySize(differences);
+    if (cli_flag(cli, "json")) {
+        print_json(differences);
+    } else {
+        const cJSON *difference;
+        cJSON_ArrayForEach (difference, differences)
+            print_difference(difference);
+    }
+    if (count == 0)
+        user_tell(cli->user, TONE_NOTE, "The workspace matches the sources.");
+    return count == 0 || fail(error, ERROR_FAILED, "%s", "");
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .summary = "Show how the workspace folder differs from the local sources",
+    .examples = "# exit 1 if there are differences\n"
+                "databricks-run diff --env prod",
+    .run = run_diff,
+};

@@ -1,0 +1,127 @@
+#include "deploy/decide.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static bool is_inside_displaced_folder(const Survey *survey, const char *name)
+{
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *above = g_strndup(name, (gsize)(slash - name));
+        if (assembly_find(survey->assembly, above))
+            return true;
+    }
+    return false;
+}
+
+bool is_displaced(const Survey *survey, const char *folder)
+{
+    return assembly_find(survey->assembly, folder) || is_inside_displaced_folder(survey, folder);
+}
+
+bool is_in_the_way(const Survey *survey, const Object *object)
+{
+    const Item *item = assembly_find(survey->assembly, object->name);
+    if (item)
+        return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
+    if (g_hash_table_contains(survey->folders, object->name))
+        return object->type != OBJECT_FOLDER;
+    return is_inside_displaced_folder(survey, object->name);
+}
+
+// A workspace may count the file "a.py" and the notebook "a" as one name, so the one goes before the other comes.
+static bool has_changed_type(const Survey *survey, const Entry *leftover)
+{
+    static const char *const extensions[] = {".py", ".sql", ".scala", ".r"};
+    if (leftover->live.type == OBJECT_FILE) {
+        g_autofree char *notebook = notebook_name(leftover->name);
+        return assembly_find(survey->assembly, notebook) != NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
+        g_autofree char *file = g_strconcat(leftover->name, extensions[i], NULL);
+        if (assembly_find(survey->assembly, file))
+            return true;
+    }
+    return false;
+}
+
+// Settles what an unfinished deploy left open, and adopts what equals its source. False if the content is not ours.
+static bool claim(Entry *entry)
+{
+    Record *record = &entry->record;
+    bool deployed = entry_holds(entry, &record->deployed), pending = entry_holds(entry, &record->pending);
+    if (deployed && pending)
+        record->deployed.digest = (Hash){0}; // nothing shows whether that upload arrived, so it is made again
+    else if (pending)
+        record->deployed = record->pending;
+    else if (!deployed && entry_holds(entry, &entry->wanted))
+        record->deployed = entry->wanted;
+    else if (!deployed)
+        return false;
+    *record = (Record){record->deployed, entry->live.stamp};
+    return true;
+}
+
+static void decide(const Survey *survey, Entry *entry)
+{
+    const Object *object = entry->live.exists ? g_hash_table_lookup(survey->objects, entry->name) : NULL;
+    entry->in_the_way = object && is_in_the_way(survey, object);
+    entry->action = entry->item ? ACTION_UPLOAD : entry->in_the_way ? ACTION_REMOVE : ACTION_NONE;
+    entry->conflict = CONFLICT_NONE;
+    if (!entry_has_content(entry)) {
+        entry->record = (Record){0};
+    } else if (claim(entry)) {
+        if (!entry->item) {
+            entry->action = ACTION_REMOVE;
+            entry->in_the_way |= has_changed_type(survey, entry);
+        } else if (hash_equal(&entry->record.deployed.digest, &entry->wanted.digest) && !entry->in_the_way) {
+            entry->action = ACTION_KEEP;
+        }
+    } else if (*entry->record.deployed.fingerprint.hex) {
+        entry->conflict = CONFLICT_EDITED;
+        entry->action = entry->action == ACTION_NONE ? ACTION_DISOWN : entry->action;
+    } else {
+        entry->conflict = entry->action == ACTION_NONE ? CONFLICT_NONE : CONFLICT_FOREIGN;
+    }
+}
+
+bool decide_actions(Survey *survey, GError **error)
+{
+    FOR_EACH (Entry, entry, survey->entries) {
+        decide(survey, entry);
+        // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
+        bool hidden_folder = entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/.");
+        bool bystander = entry->conflict && is_inside_displaced_folder(survey, entry->name);
+        if (entry->in_the_way && (entry->live.type == OBJECT_OTHER || hidden_folder || bystander))
+            return fail(error, ERROR_REFUSED,
+                        "%s is in the way of the sources, and is not ours to delete. Move it, or rename the source.",
+                        entry->path);
+    }
+    return true;
+}
+
+bool refuse_conflicts(const Survey *survey, GError **error)
+{
+    if (survey_has_other_owner(survey))
+        return fail(error, ERROR_REFUSED,
+                    "%s was deployed by project '%s', environment '%s'; this is project '%s', environment '%s'.\n"
+                    "Check workspace_path. To take the folder over, add --force.",
+                    survey->root, survey->manifest->project, survey->manifest->environment,
+                    settings_project_name(survey->settings), settings_env(survey->settings));
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Entry, entry, survey->entries) {
+        const char *why = entry->conflict == CONFLICT_FOREIGN ? "differs, and is not on record as deployed from here"
+                          : entry->action == ACTION_DISOWN    ? "was edited in the workspace, and has lost its source"
+                                                              : "was edited in the workspace";
+        if (entry->conflict)
+            g_ptr_array_add(lines, g_strdup_printf("%s %s", entry->name, why));
+    }
+    g_autofree char *list = text_join(lines, "\n  ", 50);
+    return lines->len == 0 || fail(error, ERROR_REFUSED,
+                                   "deploying would lose work in %s:\n  %s\n"
+                                   "See it with `databricks-run diff --env %s` and bring it into the sources, "
+                                   "or add --force, which first saves a copy of what it replaces.",
+                                   survey->root, list, settings_env(survey->settings));
+}

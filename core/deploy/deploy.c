@@ -1,0 +1,179 @@
+#include "deploy/deploy.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "deploy/apply.h"
+#include "deploy/decide.h"
+
+// Of comparing while another deploy writes, and of writing until the lease runs out.
+#define MOST_ATTEMPTS 4
+
+struct Deploy {
+    Survey *survey;
+    char *id;
+    bool force, applied;
+};
+
+void deploy_free(Deploy *deploy)
+{
+    g_clear_pointer(&deploy->survey, survey_free);
+    g_free(deploy->id);
+    g_free(deploy);
+}
+
+// Sorts by time, and is fit to be a folder's name.
+static char *new_id(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%SZ");
+    return g_strdup_printf("%s-%08x", time, g_random_int());
+}
+
+// Without the lock, what another deploy is writing can look like an edit. It changes the manifest first, though, so a
+// conflict is believed once the manifest has stood still around it.
+static bool survey_without_lock(Deploy *deploy, GError **error)
+{
+    Survey *survey = deploy->survey;
+    g_autoptr(Manifest) before = NULL;
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        if (!survey_take(survey, error))
+            return false;
+        if (deploy->force || refuse_conflicts(survey, &cause))
+            return true;
+        if (attempt == MOST_ATTEMPTS || (before && manifest_equal(before, survey->manifest)))
+            return fail_with(error, &cause);
+        g_clear_pointer(&before, manifest_free);
+        before = g_steal_pointer(&survey->manifest);
+    }
+}
+
+Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
+{
+    g_autoptr(Deploy) deploy = g_new(Deploy, 1);
+    *deploy = (Deploy){survey_new(api, settings, error), new_id(), force};
+    return deploy->survey && survey_without_lock(deploy, error) ? g_steal_pointer(&deploy) : NULL;
+}
+
+// What was prepared may be out of date by now, so it is all decided again under the lock.
+static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
+{
+    Survey *survey = deploy->survey;
+    g_autofree char *folder = workspace_path(survey->root, STATE_FOLDER);
+    g_autofree char *holder = g_strdup_printf("%s@%s", g_get_user_name(), g_get_host_name());
+    g_autofree char *last_writer = g_strdup(survey->manifest->writer);
+    g_autoptr(Lock) lock = lock_take(survey->api, folder, survey_has_folder(survey, STATE_FOLDER), holder, error);
+    if (!lock)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    if (!survey_take(survey, &cause)) {
+        if (error_is(cause, ERROR_INTERRUPTED))
+            loop_acknowledge(survey->api->loop);
+        return fail_with(error, &cause);
+    }
+    const char *writer = survey->manifest->writer;
+    if (resuming && writer && !streq(writer, last_writer) && !streq(writer, deploy->id))
+        return fail(error, ERROR_REFUSED,
+                    "this deploy lost its lock and another has taken over %s, so it stopped writing", survey->root);
+    return (deploy->force || refuse_conflicts(survey, error)) && apply_actions(survey, lock, deploy->id, error);
+}
+
+bool deploy_apply(Deploy *deploy, GError **error)
+{
+    deploy->applied = true;
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        if (apply_under_lock(deploy, attempt > 1, &cause))
+            return true;
+        if (!error_is(cause, ERROR_CONFLICT) || attempt == MOST_ATTEMPTS)
+            return fail_with(error, &cause);
+        user_tell(deploy->survey->api->user, TONE_WARNING, "%s; starting over", cause->message);
+    }
+}
+
+cJSON *deploy_describe(const Deploy *deploy)
+{
+    cJSON *description = cJSON_CreateObject();
+    json_set_text(description, "workspace_path", deploy->survey->root);
+    cJSON *uploaded = json_set(description, "uploaded", cJSON_CreateArray());
+    cJSON *removed = json_set(description, "removed", cJSON_CreateArray());
+    cJSON *saved = json_set(description, "saved", cJSON_CreateArray());
+    cJSON *left = json_set(description, "left", cJSON_CreateArray());
+    gint64 unchanged = 0;
+    FOR_EACH (const Entry, entry, deploy->survey->entries) {
+        if (deploy->applied ? entry->uploaded : entry->action == ACTION_UPLOAD)
+            cJSON_AddItemToArray(uploaded, cJSON_CreateString(entry->name));
+        else if (deploy->applied ? entry->removed : entry->action == ACTION_REMOVE && entry_has_content(entry))
+            cJSON_AddItemToArray(removed, cJSON_CreateString(entry->name));
+        else if (entry->action == ACTION_DISOWN)
+            cJSON_AddItemToArray(left, cJSON_CreateString(entry->name));
+        else
+            unchanged += entry->action == ACTION_KEEP;
+        g_autofree char *copy = !deploy->applied && needs_copy(entry) ? copy_path(deploy->survey, entry, deploy->id)
+                                                                      : g_strdup(entry->copy);
+        if (copy)
+            cJSON_AddItemToArray(saved, cJSON_CreateString(copy));
+    }
+    json_set_int(description, "unchanged", unchanged);
+    return description;
+}
+
+char *deploy_summary(const Deploy *deploy)
+{
+    g_autoptr(cJSON) description = deploy_describe(deploy);
+    return g_strdup_printf("notebooks: %d uploaded, %d removed, %s unchanged",
+                           cJSON_GetArraySize(json_get(description, "uploaded")),
+                           cJSON_GetArraySize(json_get(description, "removed")), json_text(description, "unchanged"));
+}
+
+typedef struct {
+    Sources sources;
+    const Survey *survey;
+    Sources *workspace;
+} FutureSources;
+
+static bool is_left_alone(const Survey *survey, const char *name)
+{
+    const Entry *entry = g_hash_table_lookup(survey->by_name, name);
+    return !entry || entry->action == ACTION_NONE || entry->action == ACTION_DISOWN;
+}
+
+static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    FutureSources *future = (FutureSources *)sources;
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    FOR_EACH (char, name, names)
+        if (is_left_alone(future->survey, name))
+            g_ptr_array_add(others, name);
+    return assembly_read(future->survey->assembly, names, found, error) &&
+           (!future->workspace || others->len == 0 || future->workspace->read(future->workspace, others, found, error));
+}
+
+static void free_future(Sources *sources)
+{
+    g_ptr_array_unref(sources->names);
+    g_free(sources->files);
+    g_free(sources);
+}
+
+Sources *deploy_sources(Deploy *deploy, Sources *workspace)
+{
+    const Survey *survey = deploy->survey;
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    bool files_change = !workspace;
+    FOR_EACH (const Entry, entry, survey->entries) {
+        bool is_file = entry->item && entry->item->format == FORMAT_FILE;
+        bool was_file = entry->live.exists && entry->live.type == OBJECT_FILE;
+        if (entry->item && !is_file)
+            g_ptr_array_add(names, g_strdup(entry->name));
+        files_change |= (is_file || was_file) && (entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE);
+    }
+    for (guint i = 0; workspace && i < workspace->names->len; i++)
+        if (is_left_alone(survey, workspace->names->pdata[i]))
+            g_ptr_array_add(names, g_strdup(workspace->names->pdata[i]));
+    char *files = files_change ? text_digest(deploy->id) : g_strdup(workspace->files);
+    FutureSources *future = g_new(FutureSources, 1);
+    *future = (FutureSources){{survey->root, names, files, read_future, free_future}, survey, workspace};
+    return &future->sources;
+}

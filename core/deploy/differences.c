@@ -1,0 +1,132 @@
+#include "deploy/differences.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "deploy/steps.h"
+#include "deploy/survey.h"
+#include "deploy/unified.h"
+
+#include <string.h>
+
+// A plain file that is larger is only said to differ.
+#define LARGEST_SHOWN (10 * MEGABYTE)
+
+typedef struct {
+    Format format;
+    GString *content;
+    bool too_large;
+} Side;
+
+typedef struct {
+    const Entry *entry;
+    cJSON *json;
+} Difference;
+
+static void collect(void *self, const char *piece, gsize length)
+{
+    Side *side = self;
+    side->too_large |= side->format == FORMAT_FILE && side->content->len + length > LARGEST_SHOWN;
+    if (!side->too_large)
+        sink_to_string(side->content, piece, length);
+}
+
+static char *show_cells(const Notebook *notebook)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH (const Cell, cell, notebook->cells) {
+        g_autofree char *code = g_strchomp(g_strdup(cell->text));
+        g_string_append_printf(text, "# %%%% %s\n%s\n", cell->magic, code);
+    }
+    return g_string_free(text, false);
+}
+
+// The text to compare, or NULL if it is none. A notebook's leaves out what a workspace may change.
+static char *show(const Side *side, bool as_cells)
+{
+    const GString *content = side->content;
+    if (side->too_large || memchr(content->str, 0, content->len))
+        return NULL;
+    if (side->format == FORMAT_FILE || content->len == 0)
+        return g_strdup(content->str);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(content->str, content->len);
+    g_autoptr(Notebook) notebook = as_cells ? notebook_parse(bytes, NULL) : NULL;
+    if (notebook)
+        return show_cells(notebook);
+    GString *text = g_string_new(NULL);
+    for (const char *at = content->str; *at; at++)
+        if (at[0] != '\r' || at[1] != '\n')
+            g_string_append_c(text, *at);
+    while (text->len && text->str[text->len - 1] == '\n')
+        g_string_truncate(text, text->len - 1);
+    return g_string_free(g_string_append_c(text, '\n'), false);
+}
+
+static char *diff_of(const Entry *entry, const Side *live, const Side *local)
+{
+    bool as_cells = live->format == FORMAT_JUPYTER || local->format == FORMAT_JUPYTER;
+    g_autofree char *before = show(live, as_cells);
+    g_autofree char *after = show(local, as_cells);
+    g_autofree char *hunks = before && after ? unified_hunks(before, after) : NULL;
+    g_autofree char *from =
+        entry_has_content(entry) ? g_strconcat("workspace/", entry->name, NULL) : g_strdup("/dev/null");
+    g_autofree char *to = entry->item ? g_strconcat("local/", entry->name, NULL) : g_strdup("/dev/null");
+    if (!hunks)
+        return g_strdup_printf("Binary or large files %s and %s differ\n", from, to);
+    if (!*hunks && entry_has_content(entry) && entry->item)
+        return g_strdup_printf("%s and %s differ only in type, spacing or metadata\n", from, to);
+    return g_strdup_printf("--- %s\n+++ %s\n%s", from, to, hunks);
+}
+
+static bool advance(void *self, Step *step, GError **error)
+{
+    const Survey *survey = self;
+    const Difference *difference = step->subject;
+    const Entry *entry = difference->entry;
+    Errand *errand = &step->errand;
+    if (entry_has_content(entry) && !errand->call)
+        return entry_download(entry, survey->api, errand, entry_live_format(entry), error);
+    if (errand->call && !call_wait(errand->call, error)) {
+        g_prefix_error(error, "cannot read %s: ", entry->path);
+        return false;
+    }
+    g_autoptr(GString) live_content = g_string_new(NULL);
+    g_autoptr(GString) local_content = g_string_new(NULL);
+    Side live = {errand->format, live_content}, local = {entry->wanted.format, local_content};
+    if (errand->call)
+        download_stream(errand->file, collect, &live);
+    errand_clear(errand);
+    if (entry->item && !assembly_stream(survey->assembly, entry->item, collect, &local, error))
+        return false;
+    g_autofree char *diff = diff_of(entry, &live, &local);
+    g_autofree char *valid = g_utf8_make_valid(diff, -1);
+    g_autofree char *redacted = http_redact(survey->api->http, valid);
+    json_set_text(difference->json, "diff", redacted);
+    return true;
+}
+
+cJSON *differences_find(Api *api, const Settings *settings, GError **error)
+{
+    static const char *const conflicts[] = {[CONFLICT_EDITED] = "edited", [CONFLICT_FOREIGN] = "foreign"};
+    g_autoptr(Survey) survey = survey_new(api, settings, error);
+    if (!survey || !survey_take(survey, error))
+        return NULL;
+    if (survey_has_other_owner(survey))
+        user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", survey->root,
+                  survey->manifest->project, survey->manifest->environment);
+    g_autoptr(cJSON) result = cJSON_CreateArray();
+    g_autoptr(GPtrArray) differences = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Entry, entry, survey->entries) {
+        if (entry->action == ACTION_NONE || entry->action == ACTION_KEEP || !(entry->item || entry_has_content(entry)))
+            continue;
+        Difference difference = {entry, json_append_object(result)};
+        json_set_text(difference.json, "name", entry->name);
+        json_set_text(difference.json, "change",
+                      !entry->item               ? "removed"
+                      : entry_has_content(entry) ? "changed"
+                                                 : "added");
+        json_set_text(difference.json, "conflict", conflicts[entry->conflict]);
+        g_ptr_array_add(differences, g_memdup2(&difference, sizeof difference));
+    }
+    Steps steps = {api, .doing = "Comparing", .advance = advance, .data = survey};
+    return steps_run(&steps, differences, error) ? g_steal_pointer(&result) : NULL;
+}

@@ -1,0 +1,115 @@
+#include "deploy/entry.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+Entry *entry_new(const char *root, const char *name)
+{
+    Entry *entry = g_new(Entry, 1);
+    *entry = (Entry){g_strdup(name), workspace_path(root, name)};
+    return entry;
+}
+
+void entry_free(Entry *entry)
+{
+    g_free(entry->name);
+    g_free(entry->path);
+    g_free(entry->copy);
+    g_free(entry);
+}
+
+static bool same_stamp(const Stamp *a, const Stamp *b)
+{
+    return *a->text && streq(a->text, b->text);
+}
+
+void entry_see(Entry *entry, const Object *object)
+{
+    Sighting *live = &entry->live;
+    Stamp stamp = {0};
+    if (object && object->modified_at)
+        g_snprintf(stamp.text, sizeof stamp.text, "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
+                   object->id, object->modified_at, object->size);
+    if (!same_stamp(&stamp, &live->stamp))
+        *live = (Sighting){.stamp = stamp};
+    live->at = clock_now();
+    if (!object)
+        return;
+    live->exists = true;
+    live->type = object->type;
+    live->size = object->size;
+    g_strlcpy(live->language, object->language ? object->language : "", sizeof live->language);
+    const Version *deployed = &entry->record.deployed;
+    if (same_stamp(&stamp, &entry->record.stamp))
+        live->fingerprints[deployed->format] = deployed->fingerprint;
+}
+
+bool entry_has_content(const Entry *entry)
+{
+    return entry->live.exists && (entry->live.type == OBJECT_NOTEBOOK || entry->live.type == OBJECT_FILE);
+}
+
+bool entry_holds(const Entry *entry, const Version *version)
+{
+    return hash_equal(&entry->live.fingerprints[version->format], &version->fingerprint);
+}
+
+bool entry_is_ours(const Entry *entry)
+{
+    return entry_holds(entry, &entry->record.deployed) || entry_holds(entry, &entry->record.pending);
+}
+
+Format entry_live_format(const Entry *entry)
+{
+    if (entry->live.type == OBJECT_FILE)
+        return FORMAT_FILE;
+    const Version *known = *entry->record.deployed.fingerprint.hex ? &entry->record.deployed : &entry->wanted;
+    return known->format == FORMAT_JUPYTER ? FORMAT_JUPYTER : FORMAT_SOURCE;
+}
+
+bool entry_download(const Entry *entry, Api *api, Errand *errand, Format format, GError **error)
+{
+    if (!errand_download(errand, api, entry->path, format, error))
+        return false;
+    errand->size = entry->live.size;
+    return true;
+}
+
+static bool take_reply(Entry *entry, const Errand *errand, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!call_wait(errand->call, &cause)) {
+        if (!error_is(cause, ERROR_NOT_FOUND)) {
+            g_prefix_error(&cause, "cannot read %s: ", entry->path);
+            return fail_with(error, &cause);
+        }
+        entry_see(entry, NULL);
+    } else if (errand->kind == ERRAND_STATUS) {
+        Object *object = object_new(entry->name, call_reply(errand->call)->json);
+        entry_see(entry, object);
+        object_free(object);
+    } else {
+        entry->live.fingerprints[errand->format] =
+            fingerprint_of_download(errand->file, errand->format, entry->live.language);
+    }
+    return true;
+}
+
+// The content is read after the stamp. An edit in between then leaves a stamp that is too old, which is harmless.
+bool entry_look(Entry *entry, Api *api, Errand *errand, GError **error)
+{
+    if (errand->call && !take_reply(entry, errand, error))
+        return false;
+    errand_clear(errand);
+    if (!entry_has_content(entry) || entry_is_ours(entry))
+        return true;
+    const Version *candidates[] = {&entry->record.deployed, &entry->record.pending, &entry->wanted};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        Format format = candidates[i]->format;
+        bool comparable =
+            *candidates[i]->fingerprint.hex && (format == FORMAT_FILE) == (entry->live.type == OBJECT_FILE);
+        if (comparable && !*entry->live.fingerprints[format].hex)
+            return entry_download(entry, api, errand, format, error);
+    }
+    return true;
+}

@@ -1,0 +1,60 @@
+// One name in the workspace folder: what the sources want there, what the manifest says, and what is really there.
+#pragma once
+
+#include "api/workspace.h"
+#include "deploy/errand.h"
+#include "deploy/manifest.h"
+
+typedef enum {
+    ACTION_NONE,
+    ACTION_KEEP, // it is as the sources have it
+    ACTION_UPLOAD,
+    ACTION_REMOVE,
+    ACTION_DISOWN, // it has lost its source but was edited, so it stays
+} Action;
+
+typedef enum { CONFLICT_NONE, CONFLICT_EDITED, CONFLICT_FOREIGN } Conflict;
+
+// What was last seen in the workspace.
+typedef struct {
+    bool exists;
+    ObjectType type;
+    char language[16];
+    gint64 size;
+    Stamp stamp;
+    Hash fingerprints[FORMAT_JUPYTER + 1]; // by the format it was read in
+    Millis at;
+} Sighting;
+
+typedef struct {
+    char *name, *path;
+    const Item *item; // NULL if it has no source
+    Version wanted;
+    Record record;
+    Sighting live;
+
+    Action action;
+    Conflict conflict;
+    bool in_the_way; // it has to be deleted before anything is uploaded
+
+    bool uploaded, removed;
+    char *copy; // where it was saved
+} Entry;
+
+Entry *entry_new(const char *root, const char *name);
+void entry_free(Entry *entry);
+
+// Takes in an object from a listing, or NULL if there is none. Fingerprints are kept while the stamp vouches for them.
+void entry_see(Entry *entry, const Object *object);
+// Takes in the errand's finished status request or download, if any, and starts the next download that is needed to
+// tell whose content it is. Once it starts none, the entry is up to date.
+bool entry_look(Entry *entry, Api *api, Errand *errand, GError **error);
+// Whether a notebook or plain file is there.
+bool entry_has_content(const Entry *entry);
+bool entry_holds(const Entry *entry, const Version *version);
+// Whether it holds what a deploy put there, finished or not.
+bool entry_is_ours(const Entry *entry);
+// The format that loses least of what is there.
+Format entry_live_format(const Entry *entry);
+// Starts downloading what is there.
+bool entry_download(const Entry *entry, Api *api, Errand *errand, Format format, GError **error);

@@ -1,0 +1,143 @@
+#include "deploy/errand.h"
+
+#include "base/error.h"
+
+#include <string.h>
+#include <unistd.h>
+
+void errand_clear(Errand *errand)
+{
+    call_free(errand->call);
+    if (errand->file)
+        fclose(errand->file);
+    *errand = (Errand){0};
+}
+
+static FILE *temporary_file(GError **error)
+{
+    g_autofree char *path = NULL;
+    g_autoptr(GError) cause = NULL;
+    int fd = g_file_open_tmp("databricks-run-XXXXXX", &path, &cause);
+    if (fd < 0)
+        return fail_null(error, ERROR_SYSTEM, "%s. Point TMPDIR at a folder that can be written.", cause->message);
+    unlink(path);
+    return fdopen(fd, "w+b");
+}
+
+void errand_status(Errand *errand, Api *api, const char *path)
+{
+    errand_clear(errand);
+    *errand = (Errand){ERRAND_STATUS, api_start_get(api, "/api/2.0/workspace/get-status", "path", path)};
+}
+
+static void post_path(Errand *errand, Api *api, const char *url, const char *path)
+{
+    errand_clear(errand);
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_set_text(body, "path", path);
+    *errand = (Errand){ERRAND_WRITE, api_start(api, &(Request){"POST", url, .json = body, .resend_safe = true})};
+}
+
+void errand_make_folder(Errand *errand, Api *api, const char *path)
+{
+    post_path(errand, api, "/api/2.0/workspace/mkdirs", path);
+}
+
+void errand_delete(Errand *errand, Api *api, const char *path)
+{
+    post_path(errand, api, "/api/2.0/workspace/delete", path);
+}
+
+bool errand_download(Errand *errand, Api *api, const char *path, Format format, GError **error)
+{
+    static const char *const formats[] = {[FORMAT_SOURCE] = "SOURCE", [FORMAT_JUPYTER] = "JUPYTER"};
+    errand_clear(errand);
+    FILE *file = temporary_file(error);
+    if (!file)
+        return false;
+    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
+    url_add(url, "path", path);
+    url_add(url, "format", formats[format]);
+    url_add(url, "direct_download", "true");
+    *errand = (Errand){ERRAND_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
+    return true;
+}
+
+void download_stream(FILE *file, Sink sink, void *data)
+{
+    char block[65536];
+    fseeko(file, 0, SEEK_SET);
+    for (gsize length = sizeof block; length == sizeof block;) {
+        length = fread(block, 1, sizeof block, file);
+        sink(data, block, length);
+    }
+}
+
+static void write_piece(void *file, const char *piece, gsize length)
+{
+    fwrite(piece, 1, length, file);
+}
+
+static void write_field(FILE *form, const char *boundary, const char *name, const char *value)
+{
+    fprintf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary, name, value);
+}
+
+// AUTO takes an .ipynb for a notebook and drops the extension, but it would also unpack an archive.
+static bool write_form(FILE *form, const char *boundary, const Upload *upload, GError **error)
+{
+    g_autofree char *path = g_strconcat(upload->path, upload->format == FORMAT_JUPYTER ? ".ipynb" : "", NULL);
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    bool archive = g_str_has_suffix(lower, ".zip") || g_str_has_suffix(lower, ".dbc");
+    write_field(form, boundary, "path", path);
+    write_field(form, boundary, "format", upload->format == FORMAT_SOURCE ? "SOURCE" : archive ? "RAW" : "AUTO");
+    if (upload->format == FORMAT_SOURCE)
+        write_field(form, boundary, "language", language_name(upload->language));
+    write_field(form, boundary, "overwrite", upload->overwrite ? "true" : "false");
+    fprintf(form,
+            "--%s\r\nContent-Disposition: form-data; name=\"content\"; filename=\"content\"\r\n"
+            "Content-Type: application/octet-stream\r\n\r\n",
+            boundary);
+    if (!upload->produce(upload->source, write_piece, form, error))
+        return false;
+    fprintf(form, "\r\n--%s--\r\n", boundary);
+    return (fflush(form) == 0 && !ferror(form)) || file_fail(error, "write a temporary file in", g_get_tmp_dir());
+}
+
+bool errand_upload(Errand *errand, Api *api, const Upload *upload, GError **error)
+{
+    // The content may come from the errand before, which therefore lasts until the form is written.
+    g_autofree char *boundary = g_uuid_string_random();
+    g_autoptr(FILE) form = temporary_file(error);
+    if (!form || !write_form(form, boundary, upload, error))
+        return false;
+    errand_clear(errand);
+    gint64 size = ftello(form);
+    g_autofree char *type = g_strconcat("Content-Type: multipart/form-data; boundary=", boundary, NULL);
+    Request request = {"POST",         "/api/2.0/workspace/import", (const char *[]){type, NULL},
+                       .upload = form, .resend_safe = true,         .slow = size / (gint64)MEGABYTE * SECOND};
+    *errand = (Errand){ERRAND_WRITE, api_start(api, &request), g_steal_pointer(&form), .size = size};
+    return true;
+}
+
+static bool produce_text(const void *text, Sink sink, void *data, GError **error G_GNUC_UNUSED)
+{
+    sink(data, text, strlen(text));
+    return true;
+}
+
+bool errand_upload_text(Errand *errand, Api *api, const char *path, const char *text, GError **error)
+{
+    return errand_upload(errand, api, &(Upload){path, .overwrite = true, .produce = produce_text, .source = text},
+                         error);
+}
+
+bool errand_settle(Errand *errand, Loop *loop, Millis deadline)
+{
+    if (!errand->call)
+        return true;
+    call_stop_retrying(errand->call);
+    while (!call_done(errand->call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
+        loop_turn(loop);
+    return call_done(errand->call);
+}

@@ -1,0 +1,206 @@
+// A workspace has no compare-and-swap, so contenders never share a file. Each writes a claim of its own and then lists
+// the folder: whoever finds no other live claim holds the lock, and of two that find each other the later steps back.
+// A claim is live while it keeps changing. Clocks are never compared between machines.
+#include "deploy/lock.h"
+
+#include "api/workspace.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "deploy/errand.h"
+
+#include <string.h>
+
+#define CLAIM_PREFIX "lock-"
+#define RENEW_EVERY (3 * SECOND)
+#define LEASE (12 * SECOND)
+// What is beyond the lease lets the holder's last writes arrive.
+#define DEAD_AFTER (15 * SECOND)
+#define LOOK_EVERY 500
+#define LONGEST_WAIT (15 * MINUTE)
+
+// The wall clock is there because the monotonic one stands still while a laptop sleeps.
+typedef struct {
+    Millis monotonic, wall;
+} Moment;
+
+typedef struct {
+    gint64 modified_at;
+    Millis unchanged_since;
+} Rival;
+
+struct Lock {
+    Api *api;
+    char *folder, *holder;
+    Millis rank;            // the earlier contender goes first
+    char *claim;            // our file's name, or NULL while we have none
+    Errand write;           // of the claim
+    Moment sent, confirmed; // when the latest write of the claim began, and the latest that is known to have arrived
+    bool renewing, lapsed, leave;
+    GHashTable *rivals; // Rival, by the name of its claim
+};
+
+bool lock_held(Lock *lock)
+{
+    lock->lapsed |=
+        loop_due(lock->api->loop, lock->confirmed.monotonic + LEASE) || clock_epoch() >= lock->confirmed.wall + LEASE;
+    return !lock->lapsed;
+}
+
+void lock_leave_to_expire(Lock *lock)
+{
+    lock->leave = true;
+}
+
+static bool start_writing_claim(Lock *lock, GError **error)
+{
+    g_autofree char *path = workspace_path(lock->folder, lock->claim);
+    g_autofree char *now = format_time(clock_epoch(), true);
+    g_autofree char *text = g_strdup_printf("%s was deploying at %s\n", lock->holder, now);
+    lock->sent = (Moment){clock_now(), clock_epoch()};
+    return errand_upload_text(&lock->write, lock->api, path, text, error);
+}
+
+// A renewal that fails or hangs is simply followed by the next.
+static void renew(void *self)
+{
+    Lock *lock = self;
+    if (!lock->renewing || !lock_held(lock))
+        return;
+    if (lock->write.call && call_done(lock->write.call)) {
+        if (call_wait(lock->write.call, NULL))
+            lock->confirmed = lock->sent;
+        errand_clear(&lock->write);
+    }
+    if (loop_due(lock->api->loop, lock->sent.monotonic + RENEW_EVERY) && start_writing_claim(lock, NULL))
+        loop_wake_at(lock->api->loop, 0);
+}
+
+// Each claim has a new name, so that a late request about an earlier one does no harm.
+static bool place_claim(Lock *lock, bool folder_exists, GError **error)
+{
+    g_auto(Errand) folder = {0};
+    if (!folder_exists) {
+        errand_make_folder(&folder, lock->api, lock->folder);
+        if (!call_wait(folder.call, error))
+            return false;
+    }
+    g_autofree char *id = g_uuid_string_random();
+    g_free(lock->claim);
+    lock->claim = g_strdup_printf(CLAIM_PREFIX "%" G_GINT64_FORMAT "-%.8s", lock->rank, id);
+    g_autoptr(GError) cause = NULL;
+    if (!start_writing_claim(lock, &cause) || !call_wait(lock->write.call, &cause)) {
+        if (folder_exists && error_is(cause, ERROR_NOT_FOUND))
+            return place_claim(lock, false, error);
+        return fail_with(error, &cause);
+    }
+    lock->confirmed = lock->sent;
+    lock->renewing = true;
+    lock->lapsed = false;
+    return true;
+}
+
+// A claim that stays behind only costs the next deploy a wait, so this neither fails nor takes long.
+static void delete_claim(Lock *lock, const char *claim)
+{
+    Loop *loop = lock->api->loop;
+    g_autofree char *path = workspace_path(lock->folder, claim);
+    g_auto(Errand) errand = {0};
+    errand_delete(&errand, lock->api, path);
+    Millis deadline = clock_now() + 4 * SECOND * clock_speed();
+    while (!call_done(errand.call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
+        loop_turn(loop);
+}
+
+static void withdraw_claim(Lock *lock)
+{
+    lock->renewing = false;
+    // A renewal that arrived after the deletion would bring the claim back.
+    errand_settle(&lock->write, lock->api->loop, clock_now() + SECOND * clock_speed());
+    errand_clear(&lock->write);
+    if (lock->claim)
+        delete_claim(lock, lock->claim);
+    g_clear_pointer(&lock->claim, g_free);
+}
+
+static bool is_dead(Lock *lock, const char *claim, gint64 modified_at, Millis asked)
+{
+    Rival *rival = g_hash_table_lookup(lock->rivals, claim);
+    if (rival && rival->modified_at == modified_at)
+        return asked - rival->unchanged_since >= DEAD_AFTER;
+    g_hash_table_replace(lock->rivals, g_strdup(claim), g_memdup2(&(Rival){modified_at, clock_now()}, sizeof(Rival)));
+    return false;
+}
+
+// Sets *first to the earliest live claim other than ours, or to NULL.
+static bool find_rival(Lock *lock, char **first, GError **error)
+{
+    Millis asked = clock_now();
+    g_autoptr(Call) call = api_start_get(lock->api, "/api/2.0/workspace/list", "path", lock->folder);
+    g_autoptr(cJSON) listing = call_json(call, error);
+    const cJSON *object;
+    cJSON_ArrayForEach (object, json_get(listing, "objects")) {
+        g_autofree char *claim = g_path_get_basename(json_text_or(object, "path", ""));
+        if (!g_str_has_prefix(claim, CLAIM_PREFIX) || streq(claim, lock->claim))
+            continue;
+        if (is_dead(lock, claim, json_int(object, "modified_at"), asked))
+            delete_claim(lock, claim);
+        else if (!*first || strcmp(claim, *first) < 0)
+            text_assign(first, claim);
+    }
+    return listing != NULL;
+}
+
+static bool contend(Lock *lock, bool folder_exists, GError **error)
+{
+    Millis began = clock_now();
+    if (!place_claim(lock, folder_exists, error))
+        return false;
+    for (bool told = false;; told = true) {
+        g_autofree char *rival = NULL;
+        if (!find_rival(lock, &rival, error))
+            return false;
+        if (lock->claim && (!lock_held(lock) || (rival && strcmp(rival, lock->claim) < 0)))
+            withdraw_claim(lock);
+        if (!rival && lock->claim)
+            return true;
+        if (clock_now() - began > LONGEST_WAIT)
+            return fail(error, ERROR_REFUSED, "another deploy has held it for %d minutes. Try again when that is done.",
+                        (int)(LONGEST_WAIT / MINUTE));
+        if (rival && !told)
+            user_tell(lock->api->user, TONE_NOTE,
+                      "Waiting for the lock of another deploy. If that one was killed, this takes %d seconds.",
+                      (int)(DEAD_AFTER / SECOND));
+        if (!(rival ? loop_sleep(lock->api->loop, LOOK_EVERY, error) : place_claim(lock, true, error)))
+            return false;
+    }
+}
+
+Lock *lock_take(Api *api, const char *folder, bool exists, const char *holder, GError **error)
+{
+    g_autoptr(Lock) lock = g_new(Lock, 1);
+    *lock = (Lock){api, g_strdup(folder), g_strdup(holder), .rank = clock_epoch()};
+    lock->rivals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    loop_add_pump(api->loop, renew, lock);
+    g_autoptr(GError) cause = NULL;
+    if (contend(lock, exists, &cause))
+        return g_steal_pointer(&lock);
+    if (error_is(cause, ERROR_INTERRUPTED))
+        loop_acknowledge(api->loop);
+    else
+        g_prefix_error(&cause, "cannot take the lock in %s: ", folder);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
+void lock_free(Lock *lock)
+{
+    if (!lock->leave)
+        withdraw_claim(lock);
+    loop_remove_pump(lock->api->loop, lock);
+    errand_clear(&lock->write);
+    g_hash_table_unref(lock->rivals);
+    g_free(lock->claim);
+    g_free(lock->holder);
+    g_free(lock->folder);
+    g_free(lock);
+}

@@ -1,0 +1,17 @@
+// One deploy at a time in a folder: a lock in the workspace, on a short lease that is renewed while the loop turns.
+#pragma once
+
+#include "api/api.h"
+
+typedef struct Lock Lock;
+
+// Waits for other deploys, and outwaits those that died. `folder` is made if need be; `exists` is a guess about it that
+// saves a request. `holder` is written into the lock for people to read.
+Lock *lock_take(Api *api, const char *folder, bool exists, const char *holder, GError **error);
+// Nothing may be written once this is false, and it never turns true again.
+bool lock_held(Lock *lock);
+// A write may still be on its way, so the next deploy has to wait for the lease to end.
+void lock_leave_to_expire(Lock *lock);
+// Releases the lock, unless the loop is interrupted or the workspace does not answer; then it expires.
+void lock_free(Lock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_free)

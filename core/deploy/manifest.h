@@ -1,0 +1,37 @@
+// The record, kept in the workspace, of what was deployed there and by which project.
+#pragma once
+
+#include "deploy/version.h"
+
+// Below the workspace folder. Nothing in a folder that starts with a dot is ever run.
+#define STATE_FOLDER ".deploy"
+#define MANIFEST_NAME STATE_FOLDER "/manifest.json"
+
+// An object's id, modification time and size. It is empty if the workspace gave no time, and then proves nothing.
+typedef struct {
+    char text[64];
+} Stamp;
+
+typedef struct {
+    Version deployed;
+    Stamp stamp;     // the object had it while its content was seen to be `deployed`
+    Version pending; // what a deploy was about to upload
+} Record;
+
+typedef struct {
+    char *project, *environment; // NULL in a new manifest
+    char *writer;                // the id of the deploy that wrote it
+    GHashTable *records;         // Record, by name; both owned
+} Manifest;
+
+Manifest *manifest_new(const char *project, const char *environment, const char *writer);
+void manifest_free(Manifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
+
+// Ignores a record that names no version.
+void manifest_add(Manifest *manifest, const char *name, const Record *record);
+// A damaged manifest is ERROR_NOT_FOUND, being as good as none. A newer format is ERROR_REFUSED.
+Manifest *manifest_parse(GBytes *content, GError **error);
+char *manifest_print(const Manifest *manifest);
+// Whoever wrote them.
+bool manifest_equal(const Manifest *a, const Manifest *b);

@@ -1,0 +1,230 @@
+#include "deploy/survey.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "deploy/decide.h"
+#include "deploy/steps.h"
+
+#include <string.h>
+
+Entry *survey_entry(Survey *survey, const char *name)
+{
+    Entry *entry = g_hash_table_lookup(survey->by_name, name);
+    if (!entry) {
+        entry = entry_new(survey->root, name);
+        g_ptr_array_add(survey->entries, entry);
+        g_hash_table_insert(survey->by_name, entry->name, entry);
+    }
+    return entry;
+}
+
+static void add_folders_above(GHashTable *folders, const char *name)
+{
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
+        g_hash_table_add(folders, g_strndup(name, (gsize)(slash - name)));
+}
+
+Survey *survey_new(Api *api, const Settings *settings, GError **error)
+{
+    g_autoptr(Survey) survey = g_new(Survey, 1);
+    *survey = (Survey){
+        .api = api,
+        .settings = settings,
+        .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
+        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+    };
+    if (!(survey->assembly = assembly_new(settings, error)) ||
+        !(survey->root = settings_workspace_path(settings, error)))
+        return NULL;
+    FOR_EACH (const Item, item, assembly_items(survey->assembly)) {
+        Entry *entry = survey_entry(survey, item->name);
+        entry->item = item;
+        add_folders_above(survey->folders, item->name);
+        if (loop_interrupted(api->loop, error) ||
+            !version_of_item(survey->assembly, item, NULL, NULL, &entry->wanted, error))
+            return NULL;
+    }
+    return g_steal_pointer(&survey);
+}
+
+void survey_free(Survey *survey)
+{
+    g_clear_pointer(&survey->manifest, manifest_free);
+    g_hash_table_unref(survey->objects);
+    g_hash_table_unref(survey->folders);
+    g_hash_table_unref(survey->by_name);
+    g_ptr_array_unref(survey->entries);
+    g_clear_pointer(&survey->assembly, assembly_free);
+    g_free(survey->root);
+    g_free(survey);
+}
+
+bool survey_has_folder(const Survey *survey, const char *name)
+{
+    const Object *object = g_hash_table_lookup(survey->objects, name);
+    return object && object->type == OBJECT_FOLDER;
+}
+
+bool survey_has_other_owner(const Survey *survey)
+{
+    const Manifest *manifest = survey->manifest;
+    return manifest->project && !(streq(manifest->project, settings_project_name(survey->settings)) &&
+                                  streq(manifest->environment, settings_env(survey->settings)));
+}
+
+// Unlike a walk from the top, this asks for all the folders at once, and only for those that matter.
+typedef struct {
+    Survey *survey;
+    GHashTable *asked, *listed; // names; `asked` owns them
+    GQueue waiting;
+} Listing;
+
+static void ask_for(Listing *listing, const char *folder)
+{
+    if (g_hash_table_contains(listing->asked, folder))
+        return;
+    char *name = g_strdup(folder);
+    g_hash_table_add(listing->asked, name);
+    g_queue_push_tail(&listing->waiting, name);
+}
+
+static void ask_for_all(Listing *listing, GHashTable *folders)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(folders), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        ask_for(listing, name->data);
+}
+
+static bool is_known_absent(const Listing *listing, const char *folder)
+{
+    const char *slash = strrchr(folder, '/');
+    g_autofree char *parent = g_strndup(folder, slash ? (gsize)(slash - folder) : 0);
+    return g_hash_table_contains(listing->listed, parent) && !survey_has_folder(listing->survey, folder);
+}
+
+static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
+{
+    Listing *listing = self;
+    while ((*folder = g_queue_pop_head(&listing->waiting)) && is_known_absent(listing, *folder))
+        g_hash_table_add(listing->listed, *folder);
+    if (!*folder)
+        return NULL;
+    g_autofree char *path = workspace_path(listing->survey->root, *folder);
+    return api_start_get(listing->survey->api, "/api/2.0/workspace/list", "path", path);
+}
+
+static bool finish_listing(void *self, void *folder, Call *call, GError **error)
+{
+    Listing *listing = self;
+    Survey *survey = listing->survey;
+    g_autofree char *folder_path = workspace_path(survey->root, folder);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) reply = call_json(call, &cause);
+    if (!reply && !error_is(cause, ERROR_NOT_FOUND)) {
+        g_prefix_error(&cause, "cannot list %s: ", folder_path);
+        return fail_with(error, &cause);
+    }
+    g_hash_table_add(listing->listed, folder);
+    const cJSON *json;
+    cJSON_ArrayForEach (json, json_get(reply, "objects")) {
+        const char *path = json_text_or(json, "path", "");
+        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path))) // what is no folder lists itself
+            return *(const char *)folder ||
+                   fail(error, ERROR_USAGE, "%s is not a folder. Change workspace_path.", path);
+        g_autofree char *base = g_path_get_basename(path);
+        g_autofree char *name = g_build_path("/", folder, base, NULL);
+        Object *object = object_new(name, json);
+        g_hash_table_replace(survey->objects, object->name, object);
+        if (object->type == OBJECT_FOLDER && *base != '.' && is_displaced(survey, name))
+            ask_for(listing, name);
+    }
+    return true;
+}
+
+static bool list_waiting(Listing *listing, GError **error)
+{
+    bool ok = api_batch(listing->survey->api, &(Batch){start_listing, finish_listing, listing}, error);
+    g_queue_clear(&listing->waiting);
+    return ok;
+}
+
+static bool take_manifest(Survey *survey, const char *path, Call *call, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    bool found = call_wait(call, &cause);
+    Manifest *manifest = found ? manifest_parse(call_reply(call)->body, &cause) : NULL;
+    if (!manifest && !error_is(cause, ERROR_NOT_FOUND)) {
+        g_prefix_error(&cause, "cannot read the manifest %s: ", path);
+        return fail_with(error, &cause);
+    }
+    if (found && !manifest && !survey->damaged)
+        user_tell(survey->api->user, TONE_WARNING, "the manifest %s is damaged, so contents are compared instead",
+                  path);
+    survey->damaged = found && !manifest;
+    g_clear_pointer(&survey->manifest, manifest_free);
+    survey->manifest = manifest ? manifest : manifest_new(NULL, NULL, NULL);
+    return true;
+}
+
+// Also adds the folders of the records to `folders`.
+static void take_records(Survey *survey, GHashTable *folders)
+{
+    FOR_EACH (Entry, entry, survey->entries)
+        entry->record = (Record){0};
+    if (survey_has_other_owner(survey))
+        return;
+    GHashTableIter records;
+    void *name, *record;
+    for (g_hash_table_iter_init(&records, survey->manifest->records);
+         g_hash_table_iter_next(&records, &name, &record);) {
+        survey_entry(survey, name)->record = *(Record *)record;
+        add_folders_above(folders, name);
+    }
+}
+
+static bool read_listings_and_manifest(Survey *survey, GError **error)
+{
+    g_autofree char *path = workspace_path(survey->root, MANIFEST_NAME);
+    g_autoptr(Call) manifest = workspace_start_export(survey->api, path, NULL);
+    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    Listing listing = {survey, asked, listed, G_QUEUE_INIT};
+    g_hash_table_remove_all(survey->objects);
+    ask_for(&listing, "");
+    ask_for_all(&listing, survey->folders);
+    if (!list_waiting(&listing, error) || !take_manifest(survey, path, manifest, error))
+        return false;
+    g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    take_records(survey, former_folders);
+    ask_for_all(&listing, former_folders);
+    return list_waiting(&listing, error);
+}
+
+static bool look(void *api, Step *step, GError **error)
+{
+    return entry_look(step->subject, api, &step->errand, error);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp((*(Entry *const *)a)->name, (*(Entry *const *)b)->name);
+}
+
+bool survey_take(Survey *survey, GError **error)
+{
+    if (!read_listings_and_manifest(survey, error))
+        return false;
+    GHashTableIter objects;
+    void *name;
+    for (g_hash_table_iter_init(&objects, survey->objects); g_hash_table_iter_next(&objects, &name, NULL);)
+        if (is_in_the_way(survey, g_hash_table_lookup(survey->objects, name)))
+            survey_entry(survey, name);
+    g_ptr_array_sort(survey->entries, compare_entries);
+    FOR_EACH (Entry, entry, survey->entries)
+        entry_see(entry, g_hash_table_lookup(survey->objects, entry->name));
+    Steps steps = {survey->api, .doing = "Comparing", .advance = look, .data = survey->api};
+    return steps_run(&steps, survey->entries, error) && decide_actions(survey, error);
+}

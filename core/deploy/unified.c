@@ -1,0 +1,146 @@
+#include "deploy/unified.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define CONTEXT 3
+// The search takes memory in the square of this. Past it the diff is still right, but no longer the shortest.
+#define MOST_EDITS 2000
+
+typedef struct {
+    const char *text;
+    gsize length; // with its newline, if it has one
+    bool changed;
+} Line;
+
+typedef struct {
+    Line *lines;
+    int count;
+} Lines;
+
+static GArray *split_lines(const char *text)
+{
+    GArray *lines = g_array_new(false, false, sizeof(Line));
+    while (*text) {
+        Line line = {text, strcspn(text, "\n"), true};
+        line.length += text[line.length] == '\n';
+        g_array_append_val(lines, line);
+        text += line.length;
+    }
+    return lines;
+}
+
+static bool same(const Line *a, const Line *b)
+{
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+// In Myers's search, a round holds for each diagonal (x - y, in steps of two from -edits) the furthest x that so many
+// edits reach. This gives where the edit that extends `previous` to diagonal number `i` ends.
+static int after_edit(const int *previous, int edits, int i, bool *inserts)
+{
+    *inserts = i == 0 || (i < edits && previous[i - 1] < previous[i]);
+    return edits == 0 ? 0 : *inserts ? previous[i] : previous[i - 1] + 1;
+}
+
+static void trace_back(const GPtrArray *rounds, int i, Lines a, Lines b)
+{
+    for (int edits = (int)rounds->len - 1; edits >= 0; edits--) {
+        bool inserts;
+        const int *round = rounds->pdata[edits];
+        int diagonal = 2 * i - edits;
+        for (int x = after_edit(edits ? rounds->pdata[edits - 1] : NULL, edits, i, &inserts); x < round[i]; x++)
+            a.lines[x].changed = b.lines[x - diagonal].changed = false;
+        i -= !inserts;
+    }
+}
+
+static void mark_shortest_edit(Lines a, Lines b)
+{
+    g_autoptr(GPtrArray) rounds = g_ptr_array_new_with_free_func(g_free);
+    const int *previous = NULL;
+    for (int edits = 0; edits <= MOST_EDITS; edits++) {
+        int *round = g_new(int, edits + 1);
+        g_ptr_array_add(rounds, round);
+        for (int i = 0; i <= edits; i++) {
+            bool inserts;
+            int x = after_edit(previous, edits, i, &inserts), y = x - (2 * i - edits);
+            for (; x < a.count && y < b.count && same(&a.lines[x], &b.lines[y]); y++)
+                x++;
+            round[i] = x;
+            if (x >= a.count && y >= b.count) {
+                trace_back(rounds, i, a, b);
+                return;
+            }
+        }
+        previous = round;
+    }
+}
+
+static void mark_unchanged(Lines a, Lines b)
+{
+    for (; a.count && b.count && same(a.lines, b.lines); a.count--, b.count--)
+        a.lines++->changed = b.lines++->changed = false;
+    while (a.count && b.count && same(&a.lines[a.count - 1], &b.lines[b.count - 1]))
+        a.lines[--a.count].changed = b.lines[--b.count].changed = false;
+    if (a.count && b.count)
+        mark_shortest_edit(a, b);
+}
+
+// A line of the diff, with the number of lines before it in either text.
+typedef struct {
+    char sign;
+    const Line *line;
+    int x, y;
+} Row;
+
+// The last row has no line, and only marks the end.
+static GArray *merge_rows(Lines a, Lines b)
+{
+    GArray *rows = g_array_new(false, false, sizeof(Row));
+    Row row = {0};
+    while (row.x < a.count || row.y < b.count) {
+        row.sign = row.x < a.count && a.lines[row.x].changed ? '-' : b.lines[row.y].changed ? '+' : ' ';
+        row.line = row.sign == '+' ? &b.lines[row.y] : &a.lines[row.x];
+        g_array_append_val(rows, row);
+        row.x += row.sign != '+';
+        row.y += row.sign != '-';
+    }
+    return g_array_append_val(rows, row);
+}
+
+static void append_hunk(GString *diff, const Row *first, const Row *end)
+{
+    int removed = end->x - first->x, added = end->y - first->y;
+    g_string_append_printf(diff, "@@ -%d,%d +%d,%d @@\n", first->x + (removed > 0), removed, first->y + (added > 0),
+                           added);
+    for (const Row *row = first; row < end; row++) {
+        g_string_append_c(diff, row->sign);
+        g_string_append_len(diff, row->line->text, (gssize)row->line->length);
+        if (row->line->text[row->line->length - 1] != '\n')
+            g_string_append(diff, "\n\\ No newline at end of file\n");
+    }
+}
+
+char *unified_hunks(const char *before, const char *after)
+{
+    g_autoptr(GArray) old_lines = split_lines(before);
+    g_autoptr(GArray) new_lines = split_lines(after);
+    Lines a = {(Line *)old_lines->data, (int)old_lines->len}, b = {(Line *)new_lines->data, (int)new_lines->len};
+    mark_unchanged(a, b);
+    g_autoptr(GArray) merged = merge_rows(a, b);
+    const Row *rows = (Row *)merged->data;
+    int count = (int)merged->len - 1;
+    GString *diff = g_string_new(NULL);
+    for (int first = 0; first < count; first++) {
+        if (rows[first].sign == ' ')
+            continue;
+        int last = first;
+        for (int next = first; next < count && next - last <= 2 * CONTEXT + 1; next++)
+            last = rows[next].sign == ' ' ? last : next;
+        append_hunk(diff, &rows[MAX(first - CONTEXT, 0)], &rows[MIN(last + 1 + CONTEXT, count)]);
+        first = last;
+    }
+    return g_string_free(diff, false);
+}
