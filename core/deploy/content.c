@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define HEADER "Databricks notebook source"
 #define HEAD_SIZE 4096
 
 // What the workspace accepts.
@@ -23,24 +22,6 @@ static bool check_size(const Item *item, gsize size, GError **error)
                 item->path, item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
 }
 
-// UTF-16 and UTF-32 spell ASCII with NULs between. This gives the ASCII.
-static char *narrow(const char *wide, gsize length)
-{
-    GString *ascii = g_string_new(NULL);
-    for (gsize i = 0; i < length; i++)
-        if (wide[i] && !(wide[i] & 0x80))
-            g_string_append_c(ascii, wide[i]);
-    return g_string_free(ascii, false);
-}
-
-static bool has_wide_header(const char *head, gsize length)
-{
-    if (!memchr(head, 0, length))
-        return false;
-    g_autofree char *ascii = g_strchug(narrow(head, length));
-    return g_strstr_len(ascii, (gssize)strcspn(ascii, "\n"), HEADER) != NULL;
-}
-
 bool content_identify(Item *item, GError **error)
 {
     g_autoptr(FILE) file = fopen(item->path, "rb");
@@ -49,10 +30,12 @@ bool content_identify(Item *item, GError **error)
         return file_fail(error, "read", item->path);
     char head[HEAD_SIZE];
     gsize length = fread(head, 1, sizeof head, file);
-    g_autoptr(GBytes) start = g_bytes_new(head, length);
+    gsize padding = 0;
+    while (padding < length && !g_ascii_isgraph(head[padding]))
+        padding++;
+    g_autoptr(GBytes) start = g_bytes_new(head + padding, length - padding);
     item->format = notebook_format(item->path, start, &item->language);
-    g_autofree char *stem = notebook_name(item->path);
-    if (!streq(stem, item->path) && has_wide_header(head, length))
+    if (item->format != FORMAT_FILE && memchr(head, 0, length))
         return fail(error, ERROR_USAGE,
                     "%s is a notebook saved as UTF-16 or UTF-32, which a workspace would take for a plain file. "
                     "Save it with the UTF-8 encoding.",
@@ -117,6 +100,16 @@ static bool is_text(const char *start, gsize length)
     return true;
 }
 
+// UTF-16 and UTF-32 spell ASCII with NULs between. This gives the ASCII.
+static char *narrow(const char *wide, gsize length)
+{
+    GString *ascii = g_string_new(NULL);
+    for (gsize i = 0; i < length; i++)
+        if (wide[i] && !(wide[i] & 0x80))
+            g_string_append_c(ascii, wide[i]);
+    return g_string_free(ascii, false);
+}
+
 // To deploy such text as it is would leave, say, the name of another environment's catalog in it.
 static bool check_wide_text(const Item *item, const char *block, gsize length, const GPtrArray *transforms,
                             GError **error)
@@ -165,9 +158,9 @@ static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink
 static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms)
 {
     const char *mark = item->language == LANGUAGE_SQL ? "--" : item->language == LANGUAGE_SCALA ? "//" : "#";
-    const char *header = text + strspn(text, " \t\r\n");
-    g_autofree char *body = transform_text(header + strcspn(header, "\r\n"), transforms);
-    return g_strconcat(mark, " " HEADER, body, NULL);
+    const char *header = strstr(text, mark);
+    g_autofree char *body = transform_text(header ? header + strcspn(header, "\n") : "", transforms);
+    return g_strconcat(mark, " Databricks notebook source", body, NULL);
 }
 
 static void transform_strings(cJSON *node, const GPtrArray *transforms)

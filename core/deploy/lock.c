@@ -12,6 +12,7 @@
 
 #define CLAIM_PREFIX "lock-"
 #define RENEW_EVERY (3 * SECOND)
+#define RENEWAL_HANGS_AFTER (5 * SECOND)
 #define LEASE (12 * SECOND)
 // What is beyond the lease lets the holder's last writes arrive.
 #define DEAD_AFTER (15 * SECOND)
@@ -71,7 +72,8 @@ static void renew(void *self)
             lock->confirmed = lock->sent;
         errand_clear(&lock->write);
     }
-    if (loop_due(lock->api->loop, lock->sent.monotonic + RENEW_EVERY) && start_writing_claim(lock, NULL))
+    Millis next = lock->sent.monotonic + (lock->write.call ? RENEWAL_HANGS_AFTER : RENEW_EVERY);
+    if (loop_due(lock->api->loop, next) && start_writing_claim(lock, NULL))
         loop_wake_at(lock->api->loop, 0);
 }
 

@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 
-// Enough to use up the import limit, though each step makes several requests in turn.
-#define USUAL_WIDTH 32
+// Enough to use up the import limit, and few enough to leave a connection free for renewing the lock.
+#define USUAL_WIDTH 22
 // No step begins while the others have this much in temporary files.
 #define MOST_BYTES_UNDER_WAY ((gint64)(32 * MEGABYTE))
 
@@ -26,7 +26,9 @@ static bool advance(const Steps *steps, GPtrArray *active, guint index, GError *
 {
     Step *step = active->pdata[index];
     Call *call = step->errand.call;
-    if (call && !call_done(call) && !(step->wary && call_in_doubt(call)))
+    // A 503 says that nothing was done, and its delay is to be respected.
+    bool in_doubt = step->wary && call_in_doubt(call) && call_reply(call)->status != 503;
+    if (call && !call_done(call) && !in_doubt)
         return true;
     step->wary = false;
     if (!steps->advance(steps->data, step, error))
