@@ -33,6 +33,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 include(cmake/embed.cmake OPTIONAL)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.c)
+list(FILTER core_sources EXCLUDE REGEX "core/databricks_run.c$")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC core ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES)
@@ -41,6 +42,9 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(databricks-run ${command_sources})
 target_include_directories(databricks-run PRIVATE commands)
 target_link_libraries(databricks-run PRIVATE core)
+
+include(cmake/library.cmake)
+include(cmake/package.cmake OPTIONAL)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,4 +1,5 @@
 // attach and cancel: pick up an invocation that another command began.
+#include "cli/ci_reports.h"
 #include "cli/report.h"
 #include "run/recovery.h"
 
@@ -27,14 +28,16 @@ static bool recover(Cli *cli, Recovery recovery, GError **error)
     RunOptions options = {.profile = profile ? profile : recorded->profile, .role = cli_value(cli, "role")};
     g_autoptr(Invocation) invocation = invocation_new();
     bool ok = recovery(&context, &options, history, id, invocation, error);
-    if (report.begun)
+    if (report.begun) {
         report_end(&report, invocation);
+        ci_reports_write(cli, invocation);
+    }
     return ok;
 }
 
 static bool attach(Cli *cli, GError **error)
 {
-    return recover(cli, recovery_attach, error);
+    return ci_reports_begin(cli, error) && recover(cli, recovery_attach, error);
 }
 
 static bool cancel(Cli *cli, GError **error)
@@ -48,7 +51,7 @@ const Command attach_command = {
     "attach",
     "follow an invocation to its end, without starting anything",
     "[ID]",
-    {options},
+    {options, report_options},
     "databricks-run --env dev --pipeline --no-wait\n"
     "databricks-run attach\n",
     attach,

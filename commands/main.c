@@ -1,4 +1,5 @@
 // The command table, and the one place where an error becomes a message and an exit code.
+#include "cli/ci_reports.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 
@@ -6,7 +7,8 @@
 
 #define COMMANDS(X) \
     X(run) \
-    X(deploy) X(diff) X(graph) X(attach) X(cancel) X(history) X(init) X(doctor) X(config) X(clusters) X(jobs) X(runs) \
+    X(deploy) \
+    X(diff) X(graph) X(attach) X(cancel) X(history) X(init) X(doctor) X(config) X(clusters) X(jobs) X(runs) \
         X(pipelines) X(sql) X(warehouses) X(catalog) X(files) X(workspace) X(api) X(watch) X(export) X(completion) \
             X(complete) X(man)
 #define DECLARE(n) __attribute__((weak)) const Command n##_command = {#n, "not built yet"};
@@ -36,6 +38,8 @@ int main(int argc, char **argv)
     cli.user = terminal_user(cli_flag(&cli, "verbose"));
     if (parsed)
         dispatch(&cli, &error);
+    else
+        ci_reports_refuse(&cli, error);
     if (error && *error->message) {
         terminal_error(error->message);
         if (cli_flag(&cli, "json") && !terminal_has_printed()) {

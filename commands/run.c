@@ -1,6 +1,7 @@
 // The default command: run notebooks, a layer or the pipeline.
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/ci_reports.h"
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "run/invoke.h"
@@ -20,8 +21,6 @@ static const Option options[] = {
     {"no-wait", 0, NULL, "submit a single run and return; follow it later with `attach`"},
     {"yes", 'y', NULL, "start a stopped cluster without asking"},
     {"no-start", 0, NULL, "never start a stopped cluster"},
-    {"junit", 0, "FILE", "also write the report as JUnit XML"},
-    {"html", 0, "FILE", "also write the report as one web page, with a timeline"},
     ROLE_OPTION,
     {0},
 };
@@ -63,12 +62,13 @@ static bool run(Cli *cli, GError **error)
     g_auto(RunOptions) wanted = {0};
     g_autoptr(Invocation) invocation = invocation_new();
     Report report = {cli};
-    if (cli_run_options(cli, &wanted, error) && cli_settings(cli, error))
+    if (ci_reports_begin(cli, error) && cli_run_options(cli, &wanted, error) && cli_settings(cli, error))
         invoke(&(Context){cli_loop(cli), cli->user, cli->settings, report_observe, &report}, &wanted, invocation,
                error);
     else
         invocation_end(invocation, *error);
     report_end(&report, invocation);
+    ci_reports_write(cli, invocation);
     if (report.begun)
         say_how_to_continue(cli, invocation, error);
     return !*error;
@@ -78,7 +78,7 @@ const Command run_command = {
     "run",
     "run notebooks, a layer or the whole pipeline",
     "[NOTEBOOK...]",
-    {selection_options, compute_options, options},
+    {selection_options, compute_options, options, report_options},
     "databricks-run --env dev --layer bronze\n"
     "databricks-run --env dev --pipeline -j 8\n"
     "databricks-run --env dev bronze/orders --param date=2027-01-31\n"

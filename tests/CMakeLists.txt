@@ -8,6 +8,10 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc)
 endforeach()
 
+# The library's example, for the tests that drive it.
+add_executable(run_layer ${PROJECT_SOURCE_DIR}/docs/example/run_layer.c)
+target_link_libraries(run_layer PRIVATE databricks_run)
+
 # Without FUZZ they are still compiled, so that they keep up with the code.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source IN LISTS fuzzers)

@@ -35,16 +35,35 @@ static void erase_status(void)
     terminal.next_heartbeat = clock_now() + HEARTBEAT_EVERY;
 }
 
+// CI runners obey commands that they find in a log. A notebook's text must not be able to give one.
+static void defuse(GString *text, bool json)
+{
+    if (!g_getenv("GITHUB_ACTIONS") && !g_getenv("TF_BUILD"))
+        return;
+    g_string_replace(text, "##[", json ? "#\\u0023[" : "## [", 0);
+    g_string_replace(text, "##vso[", json ? "#\\u0023vso[" : "## vso[", 0);
+    bool line_is_blank = true;
+    for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {
+        if (line_is_blank && g_str_has_prefix(at, "::")) {
+            gssize position = at - text->str;
+            at = g_string_insert(text, position, "| ")->str + position;
+        }
+        line_is_blank = *at == '\n' || (line_is_blank && g_unichar_isspace(g_utf8_get_char(at)));
+    }
+}
+
 static void write_styled(FILE *stream, Style style, const char *text)
 {
     static const char *const codes[] = {NULL, "32", "31", "33", "2", "1"};
     const char *no_color = g_getenv("NO_COLOR");
     g_autofree char *printable = text_printable(text);
+    g_autoptr(GString) safe = g_string_new(printable);
+    defuse(safe, false);
     erase_status();
     if (codes[style] && is_screen(stream) && !(no_color && *no_color))
-        fprintf(stream, "\033[%sm%s\033[0m", codes[style], printable);
+        fprintf(stream, "\033[%sm%s\033[0m", codes[style], safe->str);
     else
-        fputs(printable, stream);
+        fputs(safe->str, stream);
     terminal.printed |= stream == stdout;
     if (stream == stdout)
         terminal_flush(NULL);
@@ -164,7 +183,9 @@ void print_styled(Style style, const char *format, ...)
 void print_json(const cJSON *value)
 {
     g_autofree char *text = json_print_pretty(value);
-    print_data(text, strlen(text));
+    g_autoptr(GString) safe = g_string_new(text);
+    defuse(safe, true);
+    print_data(safe->str, safe->len);
     print("\n");
 }
 
