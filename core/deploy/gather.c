@@ -54,24 +54,40 @@ static bool is_excluded_folder(const Gathering *gathering, const char *relative)
     return is_excluded(gathering, slashed, slashed);
 }
 
-static bool is_private(const Gathering *gathering, const char *path, const struct stat *status)
+// An editor's backup of the credentials is as secret as they are.
+static bool has_private_name(const char *path)
+{
+    return strstr(path, "/config/credentials.y") || strstr(path, "/.databricks-run/");
+}
+
+static bool is_private(const Gathering *gathering, const struct stat *status)
 {
     for (guint i = 0; i < gathering->private_count; i++)
         if (same_file(&gathering->private[i], status))
             return true;
-    char real[PATH_MAX];
-    return realpath(path, real) && (strstr(real, "/.databricks-run/") || strstr(real, "/config/credentials.y"));
+    return false;
 }
 
-static bool check_link(const Gathering *gathering, const char *path, GError **error)
+// What follows the sources' folder in a real path, or NULL if it lies outside.
+static const char *below_sources(const Gathering *gathering, const char *real)
+{
+    gsize length = strlen(gathering->real_folder);
+    bool inside = strncmp(real, gathering->real_folder, length) == 0 && (real[length] == '/' || !real[length]);
+    return inside ? real + length : NULL;
+}
+
+// Sets *wanted unless what the path leads to is private.
+static bool follow(const Gathering *gathering, const char *path, struct stat *status, bool *wanted, GError **error)
 {
     char real[PATH_MAX];
-    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return true;
-    if (!realpath(path, real))
+    if (!realpath(path, real) || stat(real, status) != 0) {
+        if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            return file_fail(error, "read", path);
         return fail(error, ERROR_USAGE, "%s is a link that leads nowhere, or in a loop. Remove or exclude it.", path);
-    gsize length = strlen(gathering->real_folder);
-    if (strncmp(real, gathering->real_folder, length) == 0 && (real[length] == '/' || !real[length]))
+    }
+    const char *below = below_sources(gathering, real);
+    *wanted = !has_private_name(real) && !is_private(gathering, status);
+    if (below && !(*wanted && strstr(below, "/."))) // hidden files, such as .env, are no part of the sources
         return true;
     return fail(error, ERROR_USAGE,
                 "%s is a link that leads out of the sources, to %s. Replace it with a copy, or exclude it.", path,
@@ -83,20 +99,18 @@ static bool gather_folder(Gathering *gathering, const char *relative, const Ance
 static bool gather_entry(Gathering *gathering, const char *relative, const Ancestor *parent, GError **error)
 {
     g_autofree char *path = g_build_filename(gathering->folder, relative, NULL);
-    // An editor's backup of the credentials is as secret as they are.
-    if (strstr(path, "/config/credentials.y") ||
-        (g_file_test(path, G_FILE_TEST_IS_DIR) && is_excluded_folder(gathering, relative)))
+    if (has_private_name(path) || (g_file_test(path, G_FILE_TEST_IS_DIR) && is_excluded_folder(gathering, relative)))
         return true;
     Ancestor self = {.parent = parent};
-    if (!check_link(gathering, path, error))
+    bool wanted = false;
+    if (!follow(gathering, path, &self.status, &wanted, error))
         return false;
-    if (stat(path, &self.status) != 0)
-        return file_fail(error, "read", path);
-    if (is_private(gathering, path, &self.status))
+    if (!wanted)
         return true;
-    g_autofree char *printable = text_one_line(relative, PATH_MAX);
-    if (!g_utf8_validate(relative, -1, NULL) || strpbrk(relative, "\r\n\t\033"))
+    if (!g_utf8_validate(relative, -1, NULL) || strpbrk(relative, "\r\n\t\033")) {
+        g_autofree char *printable = text_one_line(path, PATH_MAX);
         return fail(error, ERROR_USAGE, "the name of %s is not printable UTF-8 text. Rename or exclude it.", printable);
+    }
     if (S_ISREG(self.status.st_mode)) {
         g_hash_table_replace(gathering->files, g_strdup(relative), g_steal_pointer(&path));
         return true;

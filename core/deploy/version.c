@@ -44,7 +44,7 @@ static void add_piece(void *self, const char *piece, gsize length)
 static void add_titles(GChecksum *checksum, const GString *text, Format format)
 {
     if (format == FORMAT_SOURCE) {
-        for (const char *at = text->str; (at = strstr(at, " DBTITLE ")); at += strcspn(at, "\r\n")) {
+        for (const char *at = text->str; (at = strstr(at, " DBTITLE 1,")); at += strcspn(at, "\r\n")) {
             g_autofree char *title = g_strchomp(g_strndup(at, strcspn(at, "\r\n")));
             add_text(checksum, title);
         }

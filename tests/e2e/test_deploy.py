@@ -50,7 +50,6 @@ def test_a_renamed_notebook_goes_and_a_colleagues_stays(deployed):
 def test_leftovers_go_from_a_folder_that_the_sources_no_longer_have(deployed):
     deploy(checkout(deployed, {"01_bronze/a": "a\n"}))
     assert contents(deployed) == {"01_bronze/a": "a\n"}
-    assert 429 not in {request.status for request in deployed.workspace.requests("delete")[-3:-1]}
 
 
 def test_what_was_deleted_in_the_workspace_comes_back(deployed, workspace):

@@ -154,10 +154,17 @@ def test_a_file_that_would_not_arrive_as_meant_is_refused(project, name, content
 
 @pytest.mark.parametrize(
     ("target", "cause"),
-    [("../../overlays/dev.yaml", "out of"), ("../../config", "out of"), ("..", "loops"), ("link", "loop")],
+    [
+        ("../../overlays/dev.yaml", "out of"),
+        ("../../config", "out of"),
+        ("../.env", "out of"),
+        ("..", "loops"),
+        ("link", "loop"),
+    ],
 )
 def test_a_link_that_leads_out_or_loops_is_refused_unless_excluded(project, target, cause):
     project.source("bronze/a")
+    project.write("notebooks/.env", "")
     (project.root / "notebooks/bronze/link").symlink_to(target)
     refused(project, "bronze/link", cause)
     project.overlay["exclude"] = ["link"]
@@ -175,6 +182,11 @@ def test_a_pipe_among_the_sources_is_refused_rather_than_read(project):
     project.source("a")
     os.mkfifo(project.root / "notebooks/pipe")
     refused(project, "notebooks/pipe")
+
+
+def test_a_name_that_is_not_text_is_refused(project):
+    project.source("two\nlines")
+    refused(project, "lines.py", "Rename")
 
 
 def test_missing_or_empty_sources_are_an_error(project):

@@ -1,0 +1,89 @@
+"""Deploying: the first time, after one change, and at ten times the size."""
+
+import shutil
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import LATENCY, Table, concurrently, measure, sandbox, sdk_client, timed
+from support import Project
+
+COUNT, FOLDERS, THREADS = 300, 10, 20
+IMPORTS_PER_SECOND = 30
+REPEATS = 5
+DEPLOY = ["deploy", "--env", "dev"]
+
+
+def write_sources(project, count, kilobytes=2):
+    for number in range(count):
+        line = f"value = {number:07}\n"
+        project.source(f"layer{number % FOLDERS}/n{number}", line * (kilobytes * 1024 // len(line)))
+
+
+def with_the_sdk():
+    from databricks.sdk.service.workspace import ImportFormat
+
+    with sandbox() as project, ThreadPoolExecutor(THREADS) as pool:
+        write_sources(project, COUNT)
+        workspace, sources = sdk_client(project.workspace).workspace, project.root / "notebooks"
+
+        def upload(path):
+            target = f"{project.folder}/{path.relative_to(sources)}"
+            workspace.upload(target, path.read_bytes(), format=ImportFormat.AUTO, overwrite=True)
+
+        def upload_all():
+            list(pool.map(workspace.mkdirs, [f"{project.folder}/{folder.name}" for folder in sources.iterdir()]))
+            list(pool.map(upload, sources.rglob("*.py")))
+
+        return timed(upload_all)
+
+
+def after_one_change(project, number):
+    fresh = Project(project.root.with_name(f"checkout{number}"), project.cli, project.workspace, project.cluster)
+    shutil.copytree(project.root / "notebooks", fresh.root / "notebooks")
+    fresh.source("layer0/n0", f"value = 'change {number}'\n")
+    project.workspace.clock.sleep(1)  # the limits have recovered from the deploy before
+    measurement = measure(fresh, *DEPLOY)
+    measurement.result.expect(0, "1 uploaded")
+    return measurement.seconds
+
+
+def deploys(count, kilobytes=2, repeats=REPEATS):
+    """The first deploy, and the seconds that a later one takes."""
+    with sandbox() as project:
+        write_sources(project, count, kilobytes)
+        first = measure(project, *DEPLOY)
+        first.result.expect(0, f"{count} uploaded")
+        return first, statistics.median(after_one_change(project, number) for number in range(repeats))
+
+
+def one_large_file(megabytes):
+    with sandbox() as project:
+        project.write("notebooks/data.csv", b"0123456789,abcd\n" * (megabytes * 2**16))
+        return measure(project, *DEPLOY)
+
+
+def tables():
+    sdk = with_the_sdk()
+    first, changed = deploys(COUNT)
+    limit = COUNT / IMPORTS_PER_SECOND
+    rows = [
+        ["First deploy", f"{first.seconds:.2f} s", f"{sdk:.1f} s", f"{sdk / first.seconds:.1f}x"],
+        ["One changed file, from a fresh checkout", f"{changed:.2f} s", f"{sdk:.1f} s", f"{sdk / changed:.1f}x"],
+    ]
+    method = f"""{COUNT} notebooks in {FOLDERS} folders, at {LATENCY * 1000:.0f} ms of latency and under the documented
+        rate limits. The import limit allows {limit:.0f} s, so the first deploy takes {first.seconds / limit:.2f} times
+        that. The SDK uploads every file each time, on {THREADS} threads, and its start-up is not counted. The second
+        row is the median of {REPEATS}."""
+    yield Table("Deploying", method, ["", "databricks-run", "Python with the SDK", "Faster by"], rows)
+
+    sizes = {kilobytes: lambda kilobytes=kilobytes: deploys(10 * COUNT, kilobytes, 1) for kilobytes in (2, 64)}
+    results = {(COUNT, 2): (first, changed)}
+    results.update({(10 * COUNT, size): result for size, result in concurrently(sizes, stagger=15).items()})
+    rows = [
+        [f"{count:,} notebooks of {size} KB", f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB", f"{later:.2f} s"]
+        for (count, size), (run, later) in results.items()
+    ]
+    large = one_large_file(100)
+    rows.append(["One plain file of 100 MB", f"{large.seconds:.1f} s", f"{large.megabytes:.0f} MB", ""])
+    method = "The same conditions, one run each. Memory is the first deploy's peak resident size."
+    yield Table("Deploying at scale", method, ["Sources", "First deploy", "Memory", "One changed file"], rows)
