@@ -14,12 +14,12 @@ Api *cli_deploy_api(Cli *cli, GError **error)
     return cli_api(cli, error);
 }
 
-static int print_names(const cJSON *names, Style style, const char *verb, const char *remark)
+static int print_names(const cJSON *names, Style style, const char *verb)
 {
     const cJSON *name;
     cJSON_ArrayForEach (name, names) {
         print_styled(style, "  %-9s", verb);
-        print("%s%s\n", json_text(name, NULL), remark);
+        print("%s\n", json_text(name, NULL));
     }
     return cJSON_GetArraySize(names);
 }
@@ -28,11 +28,12 @@ void print_deploy(const cJSON *description, bool dry_run)
 {
     print_styled(STYLE_BOLD, "=== Databricks Deploy%s ===\n", dry_run ? " (dry run)" : "");
     print("Folder:    %s\n", json_text(description, "workspace_path"));
-    print_names(json_get(description, "saved"), STYLE_WARN, dry_run ? "save" : "saved", "");
-    int uploads = print_names(json_get(description, "uploaded"), STYLE_GOOD, dry_run ? "upload" : "uploaded", "");
-    int removals = print_names(json_get(description, "removed"), STYLE_BAD, dry_run ? "remove" : "removed", "");
-    print_names(json_get(description, "left"), STYLE_WARN, dry_run ? "leave" : "left",
-                " (edited in the workspace, and without a source: it can still run until you delete it)");
+    if (dry_run) { // a real deploy tells of these as it goes
+        print_names(json_get(description, "saved"), STYLE_WARN, "save as");
+        print_names(json_get(description, "left"), STYLE_WARN, "leave");
+    }
+    int uploads = print_names(json_get(description, "uploaded"), STYLE_GOOD, dry_run ? "upload" : "uploaded");
+    int removals = print_names(json_get(description, "removed"), STYLE_BAD, dry_run ? "remove" : "removed");
     print("%d %s, %d %s, %s unchanged\n", uploads, dry_run ? "to upload" : "uploaded", removals,
           dry_run ? "to remove" : "removed", json_text(description, "unchanged"));
 }

@@ -3,14 +3,14 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/steps.h"
+#include "deploy/chores.h"
 
 #include <string.h>
 
 // What was seen longer ago than this is looked at again before it is replaced or deleted.
 #define FRESH_FOR 250
 #define MOST_WRITES 4
-// The workspace takes two deletions a second. More steps would only wait, between their look and their write.
+// The workspace takes two deletions a second. More chores would only wait, between their look and their write.
 #define DELETE_WIDTH 2
 
 typedef struct {
@@ -20,26 +20,26 @@ typedef struct {
     const char *id;
 } Writer;
 
-static bool run_steps(Writer *writer, const char *doing, guint width, bool (*advance)(void *, Step *, GError **),
-                      const GPtrArray *subjects, GError **error)
+static bool run_chores(Writer *writer, const char *doing, guint width, bool (*advance)(void *, Chore *, GError **),
+                       const GPtrArray *subjects, GError **error)
 {
-    return steps_run(&(Steps){writer->api, writer->lock, doing, width, advance, writer}, subjects, error);
+    return chores_run(&(Chores){writer->api, writer->lock, doing, width, advance, writer}, subjects, error);
 }
 
-static bool finish_errand(Step *step, const char *verb, const char *path, GError **error)
+static bool finish_errand(Chore *chore, const char *verb, const char *path, GError **error)
 {
-    bool ok = call_wait(step->errand.call, error);
-    errand_clear(&step->errand);
+    bool ok = call_wait(chore->errand.call, error);
+    errand_clear(&chore->errand);
     if (!ok)
         g_prefix_error(error, "cannot %s %s: ", verb, path);
     return ok;
 }
 
-static bool advance_folder(void *self, Step *step, GError **error)
+static bool advance_folder(void *self, Chore *chore, GError **error)
 {
-    if (step->errand.call)
-        return finish_errand(step, "create", step->subject, error);
-    errand_make_folder(&step->errand, ((Writer *)self)->api, step->subject);
+    if (chore->errand.call)
+        return finish_errand(chore, "create", chore->subject, error);
+    errand_make_folder(&chore->errand, ((Writer *)self)->api, chore->subject);
     return true;
 }
 
@@ -51,7 +51,7 @@ static bool make_folders_of(Writer *writer, const GPtrArray *paths, GError **err
     FOR_EACH (const char, path, paths)
         if (g_hash_table_add(seen, g_path_get_dirname(path)))
             g_ptr_array_add(folders, g_path_get_dirname(path));
-    return run_steps(writer, "Creating folders", 0, advance_folder, folders, error);
+    return run_chores(writer, "Creating folders", 0, advance_folder, folders, error);
 }
 
 bool needs_copy(const Entry *entry)
@@ -79,11 +79,11 @@ static bool produce_download(const void *errand, Sink sink, void *data, GError *
 }
 
 // Once its copy is safe the content goes on record as ours, so that the next deploy needs no --force to finish.
-static bool advance_copy(void *self, Step *step, GError **error)
+static bool advance_copy(void *self, Chore *chore, GError **error)
 {
     Writer *writer = self;
-    Entry *entry = step->subject;
-    Errand *errand = &step->errand;
+    Entry *entry = chore->subject;
+    Errand *errand = &chore->errand;
     Format format = entry_live_format(entry);
     if (errand->kind == ERRAND_NONE)
         return entry_download(entry, writer->api, errand, format, error);
@@ -93,10 +93,11 @@ static bool advance_copy(void *self, Step *step, GError **error)
         Upload upload = {path, .overwrite = true, .produce = produce_download, .source = errand};
         return errand_upload(errand, writer->api, &upload, error);
     }
-    if (!finish_errand(step, "save a copy of", entry->path, error))
+    if (!finish_errand(chore, "save a copy of", entry->path, error))
         return false;
     entry->record = (Record){{format, .fingerprint = entry->live.fingerprints[format]}, entry->live.stamp};
     text_assign(&entry->copy, path);
+    user_tell(writer->api->user, TONE_NOTE, "Saved a copy of %s as %s", entry->name, path);
     return true;
 }
 
@@ -110,17 +111,18 @@ static bool save_copies(Writer *writer, GError **error)
             g_ptr_array_add(paths, copy_path(writer->survey, entry, writer->id));
         }
     }
-    return make_folders_of(writer, paths, error) && run_steps(writer, "Saving copies", 0, advance_copy, entries, error);
+    return make_folders_of(writer, paths, error) &&
+           run_chores(writer, "Saving copies", 0, advance_copy, entries, error);
 }
 
-static bool advance_manifest(void *self, Step *step, GError **error)
+static bool advance_manifest(void *self, Chore *chore, GError **error)
 {
     Writer *writer = self;
     g_autofree char *path = workspace_path(writer->survey->root, MANIFEST_NAME);
-    if (step->errand.call)
-        return finish_errand(step, "write", path, error);
-    g_autofree char *text = manifest_print(step->subject);
-    return errand_upload_text(&step->errand, writer->api, path, text, error);
+    if (chore->errand.call)
+        return finish_errand(chore, "write", path, error);
+    g_autofree char *text = manifest_print(chore->subject);
+    return errand_upload_text(&chore->errand, writer->api, path, text, error);
 }
 
 // Writes the entries' records, unless the manifest has them already.
@@ -136,25 +138,25 @@ static bool write_manifest(Writer *writer, GError **error)
         return true;
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, manifest);
-    if (!run_steps(writer, "Recording", 0, advance_manifest, one, error))
+    if (!run_chores(writer, "Recording", 0, advance_manifest, one, error))
         return false;
     manifest_free(survey->manifest);
     survey->manifest = g_steal_pointer(&manifest);
     return true;
 }
 
-// Looks until the entry is up to date, and fails if what it then holds is someone's work. The step may write once this
+// Looks until the entry is up to date, and fails if what it then holds is someone's work. The chore may write once this
 // leaves it without an errand.
-static bool look_before_writing(Writer *writer, Step *step, GError **error)
+static bool look_before_writing(Writer *writer, Chore *chore, GError **error)
 {
-    Entry *entry = step->subject;
-    if (!step->errand.call && entry->live.exists && clock_now() - entry->live.at > FRESH_FOR) {
-        errand_status(&step->errand, writer->api, entry->path);
+    Entry *entry = chore->subject;
+    if (!chore->errand.call && entry->live.exists && clock_now() - entry->live.at > FRESH_FOR) {
+        errand_status(&chore->errand, writer->api, entry->path);
         return true;
     }
-    if (!entry_look(entry, writer->api, &step->errand, error))
+    if (!entry_look(entry, writer->api, &chore->errand, error))
         return false;
-    if (step->errand.call || !entry_has_content(entry) || entry_is_ours(entry))
+    if (chore->errand.call || !entry_has_content(entry) || entry_is_ours(entry))
         return true;
     return fail(error, ERROR_REFUSED,
                 "%s was edited in the workspace during the deploy, which stopped without touching it.\n"
@@ -163,40 +165,40 @@ static bool look_before_writing(Writer *writer, Step *step, GError **error)
 }
 
 // After any write the object is looked at again: to confirm it, or because someone may have edited it before a resend.
-static bool conclude_write(Writer *writer, Step *step, const char *verb, GError **error)
+static bool conclude_write(Writer *writer, Chore *chore, const char *verb, GError **error)
 {
-    Entry *entry = step->subject;
-    Call *call = step->errand.call;
+    Entry *entry = chore->subject;
+    Call *call = chore->errand.call;
     g_autoptr(GError) cause = NULL;
-    step->written = call_done(call) && call_wait(call, &cause);
+    chore->written = call_done(call) && call_wait(call, &cause);
     bool raced = error_is(cause, ERROR_CONFLICT) || error_is(cause, ERROR_NOT_FOUND);
-    if (cause && !(raced && step->writes < MOST_WRITES))
+    if (cause && !(raced && chore->writes < MOST_WRITES))
         return fail(error, error_is(cause, ERROR_CONFLICT) ? ERROR_REFUSED : cause->code, "cannot %s %s: %s", verb,
                     entry->path, cause->message);
     entry->live = (Sighting){0};
-    errand_status(&step->errand, writer->api, entry->path);
+    errand_status(&chore->errand, writer->api, entry->path);
     return true;
 }
 
-static void count_write(Step *step)
+static void count_write(Chore *chore)
 {
-    step->wary = ++step->writes < MOST_WRITES;
+    chore->wary = ++chore->writes < MOST_WRITES;
 }
 
-static bool advance_removal(void *self, Step *step, GError **error)
+static bool advance_removal(void *self, Chore *chore, GError **error)
 {
     Writer *writer = self;
-    Entry *entry = step->subject;
-    bool ok = step->errand.kind == ERRAND_WRITE ? conclude_write(writer, step, "delete", error)
-                                                : look_before_writing(writer, step, error);
-    if (!ok || (step->errand.call && !step->written))
+    Entry *entry = chore->subject;
+    bool ok = chore->errand.kind == ERRAND_WRITE ? conclude_write(writer, chore, "delete", error)
+                                                 : look_before_writing(writer, chore, error);
+    if (!ok || (chore->errand.call && !chore->written))
         return ok;
     if (entry->live.exists) {
-        count_write(step);
-        errand_delete(&step->errand, writer->api, entry->path);
+        count_write(chore);
+        errand_delete(&chore->errand, writer->api, entry->path);
         return true;
     }
-    errand_clear(&step->errand);
+    errand_clear(&chore->errand);
     entry->removed = !entry->item && *entry->record.deployed.fingerprint.hex;
     entry->record = (Record){.pending = entry->record.pending};
     return true;
@@ -220,39 +222,39 @@ static bool produce_item(const void *self, Sink sink, void *data, GError **error
 
 // A stamp is recorded only with content that was read back, or an edit just after the upload would pass for ours.
 // Without one the next deploy reads the content instead, so a failure here is none of the deploy's.
-static void confirm_upload(Writer *writer, Step *step)
+static void confirm_upload(Writer *writer, Chore *chore)
 {
-    Entry *entry = step->subject;
-    if (!entry_look(entry, writer->api, &step->errand, NULL))
-        errand_clear(&step->errand);
+    Entry *entry = chore->subject;
+    if (!entry_look(entry, writer->api, &chore->errand, NULL))
+        errand_clear(&chore->errand);
     else if (entry_is_ours(entry))
         entry->record.stamp = entry->live.stamp;
-    else if (!step->errand.call)
+    else if (!chore->errand.call)
         user_tell(writer->api->user, TONE_WARNING, "%s was changed in the workspace just after its upload",
                   entry->name);
 }
 
-static bool advance_upload(void *self, Step *step, GError **error)
+static bool advance_upload(void *self, Chore *chore, GError **error)
 {
     Writer *writer = self;
-    Entry *entry = step->subject;
-    if (step->written) {
-        confirm_upload(writer, step);
+    Entry *entry = chore->subject;
+    if (chore->written) {
+        confirm_upload(writer, chore);
         return true;
     }
-    bool ok = step->errand.kind == ERRAND_WRITE ? conclude_write(writer, step, "upload", error)
-                                                : look_before_writing(writer, step, error);
-    if (step->written) {
+    bool ok = chore->errand.kind == ERRAND_WRITE ? conclude_write(writer, chore, "upload", error)
+                                                 : look_before_writing(writer, chore, error);
+    if (chore->written) {
         entry->uploaded = true;
         entry->record = (Record){entry->wanted};
     }
-    if (!ok || step->errand.call)
+    if (!ok || chore->errand.call)
         return ok;
-    count_write(step);
+    count_write(chore);
     Source source = {writer->survey->assembly, entry};
     Upload upload = {entry->path,        entry->item->format, entry->item->language,
                      entry->live.exists, produce_item,        &source};
-    return errand_upload(&step->errand, writer->api, &upload, error);
+    return errand_upload(&chore->errand, writer->api, &upload, error);
 }
 
 // Folders go one by one, after what was in them: in order of name, that comes later.
@@ -263,8 +265,8 @@ static bool clear_the_way(Writer *writer, GError **error)
     FOR_EACH (Entry, entry, writer->survey->entries)
         if (entry->in_the_way)
             g_ptr_array_insert(entry->live.type == OBJECT_FOLDER ? folders : objects, 0, entry);
-    return run_steps(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error) &&
-           run_steps(writer, "Making room", 1, advance_removal, folders, error);
+    return run_chores(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error) &&
+           run_chores(writer, "Making room", 1, advance_removal, folders, error);
 }
 
 bool apply_actions(Survey *survey, Lock *lock, const char *id, GError **error)
@@ -276,6 +278,11 @@ bool apply_actions(Survey *survey, Lock *lock, const char *id, GError **error)
     g_autoptr(GPtrArray) homeless = g_ptr_array_new();
     g_autoptr(GPtrArray) leftovers = g_ptr_array_new();
     FOR_EACH (Entry, entry, survey->entries) {
+        if (entry->action == ACTION_DISOWN)
+            user_tell(
+                survey->api->user, TONE_WARNING,
+                "%s has lost its source but was edited in the workspace, so it stays. It can run until you delete it.",
+                entry->name);
         if (entry->action == ACTION_REMOVE && !entry->in_the_way)
             g_ptr_array_add(leftovers, entry);
         if (entry->action != ACTION_UPLOAD)
@@ -289,7 +296,7 @@ bool apply_actions(Survey *survey, Lock *lock, const char *id, GError **error)
     // The intent is on record before anything changes, and leftovers go only once their successors are there.
     return write_manifest(&writer, error) && clear_the_way(&writer, error) &&
            make_folders_of(&writer, homeless, error) &&
-           run_steps(&writer, "Uploading", 0, advance_upload, uploads, error) &&
-           run_steps(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
+           run_chores(&writer, "Uploading", 0, advance_upload, uploads, error) &&
+           run_chores(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
            write_manifest(&writer, error);
 }

@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "deploy/steps.h"
+#include "deploy/chores.h"
 #include "deploy/survey.h"
 #include "deploy/unified.h"
 
@@ -77,12 +77,12 @@ static char *diff_of(const Entry *entry, const Side *live, const Side *local)
     return g_strdup_printf("--- %s\n+++ %s\n%s", from, to, hunks);
 }
 
-static bool advance(void *self, Step *step, GError **error)
+static bool advance(void *self, Chore *chore, GError **error)
 {
     const Survey *survey = self;
-    const Difference *difference = step->subject;
+    const Difference *difference = chore->subject;
     const Entry *entry = difference->entry;
-    Errand *errand = &step->errand;
+    Errand *errand = &chore->errand;
     if (entry_has_content(entry) && !errand->call)
         return entry_download(entry, survey->api, errand, entry_live_format(entry), error);
     if (errand->call && !call_wait(errand->call, error)) {
@@ -127,6 +127,6 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
         json_set_text(difference.json, "conflict", conflicts[entry->conflict]);
         g_ptr_array_add(differences, g_memdup2(&difference, sizeof difference));
     }
-    Steps steps = {api, .doing = "Comparing", .advance = advance, .data = survey};
-    return steps_run(&steps, differences, error) ? g_steal_pointer(&result) : NULL;
+    Chores chores = {api, .doing = "Comparing", .advance = advance, .data = survey};
+    return chores_run(&chores, differences, error) ? g_steal_pointer(&result) : NULL;
 }

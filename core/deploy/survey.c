@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "deploy/chores.h"
 #include "deploy/decide.h"
-#include "deploy/steps.h"
 
 #include <string.h>
 
@@ -203,9 +203,9 @@ static bool read_listings_and_manifest(Survey *survey, GError **error)
     return list_waiting(&listing, error);
 }
 
-static bool look(void *api, Step *step, GError **error)
+static bool look(void *api, Chore *chore, GError **error)
 {
-    return entry_look(step->subject, api, &step->errand, error);
+    return entry_look(chore->subject, api, &chore->errand, error);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -225,6 +225,6 @@ bool survey_take(Survey *survey, GError **error)
     g_ptr_array_sort(survey->entries, compare_entries);
     FOR_EACH (Entry, entry, survey->entries)
         entry_see(entry, g_hash_table_lookup(survey->objects, entry->name));
-    Steps steps = {survey->api, .doing = "Comparing", .advance = look, .data = survey->api};
-    return steps_run(&steps, survey->entries, error) && decide_actions(survey, error);
+    Chores chores = {survey->api, .doing = "Comparing", .advance = look, .data = survey->api};
+    return chores_run(&chores, survey->entries, error) && decide_actions(survey, error);
 }

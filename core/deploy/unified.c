@@ -101,7 +101,8 @@ static GArray *merge_rows(Lines a, Lines b)
     GArray *rows = g_array_new(false, false, sizeof(Row));
     Row row = {0};
     while (row.x < a.count || row.y < b.count) {
-        row.sign = row.x < a.count && a.lines[row.x].changed ? '-' : b.lines[row.y].changed ? '+' : ' ';
+        bool removes = row.x < a.count && a.lines[row.x].changed;
+        row.sign = (char)(removes ? '-' : b.lines[row.y].changed ? '+' : ' ');
         row.line = row.sign == '+' ? &b.lines[row.y] : &a.lines[row.x];
         g_array_append_val(rows, row);
         row.x += row.sign != '+';

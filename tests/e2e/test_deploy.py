@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from deploying import HEADER, MANIFEST, checkout, contents, deploy, jupyter, objects, sent_to, sources, state, writes
 from workspace import faults
 
@@ -90,6 +91,7 @@ def test_force_saves_a_copy_that_cannot_run_before_it_replaces(deployed, workspa
     workspace.objects.put_file(f"{deployed.folder}/conf.yml", "theirs\n")
     deployed.write("notebooks/conf.yml", "ours\n")
     deployed.run("deploy").expect(3, "conf.yml differs")
+    deployed.run("deploy", "--force", "--dry-run").expect(0, "save as", "conf.yml.saved")
     result = deploy(deployed, "--force")
     assert contents(deployed) == {**ABC, "conf.yml": "ours\n"}
     assert saved(deployed) == {"bronze/b.py.saved": HEADER + "edited\n", "conf.yml.saved": "theirs\n"}
@@ -110,7 +112,8 @@ def test_an_edited_leftover_stops_the_deploy_and_is_never_deleted(deployed):
     deployed.publish("bronze/c", code="edited\n")
     (deployed.root / "notebooks/bronze/c.py").unlink()
     deployed.run("deploy").expect(3, "bronze/c was edited")
-    assert deploy(deployed, "--force")["left"] == ["bronze/c"]
+    deployed.run("deploy", "--force", "--dry-run").expect(0, "leave    bronze/c")
+    assert deployed.run("deploy", "--force", "--json").expect(0, "until you delete it").json["left"] == ["bronze/c"]
     assert deploy(deployed)["left"] == []
     assert contents(deployed)["bronze/c"] == "edited\n"
 

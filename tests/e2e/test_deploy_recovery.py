@@ -7,6 +7,7 @@ import signal
 import threading
 
 import pytest
+
 from deploying import MANIFEST, checkout, contents, deploy, sent_to, sources, state
 from support import PATIENCE
 from workspace import faults

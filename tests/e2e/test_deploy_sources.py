@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+
 from deploying import HEADER, contents, deploy, jupyter, objects, writes
 
 
