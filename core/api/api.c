@@ -21,6 +21,8 @@ Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profi
     Credentials *credentials = credentials_find(settings, profile, error);
     if (!credentials)
         return NULL;
+    if (credentials->warning)
+        user_tell(user, TONE_WARNING, "%s", credentials->warning);
     Api *api = g_new(Api, 1);
     *api = (Api){.loop = loop, .user = user, .http = http_new(loop, user), .credentials = credentials};
     api->authorizer = auth_new(api->http, credentials);
@@ -51,6 +53,7 @@ Call *api_start(Api *api, const Request *request)
     Request full = *request;
     full.url = url;
     full.authorizer = api->authorizer;
+    full.credential_origin = api->credentials->origin;
     for (size_t i = 0; !full.pace; i++)
         if (g_str_has_prefix(request->url, limits[i].path))
             full.pace = api->paces->pdata[i];

@@ -89,6 +89,9 @@ static void finish(Call *call)
     call->done = true;
     g_queue_unlink(&call->http->calls, &call->link);
     loop_wake_at(call->http->loop, 0);
+    if ((call->reply.status == 401 || call->reply.status == 403) && call->request.credential_origin)
+        error_append(&call->error, "The credential came from %s. It may have expired, or lack a permission.",
+                     call->request.credential_origin);
     if (call->error && call->in_doubt && !call->request.resend_safe) {
         call->error->code = ERROR_UNKNOWN;
         error_append(&call->error, "The request may have arrived, so it was not sent again: its outcome is unknown.");

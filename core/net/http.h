@@ -21,7 +21,7 @@ void http_set_patience(Http *http, Millis patience);
 void http_keep_secret(Http *http, const char *secret);
 char *http_redact(const Http *http, const char *text);
 
-// Copies the request, except for its files, authorizer and pace.
+// Copies the request, except for its files and what follows `patience`.
 Call *http_start(Http *http, const Request *request);
 // Abandons the call if it is still going.
 void call_free(Call *call);

@@ -29,6 +29,7 @@ typedef struct {
     Millis slow;      // how long the server may rightly take to answer, if that is more than a few seconds
     Millis patience;  // how long to keep trying, if not as long as other calls
     Authorizer *authorizer;
+    const char *credential_origin; // to name when it is refused
     Pace *pace;
 } Request;
 

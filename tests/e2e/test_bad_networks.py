@@ -1,0 +1,52 @@
+"""Seeded pipelines over a network that fails: no duplicate, no false success and no hang."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from journals import ALL, EFFORT, LAYER
+from support import Project
+from workspace import Behaviour, fails, faults
+
+MODES = [(), (), ("-j", "3"), ("--single-run",)]
+
+
+def run_pipeline(folder, cli, workspace, seed):
+    chance = random.Random(seed)
+    project = Project(folder / str(seed), cli, workspace, workspace.clusters.add("etl"))
+    project.publish(*ALL)
+    broken = [name for name in ALL if chance.random() < 0.1]
+    for name in ALL:
+        seconds = chance.uniform(0, 2)
+        workspace.runs.script(name, fails(seconds=seconds) if name in broken else Behaviour(seconds=seconds))
+    workspace.inject(faults.BAD_NETWORK, rate=0.3, seed=seed)
+
+    result = project.run(*LAYER, *chance.choice(MODES), "--json", env={"DATABRICKS_HOST": workspace.url}, timeout=240)
+    workspace.stop()
+
+    about = f"seed {seed}: exit {result.code}\n{result.text}"
+    assert len(project.ran) == len(set(project.ran)), about
+    if result.code == 3:  # the pre-flight gives up within seconds
+        assert project.ran == [], about
+        return False
+    assert result.code == (1 if broken else 0), about
+    for name, status in result.statuses.items():
+        assert status == ("skipped" if name not in project.ran else "failed" if name in broken else "succeeded"), about
+    return True
+
+
+@pytest.mark.parametrize("part", range(2 * EFFORT))
+def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_workspace, part):
+    seeds = range(100 * part, 100 * (part + 1))
+    with ThreadPoolExecutor(25) as pool:  # they mostly wait, on stalled sockets
+        finished = list(pool.map(lambda seed: run_pipeline(tmp_path, cli, new_workspace(), seed), seeds))
+    assert sum(finished) >= 90
+
+
+@pytest.mark.speed(60)
+@pytest.mark.parametrize("at", ["runs/get", "runs/submit"])
+def test_an_outage_of_minutes_is_waited_out(bronze, at):
+    bronze.workspace.after(lambda request: bronze.workspace.outage(300), at)
+    bronze.workspace.inject(faults.lost_reply, at)
+    bronze.run(*LAYER).expect(0, "trying again for up to 10m")
+    assert bronze.ran == ALL

@@ -1,0 +1,73 @@
+"""SIGKILL at every request and every write, and then --resume: each notebook runs exactly once."""
+
+import itertools
+import shutil
+
+import pytest
+from journals import ALL, LAYER
+from support import Project
+from workspace import Behaviour
+
+MODES = pytest.mark.parametrize("mode", [(), ("-j", "3"), ("--single-run",)], ids=["in-turn", "parallel", "single-run"])
+
+
+@pytest.fixture
+def fresh_project(tmp_path, cli, new_workspace):
+    numbers = itertools.count()
+
+    def make():
+        workspace = new_workspace()
+        workspace.runs.default = Behaviour(seconds=0.6)
+        cli.env["DATABRICKS_HOST"] = workspace.url
+        project = Project(tmp_path / str(next(numbers)), cli, workspace, workspace.clusters.add("etl"))
+        project.publish(*ALL)
+        return project
+
+    return make
+
+
+def finish(project, mode):
+    resumed = project.run(*LAYER, *mode, "--resume")
+    if "nothing to resume" in resumed.err:  # killed before its first line
+        assert project.workspace.log == []
+        resumed = project.run(*LAYER, *mode)
+    resumed.expect(0)
+    assert sorted(project.ran) == ALL
+    project.workspace.stop()
+
+
+@MODES
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_kill_at_any_request_loses_and_repeats_nothing(fresh_project, cli, mode, moment):
+    for skip in itertools.count():
+        project = fresh_project()
+        hook = getattr(project.workspace, moment)(lambda request: cli.processes[-1].kill(), skip=skip)
+        if project.run(*LAYER, *mode).code == 0:
+            break
+        hook.end()
+        finish(project, mode)
+    assert skip > 10
+
+
+@MODES
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_a_kill_at_any_write_loses_and_repeats_nothing(fresh_project, mode):
+    for number in itertools.count(1):
+        project = fresh_project()
+        strace = ["strace", "-o", "/dev/null", "-e", "trace=write", "-e", f"inject=write:signal=KILL:when={number}"]
+        # Only a process that is not traced can look for leaks.
+        result = project.run(*LAYER, *mode, "--json", prefix=strace, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        if result.code == 0:
+            break
+        assert result.code < 0, result.text
+        finish(project, mode)
+    assert number > 10
+
+
+def test_a_kill_during_the_resume_is_resumed_in_turn(fresh_project, cli):
+    project = fresh_project()
+    project.workspace.after(lambda request: cli.processes[-1].kill(), "runs/submit", times=3)
+    assert project.run(*LAYER).code < 0
+    assert project.run(*LAYER, "--resume").code < 0
+    assert project.run(*LAYER, "--resume").code < 0
+    finish(project, ())

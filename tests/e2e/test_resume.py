@@ -1,0 +1,264 @@
+"""--resume, --retries, --keep-going and the guards against running a notebook twice."""
+
+import shutil
+import signal
+
+import pytest
+from journals import ALL, LAYER, crash_during, journals, records
+from workspace import FOREVER, TOKEN, Behaviour, fails, faults
+
+
+@pytest.fixture
+def b_failed(bronze):
+    bronze.workspace.runs.script("bronze/b", fails(), Behaviour())
+    bronze.run(*LAYER, "--param", "date=2026-01-01").expect(1, "databricks-run --layer bronze --env dev --resume")
+    return bronze
+
+
+def test_resume_runs_the_failure_and_the_rest_with_the_recorded_parameters(b_failed):
+    result = b_failed.run(*LAYER, "--resume", "--json").expect(0)
+    assert result.statuses == {"bronze/a": "reused", "bronze/b": "succeeded", "bronze/c": "succeeded"}
+    assert b_failed.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
+    assert {task["notebook_task"]["base_parameters"]["date"] for task in b_failed.tasks} == {"2026-01-01"}
+    assert b_failed.ops_log[-1][4:] == ["bronze: 3 notebooks (3 ok, 0 fail)", "ok"]
+
+
+@pytest.mark.parametrize("parameter", ["date=2026-02-02", "other=1"])
+def test_resume_refuses_other_parameters(b_failed, parameter):
+    b_failed.run(*LAYER, "--resume", "--param", parameter).expect(2, parameter.split("=")[0])
+    b_failed.run(*LAYER, "--resume", "--param", "date=2026-01-01").expect(0)
+
+
+def test_resume_refuses_parameters_that_changed_in_the_files(b_failed):
+    b_failed.set(parameters={"catalog": "other"})
+    b_failed.run(*LAYER, "--resume").expect(2, "parameters of bronze/a have changed")
+    assert len(b_failed.ran) == 2
+
+
+def test_resume_needs_an_invocation_with_that_selection(b_failed):
+    b_failed.run("--pipeline", "--resume").expect(2, "nothing to resume")
+
+
+def test_resume_after_a_success_runs_nothing(b_failed):
+    b_failed.run(*LAYER).expect(0)
+    assert set(b_failed.run(*LAYER, "--resume", "--json").expect(0).statuses.values()) == {"reused"}
+    assert len(b_failed.ran) == 5
+
+
+def test_resume_reuses_what_another_command_has_done_since(b_failed):
+    b_failed.run("bronze/b", "--param", "date=2026-01-01").expect(0)
+    assert b_failed.run(*LAYER, "--resume", "--json").expect(0).statuses["bronze/b"] == "reused"
+    assert b_failed.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
+
+
+def test_a_failed_preflight_is_resumed_rather_than_an_older_success(bronze):
+    bronze.run(*LAYER).expect(0)
+    outage = bronze.workspace.outage()
+    bronze.run(*LAYER).expect(3)
+    outage.end()
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ALL * 2
+
+
+def test_resume_after_a_failed_cluster_start_runs_all_three(bronze):
+    bronze.set(cluster_id=bronze.workspace.clusters.add("cold", state="TERMINATED").id)
+    bronze.workspace.inject(faults.error(400, "QUOTA_EXCEEDED", "No capacity."), "clusters/start")
+    bronze.run(*LAYER).expect(3, "No capacity")
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ALL
+
+
+def test_a_wrong_command_does_not_hide_the_invocation_before_it(b_failed):
+    b_failed.run(*LAYER, "--cluster", "no-such-cluster").expect(2)
+    assert b_failed.run(*LAYER, "--resume", "--json").expect(0).statuses["bronze/a"] == "reused"
+
+
+def test_a_notebook_edited_after_its_success_needs_changed(b_failed):
+    b_failed.publish("bronze/a", code="print('edited')\n")
+    b_failed.run(*LAYER, "--resume").expect(3, "bronze/a has changed", "--changed")
+    b_failed.run(*LAYER, "--resume", "--changed").expect(0)
+    assert b_failed.ran == ["bronze/a", "bronze/b", *ALL]
+
+
+def test_fixing_the_failed_notebook_needs_no_flag(b_failed):
+    b_failed.publish("bronze/b", code="print('fixed')\n")
+    b_failed.run(*LAYER, "--resume").expect(0)
+
+
+def test_a_dry_run_shows_what_resume_would_do_and_writes_nothing(b_failed):
+    before = [path.read_bytes() for path in journals(b_failed)]
+    statuses = b_failed.run(*LAYER, "--resume", "--dry-run", "--json").expect(0).statuses
+    assert statuses == {"bronze/a": "reused", "bronze/b": "planned", "bronze/c": "planned"}
+    assert [path.read_bytes() for path in journals(b_failed)] == before
+
+
+def test_the_state_can_be_carried_to_another_checkout(b_failed, tmp_path):
+    copy = shutil.copytree(b_failed.root, tmp_path / "next-job")
+    assert b_failed.run(*LAYER, "--resume", "--json", cwd=copy).expect(0).statuses["bronze/a"] == "reused"
+
+
+@pytest.mark.parametrize("index", [None, "", "{", '{"version": 99}'])
+def test_the_index_is_rebuilt_from_the_journals(b_failed, index):
+    b_failed.run("bronze/c").expect(0)
+    path = b_failed.root / ".databricks-run/index.json"
+    path.unlink() if index is None else path.write_text(index)
+    assert b_failed.run(*LAYER, "--resume", "--json").expect(0).statuses["bronze/a"] == "reused"
+
+
+def test_a_new_invocation_opens_no_old_journal(b_failed):
+    b_failed.run("bronze/c").expect(0)
+    journals(b_failed)[0].write_text("unreadable\n")
+    assert "damaged" not in b_failed.run("bronze/a").expect(0).text
+
+
+def test_the_state_is_private_and_holds_no_secret(bronze):
+    bronze.set(parameters={"password": "from-the-overlay"})
+    bronze.workspace.runs.script("bronze/b", fails(), Behaviour())
+    bronze.run(*LAYER, "--param", f"key={TOKEN}").expect(1)
+    bronze.run(*LAYER, "--resume").expect(2, "--param key", "Give it again")
+    bronze.run(*LAYER, "--resume", "--param", f"key={TOKEN}").expect(0)
+    state = bronze.root / ".databricks-run"
+    assert (state / ".gitignore").read_text() == "*\n"
+    for path in [state, *state.rglob("*")]:
+        assert path.stat().st_mode & 0o077 == 0, path
+        text = path.read_text() if path.is_file() else ""
+        assert TOKEN not in text
+        assert "from-the-overlay" not in text
+
+
+def test_a_torn_last_line_is_tolerated(b_failed):
+    with journals(b_failed)[0].open("a") as journal:
+        journal.write('{"attempts":[{"sta')
+    b_failed.run(*LAYER, "--resume").expect(0)
+    assert records(journals(b_failed)[0])[-1]["end"]["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("command", [(*LAYER, "--resume"), (*LAYER, "--changed"), ("attach",), ("cancel",)])
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        ('{"attempts"', "{attempts", "damaged"),
+        ("succeeded", "succeedex", "damaged"),
+        ('"version":1', '"version":2', "newer"),
+    ],
+)
+def test_other_damage_and_newer_versions_are_refused_by_name(b_failed, command, old, new, phrase):
+    path = journals(b_failed)[0]
+    path.write_text(path.read_text().replace(old, new, 1))
+    b_failed.run(*command).expect(3, path.name, phrase)
+    assert len(b_failed.ran) == 2
+
+
+def test_after_a_crash_only_resume_goes_on_while_the_notebook_lives(bronze):
+    crash_during(bronze, "bronze/b")
+    bronze.run(*LAYER).expect(3, "bronze/b is already", "--resume")
+    resumed = bronze.start(*LAYER, "--resume")
+    resumed.wait_for("Running bronze/b")
+    bronze.workspace.runs.release()
+    resumed.wait().expect(0)
+    assert bronze.ran == ALL
+
+
+def test_what_failed_while_we_were_away_runs_again_on_resume(bronze):
+    crash_during(bronze, "bronze/b")
+    bronze.workspace.runs.release(result="FAILED")
+    bronze.workspace.runs.script("bronze/b", Behaviour())
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
+
+
+def test_an_unreachable_workspace_on_resume_says_what_may_be_running(bronze):
+    crash_during(bronze, "bronze/b")
+    bronze.workspace.outage()
+    bronze.run(*LAYER, "--resume").expect(4, "may still be running", bronze.workspace.runs.all[-1].id)
+
+
+def test_a_twin_from_another_machine_is_refused_before_any_upload(bronze):
+    crash_during(bronze, "bronze/b")
+    shutil.rmtree(bronze.root / ".databricks-run")
+    for name in ALL:
+        bronze.source(name)
+    bronze.run(*LAYER, "--deploy").expect(3, "bronze/b is already running", bronze.workspace.runs.all[-1].id)
+    assert bronze.workspace.requests("workspace/import") == []
+
+
+def test_a_twin_is_found_on_a_later_page_and_past_a_hundred_tasks(project):
+    project.publish(*(f"bronze/{number}" for number in range(120)))
+    project.workspace.runs.hold("bronze/0")
+    project.run(*LAYER, "--no-wait").expect(0)
+    shutil.rmtree(project.root / ".databricks-run")
+    for _ in range(30):
+        project.workspace.runs.record(run_type="SUBMIT_RUN")
+    project.run("bronze/119").expect(3, "already running")
+
+
+def test_a_live_command_guards_what_it_has_yet_to_run(bronze):
+    bronze.workspace.runs.hold("bronze/a")
+    bronze.start_until("bronze/a", *LAYER)
+    bronze.run("bronze/c").expect(3, "bronze/c is already under way")
+    bronze.run(*LAYER, "--resume").expect(3, "still running")
+    bronze.run("bronze/c", "--param", "date=2026-01-01").expect(0)
+
+
+def test_a_refused_twin_is_not_what_gets_resumed(bronze):
+    bronze.workspace.runs.script("bronze/b", fails(seconds=FOREVER), Behaviour())
+    first = bronze.start_until("bronze/b", *LAYER)
+    bronze.run(*LAYER).expect(3)
+    bronze.workspace.runs.release()
+    first.wait().expect(1)
+    assert bronze.run(*LAYER, "--resume", "--json").expect(0).statuses["bronze/a"] == "reused"
+
+
+def test_resume_after_an_interruption(bronze):
+    bronze.workspace.runs.script("bronze/b", Behaviour(seconds=FOREVER), Behaviour())
+    process = bronze.start_until("bronze/b", *LAYER)
+    process.signal(signal.SIGINT)
+    process.wait().expect(130, "--resume")
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
+
+
+@pytest.mark.parametrize("first", [fails(), Behaviour(result="TIMEDOUT")])
+def test_retries_rerun_with_a_fresh_token(bronze, first):
+    bronze.workspace.runs.script("bronze/b", first, first, Behaviour())
+    notebooks = bronze.run(*LAYER, "--retries", "2", "--json").expect(0, "attempt 2 failed").json["notebooks"]
+    assert [notebook["attempts"] for notebook in notebooks] == [1, 3, 1]
+    assert "error" not in notebooks[1]
+    assert len({submit["idempotency_token"] for submit in bronze.submits}) == 5
+
+
+def test_retries_run_out(bronze):
+    bronze.set(notebooks={"bronze/b": {"retries": 1}})
+    bronze.workspace.runs.script("bronze/b", fails())
+    bronze.run(*LAYER).expect(1, "ZeroDivisionError")
+    assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b"]
+
+
+def test_a_cancelled_notebook_is_not_retried(bronze):
+    bronze.workspace.runs.script("bronze/b", Behaviour(result="CANCELED"))
+    bronze.run(*LAYER, "--retries", "3").expect(1)
+    assert bronze.ran == ALL[:2]
+
+
+def test_no_retry_starts_before_the_timed_out_run_has_ended(bronze):
+    bronze.workspace.runs.script("bronze/a", Behaviour(seconds=FOREVER, ignores_limit=True, terminating=8), Behaviour())
+    bronze.run("bronze/a", "--timeout", "5", "--retries", "1").expect(0)
+    first, second = bronze.workspace.runs.executions()
+    assert second.launched >= first.ended
+
+
+@pytest.mark.speed(30)
+def test_a_run_that_never_ends_is_unknown_and_not_retried(bronze):
+    bronze.workspace.runs.hold("bronze/a", terminating=FOREVER)
+    result = bronze.run(*LAYER, "--timeout", "5", "--retries", "1", "--keep-going", "--json").expect(4, "may still be")
+    assert list(result.statuses.values()) == ["unknown", "skipped", "skipped"]
+    assert len(bronze.submits) == 1
+
+
+def test_keep_going_skips_only_what_depends_on_the_failure(bronze):
+    bronze.set(depends_on={"bronze/a": [], "bronze/b": ["bronze/a"], "bronze/c": []})
+    bronze.workspace.runs.script("bronze/a", fails(), Behaviour())
+    statuses = bronze.run(*LAYER, "--keep-going", "--json").expect(1).statuses
+    assert statuses == {"bronze/a": "failed", "bronze/b": "skipped", "bronze/c": "succeeded"}
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ["bronze/a", "bronze/c", "bronze/a", "bronze/b"]

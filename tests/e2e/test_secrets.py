@@ -1,0 +1,88 @@
+"""No secret reaches an output, a file or another host, and no control character a terminal."""
+
+import base64
+import re
+
+import pytest
+from journals import LAYER
+from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, Behaviour, fails, faults
+
+OAUTH = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
+BASIC = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
+EVERYWHERE = ("-v", "--junit", "report.xml", "--html", "report.html")
+
+
+def assert_no_secret(project, result):
+    files = {str(path): path.read_text() for path in project.root.rglob("*") if path.is_file()}
+    for place, text in {"the output": result.text, **files}.items():
+        for secret in (TOKEN, CLIENT_SECRET, BASIC, *project.workspace.auth.issued):
+            assert secret not in text, place
+
+
+def echo(status, shape):
+    return lambda request, *rest: faults.reply(status, shape(request.headers["Authorization"]))(request, *rest)
+
+
+@pytest.mark.parametrize("login", [{}, OAUTH], ids=["token", "oauth"])
+@pytest.mark.parametrize("route", ["workspace/list", "runs/submit", "runs/get"])
+@pytest.mark.parametrize(
+    "shape",
+    [lambda secret: {"message": f"bad {secret}"}, "<html><pre>{}</pre>".format, "x" * 990 + "{}"],
+    ids=["json", "html", "long"],
+)
+def test_a_server_that_echoes_the_credential_leaks_nothing(bronze, login, route, shape):
+    bronze.workspace.inject(echo(400, getattr(shape, "format", shape)), route, times=99)
+    result = bronze.run(*LAYER, *EVERYWHERE, env=login)
+    assert result.code in (3, 4)
+    assert "dapi" not in result.text
+    assert_no_secret(bronze, result)
+
+
+def test_a_token_endpoint_that_echoes_the_secret_leaks_nothing(bronze):
+    bronze.workspace.inject(
+        echo(401, lambda basic: {"error_description": f"{basic} {CLIENT_SECRET}"}), "v1/token", times=9
+    )
+    assert_no_secret(bronze, bronze.run(*LAYER, *EVERYWHERE, env=OAUTH).expect(3, "[redacted]"))
+
+
+@pytest.mark.parametrize("output", [(), ("--json",)])
+def test_a_notebook_that_holds_the_token_leaks_nothing(bronze, output):
+    bronze.publish("bronze/a", code=f"token = '{TOKEN}'\n")
+    bronze.workspace.runs.script("bronze/a", Behaviour(exit_value=f"used {TOKEN}"))
+    bronze.workspace.runs.script("bronze/b", fails(f"HTTPError: {TOKEN} was refused"))
+    assert_no_secret(bronze, bronze.run(*LAYER, *EVERYWHERE, *output).expect(1, "[redacted] was refused"))
+
+
+@pytest.mark.parametrize("status", [302, 307])
+def test_a_redirect_is_not_followed(bronze, new_workspace, status):
+    other = new_workspace()
+    bronze.workspace.inject(faults.redirect(f"{other.url}/api/2.0/workspace/list", status), times=99)
+    bronze.run(*LAYER).expect(3, "redirected")
+    assert other.log == []
+
+
+def test_a_plain_http_proxy_never_sees_the_credential(bronze, new_workspace):
+    proxy = new_workspace()
+    bronze.run("bronze/a", env={"http_proxy": proxy.url, "ALL_PROXY": proxy.url}).expect(0)
+    assert proxy.log == []
+
+
+@pytest.mark.parametrize("command", [LAYER, (*LAYER, "--json"), ("history",)])
+def test_control_characters_from_the_server_are_not_printed(bronze, command):
+    nasty = "\x1b]0;title\x07\x1b[31mred\x1b[0m\x9b2J\r\x08\x7f"
+    bronze.publish(f"bronze/0{nasty}")
+    bronze.workspace.runs.default = fails(f"Error: {nasty}", message=nasty)
+    text = bronze.run(*LAYER).text + bronze.run(*command).text
+    assert "Error: ]0;titlered" in text
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
+
+
+def test_an_oversized_reply_is_refused_once(bronze):
+    rule = bronze.workspace.inject(faults.reply(200, b" " * (33 << 20)), "workspace/list", times=9)
+    bronze.run(*LAYER).expect(3, "limit of 32 MB")
+    assert len(rule.hits) == 1
+
+
+def test_a_reply_nested_without_end_is_an_error(bronze):
+    bronze.workspace.inject(faults.reply(200, b"[" * 1_000_000), "workspace/list", times=99)
+    bronze.run(*LAYER).expect(3, "not JSON")
