@@ -38,24 +38,34 @@ cJSON *json_parse_bytes(GBytes *bytes)
     return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-// GLib and cJSON both allocate with malloc, so g_free() releases these.
+// cJSON lays out with tabs, and leaves DEL and the C1 controls unescaped, which terminals obey.
+static char *tidy(char *printed)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *at = printed; at && *at;) {
+        size_t plain = strcspn(at, "\t\x7F\xC2");
+        g_string_append_len(text, at, (gssize)plain);
+        at += plain;
+        if (*at == '\t')
+            g_string_append(text, at[-1] == ':' ? " " : "  ");
+        else if (*at == '\x7F' || (*at == '\xC2' && ((guchar)at[1] & 0xE0) == 0x80))
+            g_string_append_printf(text, "\\u%04x", (guchar)(*at == '\x7F' ? *at : *++at));
+        else if (*at)
+            g_string_append_c(text, *at);
+        at += *at != '\0';
+    }
+    cJSON_free(printed);
+    return g_string_free(text, false);
+}
+
 char *json_print(const cJSON *value)
 {
-    return cJSON_PrintUnformatted(value);
+    return tidy(cJSON_PrintUnformatted(value));
 }
 
 char *json_print_pretty(const cJSON *value)
 {
-    // cJSON lays out with tabs, and escapes those inside strings.
-    g_autofree char *tabbed = cJSON_Print(value);
-    GString *spaced = g_string_new(NULL);
-    for (const char *at = tabbed; at && *at; at++) {
-        if (*at == '\t')
-            g_string_append(spaced, at[-1] == ':' ? " " : "  ");
-        else
-            g_string_append_c(spaced, *at);
-    }
-    return g_string_free(spaced, false);
+    return tidy(cJSON_Print(value));
 }
 
 cJSON *json_get(const cJSON *object, const char *path)
