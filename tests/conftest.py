@@ -1,6 +1,7 @@
 """The fixtures that end-to-end tests share."""
 
 import pytest
+
 from support import Cli, Project
 from workspace import TOKEN, Workspace
 from workspace.tls import Authority

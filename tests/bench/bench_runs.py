@@ -7,6 +7,7 @@ from functools import partial
 from statistics import mean
 
 from databricks.sdk.service import jobs
+
 from harness import LATENCY, Table, concurrently, measure, sandbox, sdk_client, timed
 from workspace import Behaviour
 

@@ -7,6 +7,7 @@ import json
 import os
 
 import pytest
+
 from support import wait_until
 from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, USER, Behaviour, fails, faults
 from workspace.services import runs

@@ -1,0 +1,78 @@
+"""Help, and what happens when the command line is wrong."""
+
+import re
+
+import pytest
+
+COMMANDS = [
+    *("run", "deploy", "diff", "graph", "attach", "cancel", "history", "init", "doctor", "config", "clusters", "jobs"),
+    *("runs", "pipelines", "sql", "warehouses", "catalog", "files", "workspace", "api", "watch", "export"),
+    "completion",
+]
+RUN_OPTIONS = (
+    "--env --project --profile --json --notebook --layer --pipeline --cluster --serverless --param --timeout --yes "
+    "--no-start --dry-run --role --deploy --force --retries --keep-going --resume --jobs --select --exclude --changed "
+    "--single-run --no-wait --junit --html"
+)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_with_an_example(cli, workspace, command):
+    result = cli(command, "--help").expect(0)
+    assert "databricks-run" in result.out.partition("Example")[2]
+    assert result.err == "" and workspace.log == []
+
+
+def test_the_main_help_lists_every_command(cli):
+    words = set(cli("--help").expect(0, "Example").out.split())
+    assert set(COMMANDS) <= words
+    assert cli("-h").expect(0).out == cli("--help").out
+
+
+def test_the_help_for_run_lists_every_option(cli):
+    assert set(RUN_OPTIONS.split()) <= set(re.findall(r"--[a-z-]+", cli("run", "--help").out))
+
+
+def test_version(cli):
+    assert re.match(r"databricks-run \d+\.\d+\.\d+", cli("--version").expect(0).out)
+
+
+def test_no_arguments_points_to_help(cli):
+    assert re.search("--help|Usage", cli().expect(2).text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        ((), ["--layer", "--pipeline"]),
+        (("--layer", "bronze", "--pipeline"), ["--layer", "--pipeline"]),
+        (("bronze/a", "--pipeline"), ["--pipeline"]),
+        (("--pipline",), ["--pipline", "--pipeline"]),
+        (("--pipeline", "--jobs", "many"), ["--jobs", "many"]),
+        (("--pipeline", "--retries=-1"), ["--retries"]),
+        (("--layer", ""), ["layer"]),
+        (("",), []),
+    ],
+)
+def test_a_wrong_command_line_runs_nothing(bronze, workspace, arguments, phrases):
+    bronze.run(*arguments).expect(2, *phrases)
+    assert workspace.requests("POST *") == []
+
+
+def test_an_option_without_its_value(bronze):
+    bronze.run("--env", "dev", "--layer", environment=None).expect(2, "--layer")
+
+
+def test_a_missing_environment_lists_the_real_ones(bronze):
+    bronze.run("--pipeline", environment=None).expect(2, "--env", "dev", "local")
+
+
+def test_a_command_further_on_shows_both_spellings(bronze, workspace):
+    bronze.run("--env", "dev", "deploy", environment=None).expect(2, "databricks-run deploy", "--notebook deploy")
+    assert workspace.log == []
+
+
+def test_a_value_may_be_a_commands_name(bronze):
+    bronze.publish("deploy")
+    bronze.run("--role", "deploy", "--notebook", "deploy").expect(0)
+    assert bronze.ran == ["deploy"]
