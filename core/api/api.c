@@ -5,7 +5,7 @@
 
 #define BATCH_WIDTH 20
 
-// The documented limits, which the whole workspace shares. The first row is our own, for polling.
+// The documented limits, which the whole workspace shares. The first row, for polling, and the last two are our own.
 static const struct {
     const char *path;
     guint per_second;
@@ -13,7 +13,7 @@ static const struct {
     {"/api/2.2/jobs/runs/get?", 10},       {"/api/2.2/jobs/runs/submit", 35}, {"/api/2.2/jobs/runs/list", 30},
     {"/api/2.2/jobs/runs/get-output", 20}, {"/api/2.2/jobs/runs/cancel", 10}, {"/api/2.2/jobs/", 20},
     {"/api/2.0/workspace/import", 30},     {"/api/2.0/workspace/list", 50},   {"/api/2.0/workspace/export", 60},
-    {"/api/2.0/workspace/mkdirs", 20},     {"/api/2.0/workspace/delete", 2},  {"/", 50},
+    {"/api/2.0/workspace/mkdirs", 20},     {"/api/2.0/workspace/delete", 2},  {"/api/2.0/workspace/get-status", 80}, {"/", 50},
 };
 
 Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profile, GError **error)

@@ -71,6 +71,16 @@ cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **err
     return NULL;
 }
 
+bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
+{
+    if (text_in(json_text_or(cluster, "cluster_source", "UI"), "UI API") &&
+        !cJSON_IsFalse(json_get(cluster, "workload_type.clients.jobs")))
+        return true;
+    g_autofree char *label = cluster_label(cluster);
+    return fail(error, ERROR_REFUSED,
+                "cluster %s can't take runs. Choose an all-purpose cluster that allows the jobs workload.", label);
+}
+
 static bool refresh(Api *api, cJSON **cluster, GError **error)
 {
     g_autoptr(Call) call = cluster_start_lookup(api, json_text(*cluster, "cluster_id"));

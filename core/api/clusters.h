@@ -9,6 +9,7 @@
 Call *cluster_start_lookup(Api *api, const char *id_or_name);
 // The cluster with that id, else the only one of that name; ERROR_USAGE, with the choices, if there is none or several.
 cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **error);
+bool cluster_check_takes_runs(const cJSON *cluster, GError **error);
 // Every all-purpose cluster.
 cJSON *clusters_list(Api *api, GError **error);
 // "etl-shared (0102-030405-abcd1234)".

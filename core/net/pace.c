@@ -1,7 +1,7 @@
 #include "net/pace.h"
 
 // A little over a second, since requests arrive less evenly than they leave.
-#define WINDOW 1040
+#define WINDOW 1025
 #define SLOW_SPELL (10 * SECOND)
 
 struct Pace {

@@ -95,14 +95,7 @@ static bool find_cluster(Clusters *clusters, Entry *entry, GError **error)
         entry->cluster = cJSON_CreateObject();
         json_set_text(entry->cluster, "cluster_id", entry->wanted);
     }
-    if (!entry->cluster)
-        return fail_with(error, &cause);
-    if (text_in(json_text_or(entry->cluster, "cluster_source", "UI"), "UI API") &&
-        !cJSON_IsFalse(json_get(entry->cluster, "workload_type.clients.jobs")))
-        return true;
-    g_autofree char *label = cluster_label(entry->cluster);
-    return fail(error, ERROR_REFUSED,
-                "cluster %s can't take runs. Choose an all-purpose cluster that allows the jobs workload.", label);
+    return entry->cluster ? cluster_check_takes_runs(entry->cluster, error) : fail_with(error, &cause);
 }
 
 cJSON *clusters_resolve(Clusters *clusters, const GPtrArray *tasks, GError **error)

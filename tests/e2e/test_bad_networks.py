@@ -46,7 +46,7 @@ def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_wor
 @pytest.mark.speed(60)
 @pytest.mark.parametrize("at", ["runs/get", "runs/submit"])
 def test_an_outage_of_minutes_is_waited_out(bronze, at):
-    bronze.workspace.after(lambda request: bronze.workspace.outage(300), at)
     bronze.workspace.inject(faults.lost_reply, at)
+    bronze.workspace.after(lambda request: bronze.workspace.outage(300), at)
     bronze.run(*LAYER).expect(0, "trying again for up to 10m")
     assert bronze.ran == ALL
