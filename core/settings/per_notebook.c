@@ -149,6 +149,12 @@ static bool choose_compute(const Settings *settings, const GPtrArray *blocks, co
            (local || count_choices(compute) > 0 || read_compute(blocks, compute, error));
 }
 
+bool settings_compute(const Settings *settings, Compute *compute, GError **error)
+{
+    g_autoptr(GPtrArray) blocks = blocks_for(settings, NULL);
+    return choose_compute(settings, blocks, &(Compute){0}, compute, error);
+}
+
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error)
 {
@@ -170,6 +176,11 @@ bool settings_for_notebook(const Settings *settings, const char *name, const Run
 void run_settings_clear(RunSettings *run_settings)
 {
     g_clear_pointer(&run_settings->parameters, cJSON_Delete);
-    g_clear_pointer(&run_settings->compute.cluster, g_free);
-    g_clear_pointer(&run_settings->compute.new_cluster, cJSON_Delete);
+    compute_clear(&run_settings->compute);
+}
+
+void compute_clear(Compute *compute)
+{
+    g_clear_pointer(&compute->cluster, g_free);
+    g_clear_pointer(&compute->new_cluster, cJSON_Delete);
 }

@@ -134,9 +134,14 @@ static bool load_project(Settings *settings, const char *env, GError **error)
     return true;
 }
 
+Settings *settings_new_empty(void)
+{
+    return g_new0(Settings, 1);
+}
+
 Settings *settings_load(const char *project, const char *env, GError **error)
 {
-    g_autoptr(Settings) settings = g_new0(Settings, 1);
+    g_autoptr(Settings) settings = settings_new_empty();
     if (!find_root(project, &settings->root, error))
         return NULL;
     bool ok = settings->root ? load_project(settings, env, error) : !env || fail_no_project(error);

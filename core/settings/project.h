@@ -5,6 +5,7 @@
 #include "settings/tree.h"
 
 #define BLOCK_COUNT 3
+#define USUAL_SOURCES "src/notebooks"
 
 struct Settings {
     char *root, *name, *overlay_path;

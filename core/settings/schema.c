@@ -164,3 +164,8 @@ bool schema_check_credentials(const Node *root, GError **error)
 {
     return check(root, &credentials, credentials_levels, error);
 }
+
+const char *schema_setting(guint index)
+{
+    return databricks.keys[index].name;
+}

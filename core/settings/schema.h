@@ -8,3 +8,6 @@
 bool schema_check_project(const Node *root, GError **error);
 bool schema_check_overlay(const Node *root, GError **error);
 bool schema_check_credentials(const Node *root, GError **error);
+
+// The name of each `databricks` setting in turn; NULL just past the last.
+const char *schema_setting(guint index);

@@ -21,6 +21,7 @@ typedef struct {
     cJSON *new_cluster;
     bool serverless;
 } Compute;
+void compute_clear(Compute *compute);
 
 // How one notebook is to be run.
 typedef struct {
@@ -64,6 +65,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
 // Loads `project`, or if that is NULL the nearest project above the working directory. Outside any project the settings
 // are empty. Without `env` only the top-level block applies.
 Settings *settings_load(const char *project, const char *env, GError **error);
+// The settings outside any project.
+Settings *settings_new_empty(void);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
@@ -86,6 +89,8 @@ bool settings_local_engine(const Settings *settings, bool *local, GError **error
 bool settings_jobs(const Settings *settings, int *jobs, GError **error); // 1 if absent
 bool settings_rules(const Settings *settings, Rules *rules, GError **error);
 bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error);
+// What the environment runs on, where neither a flag nor a `notebooks` entry says otherwise.
+bool settings_compute(const Settings *settings, Compute *compute, GError **error);
 // `overrides` (the flags) over the `notebooks` entries that match `name` over the environment's defaults. What is
 // overridden is not expanded. The result always has a `parameters` object, with its keys in sorted order.
 // `overrides` may be NULL; so may `name`, for the defaults alone.

@@ -1,0 +1,238 @@
+// `init`: writes a project around existing notebooks, or else the example project. It overwrites nothing.
+#include "api/identity.h"
+#include "base/each.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "deploy/discovery.h"
+#include "embedded/example.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define PROJECT_TEMPLATE \
+    "project:\n" \
+    "  name: %s\n" \
+    "\n" \
+    "platforms:\n" \
+    "  databricks:\n" \
+    "    host: %s\n" \
+    "\n" \
+    "# overlays/ENV.yaml holds the rest of an environment's settings.\n" \
+    "environments:\n" \
+    "  local:\n" \
+    "    platforms:\n" \
+    "      databricks:\n" \
+    "        engine: local\n" \
+    "  dev:\n" \
+    "    platforms:\n" \
+    "      databricks:\n" \
+    "        workspace_path: %s\n" \
+    "\n" \
+    "scopes:\n" \
+    "  notebooks:\n" \
+    "    path: %s\n"
+
+#define DEV_OVERLAY \
+    "databricks:\n" \
+    "  # Choose one. Until then a run asks, or takes --cluster or --serverless.\n" \
+    "  # cluster_id: 0102-030405-abcd1234\n" \
+    "  # serverless: true\n" \
+    "\n" \
+    "  # parameters: {catalog: dev}\n" \
+    "  # pipeline_order: [bronze, silver, gold]\n"
+
+typedef struct {
+    Cli *cli;
+    const char *root;
+    cJSON *created, *kept; // paths
+    GPtrArray *next;       // char *: what to type
+} Setup;
+
+static bool exists(const Setup *setup, const char *file)
+{
+    g_autofree char *path = g_build_filename(setup->root, file, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
+// `flags` is O_EXCL for a new file, or 0 to add to one.
+static bool append(Setup *setup, const char *file, const char *content, int flags, GError **error)
+{
+    g_autofree char *path = g_build_filename(setup->root, file, NULL), *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return file_fail(error, "create", folder);
+    g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666);
+    if (fd < 0)
+        return file_fail(error, "create", path);
+    cJSON_AddItemToArray(setup->created, cJSON_CreateString(file));
+    return file_append(fd, path, content, error);
+}
+
+static bool create(Setup *setup, const char *file, const char *content, GError **error)
+{
+    if (!exists(setup, file))
+        return append(setup, file, content, O_EXCL, error);
+    cJSON_AddItemToArray(setup->kept, cJSON_CreateString(file));
+    return true;
+}
+
+static bool ignore_credentials(Setup *setup, GError **error)
+{
+    if (!exists(setup, ".gitignore"))
+        return create(setup, ".gitignore", "/" CREDENTIALS_FILE "\n/ops.log\n", error);
+    return append(setup, "config/.gitignore", exists(setup, "config/.gitignore") ? "\n/credentials.yaml\n" : "/credentials.yaml\n", 0, error);
+}
+
+// A JSON string is a YAML string too.
+static char *quoted(const char *text)
+{
+    g_autoptr(cJSON) string = cJSON_CreateString(text);
+    return json_print(string);
+}
+
+// A name from the disk, as a value in which nothing is expanded.
+static char *literal(const char *name)
+{
+    g_autofree char *valid = text_printable(name);
+    GString *text = g_string_new(valid);
+    g_string_replace(text, "${", "$${", 0);
+    return g_string_free(text, false);
+}
+
+// The user's folder in the workspace, if there is a login at hand that works.
+static char *find_home(Cli *cli)
+{
+    Api *api = cli->api;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(cJSON) me = api ? api_get(api, WHO_AM_I, &error) : NULL;
+    if (error)
+        user_tell(cli->user, TONE_WARNING, "cannot look up your folder in the workspace: %s", error->message);
+    const char *user = json_text_or(me, "userName", NULL);
+    return user && !strpbrk(user, "${}") ? g_strconcat("/Workspace/Users/", user, NULL) : NULL;
+}
+
+static char *project_text(const Setup *setup, const Discovery *found, const char *home)
+{
+    const Credentials *login = home ? setup->cli->api->credentials : NULL;
+    g_autofree char *base = g_path_get_basename(setup->root), *name = literal(base);
+    g_autofree char *host = !login                ? g_strdup("${DATABRICKS_HOST:-}")
+                            : login->workspace_id ? g_strconcat(login->host, "/?o=", login->workspace_id, NULL)
+                                                  : g_strdup(login->host);
+    g_autofree char *folder = g_strdup_printf("${DATABRICKS_USER_PATH%s%s}/%s", home ? ":-" : "", home ? home : "", name);
+    g_autofree char *sources = literal(found->sources);
+    g_auto(GStrv) values = g_new0(char *, 5);
+    const char *texts[] = {name, host, folder, sources};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        values[i] = quoted(texts[i]);
+    return g_strdup_printf(PROJECT_TEMPLATE, values[0], values[1], values[2], values[3]);
+}
+
+// What lies among the sources and is not theirs; "" if there is nothing.
+static char *exclusions(const Discovery *found)
+{
+    bool at_top = streq(found->sources, ".");
+    g_autofree char *prefix = at_top ? g_strdup("") : g_strconcat(found->sources, "/", NULL);
+    g_autoptr(GString) items = g_string_new(at_top ? "  - \"" PROJECT_FILE "\"\n  - \"overlays/*.yaml\"\n" : "");
+    FOR_EACH (const char, folder, found->tools) {
+        if (!g_str_has_prefix(folder, prefix))
+            continue;
+        g_autofree char *name = literal(folder + strlen(prefix)), *item = quoted(name);
+        g_string_append_printf(items, "  - %s\n", item);
+    }
+    return items->len ? g_strconcat("# Not deployed.\nexclude:\n", items->str, NULL) : g_strdup("");
+}
+
+static bool write_around(Setup *setup, const Discovery *found, GError **error)
+{
+    Cli *cli = setup->cli;
+    // The login is looked for as it would be outside any project.
+    g_autoptr(Settings) none = settings_new_empty();
+    const char *profile = cli_value(cli, "profile");
+    cli->api = api_new(cli_loop(cli), cli->user, none, profile, profile ? error : NULL);
+    g_autofree char *home = find_home(cli);
+    if ((profile && !cli->api) || loop_interrupted(cli->loop, error))
+        return false;
+    g_autofree char *project = project_text(setup, found, home), *exclude = exclusions(found);
+    g_autofree char *dev = g_strconcat(DEV_OVERLAY, *exclude ? "\n" : "", exclude, NULL);
+    g_ptr_array_add(setup->next, "databricks-run --env local --pipeline --dry-run   # see the order");
+    if (!home) {
+        g_ptr_array_add(setup->next, "export DATABRICKS_HOST=https://... DATABRICKS_TOKEN=...");
+        g_ptr_array_add(setup->next, "export DATABRICKS_USER_PATH=/Workspace/Users/you@example.com");
+    }
+    g_ptr_array_add(setup->next, "databricks-run --env dev --pipeline --deploy      # upload, choose a cluster, run");
+    return create(setup, "overlays/dev.yaml", dev, error) &&
+           (!*exclude || create(setup, "overlays/local.yaml", exclude, error)) &&
+           create(setup, PROJECT_FILE, project, error);
+}
+
+static bool write_example(Setup *setup, GError **error)
+{
+    g_ptr_array_add(setup->next, "databricks-run --env local --pipeline   # run the example on this machine");
+    g_ptr_array_add(setup->next, "databricks-run doctor --env dev         # see what a workspace still needs");
+    for (size_t i = 0; example_files[i].path; i++)
+        if (!create(setup, example_files[i].path, example_files[i].content, error))
+            return false;
+    return true;
+}
+
+static bool set_up(Setup *setup, GError **error)
+{
+    if (exists(setup, PROJECT_FILE)) {
+        user_tell(setup->cli->user, TONE_NOTE, "%s is a project already; nothing was changed.", setup->root);
+        cJSON_AddItemToArray(setup->kept, cJSON_CreateString(PROJECT_FILE));
+        g_ptr_array_add(setup->next, "databricks-run doctor --env ENV");
+        return true;
+    }
+    g_auto(Discovery) found = discover_notebooks(setup->root);
+    if (!found.sources && found.script)
+        return fail(error, ERROR_USAGE,
+                    "there are no notebooks here, only plain files such as %s. A notebook is an .ipynb file, or starts "
+                    "with the comment `Databricks notebook source`. Add that line, or for the example project use an "
+                    "empty folder.",
+                    found.script);
+    if (found.sources)
+        user_tell(setup->cli->user, TONE_NOTE, "Found %u notebook%s in %s", found.notebooks, plural(found.notebooks),
+                  streq(found.sources, ".") ? "this folder" : found.sources);
+    return (found.sources ? write_around(setup, &found, error) : write_example(setup, error)) &&
+           ignore_credentials(setup, error);
+}
+
+static void print_outcome(const Setup *setup)
+{
+    const cJSON *path;
+    cJSON_ArrayForEach (path, setup->created)
+        print("Wrote %s\n", path->valuestring);
+    cJSON_ArrayForEach (path, setup->kept)
+        print("Kept  %s\n", path->valuestring);
+    print_styled(STYLE_BOLD, "\nNext:\n");
+    g_autofree char *folder = g_shell_quote(setup->root);
+    if (cli_value(setup->cli, "project"))
+        print("  cd %s\n", folder);
+    FOR_EACH (const char, command, setup->next)
+        print("  %s\n", command);
+}
+
+static bool init(Cli *cli, GError **error)
+{
+    const char *named = cli_value(cli, "project");
+    g_autofree char *root = g_canonicalize_filename(named ? named : ".", NULL);
+    g_autoptr(GPtrArray) next = g_ptr_array_new();
+    g_autoptr(cJSON) document = cJSON_CreateObject();
+    json_set_text(document, "root", root);
+    cJSON *created = cJSON_AddArrayToObject(document, "created"), *kept = cJSON_AddArrayToObject(document, "kept");
+    Setup setup = {cli, root, created, kept, next};
+    if (!set_up(&setup, error))
+        return false;
+    if (cli_flag(cli, "json"))
+        print_json(document);
+    else
+        print_outcome(&setup);
+    return true;
+}
+
+const Command init_command = {
+    "init",
+    "write a project around the notebooks in this folder, or an example in an empty one",
+    .examples = "databricks-run init\n"
+                "databricks-run init --project example\n",
+    .run = init,
+};
