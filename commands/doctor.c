@@ -56,8 +56,8 @@ static bool read_run_settings(Doctor *doctor, const Settings *settings, GError *
         return false;
     run_settings_clear(&usual);
     return doctor->local ||
-           (settings_compute(settings, &doctor->compute, error) && settings_object(settings, "submit", &submit, error) &&
-            settings_object(settings, "task", &task, error) &&
+           (settings_compute(settings, &doctor->compute, error) &&
+            settings_object(settings, "submit", &submit, error) && settings_object(settings, "task", &task, error) &&
             (doctor->folder = settings_workspace_path(settings, error)));
 }
 
@@ -126,8 +126,10 @@ static char *check_identity(Doctor *doctor, GError **error)
         error_append(&cause, "Check that %s (from %s) is the workspace's URL, and your network, VPN or HTTPS_PROXY.",
                      credentials->host, credentials->host_origin);
     else if (credentials->login == LOGIN_TOKEN)
-        error_append(&cause, "The token from %s has expired or is not for %s. Make a new one there, under Settings > "
-                             "Developer.", credentials->origin, credentials->host);
+        error_append(&cause,
+                     "The token from %s has expired or is not for %s. Make a new one there, under Settings > "
+                     "Developer.",
+                     credentials->origin, credentials->host);
     else if (call_reply(doctor->me)->status)
         error_append(&cause, "Ask an admin to add this user or service principal to the workspace.");
     g_propagate_error(error, g_steal_pointer(&cause));
@@ -176,9 +178,11 @@ static char *check_cluster(Doctor *doctor, GError **error)
     const cJSON *cluster = doctor->cluster = cluster_find(api, doctor->cluster_lookup, compute->cluster, error);
     if (!cluster)
         return advise(error, ERROR_DENIED, "Ask its owner for Can Restart on the cluster.");
-    if (!cluster_check_takes_runs(cluster, error))
-        return NULL;
     g_autofree char *label = cluster_label(cluster);
+    if (!text_in(json_text_or(cluster, "cluster_source", "UI"), "UI API") ||
+        cJSON_IsFalse(json_get(cluster, "workload_type.clients.jobs")))
+        return fail_null(error, ERROR_REFUSED, "%s can't take runs.\nChoose an all-purpose cluster that allows jobs.",
+                         label);
     const char *state = json_text_or(cluster, "state", "UNKNOWN");
     if (text_in(state, "ERROR UNKNOWN"))
         return fail_null(error, ERROR_REFUSED, "%s is in the state %s.\nRestart it, or choose another.", label, state);

@@ -79,7 +79,8 @@ static bool ignore_credentials(Setup *setup, GError **error)
 {
     if (!exists(setup, ".gitignore"))
         return create(setup, ".gitignore", "/" CREDENTIALS_FILE "\n/ops.log\n", error);
-    return append(setup, "config/.gitignore", exists(setup, "config/.gitignore") ? "\n/credentials.yaml\n" : "/credentials.yaml\n", 0, error);
+    return append(setup, "config/.gitignore",
+                  exists(setup, "config/.gitignore") ? "\n/credentials.yaml\n" : "/credentials.yaml\n", 0, error);
 }
 
 // A JSON string is a YAML string too.
@@ -117,7 +118,8 @@ static char *project_text(const Setup *setup, const Discovery *found, const char
     g_autofree char *host = !login                ? g_strdup("${DATABRICKS_HOST:-}")
                             : login->workspace_id ? g_strconcat(login->host, "/?o=", login->workspace_id, NULL)
                                                   : g_strdup(login->host);
-    g_autofree char *folder = g_strdup_printf("${DATABRICKS_USER_PATH%s%s}/%s", home ? ":-" : "", home ? home : "", name);
+    g_autofree char *folder =
+        g_strdup_printf("${DATABRICKS_USER_PATH%s%s}/%s", home ? ":-" : "", home ? home : "", name);
     g_autofree char *sources = literal(found->sources);
     g_auto(GStrv) values = g_new0(char *, 5);
     const char *texts[] = {name, host, folder, sources};

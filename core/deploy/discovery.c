@@ -6,7 +6,6 @@
 #include "notebook/notebook.h"
 #include "plan/words.h"
 
-
 static bool is_notebook(const char *path)
 {
     g_autoptr(FILE) file = fopen(path, "rb");
@@ -27,7 +26,8 @@ static void walk(const char *root, const char *folder, Discovery *found, GPtrArr
     g_autofree char *folder_path = g_build_filename(root, folder, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder_path, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *relative = g_build_filename(folder, name, NULL), *path = g_build_filename(root, relative, NULL);
+        g_autofree char *relative = g_build_filename(folder, name, NULL),
+                        *path = g_build_filename(root, relative, NULL);
         g_autofree char *bare = notebook_name(name);
         if (*name == '.' || g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !g_utf8_validate(name, -1, NULL))
             continue;

@@ -208,8 +208,7 @@ bool settings_sources(const Settings *settings, SourceSettings *sources, GError 
     if (!settings_require_env(settings, error) || !node_text(node_get(scope, "path"), &folder, error) ||
         !read_values(node_get(overlay, "exclude"), &exclude, error))
         return false;
-    sources->folder =
-        g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : USUAL_SOURCES, settings->root);
+    sources->folder = g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : USUAL_SOURCES, settings->root);
     sources->patches = g_build_filename(settings->root, "patches", settings_env(settings), "notebooks", NULL);
     if (exclude)
         FOR_EACH (const Value, glob, exclude)
