@@ -6,7 +6,7 @@
 
 typedef struct Cli Cli;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that a row reads best
     const char *name;
     char letter;       // or 0
     const char *value; // the placeholder, or NULL for a flag. ENV, LAYER, NOTEBOOK, FILE and DIR are completed.

@@ -150,11 +150,17 @@ static void announce(Report *report, const Task *task)
     user_tell(report->cli->user, TONE_NOTE, "Running %s: %s", task->name, task->url);
 }
 
+static void announce_retry(User *user, const Task *task)
+{
+    g_autofree char *headline = task_headline(task);
+    user_tell(user, TONE_WARNING, "%s: attempt %d failed (%s); trying again", task->name, (int)task->attempts,
+              headline ? headline : status_label(task->status));
+}
+
 void report_observe(void *self, Event event, const Invocation *invocation, const Task *task)
 {
     Report *report = self;
     User *user = report->cli->user;
-    g_autofree char *headline = task ? task_headline(task) : NULL;
     switch (event) {
     case EVENT_PLANNED:
         begin(report, invocation);
@@ -163,8 +169,7 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
         announce(report, task);
         break;
     case EVENT_RETRYING:
-        user_tell(user, TONE_WARNING, "%s: attempt %d failed (%s); trying again", task->name, (int)task->attempts,
-                  headline ? headline : status_label(task->status));
+        announce_retry(user, task);
         break;
     case EVENT_FINISHED:
         report->finished[task->index] = true;

@@ -10,10 +10,19 @@ static const struct {
     const char *path;
     guint per_second;
 } limits[] = {
-    {"/api/2.2/jobs/runs/get?", 10},       {"/api/2.2/jobs/runs/submit", 35}, {"/api/2.2/jobs/runs/list", 30},
-    {"/api/2.2/jobs/runs/get-output", 20}, {"/api/2.2/jobs/runs/cancel", 10}, {"/api/2.2/jobs/", 20},
-    {"/api/2.0/workspace/import", 30},     {"/api/2.0/workspace/list", 50},   {"/api/2.0/workspace/export", 60},
-    {"/api/2.0/workspace/mkdirs", 20},     {"/api/2.0/workspace/delete", 2},  {"/api/2.0/workspace/get-status", 80}, {"/", 50},
+    {"/api/2.2/jobs/runs/get?", 10},
+    {"/api/2.2/jobs/runs/submit", 35},
+    {"/api/2.2/jobs/runs/list", 30},
+    {"/api/2.2/jobs/runs/get-output", 20},
+    {"/api/2.2/jobs/runs/cancel", 10},
+    {"/api/2.2/jobs/", 20},
+    {"/api/2.0/workspace/import", 30},
+    {"/api/2.0/workspace/list", 50},
+    {"/api/2.0/workspace/export", 60},
+    {"/api/2.0/workspace/mkdirs", 20},
+    {"/api/2.0/workspace/delete", 2},
+    {"/api/2.0/workspace/get-status", 80},
+    {"/", 50},
 };
 
 Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profile, GError **error)

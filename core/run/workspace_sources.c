@@ -141,6 +141,7 @@ static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
             continue;
         Notebook *cached = read_cache(lookup->self, *name);
         if (!cached) {
+            user_status(lookup->self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
             g_autofree char *path = workspace_path(lookup->self->sources.root, *name);
             return workspace_start_export(lookup->self->api, path, "SOURCE");
         }
@@ -170,7 +171,9 @@ static bool finish_export(void *data, void *name, Call *call, GError **error)
 static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
 {
     Lookup lookup = {(WorkspaceSources *)sources, names, 0, found};
-    return api_batch(lookup.self->api, &(Batch){start_export, finish_export, &lookup}, error);
+    bool ok = api_batch(lookup.self->api, &(Batch){start_export, finish_export, &lookup}, error);
+    user_clear_status(lookup.self->api->user);
+    return ok;
 }
 
 static void free_sources(Sources *sources)
