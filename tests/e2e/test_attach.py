@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+
 from journals import ALL, LAYER, crash_at_submit, crash_during, journals
 from workspace import FOREVER, Behaviour, fails, faults
 

@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from journals import ALL, EFFORT, LAYER
 from support import Project
 from workspace import Behaviour, fails, faults

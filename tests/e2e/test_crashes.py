@@ -4,6 +4,7 @@ import itertools
 import shutil
 
 import pytest
+
 from journals import ALL, LAYER
 from support import Project
 from workspace import Behaviour

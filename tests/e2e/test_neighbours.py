@@ -4,6 +4,7 @@ import os
 import resource
 
 import pytest
+
 from journals import ALL, LAYER, journals, records
 from support import wait_until
 

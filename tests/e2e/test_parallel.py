@@ -1,6 +1,7 @@
 """-j, --changed, --single-run and --no-wait."""
 
 import pytest
+
 from journals import ALL, LAYER, crash_during
 from workspace import FOREVER, Behaviour, fails
 

@@ -10,6 +10,7 @@ import termios
 from xml.etree import ElementTree
 
 import pytest
+
 from journals import LAYER
 from workspace import FOREVER, Behaviour, fails
 

@@ -4,6 +4,7 @@ import shutil
 import signal
 
 import pytest
+
 from journals import ALL, LAYER, crash_during, journals, records
 from workspace import FOREVER, TOKEN, Behaviour, fails, faults
 

@@ -4,6 +4,7 @@ import base64
 import re
 
 import pytest
+
 from journals import LAYER
 from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, Behaviour, fails, faults
 
