@@ -32,7 +32,7 @@ GPtrArray *layers_of(const GPtrArray *names)
     GPtrArray *layers = g_ptr_array_new_with_free_func((GDestroyNotify)layer_free);
     g_autoptr(GHashTable) folders = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (char, name, names) {
-        g_autofree char *top = g_strndup(name, strcspn(name, "/"));
+        g_autofree char *top = path_top(name);
         bool folder = !streq(top, name);
         Layer *layer = folder ? g_hash_table_lookup(folders, top) : NULL;
         if (!layer) {
@@ -132,6 +132,22 @@ Layer *layer_find(const Listing *listing, const char *typed, GError **error)
     layer->stage = name_stage(layer->name);
     layer->depth = folder != NULL;
     return g_steal_pointer(&layer);
+}
+
+GPtrArray *layer_or_matches(const Listing *listing, const char *pattern)
+{
+    g_autoptr(GPtrArray) names = listing_match(listing, pattern);
+    g_autoptr(Layer) layer = names->len ? NULL : layer_find(listing, pattern, NULL);
+    return g_ptr_array_ref(layer ? layer->names : names);
+}
+
+void layers_explain_no_match(const Listing *listing, const char *origin, const char *pattern, GError **error)
+{
+    g_autoptr(GPtrArray) known = layer_names(listing);
+    g_autofree char *suggestion = text_suggestion(pattern, text_closest(pattern, known) ? known : listing->names);
+    g_autofree char *layers = layers_describe(listing);
+    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "%s: '%s' matches no notebook; correct or remove it.%s\n%s", origin,
+                pattern, suggestion, layers);
 }
 
 // "01" and "1" are the same number, which natural order would still tell apart.

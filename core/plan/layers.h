@@ -21,6 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layer, layer_free)
 GPtrArray *layers_of(const GPtrArray *names);
 // The layer that a user means by "bronze". The error lists the real ones.
 Layer *layer_find(const Listing *listing, const char *typed, GError **error);
+// The names (borrowed) that a notebook, folder or glob stands for or, failing that, a layer.
+GPtrArray *layer_or_matches(const Listing *listing, const char *pattern);
+// The error for a pattern that matches nothing; `origin` is where it was written.
+void layers_explain_no_match(const Listing *listing, const char *origin, const char *pattern, GError **error);
 // "The layers are: ...", for messages.
 char *layers_describe(const Listing *listing);
 // Sorts by number, else by stage. Those that are unplaced keep their position.

@@ -1,10 +1,9 @@
 #include "plan/lineup.h"
 
-#include "base/each.h"
-
 static void entry_free(Entry *entry)
 {
     g_free(entry->name);
+    g_free(entry->doubt);
     g_free(entry);
 }
 
@@ -51,18 +50,4 @@ void lineup_leave_out(Lineup *lineup, const char *name, const char *reason)
     left_out->name = g_strdup(name);
     left_out->reason = g_strdup(reason);
     g_ptr_array_add(lineup->left_out, left_out);
-}
-
-char *lines_to_paste(const char *key, const GPtrArray *names)
-{
-    GString *lines = g_string_new(NULL);
-    g_string_append_printf(lines, "\n  databricks:\n    %s:", key);
-    FOR_EACH (const char, name, names) {
-        g_autoptr(GString) literal = g_string_new(name);
-        g_string_replace(literal, "${", "$${", 0);
-        g_autoptr(cJSON) text = cJSON_CreateString(literal->str); // a JSON string is also a YAML one
-        g_autofree char *quoted = json_print(text);
-        g_string_append_printf(lines, "\n      - %s", quoted);
-    }
-    return g_string_free(lines, false);
 }

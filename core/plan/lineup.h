@@ -9,6 +9,7 @@ typedef struct {
     guint group;   // neighbours of one group stand in the order of the alphabet only
     bool named;    // spelled out on the command line or in pipeline_order, so it runs whatever it holds
     bool unplaced; // nothing tells where it goes, which is an error unless it proves not to be a step
+    char *doubt;   // why it can be neither run nor left out without asking; else NULL
 } Entry;
 
 typedef struct {
@@ -31,8 +32,3 @@ void lineup_leave_out(Lineup *lineup, const char *name, const char *reason);
 Lineup *lineup_of_notebooks(const GPtrArray *typed, const Sources *sources, GError **error);
 Lineup *lineup_of_layers(const GPtrArray *typed, const Listing *listing, const Rules *rules, GError **error);
 Lineup *lineup_of_pipeline(const Listing *listing, const Rules *rules, GError **error);
-
-// The name in Sources of an absolute workspace path. `root` may be NULL.
-char *name_of_path(const char *path, const char *root);
-// A setting as lines to paste into an overlay, with a list of `names` (char *) as its value.
-char *lines_to_paste(const char *key, const GPtrArray *names);

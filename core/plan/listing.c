@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "notebook/notebook.h"
+#include "plan/index.h"
 #include "settings/settings.h"
 
 #include <string.h>
@@ -19,12 +20,7 @@ static void index_name(Listing *listing, char *name)
     g_autofree char *key = g_ascii_strdown(name, -1);
     for (char *end = key + strlen(key); end; end = strrchr(key, '/')) {
         *end = '\0';
-        GPtrArray *names = g_hash_table_lookup(listing->under, key);
-        if (!names) {
-            names = g_ptr_array_new();
-            g_hash_table_insert(listing->under, g_strdup(key), names);
-        }
-        g_ptr_array_add(names, name);
+        index_add(listing->under, key, name);
     }
 }
 
@@ -32,7 +28,7 @@ Listing *listing_new(const GPtrArray *names)
 {
     Listing *listing = g_new(Listing, 1);
     listing->names = g_ptr_array_new();
-    listing->under = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    listing->under = index_new();
     FOR_EACH (char, name, names)
         if (*name != '/')
             g_ptr_array_add(listing->names, name);

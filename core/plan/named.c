@@ -14,7 +14,7 @@ static const char *without_mount(const char *path)
     return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
 }
 
-char *name_of_path(const char *path, const char *root)
+static char *name_of_path(const char *path, const char *root)
 {
     const char *inner = without_mount(path), *folder = root ? without_mount(root) : NULL;
     if (folder && g_str_has_prefix(inner, folder) && inner[strlen(folder)] == '/')

@@ -1,6 +1,5 @@
 // Which notebooks a layer or the pipeline holds, and their order.
 #include "base/each.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "plan/layers.h"
 #include "plan/lineup.h"
@@ -57,10 +56,9 @@ static bool add_listed(Lineup *lineup, const Value *listed, const char *key, con
     if (names->len == 0 || (streq(key, "layers") && pattern_names(listed->text, names->pdata[0])))
         layer = layer_find(listing, listed->text, NULL);
     if (names->len == 0 && !layer) {
-        g_autofree char *suggestion = text_suggestion(listed->text, listing->names);
-        g_autofree char *layers = layers_describe(listing);
-        return fail(error, ERROR_USAGE, "%s: %s: '%s' matches no notebook; correct or remove it.%s\n%s", listed->origin,
-                    key, listed->text, suggestion, layers);
+        g_autofree char *origin = g_strconcat(listed->origin, ": ", key, NULL);
+        layers_explain_no_match(listing, origin, listed->text, error);
+        return false;
     }
     lineup->groups++;
     if (layer) {

@@ -1,17 +1,187 @@
+// Planning from top to bottom: line the notebooks up by name, read them, keep the steps, move producers first, link
+// them into a graph, and narrow it to the selection.
 #include "plan/plan.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/layers.h"
-#include "plan/lineup.h"
+#include "plan/declared.h"
+#include "plan/doubts.h"
+#include "plan/graph.h"
+#include "plan/reorder.h"
+#include "plan/roles.h"
+#include "plan/select.h"
 
-static void step_free(Step *step)
+typedef struct {
+    const Selection *selection;
+    const Rules *rules;
+    const Listing *listing;
+    Reader *reader;
+} Planner;
+
+bool selection_needs_listing(const Selection *selection)
 {
-    g_free(step->name);
-    g_ptr_array_unref(step->needs);
-    g_ptr_array_unref(step->direct);
-    g_free(step);
+    return selection->notebooks->len == 0 || selection->with_upstream || selection->select->len > 0 ||
+           selection->exclude->len > 0;
+}
+
+static Lineup *line_up(const Planner *planner, const Sources *sources, GError **error)
+{
+    const Selection *selection = planner->selection;
+    if (selection->notebooks->len > 0)
+        return lineup_of_notebooks(selection->notebooks, sources, error);
+    if (selection->layers->len > 0)
+        return lineup_of_layers(selection->layers, planner->listing, planner->rules, error);
+    return lineup_of_pipeline(planner->listing, planner->rules, error);
+}
+
+// One vertex for each entry. Unless the sources are `required`, one that can't be read is a barrier.
+static GPtrArray *read_lineup(const Planner *planner, const Lineup *lineup, bool required, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const Entry, entry, lineup->entries)
+        g_ptr_array_add(names, entry->name);
+    g_autoptr(GError) failure = NULL;
+    if (planner->rules->analyze && !reader_fetch(planner->reader, names, &failure) &&
+        (required || error_is(failure, ERROR_INTERRUPTED))) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    g_autofree char *unread =
+        failure ? g_strconcat("its source could not be read: ", failure->message, NULL) : g_strdup("analyze is false");
+    GPtrArray *vertices = g_ptr_array_new();
+    FOR_EACH (const Entry, entry, lineup->entries) {
+        Vertex *vertex = reader_vertex(planner->reader, entry->name, unread);
+        vertex->group = entry->group;
+        vertex->unplaced = entry->unplaced;
+        g_ptr_array_add(vertices, vertex);
+    }
+    return vertices;
+}
+
+static bool any_unplaced(const GPtrArray *vertices)
+{
+    FOR_EACH (const Vertex, vertex, vertices)
+        if (vertex->unplaced)
+            return true;
+    return false;
+}
+
+// A master beside a single folder, say, made the order unclear only until it was left out.
+static GPtrArray *place_again(const Planner *planner, const GPtrArray *steps, GError **error)
+{
+    g_autoptr(GPtrArray) names = vertices_names(steps);
+    g_autoptr(Listing) listing = listing_new(names);
+    g_autoptr(Lineup) lineup = lineup_of_pipeline(listing, planner->rules, error);
+    return lineup ? read_lineup(planner, lineup, false, error) : NULL;
+}
+
+static bool put_needs_first(const Planner *planner, GPtrArray *vertices, GArray *inversions, bool by_source,
+                            GError **error)
+{
+    vertices_number(vertices);
+    if (!declared_resolve(vertices, planner->rules, planner->listing, selection_needs_listing(planner->selection),
+                          error))
+        return false;
+    if (by_source)
+        inversions_find(vertices, inversions);
+    return inversions_mend(vertices, inversions, planner->rules, error);
+}
+
+// The steps of a lineup, in running order.
+static GPtrArray *arrange(const Planner *planner, Lineup *lineup, bool required, GArray *inversions, GError **error)
+{
+    g_autoptr(GPtrArray) vertices = read_lineup(planner, lineup, required, error);
+    if (!vertices)
+        return NULL;
+    g_autoptr(GPtrArray) kept = roles_keep_steps(lineup, vertices, planner->reader);
+    g_autoptr(GPtrArray) steps = any_unplaced(kept) ? place_again(planner, kept, error) : g_ptr_array_ref(kept);
+    return steps && put_needs_first(planner, steps, inversions, true, error) ? g_steal_pointer(&steps) : NULL;
+}
+
+// The whole pipeline, as well as it can be planned. If its order is unknown, every notebook counts as unplaced.
+static GPtrArray *arrange_pipeline(const Planner *planner, GError **error)
+{
+    g_autoptr(Lineup) lineup = lineup_of_pipeline(planner->listing, planner->rules, NULL);
+    g_autoptr(GArray) inversions = g_array_new(false, false, sizeof(Inversion));
+    if (lineup)
+        return arrange(planner, lineup, false, inversions, error);
+    lineup = lineup_new();
+    FOR_EACH (const char, name, planner->listing->names)
+        lineup_add(lineup, name)->unplaced = true;
+    return read_lineup(planner, lineup, false, error);
+}
+
+// Puts the rest of the pipeline around the selected vertices, which keep their order. What has no place in the pipeline
+// is taken to come first if it is not selected and last if it is, so that no need is missed.
+static void surround(GPtrArray *vertices, const GPtrArray *pipeline)
+{
+    g_autoptr(GPtrArray) selected = g_ptr_array_copy(vertices, NULL, NULL);
+    g_ptr_array_set_size(vertices, 0);
+    FOR_EACH (Vertex, vertex, selected)
+        vertex->position = pipeline->len;
+    vertices_number(pipeline);
+    FOR_EACH (Vertex, vertex, pipeline)
+        if (vertex->unplaced && !vertex->selected)
+            g_ptr_array_add(vertices, vertex);
+    guint next = 0;
+    for (guint i = 0; i <= selected->len; i++) {
+        Vertex *vertex = i < selected->len ? selected->pdata[i] : NULL;
+        for (; next < (vertex && !vertex->unplaced ? vertex->position : pipeline->len); next++) {
+            Vertex *other = pipeline->pdata[next];
+            if (!other->unplaced && !other->selected)
+                g_ptr_array_add(vertices, other);
+        }
+        if (vertex)
+            g_ptr_array_add(vertices, vertex);
+    }
+}
+
+static bool add_rest_of_project(const Planner *planner, GPtrArray *vertices, GError **error)
+{
+    g_autoptr(GPtrArray) pipeline = arrange_pipeline(planner, error);
+    if (!pipeline)
+        return false;
+    surround(vertices, pipeline);
+    FOR_EACH (Vertex, vertex, vertices) // a place in the pipeline is not needed to run a part of it
+        vertex->unplaced = false;
+    g_autoptr(GArray) inversions = g_array_new(false, false, sizeof(Inversion));
+    return put_needs_first(planner, vertices, inversions, false, error);
+}
+
+// Between two layers may lie a third, through which one needs the other.
+static bool needs_rest_of_project(const Selection *selection)
+{
+    bool partial = selection->notebooks->len > 0 || selection->layers->len > 0;
+    return partial && (selection->with_upstream || selection->layers->len > 1);
+}
+
+// It is no error, since one environment may lack notebooks that another has.
+static void warn_of_unused_settings(const Planner *planner, Plan *plan)
+{
+    if (!planner->rules->notebooks || !selection_needs_listing(planner->selection))
+        return;
+    FOR_EACH (const Value, glob, planner->rules->notebooks) {
+        g_autoptr(GPtrArray) names = listing_match(planner->listing, glob->text);
+        if (names->len > 0 || *glob->text == '/')
+            continue;
+        g_autofree char *suggestion = text_suggestion(glob->text, planner->listing->names);
+        g_ptr_array_add(plan->warnings, g_strdup_printf("%s: notebooks: '%s' matches no notebook.%s", glob->origin,
+                                                        glob->text, suggestion));
+    }
+}
+
+static Plan *plan_new(const Selection *selection, Lineup *lineup)
+{
+    Plan *plan = g_new0(Plan, 1);
+    const GPtrArray *typed = selection->notebooks->len ? selection->notebooks : selection->layers;
+    plan->scope = typed->len ? text_join(typed, ",", 5) : g_strdup("pipeline");
+    plan->steps = g_ptr_array_new();
+    plan->graph = g_ptr_array_new_with_free_func((GDestroyNotify)vertex_free);
+    plan->left_out = g_ptr_array_ref(lineup->left_out);
+    plan->notes = g_ptr_array_new_with_free_func(g_free);
+    plan->warnings = g_ptr_array_new_with_free_func(g_free);
+    return plan;
 }
 
 void plan_free(Plan *plan)
@@ -25,44 +195,46 @@ void plan_free(Plan *plan)
     g_free(plan);
 }
 
-bool selection_needs_listing(const Selection *selection)
-{
-    return selection->notebooks->len == 0 || selection->with_upstream;
-}
-
-Plan *plan_make(const Selection *selection, const Settings *settings, G_GNUC_UNUSED const RunSettings *overrides,
-                Sources *sources, GError **error)
+Plan *plan_make(const Selection *selection, const Settings *settings, const RunSettings *overrides, Sources *sources,
+                GError **error)
 {
     g_auto(Rules) rules = {0};
     if (!settings_rules(settings, &rules, error))
         return NULL;
     g_autoptr(Listing) listing = listing_new(sources->names);
-    g_autoptr(Lineup) lineup = selection->notebooks->len ? lineup_of_notebooks(selection->notebooks, sources, error)
-                               : selection->layers->len  ? lineup_of_layers(selection->layers, listing, &rules, error)
-                                                         : lineup_of_pipeline(listing, &rules, error);
+    g_autoptr(Reader) reader = reader_new(sources, settings, overrides);
+    Planner planner = {selection, &rules, listing, reader};
+
+    g_autoptr(Lineup) lineup = line_up(&planner, sources, error);
     if (!lineup)
         return NULL;
-    g_autoptr(Plan) plan = g_new0(Plan, 1);
-    const GPtrArray *typed = selection->notebooks->len ? selection->notebooks : selection->layers;
-    plan->scope = typed->len ? text_join(typed, ",", 5) : g_strdup("pipeline");
-    plan->steps = g_ptr_array_new();
-    plan->graph = g_ptr_array_new_with_free_func((GDestroyNotify)step_free);
-    plan->left_out = g_ptr_array_ref(lineup->left_out);
-    plan->notes = g_ptr_array_new_with_free_func(g_free);
-    plan->warnings = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Entry, entry, lineup->entries) {
-        if (entry->unplaced)
-            return fail_null(error, ERROR_USAGE, "cannot tell where '%s' goes; set pipeline_order", entry->name);
-        Step *step = g_new0(Step, 1);
-        step->name = g_strdup(entry->name);
-        step->index = plan->steps->len;
-        step->needs = g_ptr_array_new();
-        if (step->index > 0)
-            g_ptr_array_add(step->needs, plan->steps->pdata[step->index - 1]);
-        step->direct = g_ptr_array_ref(step->needs);
-        g_ptr_array_add(plan->steps, step);
-        g_ptr_array_add(plan->graph, step);
-    }
-    g_autofree char *layers = plan->steps->len ? NULL : layers_describe(listing);
-    return layers ? fail_null(error, ERROR_USAGE, "there is nothing to run.\n%s", layers) : g_steal_pointer(&plan);
+    select_name_entries(selection, listing, lineup);
+    g_autoptr(GArray) inversions = g_array_new(false, false, sizeof(Inversion));
+    g_autoptr(GPtrArray) vertices = arrange(&planner, lineup, selection->notebooks->len == 0, inversions, error);
+    if (!vertices)
+        return NULL;
+    FOR_EACH (Vertex, vertex, vertices)
+        vertex->selected = true;
+    if (needs_rest_of_project(selection) && !add_rest_of_project(&planner, vertices, error))
+        return NULL;
+
+    graph_link(vertices);
+    if (!select_narrow(selection, vertices, listing, lineup, error) ||
+        !doubts_check(vertices, lineup, listing, &rules, settings_overlay_path(settings), error))
+        return NULL;
+    graph_skip_unselected(vertices);
+
+    g_autoptr(Plan) plan = plan_new(selection, lineup);
+    FOR_EACH (Vertex, vertex, vertices)
+        if (vertex->selected) {
+            vertex->step.index = plan->steps->len;
+            g_ptr_array_add(plan->steps, vertex);
+        }
+    if (!reader_check_parameters(reader, plan->steps, error))
+        return NULL;
+    inversions_report(inversions, plan);
+    warn_of_unused_settings(&planner, plan);
+    FOR_EACH (Vertex, vertex, vertices)
+        g_ptr_array_add(plan->graph, reader_take(reader, vertex));
+    return g_steal_pointer(&plan);
 }

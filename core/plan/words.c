@@ -138,3 +138,14 @@ bool name_is_helper_folder(const char *name, bool top)
         return text_in(words[0], helper_words) || (top && text_in(words[0], top_helper_words));
     return top && count > 1 && text_in(words[count - 1], helper_words); // "bronze_old", "unit_tests"
 }
+
+char *path_top(const char *path)
+{
+    return g_strndup(path, strcspn(path, "/"));
+}
+
+Stage path_stage(const char *path)
+{
+    g_autofree char *top = path_top(path);
+    return name_stage(top);
+}

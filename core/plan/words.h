@@ -21,7 +21,11 @@ typedef enum {
     STAGE_REPORTS,
 } Stage;
 
-// Each of these takes one part of a path.
+// A notebook's top folder or, if it has none, its name.
+char *path_top(const char *path);
+Stage path_stage(const char *path);
+
+// Each of the rest takes one part of a path.
 
 // "02" for "02_load", "1.2" for "1.2 load", "3" for "step3_load"; NULL if the name does not start with a number.
 char *name_number(const char *name);

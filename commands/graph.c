@@ -1,0 +1,108 @@
+// graph: prints the plan as a diagram.
+#include "base/each.h"
+#include "base/text.h"
+#include "cli/selection.h"
+
+// How a diagram language spells each part. Notebooks go by number, so that a name is only ever a label.
+typedef struct {
+    const char *name, *head, *tail;
+    void (*escape)(GString *out, const char *text);
+    const char *plain[2], *barrier[2]; // before and after a label
+    const char *arrow;
+} Dialect;
+
+// Labels are read as Markdown and HTML, so punctuation is written by its code unless it merely joins two words.
+static void escape_mermaid(GString *out, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        bool joins = at > text && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+        if (!g_ascii_ispunct(*at) || *at == '/' || (joins && (*at == '_' || *at == '-' || *at == '.')))
+            g_string_append_c(out, *at);
+        else
+            g_string_append_printf(out, "#%d;", *at);
+    }
+}
+
+static void escape_dot(GString *out, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+        if (*at == '&')
+            g_string_append(out, "amp;");
+    }
+}
+
+static const Dialect dialects[] = {
+    {"mermaid", "flowchart LR\n", "", escape_mermaid, {"[\"", "\"]"}, {"{{\"", "\"}}"}, "-->"},
+    {"dot",
+     "digraph plan {\n    rankdir=LR\n    node [shape=box]\n",
+     "}\n",
+     escape_dot,
+     {" [label=\"", "\"]"},
+     {" [label=\"", "\", shape=hexagon]"},
+     "->"},
+};
+
+static void print_diagram(const Dialect *dialect, const GPtrArray *tasks)
+{
+    g_autoptr(GString) out = g_string_new(dialect->head);
+    FOR_EACH (const Task, task, tasks) {
+        const char *const *shape = task->barrier ? dialect->barrier : dialect->plain;
+        g_autofree char *label = text_one_line(task->name, G_MAXINT);
+        g_string_append_printf(out, "    n%u%s", task->index + 1, shape[0]);
+        dialect->escape(out, label);
+        g_string_append_printf(out, "%s\n", shape[1]);
+    }
+    FOR_EACH (const Task, task, tasks)
+        FOR_EACH (const Task, need, task->needs)
+            g_string_append_printf(out, "    n%u %s n%u\n", need->index + 1, dialect->arrow, task->index + 1);
+    g_string_append(out, dialect->tail);
+    print_data(out->str, out->len);
+}
+
+static const Dialect *find_dialect(const char *name, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
+        if (!name || g_ascii_strcasecmp(name, dialects[i].name) == 0)
+            return &dialects[i];
+    return fail_null(error, ERROR_USAGE, "--format takes mermaid or dot, not '%s'", name);
+}
+
+static bool run_graph(Cli *cli, GError **error)
+{
+    const Dialect *dialect = find_dialect(cli_value(cli, "format"), error);
+    g_autoptr(Invocation) invocation = dialect ? cli_plan(cli, false, error) : NULL;
+    if (!invocation)
+        return false;
+    if (cli_flag(cli, "json")) {
+        invocation->status = STATUS_PLANNED;
+        g_autoptr(cJSON) document = invocation_describe(invocation);
+        cJSON_DeleteItemFromObject(document, "started_at");
+        cJSON_DeleteItemFromObject(document, "duration_ms");
+        print_json(document);
+        return true;
+    }
+    FOR_EACH (const char, note, invocation->notes)
+        user_tell(cli->user, TONE_NOTE, "%s", note);
+    print_diagram(dialect, invocation->tasks);
+    return true;
+}
+
+static const Option graph_options[] = {
+    {"format", 0, "FORMAT", "mermaid (the default) or dot"},
+    {0},
+};
+
+const Command graph_command = {
+    .name = "graph",
+    .summary = "Print which notebook needs which, as Mermaid or DOT",
+    .operands = "[NOTEBOOK...]",
+    .options = {graph_options, selection_options},
+    .examples = "# the whole pipeline; a hexagon is a notebook that could not be analysed\n"
+                "databricks-run graph --env dev\n"
+                "# all that one notebook needs, as a picture\n"
+                "databricks-run graph --env dev --select +gold/revenue --format dot | dot -Tsvg > plan.svg",
+    .run = run_graph,
+};

@@ -1,0 +1,109 @@
+#include "plan/doubts.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/layers.h"
+
+#include <string.h>
+
+#define MOST_NAMED 10
+
+// A setting whose value is a list of `names` (char *).
+static char *lines_to_paste(const char *key, const GPtrArray *names)
+{
+    GString *lines = g_string_new(NULL);
+    g_string_append_printf(lines, "\ndatabricks:\n  %s:", key);
+    FOR_EACH (const char, name, names) {
+        g_autoptr(GString) literal = g_string_new(name);
+        g_string_replace(literal, "${", "$${", 0);
+        g_autoptr(cJSON) text = cJSON_CreateString(literal->str); // a JSON string is also a YAML one
+        g_autofree char *quoted = json_print(text);
+        g_string_append_printf(lines, "\n    - %s", quoted);
+    }
+    return g_string_free(lines, false);
+}
+
+static char *lines_to_skip(const Rules *rules, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    if (rules->skip)
+        FOR_EACH (const Value, glob, rules->skip)
+            g_ptr_array_add(all, glob->text);
+    g_ptr_array_extend(all, names, NULL, NULL);
+    return lines_to_paste("skip", all);
+}
+
+// The top folders and the notebooks beside them (char *), of the vertices that are unplaced or of those that are not.
+static GPtrArray *tops_of(const GPtrArray *vertices, bool unplaced)
+{
+    GPtrArray *tops = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Vertex, vertex, vertices)
+        if (vertex->unplaced == unplaced && g_hash_table_add(seen, path_top(vertex->step.name)))
+            g_ptr_array_add(tops, path_top(vertex->step.name));
+    return tops;
+}
+
+static bool check_placed(const GPtrArray *vertices, const Rules *rules, const char *overlay, GError **error)
+{
+    g_autoptr(GPtrArray) unplaced = tops_of(vertices, true);
+    if (unplaced->len == 0)
+        return true;
+    g_autoptr(GPtrArray) order = tops_of(vertices, false);
+    bool some_placed = order->len > 0;
+    g_ptr_array_extend_and_steal(order, tops_of(vertices, true));
+    g_autofree char *names = text_join(unplaced, ", ", MOST_NAMED);
+    g_autofree char *order_lines = lines_to_paste("pipeline_order", order);
+    g_autofree char *skip_lines = lines_to_skip(rules, unplaced);
+    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE,
+                "no number or layer word tells where these go in the pipeline: %s\n"
+                "Add this to %s, with the lines in the order in which they should run:\n%s",
+                names, overlay, order_lines);
+    if (some_placed)
+        error_append(error, "\nOr, to leave them out:\n%s", skip_lines);
+    return false;
+}
+
+static bool check_roles(const GPtrArray *vertices, const Lineup *lineup, const Rules *rules, const char *overlay,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new();
+    FOR_EACH (const Vertex, vertex, vertices) {
+        const Entry *entry = vertex->selected ? g_hash_table_lookup(lineup->by_name, vertex->step.name) : NULL;
+        if (entry && entry->doubt) {
+            g_ptr_array_add(names, entry->name);
+            g_ptr_array_add(doubts, entry->doubt);
+        }
+    }
+    if (names->len == 0)
+        return true;
+    g_autofree char *reasons = text_join(doubts, "\n", MOST_NAMED);
+    g_autofree char *skip_lines = lines_to_skip(rules, names);
+    return fail(error, ERROR_USAGE,
+                "%s\nRunning such a notebook could repeat or undo work, and leaving it out could lose some.\n"
+                "To leave it out, add this to %s:\n%s\n\n"
+                "To run it, name it in pipeline_order or on the command line; or skip the notebooks that it runs.",
+                reasons, overlay, skip_lines);
+}
+
+static bool check_not_empty(const GPtrArray *vertices, const Lineup *lineup, const Listing *listing, GError **error)
+{
+    FOR_EACH (const Vertex, vertex, vertices)
+        if (vertex->selected)
+            return true;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const LeftOut, left_out, lineup->left_out)
+        g_ptr_array_add(lines, g_strdup_printf("\n  %s is left out: %s", left_out->name, left_out->reason));
+    g_autofree char *reasons = text_join(lines, "", MOST_NAMED);
+    g_autofree char *layers = layers_describe(listing);
+    return fail(error, ERROR_USAGE, "the selection leaves nothing to run%s\n%s", reasons, layers);
+}
+
+bool doubts_check(const GPtrArray *vertices, const Lineup *lineup, const Listing *listing, const Rules *rules,
+                  const char *overlay, GError **error)
+{
+    return check_roles(vertices, lineup, rules, overlay, error) && check_placed(vertices, rules, overlay, error) &&
+           check_not_empty(vertices, lineup, listing, error);
+}

@@ -1,0 +1,224 @@
+#include "plan/reorder.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/conflicts.h"
+#include "plan/index.h"
+#include "plan/ledger.h"
+#include "plan/walk.h"
+
+#include <string.h>
+
+// What more notebooks than this write is a shared log, and no one's product.
+#define MOST_PRODUCERS 16
+#define MOST_REPORTED 20
+
+typedef struct {
+    Vertex *vertex;
+    const Access *access;
+} Write;
+
+// Catalogs are left off, since they are often left to the default; they are compared afterwards.
+static char *resolved_name(const Access *access)
+{
+    if (access->is_path)
+        return path_tidy(access->name);
+    return g_strconcat(access->schema ? access->schema : "", ".", access->name, NULL);
+}
+
+static bool is_resolved(const Access *access)
+{
+    return !access->partial;
+}
+
+static GHashTable *index_writes(const GPtrArray *vertices, GPtrArray *storage)
+{
+    GHashTable *writes = index_new();
+    FOR_EACH (Vertex, vertex, vertices) {
+        if (!vertex->scan)
+            continue;
+        FOR_EACH (const Access, access, vertex->scan->accesses) {
+            if (!access->writes || access->partial)
+                continue;
+            g_autofree char *name = resolved_name(access);
+            Write *write = g_memdup2(&(Write){vertex, access}, sizeof(Write));
+            g_ptr_array_add(storage, write);
+            index_add(writes, name, write);
+        }
+    }
+    return writes;
+}
+
+// The writes of the very name or, for a path, of the nearest folder above it.
+static const GPtrArray *writes_of(GHashTable *writes, const Access *read)
+{
+    g_autofree char *name = resolved_name(read);
+    const GPtrArray *found = g_hash_table_lookup(writes, name);
+    for (char *slash; !found && read->is_path && (slash = strrchr(name, '/'));) {
+        *slash = '\0';
+        found = g_hash_table_lookup(writes, name);
+    }
+    return found;
+}
+
+// Whether a number stands in either name from the part at which they differ, down to the notebook.
+static bool ordered_by_number(const char *a, const char *b)
+{
+    size_t shared = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        shared = a[i] == '/' ? i + 1 : shared;
+    g_autofree char *both = g_strconcat(a + shared, "/", b + shared, NULL);
+    g_auto(GStrv) parts = g_strsplit(both, "/", -1);
+    for (guint i = 0; parts[i]; i++)
+        if (name_is_numbered(parts[i]))
+            return true;
+    return false;
+}
+
+static void find_producers(GArray *inversions, Vertex *reader, const Access *read, const GPtrArray *writes)
+{
+    guint start = inversions->len;
+    FOR_EACH (const Write, write, writes) {
+        const Access *written = write->access;
+        if (read->catalog && written->catalog && !streq(read->catalog, written->catalog))
+            continue;
+        if (write->vertex->position <= reader->position || inversions->len - start == MOST_PRODUCERS) {
+            g_array_set_size(inversions, start);
+            return;
+        }
+        if (!write->vertex->scan->writes_data || !is_resolved(written))
+            continue;
+        bool movable =
+            reader->group == write->vertex->group && !ordered_by_number(reader->step.name, write->vertex->step.name);
+        g_array_append_vals(inversions, &(Inversion){reader, write->vertex, read, movable}, 1);
+    }
+}
+
+void inversions_find(const GPtrArray *vertices, GArray *inversions)
+{
+    g_autoptr(GPtrArray) storage = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) writes = index_writes(vertices, storage);
+    FOR_EACH (Vertex, vertex, vertices) {
+        if (!vertex->scan || vertex->declared)
+            continue;
+        FOR_EACH (const Access, access, vertex->scan->accesses) {
+            const GPtrArray *found = !access->writes && is_resolved(access) ? writes_of(writes, access) : NULL;
+            if (found)
+                find_producers(inversions, vertex, access, found);
+        }
+    }
+}
+
+// One is enough to report for each notebook. Declared needs are in order, so the last tells.
+static void add_declared_inversions(const GPtrArray *vertices, GArray *inversions)
+{
+    FOR_EACH (Vertex, vertex, vertices) {
+        Vertex *last =
+            vertex->declared && vertex->declared->len ? vertex->declared->pdata[vertex->declared->len - 1] : NULL;
+        if (last && last->position >= vertex->position)
+            g_array_append_vals(inversions, &(Inversion){vertex, last, NULL, true}, 1);
+    }
+}
+
+static GArray *declared_edges(const GPtrArray *vertices)
+{
+    GArray *edges = g_array_new(false, false, sizeof(Edge));
+    FOR_EACH (Vertex, vertex, vertices)
+        for (guint i = 0; vertex->declared && i < vertex->declared->len; i++)
+            g_array_append_vals(edges, &(Edge){vertex->declared->pdata[i], vertex, BOND_DECLARED}, 1);
+    return edges;
+}
+
+static bool check_acyclic(const GPtrArray *vertices, const GArray *edges, const Rules *rules, GError **error)
+{
+    g_autoptr(GPtrArray) cycle = NULL;
+    g_ptr_array_unref(walk_in_order(vertices, edges, &cycle));
+    if (!cycle)
+        return true;
+    g_autoptr(GPtrArray) names = vertices_names(cycle);
+    g_autofree char *path = text_join(names, " -> ", 100);
+    const Dependency *first = rules->depends_on->pdata[0];
+    return fail(error, ERROR_USAGE,
+                "%s: depends_on has a cycle, in which each needs the next: %s\nRemove one of these needs.",
+                first->glob.origin, path);
+}
+
+bool inversions_mend(GPtrArray *vertices, GArray *inversions, const Rules *rules, GError **error)
+{
+    add_declared_inversions(vertices, inversions);
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(Edge));
+    for (guint i = 0; i < inversions->len; i++) {
+        const Inversion *inversion = &g_array_index(inversions, Inversion, i);
+        if (inversion->movable)
+            g_array_append_vals(moves, &(Edge){inversion->producer, inversion->reader, BOND_PRODUCER}, 1);
+    }
+    if (moves->len == 0)
+        return true;
+    g_autoptr(GArray) edges = declared_edges(vertices);
+    if (!check_acyclic(vertices, edges, rules, error))
+        return false;
+    // A producer takes along whatever it needs itself. Where that can't be, the weakest reasons give way first.
+    g_autoptr(GArray) conflicts = conflicts_find(vertices);
+    g_array_append_vals(edges, conflicts->data, conflicts->len);
+    g_array_append_vals(edges, moves->data, moves->len);
+    for (Bond bond = BOND_BARRIER; bond < BOND_DECLARED; bond++)
+        walk_break_cycles(vertices, edges, bond);
+    GPtrArray *order = walk_in_order(vertices, edges, NULL);
+    g_ptr_array_set_size(vertices, 0);
+    g_ptr_array_extend_and_steal(vertices, order);
+    vertices_number(vertices);
+    return true;
+}
+
+static char *describe_access(const Access *access)
+{
+    if (access->is_path || !access->schema)
+        return g_strdup(access->name);
+    return g_strconcat(access->catalog ? access->catalog : "", access->catalog ? "." : "", access->schema, ".",
+                       access->name, NULL);
+}
+
+static char *describe(const Inversion *inversion, bool mended)
+{
+    const char *reader = inversion->reader->step.name, *producer = inversion->producer->step.name;
+    if (!inversion->access)
+        return g_strdup_printf("%s runs after %s, as depends_on says", reader, producer);
+    g_autofree char *object = describe_access(inversion->access);
+    if (mended)
+        return g_strdup_printf("%s runs after %s, which writes the %s that it reads", reader, producer, object);
+    return g_strdup_printf("%s reads %s (line %d), but runs before %s, which writes it: %s", reader, object,
+                           inversion->access->line, producer,
+                           inversion->movable ? "each needs the other, so declare the order with depends_on"
+                                              : "their order is given by numbers, pipeline_order or the command line");
+}
+
+// Reading what a later layer writes is nearly always meant, or a false match.
+static bool crosses_layers(const Inversion *inversion)
+{
+    const char *a = inversion->reader->step.name, *b = inversion->producer->step.name;
+    bool flat = !strchr(a, '/') && !strchr(b, '/');
+    return !flat && strncmp(a, b, strcspn(a, "/") + 1) != 0 && inversion->reader->stage <= inversion->producer->stage;
+}
+
+void inversions_report(const GArray *inversions, Plan *plan)
+{
+    g_autoptr(GHashTable) noted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < inversions->len; i++) {
+        const Inversion *inversion = &g_array_index(inversions, Inversion, i);
+        bool mended = inversion->producer->position < inversion->reader->position;
+        if (!inversion->reader->selected || !inversion->producer->selected ||
+            (!inversion->movable && (mended || crosses_layers(inversion))))
+            continue;
+        GPtrArray *list = mended ? plan->notes : plan->warnings;
+        if (g_hash_table_add(mended ? noted : warned, inversion->reader) && list->len < MOST_REPORTED)
+            g_ptr_array_add(list, describe(inversion, mended));
+    }
+    if (g_hash_table_size(noted) > MOST_REPORTED)
+        g_ptr_array_add(plan->notes, g_strdup_printf("%u more run after the notebooks that they need",
+                                                     g_hash_table_size(noted) - MOST_REPORTED));
+    if (g_hash_table_size(warned) > MOST_REPORTED)
+        g_ptr_array_add(plan->warnings, g_strdup_printf("%u more run before the notebooks that they read from",
+                                                        g_hash_table_size(warned) - MOST_REPORTED));
+}

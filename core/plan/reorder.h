@@ -1,0 +1,19 @@
+// Moves notebooks ahead of those that need them: producers within a layer, and declared needs anywhere.
+#pragma once
+
+#include "plan/vertex.h"
+
+// A notebook that stood before one that it needs.
+typedef struct {
+    Vertex *reader, *producer;
+    const Access *access; // what it reads; NULL for a declared need
+    bool movable;         // no number or setting fixes their order
+} Inversion;
+
+// Adds the inversions (Inversion) among numbered vertices that reading their sources shows.
+void inversions_find(const GPtrArray *vertices, GArray *inversions);
+// Adds those of the declared needs, and mends the movable ones unless they form a cycle. The vertices are numbered
+// anew. A cycle of declared needs is an error.
+bool inversions_mend(GPtrArray *vertices, GArray *inversions, const Rules *rules, GError **error);
+// Adds a note for each selected notebook that was moved, and a warning for each that should have been.
+void inversions_report(const GArray *inversions, Plan *plan);
