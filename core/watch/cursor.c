@@ -1,0 +1,187 @@
+#include "watch/cursor.h"
+
+// The newest runs are read again at every poll, however old they are. These fit one page of a listing.
+#define ALWAYS_REREAD 20
+// Up to this many runs above the floor, which fit three pages, every poll is a sweep.
+#define CHEAP_TO_REREAD 70
+
+typedef enum { STAGE_AWAITED, STAGE_GIVEN_UP, STAGE_ENDED, STAGES } Stage;
+static const char *const stage_names[STAGES] = {"awaited", "given_up", "ended"};
+
+typedef struct {
+    Stage stage;
+    Millis start, latest_at;
+} Known;
+
+Cursor *cursor_new(void)
+{
+    Cursor *cursor = g_new0(Cursor, 1);
+    cursor->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return cursor;
+}
+
+void cursor_free(Cursor *cursor)
+{
+    g_hash_table_unref(cursor->known);
+    g_free(cursor);
+}
+
+static bool has_ended(const Sighting *sighting)
+{
+    return sighting->latest != EVENT_STARTED;
+}
+
+bool cursor_may_have_forgotten(const Cursor *cursor, const Sighting *sighting)
+{
+    return cursor->swept && sighting->start < cursor->floor && !g_hash_table_contains(cursor->known, sighting->id);
+}
+
+// Whether an unknown run was dealt with long ago.
+static bool is_forgotten(const Cursor *cursor, const Sighting *sighting)
+{
+    return (has_ended(sighting) && sighting->latest_at < cursor->floor) ||
+           (sighting->repaired && cursor_may_have_forgotten(cursor, sighting));
+}
+
+News cursor_news(const Cursor *cursor, const Sighting *sighting)
+{
+    const Known *known = g_hash_table_lookup(cursor->known, sighting->id);
+    if (known)
+        return (News){.end = has_ended(sighting) && known->stage != STAGE_ENDED};
+    if (is_forgotten(cursor, sighting))
+        return (News){0};
+    return (News){.start = sighting->start >= cursor->since,
+                  .end = has_ended(sighting) && sighting->latest_at >= cursor->since};
+}
+
+GPtrArray *cursor_awaited(const Cursor *cursor)
+{
+    GPtrArray *ids = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, cursor->known);
+    for (void *id, *known; g_hash_table_iter_next(&each, &id, &known);)
+        if (((Known *)known)->stage == STAGE_AWAITED)
+            g_ptr_array_add(ids, id);
+    return ids;
+}
+
+static Known *remember(Cursor *cursor, const char *id, Known known)
+{
+    Known *copy = g_memdup2(&known, sizeof known);
+    g_hash_table_insert(cursor->known, g_strdup(id), copy);
+    return copy;
+}
+
+void cursor_note(Cursor *cursor, const Sighting *sighting)
+{
+    Known *known = g_hash_table_lookup(cursor->known, sighting->id);
+    if (!known) {
+        Stage stage = is_forgotten(cursor, sighting) ? STAGE_ENDED : STAGE_AWAITED;
+        known = remember(cursor, sighting->id, (Known){stage, sighting->start});
+    }
+    // A run that is being repaired is going again, but its end has been told.
+    if (known->stage != STAGE_ENDED)
+        known->stage = has_ended(sighting) ? STAGE_ENDED : STAGE_AWAITED;
+    known->latest_at = MAX(known->latest_at, sighting->latest_at);
+}
+
+void cursor_give_up(Cursor *cursor, const char *id)
+{
+    Known *known = g_hash_table_lookup(cursor->known, id);
+    known->stage = STAGE_GIVEN_UP;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    Millis first = *(const Millis *)a, second = *(const Millis *)b;
+    return (first < second) - (first > second);
+}
+
+static GArray *starts_newest_first(const Cursor *cursor)
+{
+    GArray *starts = g_array_new(false, false, sizeof(Millis));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, cursor->known);
+    for (void *known; g_hash_table_iter_next(&each, NULL, &known);)
+        g_array_append_val(starts, ((Known *)known)->start);
+    g_array_sort(starts, newest_first);
+    return starts;
+}
+
+// The earliest time from which a listing holds no more than `count` of the known runs.
+static Millis time_of_newest(const GArray *starts, guint count)
+{
+    return starts->len > count ? g_array_index(starts, Millis, count) + 1 : 0;
+}
+
+static void forget_below_floor(Cursor *cursor, GHashTable *seen)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, cursor->known);
+    for (void *id, *value; g_hash_table_iter_next(&each, &id, &value);) {
+        const Known *known = value;
+        if (known->stage != STAGE_AWAITED && known->latest_at < cursor->floor && !g_hash_table_contains(seen, id))
+            g_hash_table_iter_remove(&each);
+    }
+}
+
+void cursor_advance(Cursor *cursor, Millis now, bool was_sweep, GHashTable *seen)
+{
+    g_autoptr(GArray) starts = starts_newest_first(cursor);
+    Millis newest = time_of_newest(starts, ALWAYS_REREAD);
+    if (was_sweep) {
+        cursor->swept = now;
+        cursor->floor = MAX(cursor->floor, MIN(now - LATEST_LISTING, newest));
+        forget_below_floor(cursor, seen);
+    }
+    cursor->from = time_of_newest(starts, CHEAP_TO_REREAD) <= cursor->floor ? cursor->floor : newest;
+}
+
+cJSON *cursor_to_json(const Cursor *cursor)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_set_int(json, "since", cursor->since);
+    json_set_int(json, "floor", cursor->floor);
+    json_set_int(json, "from", cursor->from);
+    json_set_int(json, "swept", cursor->swept);
+    cJSON *entries = json_set(json, "known", cJSON_CreateArray());
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, cursor->known);
+    for (void *id, *value; g_hash_table_iter_next(&each, &id, &value);) {
+        const Known *known = value;
+        cJSON *entry = json_append_object(entries);
+        json_set_text(entry, "id", id);
+        json_set_text(entry, "stage", stage_names[known->stage]);
+        json_set_int(entry, "start", known->start);
+        json_set_int(entry, "latest", known->latest_at);
+    }
+    return json;
+}
+
+static bool read_time(const cJSON *object, const char *key, Millis *time)
+{
+    return g_ascii_string_to_signed(json_text_or(object, key, ""), 10, 0, NEVER - 1, time, NULL);
+}
+
+static bool read_known(Cursor *cursor, const cJSON *entry)
+{
+    Known known = {0};
+    while (known.stage < STAGES && !json_is(entry, "stage", stage_names[known.stage]))
+        known.stage++;
+    const char *id = json_text(entry, "id");
+    return id && known.stage < STAGES && read_time(entry, "start", &known.start) &&
+           read_time(entry, "latest", &known.latest_at) && remember(cursor, id, known);
+}
+
+Cursor *cursor_from_json(const cJSON *json)
+{
+    g_autoptr(Cursor) cursor = cursor_new();
+    const cJSON *entries = json_get(json, "known"), *entry;
+    if (!read_time(json, "since", &cursor->since) || !read_time(json, "floor", &cursor->floor) ||
+        !read_time(json, "from", &cursor->from) || !read_time(json, "swept", &cursor->swept) || !cJSON_IsArray(entries))
+        return NULL;
+    cJSON_ArrayForEach (entry, entries)
+        if (!read_known(cursor, entry))
+            return NULL;
+    return g_steal_pointer(&cursor);
+}

@@ -1,0 +1,85 @@
+// Delivery to a shell command.
+#include "base/error.h"
+#include "base/file.h"
+#include "watch/courier.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    Courier courier;
+    Loop *loop;
+    const char *command;
+    char **environment;
+    Millis timeout, began;
+    GPid child;    // or 0
+    GError *error; // why it could not be started
+} Exec;
+
+// In a session of its own, all that it starts can be ended together, and none of it can wait on our terminal.
+static void leave_session(void *unused G_GNUC_UNUSED)
+{
+    setsid();
+}
+
+static void start(Courier *courier, const char *event)
+{
+    Exec *exec = (Exec *)courier;
+    exec->began = clock_now();
+    // Unlike a pipe, a file takes an event of any size whether or not the command reads it.
+    g_autoptr(FILE) input = tmpfile();
+    if (!input || fprintf(input, "%s\n", event) < 0 || fseek(input, 0, SEEK_SET) != 0) {
+        file_fail(&exec->error, "write", "a temporary file");
+        return;
+    }
+    // Standard output is for events alone, so the command's output goes to standard error.
+    const char *argv[] = {"/bin/sh", "-c", exec->command, NULL};
+    g_spawn_async_with_fds(NULL, (char **)argv, exec->environment, G_SPAWN_DO_NOT_REAP_CHILD, leave_session, NULL,
+                           &exec->child, fileno(input), STDERR_FILENO, -1, &exec->error);
+}
+
+static void end_child(Exec *exec)
+{
+    if (!exec->child)
+        return;
+    kill(-exec->child, SIGKILL);
+    waitpid(exec->child, NULL, 0);
+    exec->child = 0;
+}
+
+static bool finished(Courier *courier, GError **error)
+{
+    Exec *exec = (Exec *)courier;
+    if (exec->error)
+        return !fail_with(error, &exec->error);
+    int status = -1;
+    if (waitpid(exec->child, &status, WNOHANG) != 0) {
+        exec->child = 0;
+        g_spawn_check_wait_status(status, error);
+        return true;
+    }
+    if (!loop_due(exec->loop, exec->began + exec->timeout)) {
+        // There is no portable descriptor for a child's end, so look again: soon at first, then less often.
+        loop_wake_at(exec->loop, clock_now() + CLAMP((clock_now() - exec->began) / 4, 1, 100));
+        return false;
+    }
+    end_child(exec);
+    g_autofree char *limit = format_duration(exec->timeout);
+    return !fail(error, ERROR_FAILED, "the command was killed after %s (see --timeout)", limit);
+}
+
+static void exec_free(Courier *courier)
+{
+    Exec *exec = (Exec *)courier;
+    end_child(exec);
+    g_clear_error(&exec->error);
+    g_free(exec);
+}
+
+Courier *exec_courier_new(Loop *loop, const char *command, char **environment, Millis timeout)
+{
+    Exec *exec = g_new(Exec, 1);
+    *exec = (Exec){{start, finished, exec_free}, loop, command, environment, timeout};
+    return &exec->courier;
+}

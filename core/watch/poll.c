@@ -1,0 +1,269 @@
+#include "watch/poll.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#define MOST_PASSES 3
+
+typedef struct {
+    Sighting sighting;
+    cJSON *run;
+} Seen;
+
+// What has been read so far. The cursor is told only when all of it has been.
+typedef struct {
+    const Source *source;
+    Cursor *cursor;
+    GHashTable *seen;      // Seen, by id
+    GPtrArray *unreadable; // ids of awaited runs
+} Poll;
+
+static void seen_free(Seen *seen)
+{
+    cJSON_Delete(seen->run);
+    g_free(seen);
+}
+
+static Poll poll_new(const Source *source, Cursor *cursor)
+{
+    GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)seen_free);
+    return (Poll){source, cursor, seen, g_ptr_array_new()};
+}
+
+static void poll_clear(Poll *poll)
+{
+    g_hash_table_unref(poll->seen);
+    g_ptr_array_unref(poll->unreadable);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Poll, poll_clear)
+
+// Takes the run. NULL, from a request that failed, gives false.
+static bool see(Poll *poll, cJSON *run)
+{
+    if (!run)
+        return false;
+    Seen *seen = g_new(Seen, 1);
+    *seen = (Seen){.run = run};
+    if (poll->source->type->sight(poll->source, run, &seen->sighting))
+        g_hash_table_replace(poll->seen, (char *)seen->sighting.id, seen);
+    else
+        seen_free(seen);
+    return true;
+}
+
+static bool see_all(Poll *poll, cJSON *runs)
+{
+    g_autoptr(cJSON) emptied = runs;
+    while (emptied && emptied->child)
+        see(poll, cJSON_DetachItemViaPointer(emptied, emptied->child));
+    return emptied != NULL;
+}
+
+static GPtrArray *all_seen(const Poll *poll)
+{
+    GPtrArray *all = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, poll->seen);
+    for (void *seen; g_hash_table_iter_next(&each, NULL, &seen);)
+        g_ptr_array_add(all, seen);
+    return all;
+}
+
+// Places a new cursor, given the first page. Its floor stays above the older history, which is never read.
+static void begin(Poll *poll, ServerTime time)
+{
+    Millis oldest = NEVER, latest = 0;
+    g_autoptr(GPtrArray) all = all_seen(poll);
+    FOR_EACH (const Seen, seen, all) {
+        oldest = MIN(oldest, seen->sighting.start);
+        latest = MAX(latest, seen->sighting.latest_at);
+    }
+    Cursor *cursor = poll->cursor;
+    cursor->since = time.rough ? CLAMP(latest + 1, time.now, time.now + SECOND) : time.now;
+    cursor->floor = CLAMP(all->len < SOURCE_PAGE ? 0 : oldest + 1, cursor->since - LATEST_LISTING, cursor->since);
+    cursor->from = cursor->floor;
+}
+
+static GPtrArray *awaited_but_unseen(const Poll *poll)
+{
+    GPtrArray *ids = cursor_awaited(poll->cursor);
+    for (guint i = ids->len; i-- > 0;)
+        if (g_hash_table_contains(poll->seen, ids->pdata[i]))
+            g_ptr_array_remove_index_fast(ids, i);
+    return ids;
+}
+
+static bool needs_sweep(const Poll *poll, Millis now)
+{
+    // Reading a page of runs costs the same as fetching one of them.
+    g_autoptr(GPtrArray) to_fetch = awaited_but_unseen(poll);
+    const Cursor *cursor = poll->cursor;
+    return cursor->from == cursor->floor || ABS(now - cursor->swept) >= SWEEP_EVERY || to_fetch->len > SOURCE_PAGE;
+}
+
+static guint count_news(const Poll *poll)
+{
+    guint count = 0;
+    g_autoptr(GPtrArray) all = all_seen(poll);
+    FOR_EACH (const Seen, seen, all) {
+        News news = cursor_news(poll->cursor, &seen->sighting);
+        count += news.start + news.end;
+    }
+    return count;
+}
+
+// Pages shift while they are read, which can hide a run. So a listing is read until it has nothing more to tell.
+static bool read_started_from(Poll *poll, Millis from, GError **error)
+{
+    for (guint pass = 0, known = 0; pass < MOST_PASSES; pass++) {
+        if (!see_all(poll, poll->source->type->list_started_from(poll->source, from, error)))
+            return false;
+        guint news = count_news(poll);
+        if (news == known)
+            break;
+        known = news;
+    }
+    return true;
+}
+
+// Fetches a run. It is no failure if the run is gone, but *found says so.
+static bool fetch(Poll *poll, const char *id, bool *found, GError **error)
+{
+    const Source *source = poll->source;
+    g_autoptr(GError) cause = NULL;
+    *found = see(poll, source->type->get(source, id, &cause));
+    if (*found || error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    if (!error_is(cause, ERROR_DENIED))
+        return fail_with(error, &cause);
+    // The run of a deleted job is denied, but so is everything once the credential has gone bad.
+    g_autoptr(cJSON) others = source->type->list_recent(source, &(ServerTime){0}, error);
+    return others != NULL;
+}
+
+// These ended too long after their start to be in the listing.
+static bool fetch_awaited(Poll *poll, GError **error)
+{
+    g_autoptr(GPtrArray) ids = awaited_but_unseen(poll);
+    FOR_EACH (char, id, ids) {
+        bool found;
+        if (!fetch(poll, id, &found, error))
+            return false;
+        if (!found)
+            g_ptr_array_add(poll->unreadable, id);
+    }
+    return true;
+}
+
+// A listing does not show whether an old run is new to us or has been repaired.
+static bool fetch_old_strangers(Poll *poll, GError **error)
+{
+    g_autoptr(GPtrArray) all = all_seen(poll);
+    FOR_EACH (const Seen, seen, all) {
+        const Sighting *sighting = &seen->sighting;
+        bool matters = sighting->latest == EVENT_STARTED || cursor_news(poll->cursor, sighting).end, found;
+        g_autofree char *id = g_strdup(sighting->id);
+        if (matters && cursor_may_have_forgotten(poll->cursor, sighting) && !fetch(poll, id, &found, error))
+            return false;
+    }
+    return true;
+}
+
+static void event_free(Event *event)
+{
+    cJSON_Delete(event->document);
+    g_free(event);
+}
+
+static void add_event(GPtrArray *events, const Source *source, const Seen *seen, EventKind kind)
+{
+    if (!source->wanted[kind])
+        return;
+    Event *event = g_new(Event, 1);
+    *event = (Event){kind, seen->sighting, seen->run, cJSON_CreateObject()};
+    json_set_text(event->document, "event", source->type->event_names[kind]);
+    g_ptr_array_add(events, event);
+}
+
+static Millis time_of(const Event *event)
+{
+    return event->kind == EVENT_STARTED ? event->sighting.start : event->sighting.latest_at;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const Event *first = *(Event *const *)a, *second = *(Event *const *)b;
+    if (time_of(first) != time_of(second))
+        return time_of(first) < time_of(second) ? -1 : 1;
+    int by_id = text_compare_naturally(first->sighting.id, second->sighting.id);
+    return by_id ? by_id : (int)first->kind - (int)second->kind;
+}
+
+// Turns what was seen into events, and tells the cursor.
+static GPtrArray *conclude(Poll *poll, GError **error)
+{
+    const Source *source = poll->source;
+    g_autoptr(GPtrArray) all = all_seen(poll);
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
+    FOR_EACH (const Seen, seen, all) {
+        News news = cursor_news(poll->cursor, &seen->sighting);
+        if (news.start)
+            add_event(events, source, seen, EVENT_STARTED);
+        if (news.end)
+            add_event(events, source, seen, seen->sighting.latest);
+    }
+    g_ptr_array_sort(events, oldest_first);
+    if (events->len && !source->type->describe(source, events, error))
+        return NULL;
+
+    FOR_EACH (const Seen, seen, all)
+        cursor_note(poll->cursor, &seen->sighting);
+    FOR_EACH (const char, id, poll->unreadable) {
+        user_tell(source->api->user, TONE_WARNING, "%s was deleted or hidden before its end could be seen", id);
+        cursor_give_up(poll->cursor, id);
+    }
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Event, event, events)
+        g_ptr_array_add(lines, json_print(event->document));
+    return lines;
+}
+
+GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error)
+{
+    g_auto(Poll) poll = poll_new(source, cursor);
+    ServerTime time;
+    if (!see_all(&poll, source->type->list_recent(source, &time, error)))
+        return NULL;
+    if (!cursor->since)
+        begin(&poll, time);
+    if (source->type->list_active && !see_all(&poll, source->type->list_active(source, error)))
+        return NULL;
+    bool sweep = needs_sweep(&poll, time.now);
+    if (!read_started_from(&poll, sweep ? cursor->floor : cursor->from, error) || !fetch_awaited(&poll, error) ||
+        !fetch_old_strangers(&poll, error))
+        return NULL;
+    GPtrArray *lines = conclude(&poll, error);
+    if (lines)
+        cursor_advance(cursor, time.now, sweep, poll.seen);
+    return lines;
+}
+
+GPtrArray *poll_run(const Source *source, Cursor *cursor, const char *id, bool *going, GError **error)
+{
+    g_auto(Poll) poll = poll_new(source, cursor);
+    if (!see(&poll, source->type->get(source, id, error)))
+        return NULL;
+    const Seen *seen = g_hash_table_lookup(poll.seen, id);
+    *going = seen && seen->sighting.latest == EVENT_STARTED;
+    if (seen && seen->sighting.is_task)
+        g_hash_table_remove(poll.seen, id);
+    return conclude(&poll, error);
+}
+
+GPtrArray *poll_sample(const Source *source, GError **error)
+{
+    g_autoptr(Cursor) blank = cursor_new();
+    g_auto(Poll) poll = poll_new(source, blank);
+    return see_all(&poll, source->type->list_recent(source, &(ServerTime){0}, error)) ? conclude(&poll, error) : NULL;
+}

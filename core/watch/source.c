@@ -1,0 +1,28 @@
+#include "watch/source.h"
+
+// The Date header counts whole seconds, so our own clock is the better one wherever the two agree.
+static ServerTime server_time(const Reply *reply, Millis sent)
+{
+    const char *header = g_hash_table_lookup(reply->headers, "date");
+    Millis date = header ? curl_getdate(header, NULL) * SECOND : 0;
+    bool differs = date > 0 && (clock_epoch() < date || sent >= date + SECOND);
+    return (ServerTime){differs ? date : sent, differs};
+}
+
+cJSON *source_first_page(Api *api, const char *path, const char *array, ServerTime *time, GError **error)
+{
+    Millis sent = clock_epoch();
+    g_autoptr(Call) call = api_start(api, &(Request){.url = path});
+    g_autoptr(cJSON) page = call_json(call, error);
+    if (!page)
+        return NULL;
+    *time = server_time(call_reply(call), sent);
+    cJSON *items = cJSON_DetachItemFromObjectCaseSensitive(page, array);
+    return items ? items : cJSON_CreateArray();
+}
+
+void event_set_time(Event *event, const char *path, Millis time)
+{
+    g_autofree char *text = time > 0 ? format_time(time, true) : NULL;
+    json_set_text(event->document, path, text);
+}

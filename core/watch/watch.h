@@ -1,0 +1,27 @@
+// The watcher: it polls a source, looks at the runs that webhooks name, and sends each event on its way.
+#pragma once
+
+#include "watch/courier.h"
+#include "watch/source.h"
+#include "watch/state.h"
+#include "watch/webhooks.h"
+
+typedef enum {
+    WATCH_FOR_EVER,
+    WATCH_ONCE,   // one poll, and one attempt at each delivery
+    WATCH_SAMPLE, // the same, but with the most recent events instead of the new ones
+} WatchMode;
+
+// It borrows everything.
+typedef struct {
+    Source source;
+    State *state;
+    WatchMode mode;
+    Millis interval;
+    bool (*print)(const char *line, GError **error);
+    Courier *couriers[OUTLETS]; // NULL for OUTLET_PRINT, and for an outlet that is not in use
+    Webhooks *webhooks;         // or NULL
+} Watch;
+
+// ERROR_FAILED if it ends with events that could not be delivered.
+bool watch_run(const Watch *watch, GError **error);
