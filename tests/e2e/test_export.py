@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+
 from workspace import FOREVER, fails, faults
 
 TABLE = "ops.monitoring.runs"

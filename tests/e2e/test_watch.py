@@ -7,6 +7,7 @@ from datetime import datetime
 from email.utils import formatdate
 
 import pytest
+
 from support import wait_until
 from watching import ended_run, events, told
 from workspace import FOREVER, Behaviour, fails, faults

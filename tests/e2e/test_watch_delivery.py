@@ -7,6 +7,7 @@ import socket
 import threading
 
 import pytest
+
 from support import wait_until
 from watching import LISTENING, PASSWORD, Receiver, basic, ended_run, events, listening_port, send, told, webhook
 from workspace import TOKEN, fails
