@@ -7,23 +7,34 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define VOLUME_DEPTH 4
 #define LARGEST_UPLOAD ((gint64)5 << 30)
 #define CHECK "`databricks-run files list` shows what is there now."
+
+static int depth_of(const char *path)
+{
+    int slashes = 0;
+    for (; *path; path++)
+        slashes += *path == '/';
+    return slashes;
+}
+
+bool files_is_volume(const char *path)
+{
+    return depth_of(path) == VOLUME_DEPTH;
+}
 
 char *files_path(const char *typed, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(typed + (g_str_has_prefix(typed, "dbfs:") ? strlen("dbfs:") : 0), "/", -1);
     g_autoptr(GString) path = g_string_new(NULL);
-    int depth = 0;
     for (char **part = parts; *part; part++) {
         if (text_in(*part, ". .."))
             return fail_null(error, ERROR_USAGE, "a path in a volume cannot contain '%s': %s", *part, typed);
-        if (**part) {
+        if (**part)
             g_string_append_printf(path, "/%s", *part);
-            depth++;
-        }
     }
-    if (!g_str_has_prefix(path->str, "/Volumes/") || depth < 4)
+    if (!g_str_has_prefix(path->str, "/Volumes/") || depth_of(path->str) < VOLUME_DEPTH)
         return fail_null(error, ERROR_USAGE,
                          "'%s' is not in a volume. Such paths start with /Volumes/CATALOG/SCHEMA/VOLUME; "
                          "`databricks-run catalog list CATALOG.SCHEMA` shows the volumes.",

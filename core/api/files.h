@@ -5,6 +5,8 @@
 
 // What a user typed, as "/Volumes/CATALOG/SCHEMA/VOLUME/..." without a trailing slash; else ERROR_USAGE.
 char *files_path(const char *typed, GError **error);
+// Whether such a path is a volume itself.
+bool files_is_volume(const char *path);
 
 Pager *files_list(Api *api, const char *folder);
 // `to` is a regular file. After a failure it may hold a part.

@@ -9,6 +9,13 @@
 
 #define LONGEST_TOKEN 64
 
+Pager *jobs_list(Api *api, const char *name)
+{
+    g_autoptr(GString) url = g_string_new(JOBS_LIST);
+    url_add(url, "name", name);
+    return pager_new(api, url->str, "jobs", NULL);
+}
+
 cJSON *job_create(Api *api, const cJSON *settings, GError **error)
 {
     const char *name = json_text_or(settings, "name", NULL);
@@ -103,6 +110,11 @@ cJSON *job_trigger(Api *api, const cJSON *job, const Trigger *trigger, GError **
     g_autofree char *check = g_strdup_printf("A run of job %s may be going. The same command with --idempotency-token "
                                              "%s follows it, or starts it if it is not.",
                                              json_text_or(job, "job_id", "?"), token);
-    return launch(api, &(Request){"POST", "/api/2.2/jobs/run-now", .json = body, .resend_safe = true}, "run_id", check,
-                  error);
+    Request request = {"POST", "/api/2.2/jobs/run-now", .json = body, .resend_safe = true};
+    cJSON *run = launch(api, &request, "run_id", check, error);
+    if (run) {
+        g_autofree char *url = page_url(api, "/jobs/%s/runs/%s", json_text(body, "job_id"), json_text(run, "run_id"));
+        json_set_text(run, "run_page_url", url);
+    }
+    return run;
 }

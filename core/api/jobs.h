@@ -1,9 +1,12 @@
 // Saved jobs: creating one, and triggering a run of it.
 #pragma once
 
-#include "api/api.h"
+#include "api/pager.h"
 
 #define JOBS_LIST "/api/2.2/jobs/list?limit=100"
+
+// Those with this name in any case, or if it is NULL all.
+Pager *jobs_list(Api *api, const char *name);
 
 // The reply, with `job_id`. A name that is taken is refused, since it would no longer identify either job.
 cJSON *job_create(Api *api, const cJSON *settings, GError **error);
@@ -13,5 +16,5 @@ typedef struct {
     const cJSON *only;       // task keys; none means all
     const char *token;       // NULL: a fresh one
 } Trigger;
-// The reply, with `run_id`. `job` is as resolve() gives it.
+// The reply, with `run_id` and `run_page_url`. `job` is as resolve() gives it.
 cJSON *job_trigger(Api *api, const cJSON *job, const Trigger *trigger, GError **error);

@@ -66,13 +66,17 @@ static void show_progress(const cJSON *status, void *self)
     user_status(progress->user, "%s (%s): %s", progress->state(status), time, progress->what);
 }
 
-cJSON *launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
-                     GError **error)
+bool launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
+                   cJSON **status, GError **error)
 {
     Progress progress = {api->user, what, state, clock_now()};
-    cJSON *status = follow(api, work, what, timeout, show_progress, &progress, error);
+    cJSON *last = follow(api, work, what, timeout, show_progress, &progress, error);
     user_clear_status(api->user);
-    return status;
+    if (!last)
+        return false;
+    cJSON_Delete(*status);
+    *status = last;
+    return true;
 }
 
 bool fail_after_launch(GError **error)

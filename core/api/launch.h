@@ -12,9 +12,9 @@ cJSON *launch(Api *api, const Request *request, const char *id, const char *chec
 // Asks for work to be stopped, which does no harm twice, without waiting for it to end. `body` may be NULL.
 bool launch_stop(Api *api, const char *path, const cJSON *body, GError **error);
 
-// follow(), with the work's state and the time so far as the passing status.
-cJSON *launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
-                     GError **error);
+// follow(), showing the work's state and the time so far. Once it has ended, its last status replaces *status.
+bool launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
+                   cJSON **status, GError **error);
 
 // Once work has started, no error may say that nothing ran. Recodes one that would. Always false.
 bool fail_after_launch(GError **error);

@@ -33,6 +33,24 @@ bool pipeline_stop(Api *api, const char *pipeline_id, GError **error)
     return launch_stop(api, path, NULL, error);
 }
 
+static const char *pipeline_state(const cJSON *pipeline)
+{
+    return json_text_or(pipeline, "state", "UNKNOWN");
+}
+
+static bool is_idle(const cJSON *pipeline)
+{
+    const cJSON *latest = cJSON_GetArrayItem(json_get(pipeline, "latest_updates"), 0);
+    return text_in(pipeline_state(pipeline), "IDLE FAILED DELETED") && (!latest || update_has_ended(latest));
+}
+
+bool pipeline_wait_idle(Api *api, cJSON **pipeline, Millis timeout, GError **error)
+{
+    g_autofree char *path = g_strconcat(PIPELINES "/", json_text(*pipeline, "pipeline_id"), NULL);
+    g_autofree char *what = resolve_label(KIND_PIPELINE, *pipeline);
+    return launch_follow(api, &(Work){path, .ended = is_idle}, what, pipeline_state, timeout, pipeline, error);
+}
+
 cJSON *update_start(Api *api, const char *pipeline_id, const cJSON *options, GError **error)
 {
     g_autofree char *path = g_strdup_printf(PIPELINES "/%s/updates", pipeline_id);
@@ -71,14 +89,14 @@ static const char *reply_state(const cJSON *reply)
     return json_text_or(reply, "update.state", "UNKNOWN");
 }
 
-cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, bool cancels, Millis timeout,
-                   GError **error)
+cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, Millis timeout, GError **error)
 {
-    g_autofree char *path = update_path(pipeline_id, update_id), *stop = cancels ? stop_path(pipeline_id) : NULL;
+    g_autofree char *path = update_path(pipeline_id, update_id), *stop = stop_path(pipeline_id);
     g_autofree char *url = update_url(api, pipeline_id, update_id);
     g_autofree char *what = g_strdup_printf("update %s (%s)", update_id, url);
-    Work work = {path, .cancel_path = stop, .ended = reply_has_ended};
-    g_autoptr(cJSON) reply = launch_follow(api, &work, what, reply_state, timeout, error);
+    g_autoptr(cJSON) reply = NULL;
+    launch_follow(api, &(Work){path, .cancel_path = stop, .ended = reply_has_ended}, what, reply_state, timeout, &reply,
+                  error);
     return cJSON_DetachItemFromObjectCaseSensitive(reply, "update");
 }
 
@@ -100,6 +118,31 @@ cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GEr
             cJSON_InsertItemInArray(errors, 0, cJSON_Duplicate(event, true));
     }
     return NULL;
+}
+
+static void describe_event(GString *text, const cJSON *event)
+{
+    g_string_append_printf(text, "\n%s", json_text_or(event, "message", "An error without a message:"));
+    const cJSON *exception;
+    cJSON_ArrayForEach (exception, json_get(event, "error.exceptions"))
+        g_string_append_printf(text, "\n  %s: %s", json_text_or(exception, "class_name", "Exception"),
+                               json_text_or(exception, "message", ""));
+}
+
+char *update_explain(Api *api, const char *pipeline_id, const cJSON *update)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "update %s is %s", json_text_or(update, "update_id", "?"),
+                    json_text_or(update, "state", "?"));
+    http_set_patience(api->http, PATIENCE_SHORT); // the outcome is known, and only its detail is at stake
+    g_autoptr(GError) unread = NULL;
+    g_autoptr(cJSON) events = update_errors(api, pipeline_id, update, &unread);
+    if (unread)
+        g_string_append_printf(text, "\nIts events cannot be read: %s", unread->message);
+    const cJSON *event;
+    cJSON_ArrayForEach (event, events)
+        describe_event(text, event);
+    return g_string_free(text, false);
 }
 
 char *update_url(const Api *api, const char *pipeline_id, const char *update_id)

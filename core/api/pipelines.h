@@ -12,15 +12,17 @@ Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter);
 Pager *pipeline_updates(Api *api, const char *pipeline_id);
 // Cancels the active update, if there is one, without waiting for it to end.
 bool pipeline_stop(Api *api, const char *pipeline_id, GError **error);
+// Keeps *pipeline current until nothing runs in it.
+bool pipeline_wait_idle(Api *api, cJSON **pipeline, Millis timeout, GError **error);
 
 // The reply, with `update_id`. `options` is the request's body.
 cJSON *update_start(Api *api, const char *pipeline_id, const cJSON *options, GError **error);
-// These give the update itself, without the reply's wrapping.
+// These two give the update itself, without the reply's wrapping. An interruption or the timeout cancels it.
 cJSON *update_get(Api *api, const char *pipeline_id, const char *update_id, GError **error);
-// An interruption or the timeout stops the pipeline if `cancels`.
-cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, bool cancels, Millis timeout,
-                   GError **error);
+cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, Millis timeout, GError **error);
 bool update_has_ended(const cJSON *update);
 // The update's events of level ERROR, oldest first.
 cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GError **error);
+// How it ended, with the messages and exceptions of those events.
+char *update_explain(Api *api, const char *pipeline_id, const cJSON *update);
 char *update_url(const Api *api, const char *pipeline_id, const char *update_id);

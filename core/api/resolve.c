@@ -10,27 +10,28 @@
 
 #include <string.h>
 
-#define DIGITS G_CSET_DIGITS
-#define WORD G_CSET_DIGITS G_CSET_a_2_z G_CSET_A_2_Z "-_"
+#define ID_CHARACTERS G_CSET_DIGITS G_CSET_a_2_z G_CSET_A_2_Z "-_"
 #define MOST_DESCRIBED 30
 
 static const struct {
     const char *noun;
-    const char *id, *id_characters, *name; // `id` and `name` are members of the object
-    const char *marks;                     // what comes before the id in a page's URL
-    const char *get;                       // the id is appended
-    const char *list, *array;              // NULL if it has no name to be found by
+    const char *id, *name;    // members of the object
+    const char *marks;        // what comes before the id in a page's URL
+    const char *get;          // the id is appended
+    const char *list, *array; // NULL if it cannot be found by name
+    bool numeric;             // its ids
 } kinds[] = {
-    [KIND_CLUSTER] = {"cluster", "cluster_id", WORD, "cluster_name", "clusters",
+    [KIND_CLUSTER] = {"cluster", "cluster_id", "cluster_name", "clusters",
                       "/api/2.1/clusters/get?cluster_id=", CLUSTERS_LIST, "clusters"},
-    [KIND_JOB] = {"job", "job_id", DIGITS, "settings.name", "job jobs", "/api/2.2/jobs/get?job_id=", JOBS_LIST, "jobs"},
-    [KIND_RUN] = {"run", "run_id", DIGITS, "run_name", "run runs", "/api/2.2/jobs/runs/get?run_id="},
-    [KIND_PIPELINE] = {"pipeline", "pipeline_id", WORD, "name", "pipelines", PIPELINES "/", PIPELINES_LIST, "statuses"},
-    [KIND_WAREHOUSE] = {"warehouse", "id", WORD, "name", "warehouses endpoints", WAREHOUSES "/", WAREHOUSES,
-                        "warehouses"},
+    [KIND_JOB] = {"job", "job_id", "settings.name", "job jobs", "/api/2.2/jobs/get?job_id=", JOBS_LIST, "jobs",
+                  .numeric = true},
+    [KIND_RUN] = {"run", "run_id", "run_name", "run runs", "/api/2.2/jobs/runs/get?run_id=", .numeric = true},
+    [KIND_PIPELINE] = {"pipeline", "pipeline_id", "name", "pipelines", PIPELINES "/", PIPELINES_LIST, "statuses"},
+    [KIND_WAREHOUSE] = {"warehouse", "id", "name", "warehouses endpoints", WAREHOUSES "/", WAREHOUSES, "warehouses"},
 };
 
-char *url_id_after(const char *url, const char *marks)
+// What follows one of the space-separated `marks`, such as "123" after "jobs"; NULL if there is none.
+static char *id_in_url(const char *url, const char *marks)
 {
     g_auto(GStrv) words = g_strsplit_set(url, "/#?&", -1);
     for (char **word = words; word[0] && word[1]; word++)
@@ -82,14 +83,20 @@ static void append_page(cJSON *whole, cJSON *page)
     }
 }
 
-static cJSON *get_by_id(Api *api, Kind kind, const char *id, GError **error)
+Call *resolve_start(Api *api, Kind kind, const char *text)
 {
-    bool too_long =
-        streq(kinds[kind].id_characters, DIGITS) && !g_ascii_string_to_signed(id, 10, 0, G_MAXINT64, NULL, NULL);
-    if (id[strspn(id, kinds[kind].id_characters)] || too_long)
-        return fail_null(error, ERROR_NOT_FOUND, "that is not an id");
+    bool may_be_id = kinds[kind].numeric ? g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL)
+                                         : !text[strspn(text, ID_CHARACTERS)];
+    g_autofree char *path = g_strconcat(kinds[kind].get, text, NULL);
+    return may_be_id ? api_start(api, &(Request){.url = path}) : NULL;
+}
+
+static cJSON *gather_pages(Api *api, Kind kind, Call *started, const char *id, GError **error)
+{
+    if (!started)
+        return fail_null(error, ERROR_NOT_FOUND, "'%s' is not an id", id);
     g_autofree char *path = g_strconcat(kinds[kind].get, id, NULL);
-    g_autoptr(cJSON) whole = api_get(api, path, error);
+    g_autoptr(cJSON) whole = call_json(started, error);
     for (const char *token; (token = json_text_or(whole, "next_page_token", NULL));) {
         g_autoptr(Call) call = api_start_get(api, path, "page_token", token);
         g_autoptr(cJSON) page = call_json(call, error);
@@ -101,15 +108,21 @@ static cJSON *get_by_id(Api *api, Kind kind, const char *id, GError **error)
         json_set_text(whole, "next_page_token", json_text_or(page, "next_page_token", ""));
     }
     cJSON_DeleteItemFromObjectCaseSensitive(whole, "next_page_token");
+    if (whole && !json_text_or(whole, kinds[kind].id, NULL))
+        return fail_null(error, ERROR_UNREACHABLE, "the reply has no %s", kinds[kind].id);
     return g_steal_pointer(&whole);
+}
+
+static cJSON *get_by_id(Api *api, Kind kind, const char *id, GError **error)
+{
+    g_autoptr(Call) call = resolve_start(api, kind, id);
+    return gather_pages(api, kind, call, id, error);
 }
 
 cJSON *resolve_name(Api *api, Kind kind, const char *name, GError **error)
 {
-    g_autoptr(GString) path = g_string_new(kinds[kind].list);
-    if (kind == KIND_JOB)
-        url_add(path, "name", name);
-    g_autoptr(Pager) pager = pager_new(api, path->str, kinds[kind].array, NULL);
+    g_autoptr(Pager) pager =
+        kind == KIND_JOB ? jobs_list(api, name) : pager_new(api, kinds[kind].list, kinds[kind].array, NULL);
     g_autoptr(cJSON) exact = cJSON_CreateArray();
     g_autoptr(cJSON) in_other_case = cJSON_CreateArray();
     for (cJSON *object; pager_next(pager, &object, error);) {
@@ -122,11 +135,22 @@ cJSON *resolve_name(Api *api, Kind kind, const char *name, GError **error)
     return NULL;
 }
 
-static cJSON *find_by_id_or_name(Api *api, Kind kind, const char *text, GError **error)
+static void fail_without_match(Api *api, Kind kind, const char *text, GError **error)
+{
+    const char *noun = kinds[kind].noun;
+    // There can be thousands of jobs and runs.
+    g_autoptr(Pager) pager = kinds[kind].numeric ? NULL : pager_new(api, kinds[kind].list, kinds[kind].array, NULL);
+    g_autoptr(cJSON) all = pager ? pager_all(pager, NULL) : NULL;
+    g_autofree char *choices = resolve_describe(kind, all);
+    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "no %s has the id%s '%s'. See `databricks-run %ss list`.%s", noun,
+                kinds[kind].list ? " or name" : "", text, noun, choices);
+}
+
+static cJSON *find_by_id_or_name(Api *api, Kind kind, Call *started, const char *text, GError **error)
 {
     const char *noun = kinds[kind].noun;
     g_autoptr(GError) cause = NULL;
-    cJSON *object = get_by_id(api, kind, text, &cause);
+    cJSON *object = gather_pages(api, kind, started, text, &cause);
     if (object)
         return object;
     bool missing = error_is(cause, ERROR_NOT_FOUND) || error_is(cause, ERROR_REFUSED);
@@ -145,9 +169,10 @@ static cJSON *find_by_id_or_name(Api *api, Kind kind, const char *text, GError *
         return fail_null(error, ERROR_USAGE, "%d %ss are named '%s'. Give the id of one:%s", count, noun, text,
                          choices);
     if (missing)
-        return fail_null(error, ERROR_USAGE, "no %s has the id%s '%s'. `databricks-run %ss list` shows them.", noun,
-                         matches ? " or name" : "", text, noun);
-    return fail_null(error, cause->code, "cannot read %s %s: %s", noun, text, cause->message);
+        fail_without_match(api, kind, text, error);
+    else
+        g_set_error(error, ERROR_DOMAIN, cause->code, "cannot read %s %s: %s", noun, text, cause->message);
+    return NULL;
 }
 
 static bool same_host(const char *a, const char *b)
@@ -162,11 +187,11 @@ static bool same_host(const char *a, const char *b)
 static cJSON *find_by_url(Api *api, Kind kind, const char *url, GError **error)
 {
     const char *noun = kinds[kind].noun, *host = api->credentials->host;
-    g_autofree char *id = url_id_after(url, kinds[kind].marks);
+    g_autofree char *id = id_in_url(url, kinds[kind].marks);
     if (!id)
         return fail_null(error, ERROR_USAGE, "%s is not the page of a %s", url, noun);
     if (same_host(url, host))
-        return find_by_id_or_name(api, kind, id, error);
+        return resolve(api, kind, id, error);
     // A workspace can have a second name, which it then uses in the links that it gives out.
     g_autoptr(cJSON) run = kind == KIND_RUN ? get_by_id(api, kind, id, NULL) : NULL;
     if (same_host(url, json_text_or(run, "run_page_url", host)))
@@ -177,8 +202,14 @@ static cJSON *find_by_url(Api *api, Kind kind, const char *url, GError **error)
                      url, host, noun, id);
 }
 
-cJSON *resolve(Api *api, Kind kind, const char *text, GError **error)
+cJSON *resolve_finish(Api *api, Kind kind, Call *started, const char *text, GError **error)
 {
     bool is_url = g_str_has_prefix(text, "https://") || g_str_has_prefix(text, "http://");
-    return is_url ? find_by_url(api, kind, text, error) : find_by_id_or_name(api, kind, text, error);
+    return is_url ? find_by_url(api, kind, text, error) : find_by_id_or_name(api, kind, started, text, error);
+}
+
+cJSON *resolve(Api *api, Kind kind, const char *text, GError **error)
+{
+    g_autoptr(Call) started = resolve_start(api, kind, text);
+    return resolve_finish(api, kind, started, text, error);
 }

@@ -87,26 +87,20 @@ const char *sql_state(const cJSON *status)
     return json_text_or(status, "status.state", "UNKNOWN");
 }
 
-static bool has_ended(const cJSON *status)
+bool sql_has_ended(const cJSON *status)
 {
     return text_in(sql_state(status), "SUCCEEDED FAILED CANCELED CLOSED");
 }
 
 bool sql_wait(Api *api, cJSON **status, bool cancels, Millis timeout, GError **error)
 {
-    if (has_ended(*status))
+    if (sql_has_ended(*status))
         return true;
     const char *id = json_text_or(*status, "statement_id", "");
     g_autofree char *path = sql_path(id, ""), *cancel = cancels ? sql_path(id, "/cancel") : NULL;
     g_autofree char *what = g_strconcat("statement ", id, NULL);
-    Work work = {path, .cancel_path = cancel, .ended = has_ended, .brief = true};
-    cJSON *last = launch_follow(api, &work, what, sql_state, timeout, error);
-    if (!last)
-        return false;
-    json_set_text(last, "statement_id", id);
-    cJSON_Delete(*status);
-    *status = last;
-    return true;
+    Work work = {path, .cancel_path = cancel, .ended = sql_has_ended, .brief = true};
+    return launch_follow(api, &work, what, sql_state, timeout, status, error);
 }
 
 bool sql_check(const cJSON *status, GError **error)

@@ -31,5 +31,6 @@ cJSON *sql_get(Api *api, const char *id, GError **error);
 // Does not wait for it to end.
 bool sql_cancel(Api *api, const char *id, GError **error);
 const char *sql_state(const cJSON *status);
+bool sql_has_ended(const cJSON *status);
 // The API's path for a statement, followed by `rest`.
 char *sql_path(const char *id, const char *rest);

@@ -1,0 +1,107 @@
+#include "cli/job_settings.h"
+
+#include "base/each.h"
+#include "cli/selection.h"
+#include "cli/service.h"
+#include "run/submission.h"
+
+#include <string.h>
+
+static cJSON *from_file(const char *path, GError **error)
+{
+    g_autofree char *text = read_input(path, error);
+    if (!text)
+        return NULL;
+    g_autoptr(cJSON) document = json_parse(text, strlen(text));
+    if (!cJSON_IsObject(document))
+        return fail_null(error, ERROR_USAGE, "%s is not a JSON object, such as {\"name\": ..., \"tasks\": [...]}",
+                         path);
+    // What `jobs get --json` printed will do as well.
+    const cJSON *settings = json_get(document, "settings");
+    return cJSON_Duplicate(cJSON_IsObject(settings) ? settings : document, true);
+}
+
+// "shop-prod", or "shop-prod-bronze"; NULL outside a project.
+static char *usual_name(const Cli *cli)
+{
+    if (!settings_env(cli->settings))
+        return NULL;
+    GString *name = g_string_new(NULL);
+    g_string_printf(name, "%s-%s", settings_project_name(cli->settings), settings_env(cli->settings));
+    FOR_EACH (const char, layer, cli_values(cli, "layer"))
+        g_string_append_printf(name, "-%s", layer);
+    return g_string_free(name, false);
+}
+
+// In a run of ours we do the retrying; in a saved job only the server can.
+static void allow_retries(cJSON *entries, const GPtrArray *tasks)
+{
+    cJSON *entry = entries->child;
+    FOR_EACH (const Task, task, tasks) {
+        json_set_int(entry, "max_retries", task->settings.retries);
+        if (task->settings.retries > 0)
+            json_set(entry, "retry_on_timeout", cJSON_CreateTrue());
+        entry = entry->next;
+    }
+}
+
+static cJSON *describe_plan(Cli *cli, const Invocation *plan, const Passthrough *passthrough)
+{
+    const cJSON *left;
+    cJSON_ArrayForEach (left, plan->left_out)
+        user_tell(cli->user, TONE_NOTE, "Left out: %s (%s)", json_text_or(left, "name", ""),
+                  json_text_or(left, "reason", ""));
+    FOR_EACH (const char, note, plan->notes)
+        user_tell(cli->user, TONE_NOTE, "%s", note);
+    cJSON *settings = cJSON_CreateObject();
+    g_autofree char *name = usual_name(cli);
+    json_set_text(settings, "name", name);
+    json_merge(settings, passthrough->submit);
+    cJSON_DeleteItemFromObjectCaseSensitive(settings, "run_name"); // which only a one-time run has
+    allow_retries(json_set(settings, "tasks", submission_tasks(plan->tasks, passthrough, true)), plan->tasks);
+    return settings;
+}
+
+static cJSON *from_selection(Cli *cli, GError **error)
+{
+    bool local;
+    if (!cli_settings(cli, error) || !settings_local_engine(cli->settings, &local, error))
+        return NULL;
+    if (local)
+        return fail_null(error, ERROR_USAGE, "a job lives in a workspace, but this environment has `engine: local`");
+    g_autoptr(Invocation) plan = cli_plan(cli, true, error);
+    if (!plan)
+        return NULL;
+    if (plan->tasks->len > MOST_TASKS_IN_A_RUN)
+        return fail_null(error, ERROR_USAGE,
+                         "a job has at most %d tasks, but %u notebooks are selected. Make a job of each layer.",
+                         MOST_TASKS_IN_A_RUN, plan->tasks->len);
+    Passthrough passthrough = {0};
+    cJSON *settings =
+        passthrough_load(cli->settings, &passthrough, error) ? describe_plan(cli, plan, &passthrough) : NULL;
+    passthrough_clear(&passthrough);
+    return settings;
+}
+
+static bool any_given(const Cli *cli, const Option *options)
+{
+    while (options->name && !cli_flag(cli, options->name))
+        options++;
+    return options->name != NULL;
+}
+
+cJSON *read_job_settings(Cli *cli, GError **error)
+{
+    const char *file = cli_value(cli, "file");
+    if (file && (cli_operand(cli, 0) || any_given(cli, selection_options) || any_given(cli, compute_options)))
+        return fail_null(error, ERROR_USAGE,
+                         "--file holds the whole job, so it takes no notebooks, parameters or compute");
+    if (!file && !cli_operand(cli, 0) && !cli_flag(cli, "notebook") && !cli_flag(cli, "layer") &&
+        !cli_flag(cli, "pipeline") && !cli_flag(cli, "select"))
+        return fail_null(error, ERROR_USAGE,
+                         "say what the job runs: notebooks, --layer NAME, --pipeline or --file FILE");
+    cJSON *settings = file ? from_file(file, error) : from_selection(cli, error);
+    if (settings)
+        json_set_text(settings, "name", cli_value(cli, "name"));
+    return settings;
+}

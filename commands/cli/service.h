@@ -1,0 +1,50 @@
+// What the commands for the workspace's services share: finding, listing, showing, asking and logging.
+#pragma once
+
+#include "api/pager.h"
+#include "api/resolve.h"
+#include "cli/cli.h"
+#include "cli/table.h"
+
+#define NO_WAIT_OPTION \
+    { \
+        "no-wait", 0, NULL, "return as soon as the workspace has accepted the request" \
+    }
+extern const Option list_options[]; // --limit
+extern const Option wait_options[]; // --no-wait, --timeout and --role
+
+// A `run` for a verb that only lists, with a Listing as its `data`.
+typedef struct {
+    const char *path, *array;
+    const Column *columns;
+} Listing;
+bool run_listing(Cli *cli, GError **error);
+
+// A `run` for a verb that only shows what its operand names, with a Detail as its `data`.
+typedef struct {
+    Kind kind;
+    const Column *columns;
+} Detail;
+bool run_detail(Cli *cli, GError **error);
+
+// What the first operand names. After a success cli->api is set.
+cJSON *resolve_operand(Cli *cli, Kind kind, GError **error);
+// Adds a listing to `items`, until that holds as many as --limit allows.
+bool gather_list(Cli *cli, Pager *pager, cJSON *items, GError **error);
+// These print a table, or with --json the API's objects.
+bool show_list(Cli *cli, const Column *columns, Pager *pager, GError **error);
+void show_items(Cli *cli, const Column *columns, const cJSON *items);
+void show_object(Cli *cli, const Column *columns, const cJSON *object);
+// Copies a file to standard output.
+bool show_file(Cli *cli, FILE *file, GError **error);
+
+// The values of a repeating option, also split at commas, as an array of strings.
+cJSON *option_names(const Cli *cli, const char *name, GError **error);
+// The text of a file, or for "-" of standard input. Every failure is ERROR_USAGE.
+char *read_input(const char *path, GError **error);
+// Asks on a terminal, unless --yes was given; a script is not asked.
+bool confirm(Cli *cli, const char *question, GError **error);
+// False with --no-wait, unless a signal has come: following the work is what cancels it.
+bool should_follow(Cli *cli);
+// Writes to ops.log, and returns `ok`.
+bool log_outcome(Cli *cli, bool ok, const char *action, const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,71 @@
+// `clusters`: all-purpose clusters.
+#include "api/clusters.h"
+#include "api/cluster_power.h"
+#include "cli/service.h"
+
+static const Column columns[] = {
+    {"CLUSTER", "cluster_id"},    {"NAME", "cluster_name"},         {"STATE", "state"},
+    {"RUNTIME", "spark_version"}, {"CREATOR", "creator_user_name"}, {0},
+};
+
+static const Column fields[] = {
+    {"Cluster", "cluster_id"},
+    {"Name", "cluster_name"},
+    {"State", "state"},
+    {"Message", "state_message"},
+    {"Stopped for", "termination_reason.code"},
+    {"Runtime", "spark_version"},
+    {"Node type", "node_type_id"},
+    {"Workers", "num_workers"},
+    {"Most workers", "autoscale.max_workers"},
+    {"Access mode", "data_security_mode"},
+    {"Creator", "creator_user_name"},
+    {0},
+};
+
+static bool switch_cluster(Cli *cli, bool on, GError **error)
+{
+    g_autoptr(cJSON) cluster = resolve_operand(cli, KIND_CLUSTER, error);
+    if (!cluster)
+        return false;
+    g_autofree char *label = resolve_label(KIND_CLUSTER, cluster);
+    bool waits = !cli_flag(cli, "no-wait");
+    bool ok = (on ? cluster_switch_on : cluster_switch_off)(cli->api, &cluster, waits, error);
+    if (ok)
+        show_object(cli, fields, cluster);
+    return log_outcome(cli, ok, on ? "START" : "STOP", "%s", label);
+}
+
+static bool start(Cli *cli, GError **error)
+{
+    return switch_cluster(cli, true, error);
+}
+
+static bool stop(Cli *cli, GError **error)
+{
+    return switch_cluster(cli, false, error);
+}
+
+static const Option switch_options[] = {
+    NO_WAIT_OPTION,
+    ROLE_OPTION,
+    {0},
+};
+
+static const Listing listing = {CLUSTERS_LIST, "clusters", columns};
+static const Detail detail = {KIND_CLUSTER, fields};
+
+static const Command verbs[] = {
+    {"list", "list all-purpose clusters", NULL, {list_options}, .run = run_listing, .data = &listing},
+    {"get", "show a cluster", "CLUSTER", .run = run_detail, .data = &detail},
+    {"start", "start a cluster, and wait until it runs", "CLUSTER", {switch_options}, .run = start},
+    {"stop", "terminate a cluster, which can be started again", "CLUSTER", {switch_options}, .run = stop},
+    {0},
+};
+
+const Command clusters_command = {
+    "clusters",
+    "list, start and stop all-purpose clusters",
+    .examples = "databricks-run clusters start etl-shared\n",
+    .verbs = verbs,
+};

@@ -1,0 +1,164 @@
+// `files`: files in Unity Catalog volumes.
+#include "api/files.h"
+#include "base/text.h"
+#include "cli/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *name_of(const cJSON *entry)
+{
+    return g_strconcat(json_text_or(entry, "name", ""), json_true(entry, "is_directory") ? "/" : "", NULL);
+}
+
+static const Column columns[] = {
+    {"NAME", NULL, name_of}, {"BYTES", "file_size"}, {"MODIFIED", "last_modified", column_time}, {0}};
+
+static void show_done(Cli *cli, const char *verb, const char *path)
+{
+    g_autoptr(cJSON) done = cJSON_CreateObject();
+    json_set_text(done, "path", path);
+    show_object(cli, (Column[]){{verb, "path"}, {0}}, done);
+}
+
+static bool list(Cli *cli, GError **error)
+{
+    g_autofree char *folder = files_path(cli_operand(cli, 0), error);
+    if (!folder || !cli_api(cli, error))
+        return false;
+    g_autoptr(Pager) pager = files_list(cli->api, folder);
+    return show_list(cli, columns, pager, error);
+}
+
+static bool download_to_output(Cli *cli, const char *path, GError **error)
+{
+    g_autoptr(FILE) file = tmpfile();
+    if (!file)
+        return file_fail(error, "create", "a temporary file");
+    return files_get(cli->api, path, file, error) && show_file(cli, file, error);
+}
+
+// The download grows under a hidden name beside the target, and takes its place only once it is whole.
+static bool download_to_file(Api *api, const char *path, const char *target, GError **error)
+{
+    struct stat old;
+    bool replaces = stat(target, &old) == 0;
+    if (replaces && !S_ISREG(old.st_mode))
+        return fail(error, ERROR_USAGE, "%s is not a regular file. For standard output, give - as the target.", target);
+    g_autofree char *real = replaces ? realpath(target, NULL) : NULL; // a link stays a link
+    target = real ? real : target;
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *partial = g_build_filename(folder, ".download-XXXXXX", NULL);
+    Fd fd = g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, replaces ? (int)(old.st_mode & 0777) : 0666);
+    if (fd < 0)
+        return file_fail(error, "write in", folder);
+    g_autoptr(FILE) file = fdopen(fd, "w+");
+    bool ok = files_get(api, path, file, error) &&
+              ((fsync(fd) == 0 && rename(partial, target) == 0) || file_fail(error, "write", target));
+    if (!ok)
+        unlink(partial);
+    return ok;
+}
+
+static bool get(Cli *cli, GError **error)
+{
+    g_autofree char *path = files_path(cli_operand(cli, 0), error);
+    if (!path || !cli_api(cli, error))
+        return false;
+    const char *typed = cli_operand(cli, 1) ? cli_operand(cli, 1) : ".";
+    if (streq(typed, "-"))
+        return download_to_output(cli, path, error);
+    bool into_folder = g_file_test(typed, G_FILE_TEST_IS_DIR) || g_str_has_suffix(typed, "/");
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *target = into_folder ? g_build_filename(typed, name, NULL) : g_strdup(typed);
+    if (into_folder && !cli_flag(cli, "overwrite") && g_file_test(target, G_FILE_TEST_EXISTS))
+        return fail(error, ERROR_CONFLICT, "%s exists already. To replace it, add --overwrite.", target);
+    if (!download_to_file(cli->api, path, target, error))
+        return false;
+    show_done(cli, "Downloaded", target);
+    return true;
+}
+
+static FILE *open_source(const char *source, GError **error)
+{
+    if (g_file_test(source, G_FILE_TEST_EXISTS) && !g_file_test(source, G_FILE_TEST_IS_REGULAR))
+        return fail_null(error, ERROR_USAGE, "%s is not a regular file, and only those can be uploaded", source);
+    FILE *file = fopen(source, "r");
+    return file ? file : fail_null(error, ERROR_USAGE, "cannot read %s: %s", source, g_strerror(errno));
+}
+
+static bool put(Cli *cli, GError **error)
+{
+    const char *source = cli_operand(cli, 0), *typed = cli_operand(cli, 1);
+    g_autofree char *place = files_path(typed, error);
+    g_autoptr(FILE) file = place ? open_source(source, error) : NULL;
+    if (!file || !cli_api(cli, error))
+        return false;
+    bool into_folder = g_str_has_suffix(typed, "/") || files_is_volume(place);
+    g_autofree char *name = g_path_get_basename(source);
+    g_autofree char *path = g_build_path("/", place, into_folder ? name : NULL, NULL);
+    bool ok = files_put(cli->api, path, file, cli_flag(cli, "overwrite"), error);
+    if (ok)
+        show_done(cli, "Uploaded", path);
+    else if (error_is(*error, ERROR_CONFLICT))
+        error_append(error, "To replace a file, add --overwrite. To upload into a folder, end its path with a slash.");
+    return log_outcome(cli, ok, "PUT", "%s", path);
+}
+
+static bool delete_path(Cli *cli, GError **error)
+{
+    g_autofree char *path = files_path(cli_operand(cli, 0), error);
+    if (!path || !cli_api(cli, error))
+        return false;
+    g_autofree char *question = g_strdup_printf("Delete %s?", path);
+    if (!confirm(cli, question, error))
+        return false;
+    bool ok = (g_str_has_suffix(cli_operand(cli, 0), "/") ? files_delete_folder : files_delete)(cli->api, path, error);
+    if (ok)
+        show_done(cli, "Deleted", path);
+    return log_outcome(cli, ok, "DELETE", "%s", path);
+}
+
+static const Option get_options[] = {
+    {"overwrite", 0, NULL, "when the target is a folder, replace a file of that name in it"},
+    {0},
+};
+
+static const Option put_options[] = {
+    {"overwrite", 0, NULL, "replace the file if it exists"},
+    ROLE_OPTION,
+    {0},
+};
+
+static const Option delete_options[] = {
+    {"yes", 'y', NULL, "do not ask"},
+    ROLE_OPTION,
+    {0},
+};
+
+static const Command verbs[] = {
+    {"list", "list a volume, or a folder in one", "PATH", {list_options}, .run = list},
+    {"get",
+     "download a file to a local file or folder (default: this one), or to - for standard output",
+     "PATH [TARGET]",
+     {get_options},
+     .run = get},
+    {"put", "upload a file; a PATH that ends in a slash is a folder", "FILE PATH", {put_options}, .run = put},
+    {"delete",
+     "delete a file, or an empty folder if PATH ends in a slash",
+     "PATH",
+     {delete_options},
+     .run = delete_path},
+    {0},
+};
+
+const Command files_command = {
+    "files",
+    "list, download, upload and delete files in volumes",
+    .examples = "databricks-run files put orders.csv /Volumes/shop/raw/inbox/\n"
+                "databricks-run files get /Volumes/shop/gold/reports/revenue.pdf\n",
+    .verbs = verbs,
+};

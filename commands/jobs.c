@@ -1,0 +1,161 @@
+// `jobs`: saved jobs.
+#include "api/jobs.h"
+#include "api/runs.h"
+#include "cli/job_run.h"
+#include "cli/job_settings.h"
+#include "cli/selection.h"
+
+static const Column columns[] = {
+    {"JOB", "job_id"},
+    {"NAME", "settings.name"},
+    {"CREATOR", "creator_user_name"},
+    {"CREATED", "created_time", column_time},
+    {0},
+};
+
+static char *describe_parameters(const cJSON *parameters)
+{
+    GString *text = g_string_new(NULL);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, parameters)
+        g_string_append_printf(text, "%s=%s ", json_text_or(parameter, "name", ""),
+                               json_text_or(parameter, "default", ""));
+    return g_string_free(text, false);
+}
+
+static const Column fields[] = {
+    {"Job", "job_id"},
+    {"Name", "settings.name"},
+    {"Creator", "creator_user_name"},
+    {"Created", "created_time", column_time},
+    {"Runs as", "run_as_user_name"},
+    {"Schedule", "settings.schedule.quartz_cron_expression"},
+    {"Parameters", "settings.parameters", describe_parameters},
+    {"URL", "url"},
+    {0},
+};
+
+static char *describe_needs(const cJSON *needs)
+{
+    GString *text = g_string_new(NULL);
+    const cJSON *need;
+    cJSON_ArrayForEach (need, needs)
+        g_string_append_printf(text, "%s%s", json_text_or(need, "task_key", ""), need->next ? ", " : "");
+    return g_string_free(text, false);
+}
+
+static const Column task_columns[] = {
+    {"TASK", "task_key"},
+    {"NOTEBOOK", "notebook_task.notebook_path"},
+    {"NEEDS", "depends_on", describe_needs},
+    {0},
+};
+
+static bool list(Cli *cli, GError **error)
+{
+    if (!cli_api(cli, error))
+        return false;
+    g_autoptr(Pager) pager = jobs_list(cli->api, cli_value(cli, "name"));
+    return show_list(cli, columns, pager, error);
+}
+
+static void show_job(Cli *cli, const cJSON *job)
+{
+    show_object(cli, fields, job);
+    if (json_get(job, "settings.tasks") && !cli_flag(cli, "json")) {
+        print("\n");
+        table_print(task_columns, json_get(job, "settings.tasks"));
+    }
+}
+
+static bool get(Cli *cli, GError **error)
+{
+    g_autoptr(cJSON) job = resolve_operand(cli, KIND_JOB, error);
+    if (job)
+        show_job(cli, job);
+    return job != NULL;
+}
+
+static bool create(Cli *cli, GError **error)
+{
+    g_autoptr(cJSON) settings = read_job_settings(cli, error);
+    if (settings && cli_flag(cli, "dry-run")) {
+        print_json(settings);
+        return true;
+    }
+    if (!settings || !cli_api(cli, error))
+        return false;
+    g_autoptr(cJSON) job = job_create(cli->api, settings, error);
+    if (!job)
+        return log_outcome(cli, false, "CREATE", "job %s", json_text_or(settings, "name", ""));
+    g_autofree char *url = page_url(cli->api, "/jobs/%s", json_text(job, "job_id"));
+    json_set_text(job, "url", url);
+    json_set(job, "settings", g_steal_pointer(&settings));
+    show_job(cli, job);
+    g_autofree char *label = resolve_label(KIND_JOB, job);
+    return log_outcome(cli, true, "CREATE", "%s", label);
+}
+
+static bool run_job(Cli *cli, GError **error)
+{
+    Millis timeout = 0;
+    g_autoptr(cJSON) parameters = cli_pairs(cli, "param", error);
+    g_autoptr(cJSON) only = parameters ? option_names(cli, "only", error) : NULL;
+    if (!only || !cli_duration(cli, "timeout", &timeout, error))
+        return false;
+    g_autoptr(cJSON) job = resolve_operand(cli, KIND_JOB, error);
+    if (!job)
+        return false;
+    g_autofree char *label = resolve_label(KIND_JOB, job);
+    g_autoptr(cJSON) run =
+        job_trigger(cli->api, job, &(Trigger){parameters, only, cli_value(cli, "idempotency-token")}, error);
+    if (!run)
+        return log_outcome(cli, false, "RUN", "%s", label);
+    g_autofree char *id = g_strdup(json_text(run, "run_id"));
+    bool ok = true;
+    if (should_follow(cli))
+        ok = follow_and_show_run(cli, &run, true, timeout, error);
+    else
+        show_run(cli, run);
+    return log_outcome(cli, ok, "RUN", "%s: run %s %s", label, id, run_has_ended(run) ? run_state(run) : "started");
+}
+
+static const Option name_options[] = {
+    {"name", 0, "NAME", "only jobs with this whole name, in any case"},
+    {0},
+};
+
+static const Option create_options[] = {
+    {"name", 0, "NAME", "the job's name (default: that in the file, or PROJECT-ENV and the layers)"},
+    {"file", 'f', "FILE", "take the job's settings from this JSON file; - is standard input"},
+    {"dry-run", 0, NULL, "print the settings as JSON, and create nothing"},
+    ROLE_OPTION,
+    {0},
+};
+
+static const Option run_options[] = {
+    {"param", 0, "KEY=VALUE", "a job parameter, or if the job has none, a widget value for its notebooks", true},
+    {"only", 0, "TASK", "run only these tasks; +TASK adds what it needs, TASK+ what follows from it", true},
+    {"idempotency-token", 0, "TOKEN", "if a run was started with this token, follow that one and start no other"},
+    {0},
+};
+
+static const Command verbs[] = {
+    {"list", "list saved jobs", NULL, {name_options, list_options}, .run = list},
+    {"get", "show a job and its tasks", "JOB", .run = get},
+    {"create",
+     "save a selection of notebooks, or a JSON file, as a job",
+     "[NOTEBOOK...]",
+     {create_options, selection_options, compute_options},
+     .run = create},
+    {"run", "run a job and follow it; fail unless it succeeds", "JOB", {run_options, wait_options}, .run = run_job},
+    {0},
+};
+
+const Command jobs_command = {
+    "jobs",
+    "list, create and run saved jobs",
+    .examples = "databricks-run jobs run nightly --param day=2027-01-31\n"
+                "databricks-run jobs create --env prod --pipeline --name nightly\n",
+    .verbs = verbs,
+};

@@ -1,0 +1,188 @@
+// `runs`: any job's runs, whoever started them.
+#include "api/job_runs.h"
+#include "base/text.h"
+#include "cli/job_run.h"
+
+#include <string.h>
+
+static const Column columns[] = {
+    {"RUN", "run_id"},
+    {"JOB", "job_id"},
+    {"STATE", NULL, column_run_state},
+    {"STARTED", "start_time", column_time},
+    {"DURATION", NULL, column_run_duration},
+    {"NAME", "run_name"},
+    {0},
+};
+
+static bool read_type(const char *typed, const char **type, GError **error)
+{
+    static const char *const types[][2] = {{"job", "JOB_RUN"}, {"submit", "SUBMIT_RUN"}, {"workflow", "WORKFLOW_RUN"}};
+    for (size_t i = 0; typed && i < G_N_ELEMENTS(types); i++)
+        if (g_ascii_strcasecmp(typed, types[i][0]) == 0 || g_ascii_strcasecmp(typed, types[i][1]) == 0)
+            *type = types[i][1];
+    return !typed || *type || fail(error, ERROR_USAGE, "--type takes job, submit or workflow, not '%s'", typed);
+}
+
+static bool list(Cli *cli, GError **error)
+{
+    RunFilter filter = {.active = cli_flag(cli, "active"), .completed = cli_flag(cli, "completed")};
+    if (filter.active && filter.completed)
+        return fail(error, ERROR_USAGE, "give --active or --completed, or neither for all runs");
+    if (!read_type(cli_value(cli, "type"), &filter.type, error) || !cli_time(cli, "since", &filter.since, error) ||
+        !cli_time(cli, "until", &filter.until, error) || !cli_api(cli, error))
+        return false;
+    if (filter.until && filter.since > filter.until)
+        return fail(error, ERROR_USAGE, "--since is later than --until");
+    if (cli_flag(cli, "job")) {
+        g_autoptr(cJSON) job = resolve(cli->api, KIND_JOB, cli_value(cli, "job"), error);
+        if (!job)
+            return false;
+        filter.job_id = json_int(job, "job_id");
+    }
+    g_autoptr(Pager) pager = runs_list(cli->api, &filter);
+    return show_list(cli, columns, pager, error);
+}
+
+static bool get(Cli *cli, GError **error)
+{
+    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
+    if (run)
+        show_run(cli, run);
+    return run != NULL;
+}
+
+static void print_output(Cli *cli, const cJSON *output)
+{
+    static const char *const parts[] = {"notebook_output.result", "logs", "error", "error_trace"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const char *text = json_text_or(output, parts[i], NULL);
+        if (!text)
+            continue;
+        if (i == 0) // a script may read the result, so it stays as it is
+            print_data(text, strlen(text));
+        print("%s%s", i == 0 ? "" : text, g_str_has_suffix(text, "\n") ? "" : "\n");
+    }
+    if (json_true(output, "notebook_output.truncated") || json_true(output, "logs_truncated"))
+        user_tell(cli->user, TONE_WARNING, "the workspace has truncated this output");
+}
+
+// A task that never ran, or that only starts others, has no output to give.
+static cJSON *output_or_none(Cli *cli, const cJSON *task, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *output = task_output(cli->api, task, &cause);
+    if (output)
+        return output;
+    if (!error_is(cause, ERROR_REFUSED) && !error_is(cause, ERROR_CONFLICT))
+        return fail_null(error, cause->code, "%s", cause->message);
+    user_tell(cli->user, TONE_WARNING, "task %s has no output: %s", json_text_or(task, "task_key", "?"),
+              cause->message);
+    output = cJSON_CreateObject();
+    json_set(output, "metadata", cJSON_Duplicate(task, true));
+    return output;
+}
+
+static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
+{
+    g_autoptr(cJSON) outputs = cJSON_CreateArray();
+    const cJSON *task;
+    cJSON_ArrayForEach (task, tasks) {
+        cJSON *output = output_or_none(cli, task, error);
+        if (!output)
+            return false;
+        cJSON_AddItemToArray(outputs, output);
+        if (!cli_flag(cli, "json")) {
+            print_styled(STYLE_BOLD, "=== %s: %s ===\n", json_text_or(task, "task_key", "?"), run_state(task));
+            print_output(cli, output);
+        }
+    }
+    if (cli_flag(cli, "json"))
+        print_json(outputs);
+    return true;
+}
+
+static bool show_output(Cli *cli, GError **error)
+{
+    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
+    if (!run)
+        return false;
+    if (!run_has_ended(run))
+        user_tell(cli->user, TONE_WARNING, "the run is still %s, so its output is not complete", run_state(run));
+    g_autoptr(cJSON) tasks = run_tasks(run);
+    if (cJSON_GetArraySize(tasks) > 1)
+        return show_outputs_of_tasks(cli, tasks, error);
+    g_autoptr(cJSON) output = task_output(cli->api, tasks->child ? tasks->child : run, error);
+    if (output && cli_flag(cli, "json"))
+        print_json(output);
+    else if (output)
+        print_output(cli, output);
+    return output != NULL;
+}
+
+static bool wait_for_end(Cli *cli, GError **error)
+{
+    Millis timeout = 0;
+    if (!cli_duration(cli, "timeout", &timeout, error))
+        return false;
+    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
+    return run && follow_and_show_run(cli, &run, false, timeout, error);
+}
+
+static bool cancel(Cli *cli, GError **error)
+{
+    Millis timeout = 0;
+    if (!cli_duration(cli, "timeout", &timeout, error))
+        return false;
+    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
+    if (!run)
+        return false;
+    g_autofree char *label = resolve_label(KIND_RUN, run);
+    if (run_has_ended(run)) {
+        user_tell(cli->user, TONE_NOTE, "There is nothing to cancel: %s has ended", label);
+    } else {
+        bool ok = run_cancel(cli->api, run, error) &&
+                  (cli_flag(cli, "no-wait") || run_wait(cli->api, &run, false, timeout, error));
+        if (!log_outcome(cli, ok, "CANCEL", "%s", label))
+            return false;
+    }
+    show_run(cli, run);
+    return true;
+}
+
+static const Option filter_options[] = {
+    {"job", 0, "JOB", "only this job's runs: a name, an id or a URL"},
+    {"active", 0, NULL, "only runs that have not ended"},
+    {"completed", 0, NULL, "only runs that have ended"},
+    {"type", 0, "TYPE", "job, submit (one-time runs) or workflow (started by a notebook)"},
+    {"since", 0, "TIME",
+     "only runs that started then or later: 2027-01-31, 2027-01-31T09:30:00Z, or an age such as 2h"},
+    {"until", 0, "TIME", "only runs that started then or earlier"},
+    {0},
+};
+
+static const Option timeout_options[] = {
+    {"timeout", 0, "SECONDS", "stop waiting after this long, and leave the run going; also 30m, 2h"},
+    {0},
+};
+
+static const Command verbs[] = {
+    {"list", "list runs, newest first", NULL, {filter_options, list_options}, .run = list},
+    {"get", "show a run and its tasks", "RUN", .run = get},
+    {"output", "show the result or error of a task, or of each task of a run", "RUN", .run = show_output},
+    {"wait",
+     "follow a run to its end, never cancelling it; fail unless it succeeds",
+     "RUN",
+     {timeout_options},
+     .run = wait_for_end},
+    {"cancel", "cancel a run, and wait until it has ended", "RUN", {wait_options}, .run = cancel},
+    {0},
+};
+
+const Command runs_command = {
+    "runs",
+    "list, read, wait for and cancel job runs",
+    .examples = "databricks-run runs list --job nightly --since 2d\n"
+                "databricks-run runs output 418230985123\n",
+    .verbs = verbs,
+};

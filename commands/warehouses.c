@@ -1,0 +1,16 @@
+// `warehouses`: SQL warehouses.
+#include "api/sql.h"
+#include "cli/service.h"
+
+static const Column columns[] = {
+    {"WAREHOUSE", "id"}, {"NAME", "name"}, {"STATE", "state"}, {"SIZE", "cluster_size"}, {0}};
+
+static const Listing listing = {WAREHOUSES, "warehouses", columns};
+
+static const Command verbs[] = {
+    {"list", "list SQL warehouses", NULL, {list_options}, .run = run_listing, .data = &listing},
+    {0},
+};
+
+const Command warehouses_command = {"warehouses", "list SQL warehouses", .examples = "databricks-run warehouses list\n",
+                                    .verbs = verbs};
