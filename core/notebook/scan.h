@@ -11,6 +11,8 @@ typedef struct {
     // The table "" stands for a mere use of its schema, as in USE; if the schema is "" too, of its catalog.
     char *name;
     char *catalog, *schema; // in lower case; NULL if unknown. Also set for a path in a volume.
+    bool removes;           // a write that only drops, empties, deletes or moves away
+    bool vague;             // a qualifier was given, but its value is unknown
     bool partial;           // a path that goes on in an unknown way, so `name` is only a folder above it
     // Access, or NULL: what stands behind a table that is defined here, namely a view's tables or a LOCATION. Whoever
     // reads or writes the table, in any notebook, does the same to these.

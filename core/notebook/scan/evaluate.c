@@ -1,0 +1,272 @@
+// Walks Python's expressions.
+#include "notebook/scan/findings.h"
+#include "notebook/scan/library.h"
+#include "notebook/scan/variables.h"
+
+static Value *evaluate_optional(Walk *walk, const Node *node)
+{
+    return node ? python_evaluate(walk, node) : NULL;
+}
+
+static Value *join_pieces(Walk *walk, const Node *pieces)
+{
+    Value *text = NULL;
+    for (const Node *piece = pieces; piece; piece = piece->next)
+        if (piece->kind != NODE_TEXT || *piece->text || !text) {
+            Value *more = python_evaluate(walk, piece);
+            text = text ? value_concatenate(walk, text, more) : more;
+        }
+    return text;
+}
+
+static void put_element(Walk *walk, Value *collection, const Node *element)
+{
+    if (element->kind == NODE_STAR) {
+        value_put_all(walk, collection, python_evaluate(walk, element->a));
+    } else if (element->kind == NODE_PAIR) {
+        Value *key = python_evaluate(walk, element->a);
+        value_put(collection, key, python_evaluate(walk, element->b));
+    } else {
+        value_put(collection, walk->unknown, python_evaluate(walk, element));
+    }
+}
+
+// A set is a list whose order is unknown.
+static Value *new_collection(Walk *walk, const Node *display)
+{
+    return value_collection(walk, display->kind == NODE_DICT ? VALUE_DICT : VALUE_LIST, display->kind != NODE_SET);
+}
+
+static Value *build(Walk *walk, const Node *display)
+{
+    Value *collection = new_collection(walk, display);
+    for (const Node *element = display->a; element; element = element->next)
+        put_element(walk, collection, element);
+    return collection;
+}
+
+typedef struct {
+    const Node *element, *clause;
+    Value *result;
+} Comprehension;
+
+static bool visit_clause(Walk *walk, Value *element, const void *data);
+
+static void follow_clauses(Walk *walk, Comprehension state)
+{
+    for (; state.clause && state.clause->kind != NODE_FOR; state.clause = state.clause->next) {
+        Truth truth = value_truth(python_evaluate(walk, state.clause));
+        state.result->exact &= truth != TRUTH_MAYBE;
+        if (truth == TRUTH_NO)
+            return;
+    }
+    if (!state.clause)
+        put_element(walk, state.result, state.element);
+    else if (!python_repeat(walk, python_evaluate(walk, state.clause->a->a), visit_clause, &state))
+        state.result->exact = false;
+}
+
+static bool visit_clause(Walk *walk, Value *element, const void *data)
+{
+    Comprehension state = *(const Comprehension *)data;
+    if (!walk_descend(walk))
+        return false;
+    python_assign(walk, state.clause->a->b, element);
+    state.clause = state.clause->next;
+    follow_clauses(walk, state);
+    walk->depth--;
+    return true;
+}
+
+static Value *comprehend(Walk *walk, const Node *node)
+{
+    Value *result = new_collection(walk, node->a);
+    Scope *scope = walk->frame.scope = scope_new(walk, walk->frame.scope);
+    scope->is_comprehension = true;
+    follow_clauses(walk, (Comprehension){node->a->a, node->b, result});
+    scope->finished = true;
+    walk->frame.scope = scope->outer;
+    return result;
+}
+
+// Even within a comprehension, := assigns outside it.
+static Value *assign(Walk *walk, const Node *node)
+{
+    Value *value = python_evaluate(walk, node->a);
+    Scope *scope = walk->frame.scope;
+    Mark start = history_mark(walk);
+    while (walk->frame.scope->is_comprehension)
+        walk->frame.scope = walk->frame.scope->outer;
+    for (const Node *target = node->b; target; target = target->next)
+        python_assign(walk, target, value);
+    if (scope->is_comprehension)
+        history_blur(walk, start);
+    walk->frame.scope = scope;
+    return value;
+}
+
+// Evaluates what may be skipped.
+static Value *evaluate_perhaps(Walk *walk, const Node *node)
+{
+    Mark start = history_mark(walk);
+    Value *value = python_evaluate(walk, node);
+    history_blur(walk, start);
+    return value;
+}
+
+static Value *choose(Walk *walk, const Node *node)
+{
+    Truth truth = value_truth(python_evaluate(walk, node->a));
+    Value *first = truth & TRUTH_YES ? evaluate_perhaps(walk, node->b) : NULL;
+    return value_either(walk, first, truth & TRUTH_NO ? evaluate_perhaps(walk, node->c) : NULL);
+}
+
+static Value *operate(Walk *walk, const Node *node)
+{
+    Value *left = python_evaluate(walk, node->a), *result = NULL;
+    Truth decisive = streq(node->text, "or") ? TRUTH_YES : streq(node->text, "and") ? TRUTH_NO : 0;
+    if (!decisive)
+        return python_operate(walk, node->text, left, python_evaluate(walk, node->b));
+    FOR_EACH_OPTION (option, left)
+        if (value_truth(option) & decisive)
+            result = value_either(walk, result, option);
+    return value_truth(left) == decisive ? result : value_either(walk, result, evaluate_perhaps(walk, node->b));
+}
+
+static Value *negate(Walk *walk, Value *value)
+{
+    Truth truth = value_truth(value);
+    return value_of_truth(walk, truth == TRUTH_MAYBE ? truth : truth ^ TRUTH_MAYBE);
+}
+
+static Value *subscript(Walk *walk, const Node *node)
+{
+    Value *owner = python_evaluate(walk, node->a);
+    if (node->b->kind != NODE_SLICE)
+        return python_index(walk, owner, python_evaluate(walk, node->b));
+    Value *start = evaluate_optional(walk, node->b->a), *stop = evaluate_optional(walk, node->b->b);
+    return python_slice(walk, owner, start, stop, evaluate_optional(walk, node->b->c));
+}
+
+static Value *call(Walk *walk, const Node *node)
+{
+    Value *callee = python_evaluate(walk, node->a);
+    Call arguments = {node->b ? value_collection(walk, VALUE_LIST, true) : walk->empty, walk->empty};
+    for (const Node *argument = node->b; argument; argument = argument->next) {
+        bool keyword = argument->kind == NODE_PAIR || (argument->kind == NODE_STAR && argument->text[1]);
+        if (keyword && arguments.keywords == walk->empty)
+            arguments.keywords = value_collection(walk, VALUE_DICT, true);
+        put_element(walk, keyword ? arguments.keywords : arguments.positional, argument);
+    }
+    walk_to_line(walk, node->line);
+    // An unknown method is a library's, but an unknown function may be one of the notebook's own.
+    FOR_EACH_OPTION (option, callee)
+        if (option->kind == VALUE_UNKNOWN && node->a->kind != NODE_ATTRIBUTE)
+            library_keep(walk, &arguments);
+    return python_call(walk, callee, arguments);
+}
+
+static Value *define_function(Walk *walk, const Node *node)
+{
+    Value *function = value_new(walk, VALUE_FUNCTION, walk->frame.helper);
+    function->node = node;
+    function->scope = walk->frame.scope;
+    for (Scope *scope = function->scope; scope && !scope->captured; scope = scope->outer)
+        scope->captured = true;
+    function->items = walk_array(walk);
+    for (const Node *parameter = node->a; parameter; parameter = parameter->next)
+        g_ptr_array_add(function->items, evaluate_optional(walk, parameter->a));
+    return function;
+}
+
+// Objects are not followed: once the class is used, its methods count as called with unknown arguments.
+static Value *define_class(Walk *walk, const Node *node)
+{
+    Value *class = value_collection(walk, VALUE_CLASS, true);
+    for (const Node *base = node->a; base; base = base->next)
+        value_put(class, NULL, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
+    Scope *body = class->scope = walk->frame.scope = scope_new(walk, walk->frame.scope);
+    Mark start = history_mark(walk);
+    python_execute(walk, node->b);
+    walk->frame.scope = body->outer;
+    for (guint i = start.assignments; i < walk->history->len && walk_spend(walk, 1); i++) {
+        const Variable *member = g_array_index(walk->history, Assignment, i).variable;
+        if (member->scope == body && member->value)
+            value_put(class, NULL, member->value);
+    }
+    GHashTableIter members;
+    void *name = NULL;
+    for (g_hash_table_iter_init(&members, body->variables); g_hash_table_iter_next(&members, &name, NULL);)
+        g_hash_table_add(walk->methods, name);
+    g_hash_table_remove_all(body->variables); // methods don't see them
+    return class;
+}
+
+// A generator's body runs whenever it is iterated over.
+static Value *yield(Walk *walk, const Node *node)
+{
+    value_lose(walk, evaluate_optional(walk, node->a));
+    walk->frame.result = value_either(walk, walk->frame.result, walk->unknown);
+    value_lose(walk, walk->frame.function);
+    return walk->unknown;
+}
+
+static Value *evaluate(Walk *walk, const Node *node)
+{
+    switch (node->kind) {
+    case NODE_NAME: {
+        Value *value = scope_find(walk->frame.scope, node->text);
+        return value ? value : library_global(walk, node->text);
+    }
+    case NODE_CONSTANT:
+        return value_new(walk, VALUE_CONSTANT, node->text);
+    case NODE_TEXT:
+        return value_text(walk, node->text);
+    case NODE_JOIN:
+        return join_pieces(walk, node->a);
+    case NODE_FIELD:
+        return python_format(walk, python_evaluate(walk, node->a), node->text);
+    case NODE_LIST:
+    case NODE_SET:
+    case NODE_DICT:
+        return build(walk, node);
+    case NODE_COMPREHENSION:
+        return comprehend(walk, node);
+    case NODE_ATTRIBUTE:
+        return library_attribute(walk, python_evaluate(walk, node->a), node->text);
+    case NODE_MODULE:
+        return library_import(walk, node->text);
+    case NODE_INDEX:
+        return subscript(walk, node);
+    case NODE_CALL:
+        return call(walk, node);
+    case NODE_OPERATOR:
+        return operate(walk, node);
+    case NODE_NOT:
+        return negate(walk, python_evaluate(walk, node->a));
+    case NODE_CHOICE:
+        return choose(walk, node);
+    case NODE_ASSIGN:
+        return assign(walk, node);
+    case NODE_FUNCTION:
+        return define_function(walk, node);
+    case NODE_CLASS:
+        return define_class(walk, node);
+    case NODE_YIELD:
+        return yield(walk, node);
+    default: // such as a slice among several
+        value_lose(walk, evaluate_optional(walk, node->a));
+        value_lose(walk, evaluate_optional(walk, node->b));
+        value_lose(walk, evaluate_optional(walk, node->c));
+        return walk->unknown;
+    }
+}
+
+Value *python_evaluate(Walk *walk, const Node *expression)
+{
+    if (!walk_descend(walk))
+        return walk->unknown;
+    Value *value = evaluate(walk, expression);
+    walk->depth--;
+    return value ? value : walk->unknown;
+}

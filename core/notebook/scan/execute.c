@@ -1,0 +1,288 @@
+// Walks Python's statements.
+#include "notebook/scan/findings.h"
+#include "notebook/scan/library.h"
+#include "notebook/scan/variables.h"
+
+#define MOST_ROUNDS 12
+
+static void unpack(Walk *walk, const Node *targets, Value *value)
+{
+    guint count = 0, position = 0;
+    bool starred = false;
+    for (const Node *target = targets; target; target = target->next, count++)
+        starred |= target->kind == NODE_STAR;
+    for (const Node *target = targets; target; target = target->next, position++) {
+        Value *part = NULL;
+        FOR_EACH_OPTION (option, value) {
+            Value *list = value_elements(walk, option);
+            bool fits = list->exact && list->items->len == count && !starred;
+            part = value_either(walk, part, fits ? list->items->pdata[position] : value_any_item(walk, list));
+        }
+        part = part ? part : walk->unknown;
+        if (target->kind == NODE_STAR) {
+            Value *rest = value_collection(walk, VALUE_LIST, false);
+            value_put(rest, NULL, part);
+            part = rest;
+        }
+        python_assign(walk, target->kind == NODE_STAR ? target->a : target, part);
+    }
+}
+
+// Stores into an item or an attribute; a NULL value deletes it.
+static void store(Walk *walk, const Node *target, Value *value)
+{
+    Value *owner = python_evaluate(walk, target->a);
+    Value *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
+    FOR_EACH_OPTION (option, owner) {
+        if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
+            value_change(walk, option, key, value);
+        } else {
+            value_lose(walk, option);
+            value_lose(walk, value);
+        }
+    }
+}
+
+// A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
+static Variable *variable_in(Walk *walk, Scope *scope, const char *name)
+{
+    bool given = scope == walk->globals && g_hash_table_contains(walk->scanner->library, name);
+    return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
+}
+
+void python_assign(Walk *walk, const Node *target, Value *value)
+{
+    if (!walk_descend(walk))
+        return;
+    if (target->kind == NODE_NAME)
+        variable_set(walk, variable_in(walk, walk->frame.scope, target->text), value);
+    else if (target->kind == NODE_LIST)
+        unpack(walk, target->a, value);
+    else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE)
+        store(walk, target, value);
+    else
+        note_barrier(walk, "has Python that is not understood");
+    walk->depth--;
+}
+
+static void erase(Walk *walk, const Node *target)
+{
+    if (target->kind == NODE_LIST) {
+        for (const Node *each = target->a; each; each = each->next)
+            erase(walk, each);
+    } else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE) {
+        store(walk, target, NULL);
+    } else if (target->kind == NODE_NAME && g_hash_table_contains(walk->scanner->library, target->text)) {
+        python_assign(walk, target, library_value(walk, target->text, NULL));
+    }
+}
+
+// Lists and dicts change in place, for all who hold them.
+static void update(Walk *walk, const Node *operation)
+{
+    Value *left = python_evaluate(walk, operation->a), *right = python_evaluate(walk, operation->b), *result = NULL;
+    FOR_EACH_OPTION (option, left) {
+        bool in_place = option->kind == VALUE_LIST || option->kind == VALUE_DICT;
+        if (in_place)
+            collection_extend(walk, option, right);
+        result = value_either(walk, result, in_place ? option : python_operate(walk, operation->text, option, right));
+    }
+    python_assign(walk, operation->a, result);
+}
+
+static void share(Walk *walk, const Node *statement)
+{
+    if (walk->in_callback)
+        note_barrier(walk, "changes %s from a function whose calls cannot be followed", statement->a->text);
+    for (const Node *name = statement->a; name; name = name->next) {
+        Scope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
+        while (scope && !g_hash_table_contains(scope->variables, name->text))
+            scope = scope->outer;
+        Variable *variable = variable_in(walk, scope ? scope : walk->globals, name->text);
+        g_hash_table_insert(walk->frame.scope->variables, (char *)name->text, variable);
+    }
+}
+
+static bool jump(Walk *walk, const Node *statement)
+{
+    Value *value = walk->none;
+    for (const Node *operand = statement->a; operand; operand = operand->next)
+        value = python_evaluate(walk, operand);
+    if (streq(statement->text, "return")) {
+        walk->frame.result = value_either(walk, walk->frame.result, value);
+        walk->frame.jumps |= JUMP_RETURN;
+    } else if (!streq(statement->text, "raise")) {
+        walk->frame.jumps |= streq(statement->text, "break") ? JUMP_BREAK : JUMP_CONTINUE;
+    }
+    return false;
+}
+
+static bool branch(Walk *walk, const Node *statement)
+{
+    Truth truth = value_truth(python_evaluate(walk, statement->a));
+    if (truth != TRUTH_MAYBE)
+        return python_execute(walk, truth == TRUTH_YES ? statement->b : statement->c);
+    Mark start = history_mark(walk);
+    bool first_ends = python_execute(walk, statement->b);
+    Mark rewound = history_rewind(walk, start);
+    bool second_ends = python_execute(walk, statement->c);
+    history_merge(walk, rewound, first_ends, second_ends);
+    return first_ends || second_ends;
+}
+
+static bool attempt(Walk *walk, const Node *statement)
+{
+    Mark start = history_mark(walk);
+    bool ends = python_execute(walk, statement->a);
+    history_blur(walk, start);
+    for (const Node *handler = statement->b; handler; handler = handler->next) {
+        start = history_mark(walk);
+        ends |= python_execute(walk, handler->a);
+        history_blur(walk, start);
+    }
+    return python_execute(walk, statement->c) && ends;
+}
+
+// Any context but a file may swallow an exception.
+static void enter_context(Walk *walk, const Node *statement)
+{
+    bool only_files = true;
+    for (const Node *item = statement->a; item; item = item->next) {
+        Value *context = python_evaluate(walk, item);
+        only_files &= context->kind == VALUE_NAMED && streq(context->text, "open()");
+    }
+    Mark start = history_mark(walk);
+    python_execute(walk, statement->b);
+    if (!only_files)
+        history_blur(walk, start);
+}
+
+// Walks each element once. False if that is not all that can happen, because the list changed meanwhile.
+static bool unroll(Walk *walk, Value *list, Visit *visit, const void *data)
+{
+    FOR_EACH (Value, element, list->items) {
+        Mark start = history_mark(walk);
+        bool ends = visit(walk, element, data);
+        if (walk->frame.jumps & JUMP_CONTINUE)
+            history_blur(walk, start);
+        else if (!ends)
+            break;
+    }
+    return list->exact;
+}
+
+// The first round lets variables and lists gain values; what still gains in a later one becomes unknown.
+static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
+{
+    guint64 settled = walk->settled;
+    bool gained = true;
+    for (int round = 0; gained && walk_spend(walk, 1); round++) {
+        if (round == MOST_ROUNDS) {
+            note_barrier(walk, "has a loop that cannot be followed");
+            break;
+        }
+        Mark start = history_mark(walk);
+        guint growth = walk->growth;
+        walk->settled = round ? start.steps : settled;
+        FOR_EACH (Value, element, list->items) {
+            Mark before = history_mark(walk);
+            visit(walk, element, data);
+            history_blur(walk, before);
+        }
+        gained = history_widen(walk, start, round > 0) || growth != walk->growth || !round;
+    }
+    walk->settled = settled;
+}
+
+bool python_repeat(Walk *walk, Value *iterable, Visit *visit, const void *data)
+{
+    Value *list = value_elements(walk, iterable);
+    Jump outer = walk->frame.jumps;
+    Mark start = history_mark(walk);
+    walk->frame.jumps = 0;
+    bool exact = list->exact && unroll(walk, list, visit, data);
+    if (!exact || walk->frame.jumps & JUMP_BREAK)
+        history_blur(walk, start);
+    if (!exact)
+        settle(walk, list, visit, data);
+    walk->frame.jumps = outer | (walk->frame.jumps & JUMP_RETURN);
+    return exact;
+}
+
+static bool visit_body(Walk *walk, Value *element, const void *data)
+{
+    const Node *loop = data;
+    if (loop->kind == NODE_FOR)
+        python_assign(walk, loop->a->b, element);
+    else if (value_truth(python_evaluate(walk, loop->a)) == TRUTH_NO)
+        return false;
+    return python_execute(walk, loop->b);
+}
+
+static void loop(Walk *walk, const Node *statement)
+{
+    Value *iterable = statement->kind == NODE_FOR ? python_evaluate(walk, statement->a->a) : walk->unknown;
+    python_repeat(walk, iterable, visit_body, statement);
+    Mark start = history_mark(walk);
+    python_execute(walk, statement->c);
+    history_blur(walk, start);
+}
+
+static bool execute(Walk *walk, const Node *statement)
+{
+    switch (statement->kind) {
+    case NODE_BLOCK:
+        return python_execute(walk, statement->a);
+    case NODE_IF:
+        return branch(walk, statement);
+    case NODE_TRY:
+        return attempt(walk, statement);
+    case NODE_JUMP:
+        return jump(walk, statement);
+    case NODE_FOR:
+    case NODE_WHILE:
+        loop(walk, statement);
+        break;
+    case NODE_WITH:
+        enter_context(walk, statement);
+        break;
+    case NODE_UPDATE:
+        update(walk, statement->a);
+        break;
+    case NODE_DELETE:
+        erase(walk, statement->a);
+        break;
+    case NODE_SHARE:
+        share(walk, statement);
+        break;
+    case NODE_IMPORT_ALL:
+        library_import_all(walk, python_evaluate(walk, statement->a));
+        break;
+    case NODE_MAGIC:
+        python_magic(walk, statement->text);
+        break;
+    default:
+        python_evaluate(walk, statement);
+    }
+    return true;
+}
+
+bool python_execute(Walk *walk, const Node *statements)
+{
+    if (!walk_descend(walk))
+        return true;
+    bool ends = true;
+    for (const Node *statement = statements; statement && ends; statement = statement->next) {
+        walk_to_line(walk, statement->line);
+        ends = execute(walk, statement);
+    }
+    walk->depth--;
+    return ends;
+}
+
+void python_magic(Walk *walk, const char *line)
+{
+    const char *name = walk_text(walk, line, strcspn(line, " \t\r"));
+    if (!text_in(name + 1, *name == '%' ? HARMLESS_MAGICS : "pip"))
+        note_barrier(walk, *name == '!' ? "runs the shell command %s" : "uses %s", name);
+}

@@ -1,0 +1,293 @@
+#include "notebook/scan/findings.h"
+
+#include "notebook/references.h"
+#include "notebook/scan/names.h"
+#include "notebook/scan/variables.h"
+
+#define LONGEST_REASON 120
+#define STEPS_PER_FINDING 10
+
+void note_barrier(Walk *walk, const char *format, ...)
+{
+    if (walk->scan->barrier)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, arguments), HOLES, '?');
+    va_end(arguments);
+    g_autofree char *reason = text_one_line(text, LONGEST_REASON);
+    walk->scan->barrier_line = walk->line;
+    walk->scan->barrier = walk->frame.helper
+                              ? g_strdup_printf("%s (in %s, line %d)", reason, walk->frame.helper, walk->helper_line)
+                              : g_steal_pointer(&reason);
+    walk->scan->only_runs &= walk->running->len > 1;
+}
+
+// What a %run target does by itself is not the scanned notebook's own doing.
+static void note_deed(Walk *walk, bool acts, bool writes_data)
+{
+    if (walk->running->len > 1)
+        return;
+    walk->scan->only_runs = false;
+    walk->scan->acts |= acts;
+    walk->scan->writes_data |= writes_data;
+}
+
+static bool is_new(Walk *walk, const char *kind, const char *name)
+{
+    return g_hash_table_add(walk->noted, (char *)walk_join(walk, kind, " ", name));
+}
+
+void access_free(void *access)
+{
+    Access *self = access;
+    g_free(self->name);
+    g_free(self->catalog);
+    g_free(self->schema);
+    g_clear_pointer(&self->behind, g_ptr_array_unref);
+    g_free(self);
+}
+
+static Access *add_copy(GPtrArray *accesses, const Access *access)
+{
+    Access *copy = g_memdup2(access, sizeof *access);
+    copy->name = g_strdup(access->name);
+    copy->catalog = g_strdup(access->catalog);
+    copy->schema = g_strdup(access->schema);
+    copy->behind = access->behind && access->behind->len ? g_ptr_array_new_with_free_func(access_free) : NULL;
+    if (copy->behind)
+        FOR_EACH (const Access, hidden, access->behind)
+            add_copy(copy->behind, hidden);
+    g_ptr_array_add(accesses, copy);
+    return copy;
+}
+
+// Each definition with something behind it is listed, since that may differ.
+static void list_write(Walk *walk, const Access *access, const char *key)
+{
+    Access *listed = g_hash_table_lookup(walk->noted, key);
+    if (listed)
+        listed->removes &= access->removes;
+    if (!listed || (access->behind && access->behind->len))
+        g_hash_table_insert(walk->noted, (char *)key, add_copy(walk->scan->accesses, access));
+}
+
+static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
+{
+    if (!walk_spend(walk, STEPS_PER_FINDING * (guint64)(1 + (access.behind ? access.behind->len : 0))))
+        return;
+    if (*access.name || access.is_path)
+        note_deed(walk, use & (USE_WRITE | USE_REMOVE), use & USE_WRITE);
+    access.line = walk->line;
+    const char *schema =
+        walk_join(walk, access.catalog ? access.catalog : "?", ".", access.schema ? access.schema : "?");
+    const char *key = walk_join(walk, schema,
+                                !access.is_path  ? " table "
+                                : access.partial ? " in "
+                                                 : " at ",
+                                access.name);
+    if (use & USE_READ && is_new(walk, "read", key))
+        add_copy(walk->scan->accesses, &access);
+    access.writes = use & (USE_WRITE | USE_REMOVE);
+    access.removes = access.writes && !(use & USE_WRITE);
+    if (access.writes)
+        list_write(walk, &access, walk_join(walk, "write", " ", key));
+    if (found)
+        add_copy(found, &access);
+}
+
+static const char *verb_of(Use use)
+{
+    return use == USE_READ ? "reads" : use == USE_REMOVE ? "removes" : "writes";
+}
+
+static void note_absolute_path(Walk *walk, const char *path, Use use, GPtrArray *found)
+{
+    Access access = {.is_path = true};
+    if (!name_path(walk, path, &access))
+        note_barrier(walk, "%s a path that is not known before it runs: %s", verb_of(use), path);
+    else if (use != USE_MAKE_FOLDER || access.partial)
+        note_access(walk, access, use == USE_MAKE_FOLDER ? USE_WRITE : use, found);
+    else if (is_new(walk, "folder", access.name))
+        g_ptr_array_add(walk->scan->folders, g_strdup(access.name));
+}
+
+void note_path(Walk *walk, Value *path, Use use, GPtrArray *found)
+{
+    FOR_EACH_OPTION (option, path ? path : walk->unknown) {
+        const char *text = value_spelling(option);
+        if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")))
+            continue;
+        if (option->kind == VALUE_LIST && walk_descend(walk)) {
+            FOR_EACH (Value, item, option->items)
+                note_path(walk, item, use, found);
+            walk->depth--;
+        } else if (name_is_relative(text)) { // to the root for Spark and the local engine, else to the notebook
+            g_autofree char *folder = g_path_get_dirname(walk->name);
+            if (*folder != '/')
+                text_assign(&folder, walk_join(walk, walk->context->root ? walk->context->root : "", "/", folder));
+            note_absolute_path(walk, walk_join(walk, "", "/", text), use, found);
+            note_absolute_path(walk, walk_join(walk, folder, "/", text), use, found);
+        } else {
+            note_absolute_path(walk, text, use, found);
+        }
+    }
+}
+
+static char *current(Walk *walk, const char *what)
+{
+    return (char *)value_known(session_get(walk, "current", what));
+}
+
+static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArray *behind, GPtrArray *found)
+{
+    DottedName name = name_split(walk, text);
+    if (name.path) {
+        note_path(walk, value_text(walk, name.path), use, found);
+        return;
+    }
+    if (!name.parts[0]) {
+        note_barrier(walk, "%s a table whose name is not known before it runs: %s", verb_of(use), text);
+        return;
+    }
+    Value *view = name.count == 1 ? session_get(walk, "view", name.parts[0]) : NULL;
+    Truth temporary = view ? value_truth(view) : TRUTH_NO;
+    if (temporary & TRUTH_YES && use & USE_WRITE)
+        note_barrier(walk, "writes through the temporary view %s", text);
+    if (streq(name.parts[1], "information_schema") || streq(name.parts[2], "system"))
+        note_barrier(walk, "reads %s, which any notebook may change", text);
+    Access access = {.name = name.parts[0], .behind = (GPtrArray *)behind};
+    access.schema = name.count > 1 ? name.parts[1] : current(walk, "schema");
+    access.catalog = name.count > 2 ? name.parts[2] : current(walk, "catalog");
+    access.vague = (!access.schema && name.count > 1) || (!access.catalog && name.count > 2);
+    if (temporary != TRUTH_YES)
+        note_access(walk, access, use, found);
+    if (temporary & TRUTH_YES && use == USE_REMOVE)
+        session_set(walk, "view", name.parts[0], walk->unknown);
+}
+
+void note_table(Walk *walk, Value *name, Use use, const GPtrArray *behind)
+{
+    FOR_EACH_OPTION (option, name ? name : walk->unknown)
+        if (!value_is_none(option))
+            note_one_table(walk, value_spelling(option), use, behind, NULL);
+}
+
+void note_source(Walk *walk, Value *name, GPtrArray *found)
+{
+    FOR_EACH_OPTION (option, name)
+        note_one_table(walk, value_spelling(option), USE_READ, NULL, found);
+}
+
+void note_volume(Walk *walk, Value *name, Use use)
+{
+    FOR_EACH_OPTION (option, name) {
+        DottedName volume = name_split(walk, value_spelling(option));
+        const char *parts[] = {volume.count > 2 ? volume.parts[2] : current(walk, "catalog"),
+                               volume.count > 1 ? volume.parts[1] : current(walk, "schema"), volume.parts[0]};
+        const char *path = "/Volumes";
+        for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+            path = walk_join(walk, path, "/", parts[i] ? parts[i] : ANY_TEXT);
+        note_path(walk, value_text(walk, path), use, NULL);
+        note_access(walk, (Access){.name = "", .catalog = (char *)parts[0], .schema = (char *)parts[1]}, USE_READ,
+                    NULL);
+    }
+    note_deed(walk, true, false);
+}
+
+static SchemaChange split_schema(Walk *walk, const Value *option, bool is_catalog)
+{
+    DottedName name = name_split(walk, value_spelling(option));
+    if (is_catalog)
+        return (SchemaChange){.is_catalog = true, .catalog = name.parts[0]};
+    return (SchemaChange){.catalog = name.count > 1 ? name.parts[1] : current(walk, "catalog"),
+                          .schema = name.parts[0]};
+}
+
+void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog)
+{
+    note_deed(walk, true, false);
+    FOR_EACH_OPTION (option, name) {
+        SchemaChange change = split_schema(walk, option, is_catalog);
+        change = (SchemaChange){verb, is_catalog, g_strdup(change.catalog), g_strdup(change.schema), walk->line};
+        g_ptr_array_add(walk->scan->schemas, g_memdup2(&change, sizeof change));
+        walk->steps += STEPS_PER_FINDING;
+        if (verb == SCHEMA_DROP)
+            note_barrier(walk, "drops the %s %s", is_catalog ? "catalog" : "schema", value_spelling(option));
+        else if (!(is_catalog ? change.catalog : change.schema))
+            note_barrier(walk, "creates a %s whose name is not known before it runs",
+                         is_catalog ? "catalog" : "schema");
+    }
+}
+
+void note_schema_use(Walk *walk, Value *name, bool is_catalog)
+{
+    FOR_EACH_OPTION (option, name) {
+        SchemaChange used = split_schema(walk, option, is_catalog);
+        Access access = {.name = "", .catalog = used.catalog, .schema = is_catalog ? "" : used.schema};
+        note_access(walk, access, USE_READ, NULL);
+    }
+}
+
+void note_current_schema(Walk *walk, Value *name, bool is_catalog)
+{
+    note_schema_use(walk, name, is_catalog);
+    SchemaChange used = split_schema(walk, name, is_catalog);
+    session_set(walk, "current", "catalog", used.catalog ? value_text(walk, used.catalog) : walk->unknown);
+    session_set(walk, "current", "schema", used.schema ? value_text(walk, used.schema) : walk->unknown);
+}
+
+void note_temporary_view(Walk *walk, Value *name, bool exists)
+{
+    FOR_EACH_OPTION (option, name) {
+        const char *view = name_split(walk, value_spelling(option)).parts[0];
+        if (view)
+            session_set(walk, "view", view,
+                        value_of_truth(walk, option != name ? TRUTH_MAYBE
+                                             : exists       ? TRUTH_YES
+                                                            : TRUTH_NO));
+        else if (!exists)
+            note_barrier(walk, "drops a temporary view whose name is not known before it runs");
+    }
+}
+
+void note_launch(Walk *walk, Value *target, bool with_arguments)
+{
+    FOR_EACH_OPTION (option, target ? target : walk->unknown) {
+        const char *path = value_known(option);
+        Launch launch = {path ? notebook_resolve(walk->context->root, walk->name, path) : NULL, with_arguments,
+                         walk->line};
+        g_ptr_array_add(walk->scan->launches, g_memdup2(&launch, sizeof launch));
+        walk->steps += STEPS_PER_FINDING;
+        note_barrier(walk, "launches %s with dbutils.notebook.run", launch.name ? launch.name : "a notebook");
+    }
+    note_deed(walk, true, false);
+}
+
+static void list_widget(Walk *walk, const char *name)
+{
+    if (is_new(walk, "widget", name))
+        g_ptr_array_add(walk->scan->widgets, g_strdup(name));
+}
+
+// A widget that is defined twice may keep either default.
+void note_widget(Walk *walk, Value *name, Value *initial)
+{
+    FOR_EACH_OPTION (option, name) {
+        walk->scan->any_widget |= !value_known(option);
+        if (!value_known(option))
+            continue;
+        list_widget(walk, option->text);
+        Variable *widget = scope_variable(walk, walk->session, walk_join(walk, "widget", " ", option->text), NULL);
+        variable_set(walk, widget, value_either(walk, widget->value, initial ? initial : walk->unknown));
+    }
+}
+
+Value *read_widget(Walk *walk, const char *name)
+{
+    list_widget(walk, name);
+    const char *parameter = walk->context->parameters ? g_hash_table_lookup(walk->context->parameters, name) : NULL;
+    Value *given =
+        value_either(walk, session_get(walk, "argument", name), parameter ? value_text(walk, parameter) : NULL);
+    return given ? given : session_get(walk, "widget", name);
+}

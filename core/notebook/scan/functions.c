@@ -1,0 +1,187 @@
+// Calls of the notebook's own functions, and values that leave the scan's sight.
+#include "notebook/scan/findings.h"
+#include "notebook/scan/library.h"
+#include "notebook/scan/variables.h"
+
+static Value *positional_argument(Walk *walk, const Call *call, int position)
+{
+    if (position < 0)
+        return NULL;
+    if (!call->positional->exact)
+        return value_either(walk, value_any_item(walk, call->positional), walk->unknown);
+    return (guint)position < call->positional->items->len ? call->positional->items->pdata[position] : NULL;
+}
+
+Value *call_argument(Walk *walk, const Call *call, int position, const char *keywords)
+{
+    Value *found = positional_argument(walk, call, position);
+    for (guint i = 0; keywords && i < call->keywords->items->len && walk_spend(walk, 1); i++) {
+        const char *keyword = value_known(call->keywords->keys->pdata[i]);
+        if (!keyword || text_in(keyword, keywords))
+            found = value_either(walk, found, call->keywords->items->pdata[i]);
+    }
+    return found;
+}
+
+static bool has_parameter(const Node *parameters, const char *name)
+{
+    while (parameters && (parameters->b || !streq(parameters->text, name)))
+        parameters = parameters->next;
+    return parameters;
+}
+
+static Value *remaining_keywords(Walk *walk, const Node *parameters, const Value *keywords)
+{
+    Value *rest = value_collection(walk, VALUE_DICT, keywords->exact);
+    for (guint i = 0; i < keywords->items->len && walk_spend(walk, 1); i++)
+        if (!has_parameter(parameters, value_known(keywords->keys->pdata[i])))
+            value_put(rest, keywords->keys->pdata[i], keywords->items->pdata[i]);
+    return rest;
+}
+
+static void bind_parameters(Walk *walk, const Value *function, const Call *call)
+{
+    int position = 0;
+    Value **fallback = (Value **)function->items->pdata;
+    for (const Node *parameter = function->node->a; parameter; parameter = parameter->next, fallback++) {
+        Value *value = NULL;
+        if (!parameter->b) {
+            value = call_argument(walk, call, position, parameter->text);
+            if (!value || !call->positional->exact || !call->keywords->exact)
+                value = value_either(walk, value, *fallback);
+            position += position >= 0;
+        } else if (parameter->b->text[1]) {
+            value = remaining_keywords(walk, function->node->a, call->keywords);
+        } else {
+            value =
+                python_slice(walk, value_elements(walk, call->positional), value_integer(walk, position), NULL, NULL);
+            position = -1;
+        }
+        if (parameter->text)
+            scope_variable(walk, walk->frame.scope, parameter->text, value ? value : walk->unknown);
+        walk->steps++;
+    }
+}
+
+static Value *enter(Walk *walk, Value *function, const Call *call)
+{
+    Frame caller = walk->frame;
+    int line = walk->line, helper_line = walk->helper_line;
+    Mark start = history_mark(walk);
+    walk->frame = (Frame){scope_new(walk, function->scope), function, NULL, function->text};
+    bind_parameters(walk, function, call);
+    bool ends = python_execute(walk, function->node->b);
+    Frame callee = walk->frame;
+    callee.scope->finished = true;
+    walk->frame = caller;
+    walk->line = line;
+    walk->helper_line = helper_line;
+    if (callee.jumps & JUMP_RETURN)
+        history_blur(walk, start);
+    return value_either(walk, callee.result, ends ? walk->none : NULL);
+}
+
+void python_call_back(Walk *walk, Value *function)
+{
+    Call call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
+    value_put(call.keywords, walk->unknown, walk->unknown);
+    guint64 settled = walk->settled;
+    Mark start = history_mark(walk);
+    walk->settled = walk->steps;
+    walk->in_callback++;
+    value_lose(walk, enter(walk, function, &call));
+    walk->in_callback--;
+    walk->settled = settled;
+    history_blur(walk, start);
+}
+
+static Value *call_option(Walk *walk, Value *callee, Call call)
+{
+    if (callee->kind == VALUE_NAMED)
+        return library_call(walk, callee, call);
+    if (callee->kind == VALUE_FUNCTION && !callee->busy) {
+        callee->busy = true;
+        Value *result = enter(walk, callee, &call);
+        callee->busy = false;
+        return result;
+    }
+    if (callee->kind == VALUE_FUNCTION || callee->kind == VALUE_CLASS) { // recursion, or a new object
+        value_lose(walk, callee);
+        return library_keep(walk, &call);
+    }
+    value_lend(walk, call.positional);
+    value_lend(walk, call.keywords);
+    return walk->unknown;
+}
+
+Value *python_call(Walk *walk, Value *callee, Call call)
+{
+    Value *result = NULL;
+    FOR_EACH_OPTION (option, callee) {
+        Mark start = history_mark(walk);
+        result = value_either(walk, result, walk_spend(walk, 1) ? call_option(walk, option, call) : NULL);
+        if (option != callee)
+            history_blur(walk, start);
+    }
+    return result;
+}
+
+static void hand_over(Walk *walk, Value *value, bool for_good);
+
+static void hand_over_all(Walk *walk, const GPtrArray *values, bool for_good)
+{
+    if (values)
+        FOR_EACH (Value, value, values)
+            hand_over(walk, value, for_good);
+}
+
+static void forget(Walk *walk, Value *collection)
+{
+    GPtrArray *items = collection->items, *keys = collection->keys;
+    Value *anything = value_collection(walk, collection->kind, false);
+    value_put(anything, walk->unknown, walk->unknown);
+    walk->growth += collection->born < walk->settled;
+    collection->forgotten = true;
+    collection->exact = false;
+    collection->items = anything->items;
+    collection->keys = anything->keys;
+    hand_over_all(walk, keys, true);
+    hand_over_all(walk, items, true);
+}
+
+static void hand_over(Walk *walk, Value *value, bool for_good)
+{
+    if (!value || value->kind <= VALUE_PATH || value->forgotten || value == walk->empty || !walk_descend(walk))
+        return;
+    if (value->kind == VALUE_NAMED) {
+        if (!library_may_go(value, for_good))
+            note_barrier(walk, "uses %s in a way that cannot be followed", value->text);
+        hand_over(walk, value->subject, for_good);
+    } else if (value->kind == VALUE_FUNCTION) {
+        value->forgotten = true;
+        if (!walk->callbacks->len)
+            walk->first_callback = walk->history->len;
+        g_ptr_array_add(walk->callbacks, value);
+        python_call_back(walk, value);
+    } else if (value->kind == VALUE_EITHER) {
+        hand_over_all(walk, value->items, for_good);
+    } else if (for_good || value->kind == VALUE_CLASS) {
+        forget(walk, value);
+    } else if (!value->busy) {
+        value->busy = true;
+        hand_over_all(walk, value->keys, false);
+        hand_over_all(walk, value->items, false);
+        value->busy = false;
+    }
+    walk->depth--;
+}
+
+void value_lend(Walk *walk, Value *value)
+{
+    hand_over(walk, value, false);
+}
+
+void value_lose(Walk *walk, Value *value)
+{
+    hand_over(walk, value, true);
+}

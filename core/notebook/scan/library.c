@@ -1,0 +1,184 @@
+#include "notebook/scan/library.h"
+
+#include "notebook/scan/variables.h"
+
+#define LONGEST_NAME 200
+
+static void add_row(GHashTable *library, const Known *row)
+{
+    g_auto(GStrv) owners = g_strsplit(row->owners ? row->owners : "", " ", -1);
+    g_auto(GStrv) names = g_strsplit(row->names, " ", -1);
+    for (char **name = names; *name; name++) {
+        if (!*owners)
+            g_hash_table_insert(library, g_strdup(*name), (Known *)row);
+        for (char **owner = owners; *owner; owner++)
+            g_hash_table_insert(library, g_strconcat(*owner, ".", *name, NULL), (Known *)row);
+    }
+}
+
+GHashTable *library_new(void)
+{
+    const Known *tables[] = {harmless_calls, text_calls, collection_calls, file_calls, spark_calls};
+    GHashTable *library = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Known *row = tables[i]; row->names; row++)
+            add_row(library, row);
+    return library;
+}
+
+static const Known *find(const Walk *walk, const char *owner, const char *name)
+{
+    char key[2 * LONGEST_NAME + 2];
+    if (strlen(owner) > LONGEST_NAME || strlen(name) > LONGEST_NAME)
+        return NULL;
+    g_stpcpy(g_stpcpy(g_stpcpy(key, owner), *owner ? "." : ""), name);
+    return g_hash_table_lookup(walk->scanner->library, key);
+}
+
+static Value *named(Walk *walk, const char *name, const Known *known, Value *subject)
+{
+    Value *value = value_new(walk, VALUE_NAMED, name);
+    value->known = known;
+    value->subject = subject;
+    return value;
+}
+
+// A property is called at once.
+static Value *resolve(Walk *walk, Value *value)
+{
+    bool property = value->known && value->known->flags & KNOWN_PROPERTY;
+    return property ? library_call(walk, value, (Call){walk->empty, walk->empty}) : value;
+}
+
+Value *library_value(Walk *walk, const char *name, Value *subject)
+{
+    const Known *known = g_hash_table_lookup(walk->scanner->library, name);
+    return resolve(walk, named(walk, name, known ? known : find(walk, name, "*"), subject));
+}
+
+Value *library_global(Walk *walk, const char *name)
+{
+    if (g_hash_table_contains(walk->scanner->library, name))
+        return library_value(walk, name, NULL);
+    if (g_str_has_suffix(name, "Error") || g_str_has_suffix(name, "Warning"))
+        return library_value(walk, "Exception", NULL);
+    if (walk->imported_all)
+        return library_attribute(walk, library_value(walk, "pyspark.sql.functions", NULL), name);
+    return named(walk, name, NULL, NULL);
+}
+
+Value *library_import(Walk *walk, const char *module)
+{
+    if (find(walk, module, "*") || find(walk, "import", module))
+        return library_value(walk, module, NULL);
+    note_barrier(walk, "imports %s, whose code is not read", streq(module, ".") ? "a module beside it" : module);
+    return walk->unknown;
+}
+
+void library_import_all(Walk *walk, Value *module)
+{
+    if (module->kind == VALUE_NAMED && text_in(module->text, "pyspark.sql.functions pyspark.sql.types "
+                                                             "pyspark.sql.window typing datetime decimal math"))
+        walk->imported_all = true;
+    else if (module->kind == VALUE_NAMED && text_in(module->text, "delta delta.tables"))
+        variable_set(walk, scope_variable(walk, walk->globals, "DeltaTable", NULL),
+                     library_value(walk, "DeltaTable()", NULL));
+    else
+        note_barrier(walk, "imports * from %s", module->kind == VALUE_NAMED ? module->text : "a module");
+}
+
+static Value *attribute_of_unknown(Walk *walk, const char *name)
+{
+    const Known *known = find(walk, "any()", name);
+    if (!known && g_hash_table_contains(walk->methods, name))
+        known = find(walk, "any()", "apply");
+    return known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : walk->unknown;
+}
+
+static Value *attribute_of_named(Walk *walk, const char *owner, const Known *owner_row, Value *subject,
+                                 const char *name)
+{
+    const char *dotted = strlen(owner) > LONGEST_NAME ? owner : walk_join(walk, owner, ".", name);
+    if (find(walk, owner, name) || find(walk, dotted, "*"))
+        return library_value(walk, dotted, subject);
+    const Known *rest = owner_row && streq(owner_row->names, "*") ? owner_row : find(walk, owner, "*");
+    if (rest && find(walk, "any()", name))
+        return attribute_of_unknown(walk, name);
+    return named(walk, dotted, rest, subject);
+}
+
+static Value *attribute_of(Walk *walk, Value *owner, const char *name)
+{
+    static const char *const types[] = {
+        [VALUE_TEXT] = "str()", [VALUE_PATH] = "Path()", [VALUE_LIST] = "list()", [VALUE_DICT] = "dict()"};
+    if (owner->kind == VALUE_NAMED)
+        return attribute_of_named(walk, owner->text, owner->known, owner->subject, name);
+    if (owner->kind < G_N_ELEMENTS(types) && types[owner->kind])
+        return attribute_of_named(walk, types[owner->kind], NULL, owner, name);
+    if (value_is_none(owner))
+        return NULL;
+    if (!streq(name, "__name__"))
+        value_lose(walk, owner);
+    return attribute_of_unknown(walk, name);
+}
+
+Value *library_attribute(Walk *walk, Value *owner, const char *name)
+{
+    Value *result = NULL;
+    FOR_EACH_OPTION (option, owner)
+        result = value_either(walk, result, attribute_of(walk, option, name));
+    return result;
+}
+
+Value *library_call(Walk *walk, Value *callee, Call call)
+{
+    const Known *known = call.known = callee->known;
+    call.subject = callee->subject;
+    call.name = callee->text;
+    if (!known)
+        return library_refuse(walk, &call);
+    if (!(known->flags & KNOWN_HOLDS)) {
+        value_lend(walk, call.positional);
+        value_lend(walk, call.keywords);
+    }
+    Value *result = known->handler ? known->handler(walk, &call) : NULL;
+    return result ? result : known->result ? library_value(walk, known->result, call.subject) : walk->unknown;
+}
+
+bool library_may_go(const Value *named, bool for_good)
+{
+    const Known *known = named->known;
+    if (!known || known->flags & KNOWN_OBJECT)
+        return known && !for_good;
+    if (for_good && known->result && !g_str_has_prefix(known->result, "open()"))
+        return false;
+    return !known->handler || known->handler == library_keep || known->flags & (KNOWN_PURE | KNOWN_HOLDS);
+}
+
+Value *call_first(Walk *walk, const Call *call)
+{
+    return call_argument(walk, call, 0, call->known->keywords);
+}
+
+Value *library_keep(Walk *walk, const Call *call)
+{
+    value_lose(walk, call->positional);
+    value_lose(walk, call->keywords);
+    return walk->unknown;
+}
+
+Value *library_refuse(Walk *walk, const Call *call)
+{
+    note_barrier(walk, "calls %s, whose effect is not known", call->name);
+    return library_keep(walk, call);
+}
+
+Value *library_number(Walk *walk, G_GNUC_UNUSED const Call *call)
+{
+    return value_new(walk, VALUE_CONSTANT, ANY_WORD);
+}
+
+Value *library_subject(G_GNUC_UNUSED Walk *walk, const Call *call)
+{
+    return call->subject;
+}

@@ -1,0 +1,244 @@
+// What the standard library, pandas and dbutils.fs do to files.
+#include "notebook/scan/library.h"
+
+#define PATH_KEYWORDS "path file filename name dir top fname database pathname"
+#define PANDAS_KEYWORDS "filepath_or_buffer path_or_buf path_or_buffer path io excel_writer buf fname file filename"
+
+static const char *join_two(Walk *walk, const char *folder, const char *name)
+{
+    // A name that is wholly unknown is taken to be one within the folder.
+    if (*name == '/' || !*folder)
+        return name;
+    return walk_join(walk, folder, g_str_has_suffix(folder, "/") ? "" : "/", name);
+}
+
+Value *path_join(Walk *walk, ValueKind kind, Value *folder, Value *name)
+{
+    Value *result = NULL;
+    FOR_EACH_OPTION (x, folder)
+        FOR_EACH_OPTION (y, name) {
+            if (!walk_spend(walk, 1))
+                return walk->unknown;
+            char *path = (char *)walk_join(walk, join_two(walk, value_spelling(x), value_spelling(y)), "", "");
+            for (size_t end = strlen(path); kind == VALUE_PATH && end > 1 && path[end - 1] == '/';)
+                path[--end] = '\0';
+            result = value_either(walk, result, value_new(walk, kind, path));
+        }
+    return result;
+}
+
+static Value *join_arguments(Walk *walk, const Call *call)
+{
+    ValueKind kind = g_str_has_prefix(call->name, "os.") ? VALUE_TEXT : VALUE_PATH;
+    Value *path = call->subject ? call->subject : value_new(walk, kind, "");
+    FOR_EACH (Value, part, call->positional->items)
+        path = path_join(walk, kind, path, part);
+    return call->positional->exact ? path : value_new(walk, kind, ANY_TEXT);
+}
+
+// The path that a function of os.path, or a method of Path, is about.
+static Value *path_of(Walk *walk, const Call *call)
+{
+    return call->subject ? call->subject : g_str_has_prefix(call->name, ".") ? NULL : call_first(walk, call);
+}
+
+static const char *parent_of(Walk *walk, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *last = slash ? slash + 1 : path;
+    if (strpbrk(last, HOLES)) // the hole may hold slashes
+        return walk_join(walk, walk_text(walk, path, (gsize)(last - path)), "", ANY_TEXT);
+    if (!*path || text_in(last, ". .."))
+        return ANY_TEXT;
+    return walk_text(walk, path, slash ? MAX((gsize)(slash - path), 1) : 0);
+}
+
+static Value *parent(Walk *walk, const Call *call)
+{
+    Value *result = NULL;
+    FOR_EACH_OPTION (option, path_of(walk, call)) {
+        const char *folder = parent_of(walk, value_spelling(option));
+        result = value_either(walk, result, value_new(walk, call->subject ? VALUE_PATH : VALUE_TEXT, folder));
+    }
+    return result;
+}
+
+static Value *last_part(Walk *walk, const Call *call)
+{
+    const char *path = value_known(path_of(walk, call)), *slash = path ? strrchr(path, '/') : NULL;
+    const char *name = slash ? slash + 1 : path, *dot = name ? strrchr(name, '.') : NULL;
+    if (dot && dot > name && g_str_has_suffix(call->name, "stem"))
+        name = walk_text(walk, name, (gsize)(dot - name));
+    return name ? value_text(walk, name) : NULL;
+}
+
+static Value *sibling(Walk *walk, const Call *call)
+{
+    const char *path = call->subject->text, *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.'), *end = name;
+    if (g_str_has_suffix(call->name, "suffix"))
+        end = dot && dot > name ? dot : name + strlen(name);
+    Value *given = call_first(walk, call), *start = value_text(walk, walk_text(walk, path, (gsize)(end - path)));
+    given = given && !strpbrk(name, HOLES) ? given : walk->unknown;
+    return path_join(walk, VALUE_PATH, value_text(walk, ""), value_concatenate(walk, start, given));
+}
+
+static Value *file_use(Walk *walk, const Call *call)
+{
+    note_path(walk, call_first(walk, call), call->known->use, NULL);
+    return NULL;
+}
+
+static Value *use_subject(Walk *walk, const Call *call)
+{
+    note_path(walk, call->subject, call->known->use, NULL);
+    return NULL;
+}
+
+// Without a path, to_csv and its like return the text.
+static Value *use_if_given(Walk *walk, const Call *call)
+{
+    return call_first(walk, call) ? file_use(walk, call) : NULL;
+}
+
+// The row's use is that of the source.
+static Value *transfer(Walk *walk, const Call *call)
+{
+    note_path(walk, path_of(walk, call), call->known->use, NULL);
+    note_path(walk, call_argument(walk, call, call->subject ? 0 : 1, "dst dest to target"), USE_WRITE, NULL);
+    return NULL;
+}
+
+// Strings and DataFrames have methods of these names too, but only a Path's take one plain argument.
+static Value *perhaps_move(Walk *walk, const Call *call)
+{
+    Value *target = call_argument(walk, call, 0, "target");
+    bool one = call->positional->items->len + call->keywords->items->len == 1;
+    return one && target && target->kind <= VALUE_PATH ? library_refuse(walk, call) : NULL;
+}
+
+static Value *file_open(Walk *walk, const Call *call)
+{
+    Value *given = call_argument(walk, call, call->subject ? 0 : 1, "mode");
+    const char *mode = given ? value_known(given) : "r";
+    Use use = !mode || strchr(mode, '+') ? USE_READ | USE_WRITE : strpbrk(mode, "wax") ? USE_WRITE : USE_READ;
+    note_path(walk, path_of(walk, call), use, NULL);
+    return NULL;
+}
+
+static Value *make_folder(Walk *walk, const Call *call)
+{
+    note_path(walk, path_of(walk, call), USE_MAKE_FOLDER, NULL);
+    return NULL;
+}
+
+// Gives paths somewhere below the folder, in the form that the function has them.
+static Value *list_folder(Walk *walk, const Call *call)
+{
+    Value *folder = path_of(walk, call), *list = value_collection(walk, VALUE_LIST, false);
+    const char *pattern = call->subject && call_first(walk, call) ? value_known(call_first(walk, call)) : "";
+    note_path(walk, pattern && !strstr(pattern, "..") && !call_argument(walk, call, -1, "root_dir") ? folder : NULL,
+              USE_READ, NULL);
+    Value *entry = folder ? folder : walk->unknown; // a pattern already stands for its matches
+    if (!g_str_has_prefix(call->name, "glob."))
+        entry = path_join(walk, call->subject ? VALUE_PATH : VALUE_TEXT, entry, walk->unknown);
+    else if (value_known(entry))
+        entry =
+            value_text(walk, walk_join(walk, walk_text(walk, entry->text, strcspn(entry->text, "*?[")), "", ANY_TEXT));
+    else
+        entry = walk->unknown;
+    value_put(list, NULL, call->known->result ? library_value(walk, call->known->result, entry) : entry);
+    return list;
+}
+
+static Value *separator(Walk *walk, G_GNUC_UNUSED const Call *call)
+{
+    return value_text(walk, "/");
+}
+
+static Value *connect_database(Walk *walk, const Call *call)
+{
+    return streq(value_known(call_first(walk, call)), ":memory:") ? NULL : file_use(walk, call);
+}
+
+// An SQLite statement stays within its database, unless it names another file.
+static Value *execute(Walk *walk, const Call *call)
+{
+    FOR_EACH_OPTION (option, call_first(walk, call)) {
+        g_autofree char *text = g_ascii_strdown(value_spelling(option), -1);
+        walk->steps += strlen(text) / BYTES_PER_STEP;
+        if (*text == *ANY_TEXT || strstr(text, "attach") || strstr(text, "vacuum"))
+            library_refuse(walk, call);
+    }
+    return NULL;
+}
+
+const Known file_calls[] = {
+    {"os.path", "join", join_arguments, .flags = KNOWN_PURE},
+    {"pathlib", "Path PurePath PosixPath PurePosixPath", join_arguments},
+    {"Path()", "joinpath", join_arguments, .flags = KNOWN_PURE},
+    {"os.path", "abspath normpath realpath", path_of, .flags = KNOWN_PURE},
+    {"Path()", "resolve absolute", path_of, .flags = KNOWN_PURE},
+    {"os.path", "dirname", parent, .flags = KNOWN_PURE},
+    {"Path()", "parent", parent, .flags = KNOWN_PROPERTY},
+    {"os.path", "basename", last_part, .flags = KNOWN_PURE},
+    {"Path()", "name stem", last_part, .flags = KNOWN_PROPERTY},
+    {"Path()", "with_name with_suffix", sibling, .flags = KNOWN_PURE},
+    {"Path()", "as_posix", library_subject, .flags = KNOWN_PURE},
+    {"os os.path", "sep", separator, .flags = KNOWN_PROPERTY},
+    {"os.path", "split splitext relpath isabs expanduser expandvars commonpath"},
+    {"Path()", "suffix suffixes parts parents", .flags = KNOWN_PROPERTY},
+    {"Path()", "relative_to is_absolute match expanduser"},
+    {"pathlib.Path", "cwd home"},
+
+    {NULL, "open", file_open, PATH_KEYWORDS, .result = "open()"},
+    {"io gzip bz2 lzma builtins Path() any()", "open", file_open, PATH_KEYWORDS, .result = "open()"},
+    {"os.path", "exists isfile isdir getsize getmtime getctime", file_use, PATH_KEYWORDS, USE_READ},
+    {"os", "listdir stat", file_use, PATH_KEYWORDS, USE_READ},
+    {"os", "remove unlink rmdir", file_use, PATH_KEYWORDS, USE_REMOVE},
+    {"shutil", "rmtree", file_use, PATH_KEYWORDS, USE_REMOVE},
+    {"os", "makedirs mkdir", make_folder, PATH_KEYWORDS},
+    {"os", "rename replace", transfer, "src", USE_READ | USE_REMOVE},
+    {"shutil", "move", transfer, "src", USE_READ | USE_REMOVE},
+    {"shutil", "copy copy2 copyfile copytree", transfer, "src", USE_READ},
+    {"shutil", "copyfileobj"},
+    {"os", "fsync"},
+    {"glob", "glob iglob", list_folder, PATH_KEYWORDS},
+    {"Path() any()", "glob rglob iterdir", list_folder, "pattern"},
+    {"Path() any()", "read_text read_bytes is_file is_dir exists stat", use_subject, .use = USE_READ},
+    {"Path() any()", "write_text write_bytes touch", use_subject, .use = USE_WRITE},
+    {"Path() any()", "unlink rmdir", use_subject, .use = USE_REMOVE},
+    {"Path() any()", "mkdir", make_folder},
+    {"Path()", "rename replace", transfer, .use = USE_READ | USE_REMOVE},
+    {"any()", "rename replace", perhaps_move, .flags = KNOWN_PURE},
+    {"any()", "symlink_to hardlink_to chmod walk", library_refuse},
+    {"logging", "FileHandler", file_use, PATH_KEYWORDS, USE_WRITE},
+    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE},
+    {"sqlite3", "Row Error IntegrityError OperationalError"},
+    {"any()", "execute executemany executescript", execute},
+
+    {"pandas", "read_csv read_json read_parquet read_excel read_table read_feather read_orc read_fwf read_xml",
+     file_use, PANDAS_KEYWORDS, USE_READ},
+    {"pandas", "read_sql read_sql_query", execute, "sql"},
+    {"any()", "load loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS, USE_READ},
+    {"any()",
+     "save savez savez_compressed savetxt tofile memmap savefig imsave write_html write_image write_json "
+     "saveAsTextFile saveAsPickleFile to_delta",
+     file_use, PANDAS_KEYWORDS, USE_WRITE},
+    {"any()",
+     "to_csv to_json to_parquet to_excel to_pickle to_feather to_orc to_hdf to_html to_xml to_markdown "
+     "to_string to_latex to_stata",
+     use_if_given, PANDAS_KEYWORDS, USE_WRITE},
+
+    {"dbutils.fs", "ls", list_folder, PATH_KEYWORDS, .result = "FileInfo()"},
+    {NULL, "FileInfo()"},
+    {"FileInfo()", "path", library_subject, .flags = KNOWN_PROPERTY},
+    {"FileInfo()", "name size modificationTime", .flags = KNOWN_PROPERTY},
+    {"FileInfo()", "isDir isFile"},
+    {"dbutils.fs", "head", file_use, PATH_KEYWORDS, USE_READ},
+    {"dbutils.fs", "put", file_use, PATH_KEYWORDS, USE_WRITE},
+    {"dbutils.fs", "rm", file_use, PATH_KEYWORDS, USE_REMOVE},
+    {"dbutils.fs", "mkdirs", make_folder, PATH_KEYWORDS},
+    {"dbutils.fs", "cp", transfer, "from_ source", USE_READ},
+    {"dbutils.fs", "mv", transfer, "from_ source", USE_READ | USE_REMOVE},
+    {0},
+};

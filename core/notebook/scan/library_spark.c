@@ -1,0 +1,255 @@
+// What Spark, Delta Lake and dbutils do. The subject of a reader or writer is the path that its options gave it.
+#include "notebook/scan/library.h"
+#include "notebook/scan/sql.h"
+#include "notebook/scan/variables.h"
+
+#define READER "spark.read"
+#define LISTING "sql(SHOW)" // what exists may be looked at, but nothing may depend on it
+#define WRITER "df.write"
+#define FILE_FORMATS "csv json parquet orc text xml avro"
+#define TABLE_KEYWORDS "name tableName table tableOrViewName"
+#define WRITTEN_OPTIONS \
+    "checkpointlocation cloudfiles.schemalocation badrecordspath cloudfiles.cleansource.movedestination"
+#define FOREIGN_OPTIONS "url dbtable query kafka.bootstrap.servers sfurl cloudfiles.cleansource"
+
+static Value *run_sql(Walk *walk, const Call *call)
+{
+    Value *query = call_first(walk, call);
+    bool lists = sql_scan(walk, query ? query : walk->unknown, 0, call_argument(walk, call, 1, "args"));
+    return lists ? library_value(walk, LISTING, NULL) : NULL;
+}
+
+// Conditions and columns are SQL too, and may hold a subquery.
+static Value *scan_expressions(Walk *walk, const Call *call)
+{
+    FOR_EACH (Value, argument, call->positional->items)
+        sql_scan_expression(walk, argument);
+    FOR_EACH (Value, argument, call->keywords->items)
+        sql_scan_expression(walk, argument);
+    return NULL;
+}
+
+static Value *use_table(Walk *walk, const Call *call)
+{
+    g_autoptr(GPtrArray) behind = g_ptr_array_new_with_free_func(access_free);
+    Value *path = value_either(walk, call->subject, call_argument(walk, call, -1, "path"));
+    if (path && call->known->use & USE_WRITE)
+        note_path(walk, path, USE_WRITE, behind);
+    note_table(walk, call_first(walk, call), call->known->use, behind);
+    return NULL;
+}
+
+static void use_option(Walk *walk, const Call *call, Value *key, Value *value, Value **path)
+{
+    g_autofree char *name = value_known(key) ? g_ascii_strdown(key->text, -1) : NULL;
+    if (!name)
+        note_barrier(walk, "sets an option whose name is not known before it runs");
+    else if (text_in(name, FOREIGN_OPTIONS))
+        note_barrier(walk, "reaches another system through the option %s", key->text);
+    else if (text_in(name, WRITTEN_OPTIONS))
+        note_path(walk, value, USE_WRITE, NULL);
+    else if (streq(name, "path"))
+        note_path(walk, *path = value, call->known->use, NULL);
+}
+
+// Options change the reader or writer in place, so their paths count at once. Gives the path that it has now.
+static Value *use_options(Walk *walk, const Call *call)
+{
+    Value *path = call->subject;
+    for (guint i = 0; i < call->keywords->items->len; i++)
+        use_option(walk, call, call->keywords->keys->pdata[i], call->keywords->items->pdata[i], &path);
+    return path;
+}
+
+static Value *set_options(Walk *walk, const Call *call)
+{
+    Value *path = use_options(walk, call), *key = call_first(walk, call);
+    FOR_EACH_OPTION (option, key)
+        use_option(walk, call, option, call_argument(walk, call, 1, "value"), &path);
+    return library_value(walk, call->known->result, path);
+}
+
+static Value *use_files(Walk *walk, const Call *call)
+{
+    Value *path = value_either(walk, use_options(walk, call), call_first(walk, call));
+    note_path(walk, path, call->known->use, NULL);
+    if (g_str_has_suffix(call->name, "read.parquet")) // alone takes several
+        note_path(walk, value_elements(walk, call->positional), USE_READ, NULL);
+    return NULL;
+}
+
+static Value *save_table(Walk *walk, const Call *call)
+{
+    use_options(walk, call);
+    return use_table(walk, call);
+}
+
+// A stream that goes to a function needs no path.
+static Value *send_to_function(Walk *walk, const Call *call)
+{
+    return library_value(walk, WRITER, call->subject ? call->subject : walk->none);
+}
+
+// Delta's functions take the session first.
+static Value *open_delta_table(Walk *walk, const Call *call)
+{
+    Value *name = call_argument(walk, call, 1, call->known->keywords);
+    if (g_str_has_suffix(call->name, "forName"))
+        note_table(walk, name, call->known->use, NULL);
+    else
+        note_path(walk, name, call->known->use, NULL);
+    return NULL;
+}
+
+static Value *create_view(Walk *walk, const Call *call)
+{
+    note_temporary_view(walk, call_first(walk, call), call->known->use == USE_WRITE);
+    return NULL;
+}
+
+static Value *use_global_view(Walk *walk, const Call *call)
+{
+    Value *name = python_format(walk, call_first(walk, call), "");
+    note_table(walk, value_concatenate(walk, value_text(walk, "global_temp."), name), call->known->use, NULL);
+    return NULL;
+}
+
+static Value *use_schema(Walk *walk, const Call *call)
+{
+    Value *name = python_format(walk, call_first(walk, call), "");
+    note_current_schema(walk, name, g_str_has_suffix(call->name, "Catalog"));
+    return NULL;
+}
+
+// Like tableExists("orders", "sales"), whose second argument is the schema.
+static Value *ask_about_table(Walk *walk, const Call *call)
+{
+    Value *name = python_format(walk, call_first(walk, call), "");
+    if (call_argument(walk, call, 1, "dbName"))
+        name = value_concatenate(walk, value_text(walk, ANY_TEXT "."), name);
+    note_table(walk, name, USE_READ, NULL);
+    return NULL;
+}
+
+static Value *set_setting(Walk *walk, const Call *call)
+{
+    Value *value = python_format(walk, call_argument(walk, call, 1, "value"), "");
+    sql_set(walk, value_spelling(python_format(walk, call_first(walk, call), "")), value);
+    return NULL;
+}
+
+static Value *get_setting(Walk *walk, const Call *call)
+{
+    const char *key = value_known(call_first(walk, call));
+    return key ? session_get(walk, "setting", key) : NULL;
+}
+
+static Value *column_names(Walk *walk, G_GNUC_UNUSED const Call *call)
+{
+    Value *list = value_collection(walk, VALUE_LIST, false);
+    value_put(list, NULL, value_text(walk, ANY_WORD));
+    return list;
+}
+
+static Value *define_widget(Walk *walk, const Call *call)
+{
+    note_widget(walk, call_first(walk, call), call_argument(walk, call, 1, "defaultValue"));
+    return NULL;
+}
+
+static Value *get_widget(Walk *walk, const Call *call)
+{
+    Value *result = NULL, *fallback = call_argument(walk, call, 1, "defaultValue");
+    FOR_EACH_OPTION (name, python_format(walk, call_first(walk, call), "")) {
+        Value *value = value_known(name) ? read_widget(walk, name->text) : walk->unknown;
+        walk->scan->any_widget |= !value_known(name);
+        result = value_either(walk, result, value ? value : fallback ? fallback : walk->unknown);
+    }
+    return result;
+}
+
+static Value *launch(Walk *walk, const Call *call)
+{
+    Value *arguments = call_argument(walk, call, 2, "arguments");
+    note_launch(walk, call_first(walk, call), arguments && value_truth(arguments) != TRUTH_NO);
+    return NULL;
+}
+
+const Known spark_calls[] = {
+    {NULL,
+     "spark dbutils sc spark.catalog spark.conf spark.builder dbutils.fs dbutils.notebook dbutils.widgets "
+     "DeltaTable() SparkSession()",
+     library_refuse, .flags = KNOWN_OBJECT},
+    {NULL, "sqlContext", .result = "spark", .flags = KNOWN_PROPERTY},
+    {"any()", "sparkSession sql_ctx", .result = "spark", .flags = KNOWN_PROPERTY},
+    {"pyspark.sql pyspark.sql.session", "SparkSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
+    {"SparkSession()", "builder", .result = "spark.builder", .flags = KNOWN_PROPERTY},
+    {"SparkSession() spark", "getActiveSession active", .result = "spark"},
+    {"spark.builder", "appName master config enableHiveSupport", .result = "spark.builder"},
+    {"spark.builder", "getOrCreate", .result = "spark"},
+    {"pyspark.dbutils", "DBUtils", .result = "dbutils"},
+    {"databricks.sdk.runtime", "spark", .result = "spark", .flags = KNOWN_PROPERTY},
+    {"databricks.sdk.runtime", "dbutils", .result = "dbutils", .flags = KNOWN_PROPERTY},
+    {"spark", "sparkContext", .result = "sc", .flags = KNOWN_PROPERTY},
+    {"spark", "createDataFrame range version stop"},
+    {"sc", "parallelize broadcast emptyRDD setLogLevel setJobDescription defaultParallelism applicationId appName"},
+    {"spark.udf spark.streams dbutils.secrets dbutils.library dbutils.notebook.entry_point", "*"},
+    {"any()", "getDbutils", .result = "getDbutils()"},
+    {"getDbutils()", "notebook", .result = "dbutils.notebook"},
+    {"spark.conf", "set unset", set_setting, "key"},
+    {"spark.conf", "get", get_setting, "key"},
+
+    {"spark any()", "sql", run_sql, "sqlQuery"},
+    {NULL, "sql", run_sql, "sqlQuery"},
+    {NULL, LISTING, .flags = KNOWN_OBJECT},
+    {LISTING, "show display"},
+    {"any()",
+     "filter where selectExpr expr merge delete whenMatchedUpdate whenMatchedDelete whenMatchedUpdateAll "
+     "whenNotMatchedInsert whenNotMatchedInsertAll",
+     scan_expressions, .flags = KNOWN_PURE},
+    {"any()", "count", library_number, .flags = KNOWN_PURE},
+    {"any()", "columns", column_names, .flags = KNOWN_PROPERTY},
+    {"pyspark.sql.functions", "exists replace transform filter count"},
+    {"any()", "createOrReplaceTempView createTempView registerTempTable", create_view, "name", USE_WRITE},
+    {"spark.catalog", "dropTempView", create_view, "viewName", USE_REMOVE},
+    {"any()", "createOrReplaceGlobalTempView createGlobalTempView", use_global_view, "name", USE_WRITE},
+    {"spark.catalog", "dropGlobalTempView", use_global_view, "viewName", USE_REMOVE},
+    {"spark.catalog", "setCurrentCatalog setCurrentDatabase", use_schema, "catalogName dbName"},
+    {"spark.catalog", "tableExists getTable listColumns refreshTable cacheTable uncacheTable isCached", ask_about_table,
+     TABLE_KEYWORDS},
+    {"spark.catalog", "clearCache currentCatalog currentDatabase"},
+
+    {NULL, READER " " WRITER, .flags = KNOWN_OBJECT},
+    {"spark", "readStream", .result = READER, .flags = KNOWN_PROPERTY},
+    {READER, "format schema", .result = READER},
+    {READER, "option options", set_options, "key", USE_READ, READER},
+    {READER, "load " FILE_FORMATS, use_files, "path paths", USE_READ},
+    {READER " spark", "table", use_table, TABLE_KEYWORDS, USE_READ},
+    {NULL, "table", use_table, TABLE_KEYWORDS, USE_READ},
+    {"any()", "write writeStream", .result = WRITER, .flags = KNOWN_PROPERTY},
+    {WRITER,
+     "format mode partitionBy bucketBy sortBy clusterBy outputMode trigger queryName using partitionedBy "
+     "tableProperty",
+     .result = WRITER},
+    {WRITER, "option options", set_options, "key", USE_WRITE, WRITER},
+    {WRITER, "foreachBatch foreach", send_to_function},
+    {WRITER, "save start " FILE_FORMATS, use_files, "path", USE_WRITE},
+    {WRITER, "saveAsTable insertInto toTable table", save_table, TABLE_KEYWORDS, USE_WRITE},
+    {"any()", "writeTo", use_table, TABLE_KEYWORDS, USE_WRITE, WRITER},
+    {WRITER, "append create replace createOrReplace overwrite overwritePartitions"},
+    {"any()", "mergeInto to_table", use_table, TABLE_KEYWORDS, USE_WRITE},
+
+    {"delta delta.tables", "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
+    {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE},
+    {"DeltaTable()", "isDeltaTable", open_delta_table, "identifier", USE_READ},
+    {"any()", "clone cloneAtVersion cloneAtTimestamp to_spark_io to_gbq", library_refuse},
+
+    {"dbutils.widgets", "text dropdown combobox multiselect", define_widget, "name"},
+    {"dbutils.widgets", "get getArgument getAll", get_widget, "name"},
+    {NULL, "getArgument", get_widget, "name"},
+    {"dbutils.widgets", "remove removeAll help"},
+    {"dbutils.notebook", "run", launch, "path"},
+    {"dbutils.notebook", "exit getContext"},
+    {"dbutils.jobs.taskValues", "set"},
+    {0},
+};

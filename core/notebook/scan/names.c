@@ -1,0 +1,97 @@
+#include "notebook/scan/names.h"
+
+#define FILE_FORMATS "delta parquet csv json orc avro text xml binaryfile iceberg"
+#define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define WILDCARDS HOLES "*?[{"
+
+static char *lower_case(Walk *walk, const char *text, gsize length)
+{
+    char *copy = (char *)walk_text(walk, text, length);
+    for (char *at = copy; *at; at++)
+        *at = g_ascii_tolower(*at);
+    return copy;
+}
+
+DottedName name_split(Walk *walk, const char *text)
+{
+    DottedName name = {0};
+    for (const char *at = text + strspn(text, " \t\n");; at++) {
+        bool quoted = *at == '`';
+        const char *start = at + quoted;
+        size_t length = strcspn(start, quoted ? "`" : ".@ \t\n(){}$,;'\"`");
+        at = start + length + (quoted && start[length]);
+        if (quoted && name.count == 1 && text_in(name.parts[0], FILE_FORMATS) && strcspn(start, "/" HOLES) < length)
+            return (DottedName){.path = walk_text(walk, start, length)};
+
+        char *part = lower_case(walk, start, length);
+        if (!quoted && strchr(part, *ANY_TEXT))
+            name = (DottedName){.count = 3};
+        else if (strpbrk(part, HOLES) || !length || streq(part, "spark_catalog"))
+            name = (DottedName){.count = name.count + 1};
+        else
+            name = (DottedName){{part, name.parts[0], name.parts[1]}, name.count + 1};
+        if (*at != '.') // "@" starts a version
+            return *at == '@' || !at[strspn(at, " \t\n")] ? name : (DottedName){.count = 3};
+    }
+}
+
+static size_t scheme_length(const char *path)
+{
+    size_t length = strspn(path, SCHEME_LETTERS);
+    return path[length] == ':' ? length : 0;
+}
+
+// A path with a hole in its first part may turn out to be anything.
+bool name_is_relative(const char *path)
+{
+    return *path != '/' && *path != '~' && strcspn(path, HOLES ":") >= strcspn(path, "/");
+}
+
+static char *without_folder(char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) && (!path[length] || path[length] == '/') ? path + length : path;
+}
+
+// The names of a volume, its schema and its catalog ignore case.
+static void qualify_volume(Walk *walk, Access *access)
+{
+    char *at = without_folder(access->name, "/Volumes"), *parts[3] = {0};
+    for (gsize i = 0; at != access->name && *at && i < G_N_ELEMENTS(parts); i++) {
+        size_t length = strcspn(++at, "/");
+        parts[i] = lower_case(walk, at, length);
+        at = (char *)memcpy(at, parts[i], length) + length;
+    }
+    access->catalog = parts[0];
+    access->schema = parts[1];
+}
+
+bool name_path(Walk *walk, const char *path, Access *access)
+{
+    size_t length = scheme_length(path);
+    const char *scheme = lower_case(walk, path, length), *rest = path + length + (length > 0), *host = "";
+    if (length && !text_in(scheme, "dbfs file")) {
+        rest += strspn(rest, "/");
+        length = strcspn(rest, "/");
+        scheme = text_in(scheme, "s3a s3n") ? "s3" : text_in(scheme, "abfs wasb wasbs") ? "abfss" : scheme;
+        host = walk_join(walk, scheme, "://", lower_case(walk, rest, length));
+        rest += length;
+    } else if (*rest != '/') {
+        return false;
+    }
+    if (strpbrk(host, WILDCARDS) || g_str_has_prefix(host, "http"))
+        return false;
+
+    length = strcspn(rest, WILDCARDS);
+    access->partial = strpbrk(rest, HOLES);
+    if (strstr(rest + length, "/.."))
+        return false;
+    while (rest[length] && rest[length] != '/')
+        length--;
+    size_t slashes = MIN(length, strspn(rest, "/"));
+    g_autofree char *tidy = g_canonicalize_filename(walk_text(walk, rest + slashes, length - slashes), "/");
+    char *local = *host ? tidy : without_folder(without_folder(tidy, "/dbfs"), "/Workspace");
+    access->name = (char *)walk_join(walk, host, "", streq(local, "/") ? "" : local);
+    qualify_volume(walk, access);
+    return true;
+}

@@ -1,0 +1,15 @@
+// Reduces the many spellings of a table or a path to one.
+#pragma once
+
+#include "notebook/scan/walk.h"
+
+typedef struct {
+    char *parts[3];   // from the last to the first, in lower case; NULL if absent or unknown
+    int count;        // 3 if a hole may hide further parts
+    const char *path; // of a table such as delta.`/mnt/orders`
+} DottedName;
+
+DottedName name_split(Walk *walk, const char *text);
+bool name_is_relative(const char *path);
+// Fills in the name, `partial` and a volume's qualifiers. False if not even the start of the path is known.
+bool name_path(Walk *walk, const char *path, Access *access);

@@ -1,0 +1,16 @@
+// Memory for the many small things that all die at once, such as a syntax tree.
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    GPtrArray *blocks;
+    char *next;
+    gsize left;
+} Pool;
+
+// Zeroed. A Pool starts as {0}.
+void *pool_take(Pool *pool, gsize size);
+char *pool_text(Pool *pool, const char *text, gsize length);
+void pool_clear(Pool *pool);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pool, pool_clear)

@@ -1,0 +1,364 @@
+// What each kind of SQL statement does. One that is not in the table is a barrier.
+#include "notebook/scan/sql.h"
+
+#include "notebook/scan/sql_tokens.h"
+#include "notebook/scan/variables.h"
+
+#define SCHEMAS "schema database namespace"
+
+// A statement's reader starts after its first words, and says whether it understood the rest.
+typedef struct {
+    const char *words;
+    bool (*read)(Sql *sql, Use use);
+    Use use;
+} Statement;
+
+static bool read_query(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    sql->at--;
+    sql_read_query(sql);
+    return true;
+}
+
+static bool skip(G_GNUC_UNUSED Sql *sql, G_GNUC_UNUSED Use use)
+{
+    return true;
+}
+
+// No query follows, so any part may be unknown.
+static bool read_about_table(Sql *sql, Use use)
+{
+    sql_take(sql, "table");
+    if (sql->at->kind == SQL_STRING)
+        note_path(sql->walk, sql_string(sql), use, NULL);
+    else
+        note_table(sql->walk, sql_name(sql), use, NULL);
+    return true;
+}
+
+// The rest of a definition, which tells what stands behind the table or view.
+static void read_definition(Sql *sql, Value *name, bool is_view)
+{
+    g_autoptr(GPtrArray) behind = g_ptr_array_new_with_free_func(access_free);
+    sql->behind = behind;
+    sql->is_view = is_view;
+    sql_read_query(sql);
+    if (sql->in_cell)
+        walk_to_line(sql->walk, sql->line);
+    note_table(sql->walk, name, USE_WRITE, behind);
+}
+
+static bool create_widget(Sql *sql)
+{
+    if (!sql_take(sql, "text dropdown combobox multiselect") || sql->at->kind == SQL_END)
+        return false;
+    const SqlToken *token = sql->at++;
+    bool quoted = token->kind != SQL_WORD;
+    const char *name =
+        walk_text(sql->walk, token->source + quoted, strlen(token->text) - (token->kind == SQL_QUOTED ? 2 : 0));
+    note_widget(sql->walk, value_text(sql->walk, name), sql_take(sql, "default") ? sql_string(sql) : NULL);
+    sql_read_query(sql);
+    return true;
+}
+
+static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    Walk *walk = sql->walk;
+    bool temporary = false, global = false;
+    while (sql_take(sql, "or replace refresh global temp temporary external streaming live materialized")) {
+        temporary |= sql_is(sql->at - 1, "temp temporary");
+        global |= sql_is(sql->at - 1, "global");
+    }
+    const SqlToken *kind = sql->at;
+    if (!sql_take(sql, "table view function volume catalog widget " SCHEMAS))
+        return false;
+    if (sql_is(kind, "widget"))
+        return create_widget(sql);
+    bool if_missing = sql_take_phrase(sql, "if not exists");
+    Value *name = sql_name(sql);
+    if (sql_is(kind, "catalog " SCHEMAS)) {
+        note_schema_change(walk, name, if_missing ? SCHEMA_CREATE_IF_MISSING : SCHEMA_CREATE, sql_is(kind, "catalog"));
+    } else if (sql_is(kind, "volume")) {
+        note_volume(walk, name, if_missing ? USE_MAKE_FOLDER : USE_WRITE);
+    } else if (temporary && !global) {
+        g_autoptr(GPtrArray) location = sql->behind = g_ptr_array_new_with_free_func(access_free);
+        sql_read_query(sql);
+        if (!sql_is(kind, "function"))
+            note_temporary_view(walk, name, true);
+    } else {
+        if (sql_is(kind, "function")) // its callers are recognised only where they name its schema
+            note_barrier(walk, "creates the function %s", value_spelling(name));
+        name = global ? value_concatenate(walk, value_text(walk, "global_temp."), name) : name;
+        read_definition(sql, name, !sql_is(kind, "table"));
+    }
+    return true;
+}
+
+static bool read_drop(Sql *sql, Use use)
+{
+    sql_take(sql, "materialized");
+    const SqlToken *kind = sql->at;
+    if (!sql_take(sql, "table view volume catalog " SCHEMAS))
+        return false;
+    sql_take_phrase(sql, "if exists");
+    if (sql_is(kind, "table view"))
+        note_table(sql->walk, sql_name(sql), use, NULL);
+    else if (sql_is(kind, "volume"))
+        note_volume(sql->walk, sql_name(sql), use);
+    else
+        note_schema_change(sql->walk, sql_name(sql), SCHEMA_DROP, sql_is(kind, "catalog"));
+    return true;
+}
+
+// A new name without a schema stays in that of the old one, whichever is current.
+static bool read_alter(Sql *sql, Use use)
+{
+    bool is_view = sql_is(sql->at - 1, "view");
+    Value *name = sql_name(sql);
+    if (sql_take_phrase(sql, "rename to")) {
+        Value *anywhere = value_text(sql->walk, ANY_TEXT ".");
+        note_table(sql->walk, value_concatenate(sql->walk, anywhere, sql_name(sql)), use, NULL);
+    }
+    sql->holes_allowed = sql_is(sql->at, "add alter change drop rename set unset cluster");
+    read_definition(sql, name, is_view);
+    return true;
+}
+
+static bool read_column_comment(Sql *sql, Use use)
+{
+    FOR_EACH_OPTION (option, sql_name(sql)) {
+        const char *name = value_spelling(option), *dot = strrchr(name, '.');
+        note_table(sql->walk, dot ? value_text(sql->walk, walk_text(sql->walk, name, (gsize)(dot - name))) : NULL, use,
+                   NULL);
+    }
+    return true;
+}
+
+static bool read_about_schema(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    bool is_catalog = sql_is(sql->at - 1, "catalog");
+    sql_take(sql, "extended");
+    note_schema_use(sql->walk, sql_name(sql), is_catalog);
+    return true;
+}
+
+static bool read_describe(Sql *sql, Use use)
+{
+    if (sql_take(sql, "catalog " SCHEMAS))
+        return read_about_schema(sql, use);
+    if (sql_is(sql->at, "query select with function volume external storage connection share"))
+        return false;
+    sql_take(sql, "table");
+    sql_take(sql, "extended formatted history detail");
+    return read_about_table(sql, use);
+}
+
+static bool read_show(Sql *sql, Use use)
+{
+    if (sql_take_phrase(sql, "create table") || sql_take(sql, "tblproperties partitions"))
+        return read_about_table(sql, use);
+    if (sql_take(sql, "columns"))
+        return sql_take(sql, "in from") && read_about_table(sql, use) && sql->at->kind == SQL_END;
+    bool of_catalog = sql_is(sql->at, "schemas databases");
+    sql->lists = sql_take(sql, "tables views volumes schemas databases catalogs functions");
+    if (sql->lists && sql_take(sql, "in from"))
+        note_schema_use(sql->walk, sql_name(sql), of_catalog);
+    return sql->lists;
+}
+
+static bool read_use(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    bool is_catalog = sql_is(sql->at - 1, "catalog");
+    note_current_schema(sql->walk, sql->at->kind == SQL_STRING ? sql_string(sql) : sql_name(sql), is_catalog);
+    return true;
+}
+
+static bool read_variable(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    while (sql_take(sql, "or replace variable var"))
+        continue;
+    if (sql->at->kind != SQL_WORD || sql_is(sql->at + 1, ". ,"))
+        return false;
+    const char *name = sql->at++->text;
+    sql_take(sql, "string");
+    const SqlToken *rest = sql->at;
+    Value *value = sql_take(sql, "= default") ? sql_string(sql) : sql->walk->unknown;
+    if (sql_is(sql->at, ","))
+        return false;
+    session_set(sql->walk, "variable", name, sql->at->kind == SQL_END ? value : sql->walk->unknown);
+    sql->at = rest;
+    sql_read_query(sql);
+    return true;
+}
+
+void sql_set(Walk *walk, const char *key, Value *value)
+{
+    session_set(walk, "setting", key, value);
+    if (strpbrk(key, HOLES))
+        note_barrier(walk, "changes a setting whose name is not known before it runs");
+    if (g_str_has_prefix(key, "spark.") && strstr(key, "atalog"))
+        note_current_schema(walk, walk->unknown, true);
+}
+
+// The value is the rest of the statement as it is written, quotes and all.
+static bool read_set(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    const char *start = sql->at->source, *equals = NULL;
+    for (; sql->at->kind != SQL_END; sql->at++)
+        equals = !equals && sql_is(sql->at, "=") ? sql->at->source : equals;
+    if (!equals)
+        return true;
+    char *key = (char *)walk_text(sql->walk, start, (gsize)(equals - start));
+    char *value = (char *)walk_text(sql->walk, equals + 1, (gsize)(sql->at->source - equals - 1));
+    sql_set(sql->walk, g_strstrip(key), value_text(sql->walk, g_strstrip(value)));
+    return true;
+}
+
+static bool read_cache(Sql *sql, Use use)
+{
+    sql_take(sql, "lazy");
+    return sql_is(sql->at, "table") && read_about_table(sql, use) && sql->at->kind == SQL_END;
+}
+
+static bool read_replace(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    read_definition(sql, sql_name(sql), false);
+    return true;
+}
+
+static bool read_list(Sql *sql, Use use)
+{
+    note_path(sql->walk, sql_string(sql), use, NULL);
+    return true;
+}
+
+// The first row that fits counts.
+static const Statement statements[] = {
+    {"select", read_query},
+    {"with", read_query},
+    {"insert", read_query},
+    {"merge", read_query},
+    {"update", read_query},
+    {"delete", read_query},
+    {"copy", read_query},
+    {"values", read_query},
+    {"from", read_query},
+    {"table", read_query},
+    {"create", read_create},
+    {"replace table", read_replace},
+    {"drop", read_drop, USE_REMOVE},
+    {"alter table", read_alter, USE_WRITE},
+    {"alter view", read_alter, USE_WRITE},
+    {"truncate", read_about_table, USE_REMOVE},
+    {"optimize", read_about_table, USE_WRITE},
+    {"vacuum", read_about_table, USE_WRITE},
+    {"reorg", read_about_table, USE_WRITE},
+    {"restore", read_about_table, USE_WRITE},
+    {"analyze table", read_about_table, USE_WRITE},
+    {"msck repair", read_about_table, USE_WRITE},
+    {"repair", read_about_table, USE_WRITE},
+    {"convert to delta", read_about_table, USE_WRITE},
+    {"refresh table", read_about_table, USE_READ},
+    {"comment on table", read_about_table, USE_WRITE},
+    {"comment on view", read_about_table, USE_WRITE},
+    {"comment on column", read_column_comment, USE_WRITE},
+    {"comment on schema", read_about_schema},
+    {"comment on database", read_about_schema},
+    {"comment on catalog", read_about_schema},
+    {"describe", read_describe, USE_READ},
+    {"desc", read_describe, USE_READ},
+    {"show", read_show, USE_READ},
+    {"list", read_list, USE_READ},
+    {"cache", read_cache, USE_READ},
+    {"uncache", skip},
+    {"clear cache", skip},
+    {"remove widget", skip},
+    {"use catalog", read_use},
+    {"set catalog", read_use},
+    {"use schema", read_use},
+    {"use database", read_use},
+    {"use namespace", read_use},
+    {"use", read_use},
+    {"declare", read_variable},
+    {"set variable", read_variable},
+    {"set var", read_variable},
+    {"set", read_set},
+};
+
+static bool read_statement(Sql *sql)
+{
+    if (sql_take(sql, "("))
+        return read_query(sql, 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(statements); i++)
+        if (sql_take_phrase(sql, statements[i].words))
+            return statements[i].read(sql, statements[i].use);
+    return false;
+}
+
+static bool scan_options(Walk *walk, Value *text, Sql sql, bool (*scan)(Sql sql, const char *text))
+{
+    FOR_EACH_OPTION (option, text) {
+        Mark start = history_mark(walk);
+        if (!value_is_none(option))
+            sql.lists |= scan(sql, value_spelling(option));
+        if (option != text)
+            history_blur(walk, start);
+    }
+    return sql.lists;
+}
+
+static bool scan_filled(Sql whole, const char *text)
+{
+    Walk *walk = whole.walk;
+    g_autoptr(GArray) tokens = sql_tokens(walk, text, whole.line);
+    for (guint i = 1; i < tokens->len; i++) {
+        const SqlToken *first = &g_array_index(tokens, SqlToken, i);
+        if (first[-1].kind != SQL_END || first->kind == SQL_END)
+            continue;
+        Sql sql = {walk, first, whole.arguments, walk_array(walk), .line = first->line, .in_cell = whole.in_cell};
+        if (sql.in_cell)
+            walk_to_line(walk, first->line);
+        if (!read_statement(&sql))
+            note_barrier(walk, "has SQL that is not understood: %.40s", first->source);
+        whole.lists |= sql.lists;
+    }
+    return whole.lists;
+}
+
+// A statement may set what the next one substitutes, so placeholders are filled in one statement at a time.
+static bool scan_unfilled(Sql sql, const char *text)
+{
+    if (!strchr(text, '$'))
+        return scan_filled(sql, text);
+    g_autoptr(GArray) tokens = sql_tokens(sql.walk, text, sql.line);
+    for (guint start = 1, i = 1; i < tokens->len; i++) {
+        const SqlToken *first = &g_array_index(tokens, SqlToken, start), *token = &g_array_index(tokens, SqlToken, i);
+        if (token->kind != SQL_END)
+            continue;
+        const char *statement = walk_text(sql.walk, first->source, (gsize)(token->source - first->source));
+        sql.line = first->line;
+        sql.lists = scan_options(sql.walk, sql_substitute(sql.walk, statement), sql, scan_filled);
+        start = i + 1;
+    }
+    return sql.lists;
+}
+
+bool sql_scan(Walk *walk, Value *text, int line, Value *arguments)
+{
+    return scan_options(walk, text, (Sql){walk, .arguments = arguments, .line = line, .in_cell = line}, scan_unfilled);
+}
+
+void sql_scan_expression(Walk *walk, Value *text)
+{
+    FOR_EACH_OPTION (option, text) {
+        if (option->kind == VALUE_TEXT) {
+            g_autofree char *lower = g_ascii_strdown(option->text, -1);
+            if (walk_spend(walk, strlen(lower) / BYTES_PER_STEP) && strstr(lower, "select") && strstr(lower, "from"))
+                sql_scan(walk, value_concatenate(walk, value_text(walk, "select "), option), 0, NULL);
+        } else if ((option->kind == VALUE_LIST || option->kind == VALUE_DICT) && walk_descend(walk)) {
+            FOR_EACH (Value, item, option->items)
+                sql_scan_expression(walk, item);
+            walk->depth--;
+        }
+    }
+}

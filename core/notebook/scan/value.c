@@ -1,0 +1,164 @@
+#include "notebook/scan/value.h"
+
+#define MOST_OPTIONS 100
+#define LONGEST_TEXT 1000000
+
+Value **value_options(Value **value)
+{
+    return *value && (*value)->kind == VALUE_EITHER ? (Value **)(*value)->items->pdata : value;
+}
+
+bool value_has_option(Value **value, Value **at)
+{
+    return *value && at < value_options(value) + ((*value)->kind == VALUE_EITHER ? (*value)->items->len : 1);
+}
+
+Value *value_new(Walk *walk, ValueKind kind, const char *text)
+{
+    Value *value = pool_take(&walk->pool, sizeof(Value));
+    *value = (Value){.kind = kind, .text = text, .born = walk->steps++};
+    return value;
+}
+
+Value *value_text(Walk *walk, const char *text)
+{
+    return value_new(walk, VALUE_TEXT, text);
+}
+
+Value *value_integer(Walk *walk, gint64 number)
+{
+    char digits[32];
+    int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
+    return value_new(walk, VALUE_CONSTANT, walk_text(walk, digits, (gsize)length));
+}
+
+Value *value_of_truth(Walk *walk, Truth truth)
+{
+    return value_new(walk, VALUE_CONSTANT, truth == TRUTH_MAYBE ? ANY_WORD : truth == TRUTH_YES ? "True" : "False");
+}
+
+const char *value_known(const Value *value)
+{
+    bool textual = value && (value->kind == VALUE_TEXT || value->kind == VALUE_PATH);
+    return textual && !strpbrk(value->text, HOLES) ? value->text : NULL;
+}
+
+bool value_is_integer(const Value *value, gint64 *number)
+{
+    return value && value->kind == VALUE_CONSTANT &&
+           g_ascii_string_to_signed(value->text, 10, G_MININT32, G_MAXINT32, number, NULL);
+}
+
+bool value_is_none(const Value *value)
+{
+    return value->kind == VALUE_CONSTANT && streq(value->text, "None");
+}
+
+static Truth option_truth(const Value *value)
+{
+    switch (value->kind) {
+    case VALUE_CONSTANT:
+        return streq(value->text, ANY_WORD) ? TRUTH_MAYBE : text_in(value->text, "None False 0") ? TRUTH_NO : TRUTH_YES;
+    case VALUE_TEXT:
+        return !*value->text ? TRUTH_NO : value->text[strspn(value->text, HOLES)] ? TRUTH_YES : TRUTH_MAYBE;
+    case VALUE_LIST:
+    case VALUE_DICT:
+        return !value->exact ? TRUTH_MAYBE : value->items->len ? TRUTH_YES : TRUTH_NO;
+    default:
+        return TRUTH_MAYBE;
+    }
+}
+
+Truth value_truth(Value *value)
+{
+    Truth truth = 0;
+    FOR_EACH_OPTION (option, value)
+        truth |= option_truth(option);
+    return truth;
+}
+
+static Truth options_equal(const Value *a, const Value *b)
+{
+    gint64 x = 0, y = 0;
+    if (a->kind == VALUE_UNKNOWN || b->kind == VALUE_UNKNOWN || a->kind == VALUE_NAMED || b->kind == VALUE_NAMED)
+        return TRUTH_MAYBE;
+    if (a->kind != b->kind)
+        return TRUTH_NO;
+    bool comparable = a->kind == VALUE_TEXT ? value_known(a) && value_known(b)
+                                            : value_is_none(a) || value_is_none(b) ||
+                                                  (value_is_integer(a, &x) && value_is_integer(b, &y));
+    return !comparable ? TRUTH_MAYBE : streq(a->text, b->text) ? TRUTH_YES : TRUTH_NO;
+}
+
+Truth value_equals(Value *a, Value *b)
+{
+    Truth truth = 0;
+    FOR_EACH_OPTION (x, a)
+        FOR_EACH_OPTION (y, b)
+            truth |= options_equal(x, y);
+    return truth;
+}
+
+// Whether an unknown value may stand for it without anything being overlooked.
+static bool is_plain(const Value *option)
+{
+    return option->kind <= VALUE_PATH;
+}
+
+static bool covers(Value *value, const Value *other)
+{
+    FOR_EACH_OPTION (option, value) {
+        if (option == other || (option->kind == VALUE_UNKNOWN && is_plain(other)))
+            return true;
+        if (option->kind == other->kind && (is_plain(other) || other->kind == VALUE_NAMED) &&
+            option->subject == other->subject && streq(option->text, other->text))
+            return true;
+    }
+    return false;
+}
+
+Value *value_either(Walk *walk, Value *a, Value *b)
+{
+    if (!a || !b || a == b)
+        return a ? a : b;
+    GPtrArray *options = NULL;
+    FOR_EACH_OPTION (option, b) {
+        walk->steps += a->kind == VALUE_EITHER ? a->items->len / 8 : 0;
+        if (covers(a, option))
+            continue;
+        options = options ? options : walk_array(walk);
+        g_ptr_array_add(options, option);
+    }
+    if (!options)
+        return a;
+    FOR_EACH_OPTION (option, a)
+        if (!is_plain(option) || !covers(b, walk->unknown) || option->kind == VALUE_UNKNOWN)
+            g_ptr_array_add(options, option);
+    if (options->len == 1)
+        return options->pdata[0];
+
+    Value *either = value_new(walk, VALUE_EITHER, NULL);
+    either->items = options;
+    if (options->len <= MOST_OPTIONS)
+        return either;
+    value_lose(walk, either);
+    return walk->unknown;
+}
+
+const char *value_spelling(const Value *option)
+{
+    return option->kind != VALUE_UNKNOWN && is_plain(option) ? option->text : ANY_TEXT;
+}
+
+Value *value_concatenate(Walk *walk, Value *a, Value *b)
+{
+    Value *result = NULL;
+    FOR_EACH_OPTION (x, a)
+        FOR_EACH_OPTION (y, b) {
+            const char *first = value_spelling(x), *second = value_spelling(y);
+            if (result == walk->unknown || !walk_spend(walk, 1) || strlen(first) + strlen(second) > LONGEST_TEXT)
+                return walk->unknown;
+            result = value_either(walk, result, value_text(walk, walk_join(walk, first, "", second)));
+        }
+    return result;
+}

@@ -1,0 +1,84 @@
+// What is known of a value.
+//
+// The rule that keeps the scan sound: whatever can reach data (spark, a writer, `open`, one of the notebook's
+// functions) never turns into an unknown value unnoticed, and neither does a list that may still change. See
+// value_lose().
+#pragma once
+
+#include "notebook/scan/walk.h"
+
+typedef enum {
+    VALUE_UNKNOWN,  // any data, a DataFrame, or an object of a harmless library
+    VALUE_CONSTANT, // text: None, True, False, an integer, or ANY_WORD for another number
+    VALUE_TEXT,     // text, with holes
+    VALUE_PATH,     // the same, as a pathlib.Path
+    VALUE_LIST,     // items; also a tuple or a set
+    VALUE_DICT,     // keys and items
+    VALUE_NAMED,    // text is the dotted name of something from a library; subject is what it belongs to
+    VALUE_FUNCTION, // node, scope and items, which are its defaults; text is the %run target that defines it
+    VALUE_CLASS,    // items are its members
+    VALUE_EITHER,   // one of the items, none of which is an either
+} ValueKind;
+
+struct Value {
+    ValueKind kind;
+    bool exact;     // a list or dict has just these items, in this order; else some of them, any number of times
+    bool forgotten; // a list, dict, class or function is in the hands of code that is not followed
+    bool busy;      // stops recursion
+    const char *text;
+    GPtrArray *items, *keys; // Value. An array is replaced, never changed, once it may be in use.
+    guint64 born;
+    Value *subject;
+    const struct Known *known;
+    const Node *node;
+    Scope *scope;
+};
+
+typedef enum { TRUTH_NO = 1, TRUTH_YES = 2, TRUTH_MAYBE = 3 } Truth;
+
+// Runs for each thing that `value` may be.
+// NOLINTBEGIN(bugprone-macro-parentheses): a name being declared cannot stand in parentheses
+#define FOR_EACH_OPTION(option, value) \
+    for (Value *option##_of = (value), *option = NULL, **option##_at = value_options(&option##_of); \
+         value_has_option(&option##_of, option##_at) && (option = *option##_at, true); option##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+Value **value_options(Value **value);
+bool value_has_option(Value **value, Value **at);
+
+Value *value_new(Walk *walk, ValueKind kind, const char *text);
+Value *value_text(Walk *walk, const char *text);
+Value *value_integer(Walk *walk, gint64 number);
+Value *value_of_truth(Walk *walk, Truth truth);
+// The text of a string or path without holes, else NULL. Takes NULL.
+const char *value_known(const Value *value);
+bool value_is_integer(const Value *value, gint64 *number);
+bool value_is_none(const Value *value);
+Truth value_truth(Value *value);
+Truth value_equals(Value *a, Value *b);
+
+// One or the other. NULL is nothing at all. Gives `a` itself if `b` adds nothing to it.
+Value *value_either(Walk *walk, Value *a, Value *b);
+// As str() gives it, with ANY_TEXT for what is unknown.
+const char *value_spelling(const Value *option);
+// The text of one and then the other.
+Value *value_concatenate(Walk *walk, Value *a, Value *b);
+
+// An empty list or dict.
+Value *value_collection(Walk *walk, ValueKind kind, bool exact);
+// Adds to a collection that is still being built. The key is NULL for a list.
+void value_put(Value *collection, Value *key, Value *item);
+// The same with all that iterating over `source` gives or, for a dict, with its entries.
+void value_put_all(Walk *walk, Value *collection, Value *source);
+// Notes that a collection may gain an item or, if that is NULL, lose some or be reordered.
+void value_change(Walk *walk, Value *collection, Value *key, Value *item);
+// A list of what iterating over the value gives.
+Value *value_elements(Walk *walk, Value *value);
+// Any item of a collection, or NULL if it has none.
+Value *value_any_item(Walk *walk, Value *collection);
+// What a dict may hold under the key, else NULL. *sure says whether it certainly has the key.
+Value *value_look_up(Walk *walk, Value *dict, Value *key, bool *sure);
+
+// The value goes to a library that looks at it and may call it, but neither keeps nor changes it.
+void value_lend(Walk *walk, Value *value);
+// The value goes out of sight, where anything may be done with it.
+void value_lose(Walk *walk, Value *value);

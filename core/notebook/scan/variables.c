@@ -1,0 +1,128 @@
+#include "notebook/scan/variables.h"
+
+Scope *scope_new(Walk *walk, Scope *outer)
+{
+    Scope *scope = pool_take(&walk->pool, sizeof(Scope));
+    *scope = (Scope){.outer = outer, .born = walk->steps};
+    scope->variables = walk_table(walk);
+    return scope;
+}
+
+Variable *scope_variable(Walk *walk, Scope *scope, const char *name, Value *initial)
+{
+    Variable *variable = g_hash_table_lookup(scope->variables, name);
+    if (!variable) {
+        variable = pool_take(&walk->pool, sizeof(Variable));
+        *variable = (Variable){initial, scope};
+        g_hash_table_insert(scope->variables, (char *)name, variable);
+    }
+    return variable;
+}
+
+Value *scope_find(const Scope *scope, const char *name)
+{
+    for (; scope; scope = scope->outer) {
+        const Variable *variable = g_hash_table_lookup(scope->variables, name);
+        if (variable && variable->value)
+            return variable->value;
+    }
+    return NULL;
+}
+
+void variable_set(Walk *walk, Variable *variable, Value *value)
+{
+    Assignment assignment = {variable, variable->value};
+    g_array_append_val(walk->history, assignment);
+    variable->value = value;
+}
+
+Value *session_get(Walk *walk, const char *kind, const char *name)
+{
+    return scope_find(walk->session, walk_join(walk, kind, " ", name));
+}
+
+void session_set(Walk *walk, const char *kind, const char *name, Value *value)
+{
+    variable_set(walk, scope_variable(walk, walk->session, walk_join(walk, kind, " ", name), walk->unknown), value);
+}
+
+Mark history_mark(const Walk *walk)
+{
+    return (Mark){walk->history->len, walk->steps};
+}
+
+// A copy of the assignments since the mark, to variables that can still be read: all, or each variable's first.
+static GArray *assignments_since(Walk *walk, Mark since, bool only_first)
+{
+    GArray *found = g_array_new(false, false, sizeof(Assignment));
+    walk->stamp++;
+    for (guint i = since.assignments; i < walk->history->len && walk_spend(walk, 1); i++) {
+        Assignment assignment = g_array_index(walk->history, Assignment, i);
+        Variable *variable = assignment.variable;
+        if ((variable->scope->finished && !variable->scope->captured) || (only_first && variable->stamp == walk->stamp))
+            continue;
+        variable->stamp = walk->stamp;
+        g_array_append_val(found, assignment);
+    }
+    return found;
+}
+
+// A value that only widens needs no entry in the history, which is there to recall what was overwritten.
+static void admit(Walk *walk, Variable *variable, Value *value)
+{
+    variable->value = value_either(walk, value, variable->value);
+}
+
+void history_blur(Walk *walk, Mark since)
+{
+    if (since.assignments == walk->history->len)
+        return;
+    g_autoptr(GArray) all = assignments_since(walk, since, false);
+    for (guint i = 0; i < all->len; i++)
+        admit(walk, g_array_index(all, Assignment, i).variable, g_array_index(all, Assignment, i).before);
+}
+
+bool history_widen(Walk *walk, Mark since, bool give_up)
+{
+    bool gained = false;
+    history_blur(walk, since);
+    g_autoptr(GArray) first = assignments_since(walk, since, true);
+    for (guint i = 0; i < first->len; i++) {
+        Assignment assignment = g_array_index(first, Assignment, i);
+        Variable *variable = assignment.variable;
+        if (variable->scope->born >= since.steps ||
+            value_either(walk, assignment.before, variable->value) == assignment.before)
+            continue;
+        gained |= !give_up || assignment.before != walk->unknown;
+        if (give_up) {
+            value_lose(walk, variable->value);
+            variable->value = walk->unknown;
+        }
+    }
+    return gained;
+}
+
+// The entries that this adds hold the first branch's last values, so after the second branch each variable's first
+// entry since then tells its value at the end of the first.
+Mark history_rewind(Walk *walk, Mark since)
+{
+    Mark rewound = history_mark(walk);
+    g_autoptr(GArray) first = assignments_since(walk, since, true);
+    for (guint i = 0; i < first->len; i++)
+        variable_set(walk, g_array_index(first, Assignment, i).variable, g_array_index(first, Assignment, i).before);
+    return rewound;
+}
+
+void history_merge(Walk *walk, Mark rewound, bool first_ends, bool second_ends)
+{
+    if (!first_ends)
+        return;
+    g_autoptr(GArray) first = assignments_since(walk, rewound, true);
+    for (guint i = 0; i < first->len; i++) {
+        Assignment assignment = g_array_index(first, Assignment, i);
+        if (second_ends)
+            admit(walk, assignment.variable, assignment.before);
+        else
+            variable_set(walk, assignment.variable, assignment.before);
+    }
+}
