@@ -1,7 +1,6 @@
 #include "run/local_engine.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "run/local_folder.h"
 #include "run/local_process.h"
 #include "settings/credentials.h"
@@ -54,7 +53,7 @@ static bool local_prepare(Engine *engine, GError **error)
     const char *project = settings_root(self->settings);
     if (!local_sources(engine, NULL, error) || !(self->data = environment_folder(self, "data", error)) ||
         !(self->tables = environment_folder(self, "tables", error)) ||
-        !(self->launcher.stage = stage_new(project, self->assembly, error)))
+        !(self->launcher.stage = stage_new(project, self->assembly, self->sources->root, error)))
         return false;
     // The variable would keep Python from finding the runner in its working directory.
     self->launcher.environment = g_environ_unsetenv(credentials_child_environment(self->settings), "PYTHONSAFEPATH");
@@ -70,7 +69,6 @@ static cJSON *describe_job(const LocalEngine *self, const Task *task, const Proc
     json_set_text(job, "notebook", task->name);
     json_set(job, "parameters", cJSON_Duplicate(task->settings.parameters, true));
     json_set_int(job, "timeout_ms", task->settings.timeout / clock_speed());
-    json_set_text(job, "workspace_path", self->sources->root ? self->sources->root : "");
     json_set_text(job, "folder", process->folder);
     json_set_text(job, "stage", self->launcher.stage->folder);
     json_set_text(job, "data", self->data);
@@ -82,12 +80,11 @@ static void start_or_close(LocalEngine *self, Run *run, Process *process)
 {
     const Task *task = run->tasks->pdata[0];
     GError *error = NULL;
-    if (run->state != RUN_SENDING && !folder_has(process->folder, "lock")) {
-        g_set_error(&error, ERROR_DOMAIN, ERROR_UNKNOWN, "the record of %s is gone: %s", task->name, process->folder);
-        run_close(run, STATUS_UNKNOWN, error);
-    } else if (run->stop != STATUS_PLANNED) {
-        run_close(run, run->stop, NULL);
-    } else if (!run->may_send) {
+    if (run->url && !folder_has(process->folder, "lock")) {
+        g_set_error(&error, ERROR_DOMAIN, ERROR_FAILED, "%s was started, but its outcome was removed with %s",
+                    task->name, process->folder);
+        run_close(run, STATUS_FAILED, error);
+    } else if (run->stop || !run->may_send) {
         run_close(run, STATUS_SKIPPED, g_error_new(ERROR_DOMAIN, ERROR_NOT_FOUND, "%s was never started", task->name));
     } else {
         g_autoptr(cJSON) job = describe_job(self, task, process);
@@ -103,7 +100,6 @@ static void mark_started(Run *run, const Process *process)
     run->state = RUN_ACTIVE;
     if (!run->url)
         run->url = g_filename_to_uri(process->log, NULL, NULL);
-    text_assign(&task->url, run->url);
     task->started_at = run->submitted_at;
     task->duration = (clock_epoch() - task->started_at) * clock_speed();
 }
@@ -120,7 +116,7 @@ static void local_advance(Engine *engine, Run *run)
         break;
     case PROCESS_RUNNING:
         mark_started(run, process);
-        if (run->stop != STATUS_PLANNED)
+        if (run->stop)
             process_stop(process, run->stop, self->loop);
         break;
     case PROCESS_ENDED:

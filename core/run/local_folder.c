@@ -37,15 +37,28 @@ bool folder_has(const char *folder, const char *name)
     return access(path, F_OK) == 0;
 }
 
-bool folder_write(const char *folder, const char *name, const char *content, gsize length, GError **error)
+FILE *folder_create(const char *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(parent, 0700) != 0)
-        return file_fail(error, "create", parent);
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, content, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600, &cause) ||
-           fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, cause->message);
+    FILE *file = g_mkdir_with_parents(parent, 0700) == 0 ? fopen(path, "we") : NULL;
+    if (!file)
+        file_fail(error, "create", path);
+    return file;
+}
+
+bool folder_flush(const char *folder, const char *name, FILE *file, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return (fflush(file) == 0 && !ferror(file)) || file_fail(error, "write", path);
+}
+
+bool folder_write(const char *folder, const char *name, const char *text, GError **error)
+{
+    g_autoptr(FILE) file = folder_create(folder, name, error);
+    if (file)
+        fputs(text, file);
+    return file && folder_flush(folder, name, file, error);
 }
 
 // A link is removed, never followed.

@@ -8,8 +8,10 @@
 Fd folder_lock(const char *folder, GError **error);
 bool folder_in_use(const char *folder);
 bool folder_has(const char *folder, const char *name);
-// Writes a file below the folder, with no promise of durability.
-bool folder_write(const char *folder, const char *name, const char *content, gsize length, GError **error);
+// Writes a file below the folder, with no promise of durability: at once, or piece by piece and then flushed.
+bool folder_write(const char *folder, const char *name, const char *text, GError **error);
+FILE *folder_create(const char *folder, const char *name, GError **error);
+bool folder_flush(const char *folder, const char *name, FILE *file, GError **error);
 // Removes the folder with all that is in it, as far as it can, unless it is in use.
 void folder_discard(const char *folder);
 

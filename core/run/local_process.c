@@ -116,9 +116,8 @@ void process_stop(Process *process, Status status, Loop *loop)
         loop_wake_at(loop, clock_now() + POLL_INTERVAL);
         return;
     }
-    const char *name = status_name(status);
     if (!folder_has(process->folder, "stop"))
-        folder_write(process->folder, "stop", name, strlen(name), NULL);
+        folder_write(process->folder, "stop", status_name(status), NULL);
     // The lock is held, so the group still has a member and its number has not gone to anyone else.
     kill(-group, SIGKILL);
 }
@@ -155,7 +154,7 @@ Status process_collect(Process *process, Task *task)
 {
     g_free(task->output);
     task->output = read_output(process);
-    folder_write(process->folder, "collected", "", 0, NULL);
+    folder_write(process->folder, "collected", "", NULL);
     g_autofree char *text = read_note(process, "outcome.json");
     g_autoptr(cJSON) outcome = text ? json_parse(text, strlen(text)) : NULL;
     Status status;

@@ -1,7 +1,9 @@
 #include "run/local_stage.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "embedded/runner.h"
+#include "notebook/references.h"
 #include "run/local_folder.h"
 
 #include <string.h>
@@ -12,67 +14,94 @@
 static bool write_json(const Stage *stage, const char *name, const cJSON *value, GError **error)
 {
     g_autofree char *text = json_print(value);
-    return folder_write(stage->folder, name, text, strlen(text), error);
+    return folder_write(stage->folder, name, text, error);
+}
+
+static void describe_cell(cJSON *entry, const Cell *cell, const Item *item, const char *root)
+{
+    // The text alone does not tell R from Python.
+    bool in_r = item->language == LANGUAGE_R && streq(cell->magic, "python");
+    json_set_text(entry, "magic", in_r ? "r" : cell->magic);
+    json_set_text(entry, "text", cell->text);
+    if (streq(cell->magic, "run")) {
+        const char *arguments;
+        g_autofree char *target = notebook_run_target(root, item->name, cell->text, &arguments);
+        json_set_text(entry, "target", target);
+        json_set_text(entry, "arguments", arguments);
+    }
+}
+
+static cJSON *describe_cells(const Notebook *notebook, const Item *item, const char *origin, const char *root)
+{
+    cJSON *cells = cJSON_CreateArray();
+    int number = 0;
+    FOR_EACH (const Cell, cell, notebook->cells) {
+        cJSON *entry = json_append_object(cells);
+        describe_cell(entry, cell, item, root);
+        // Nobody finds a line of a Jupyter notebook by its place in the JSON.
+        bool by_cell = item->format == FORMAT_JUPYTER;
+        g_autofree char *file = by_cell ? g_strdup_printf("%s, cell %d", origin, ++number) : g_strdup(origin);
+        json_set_text(entry, "file", file);
+        json_set_int(entry, "line", by_cell ? 1 : cell->line);
+    }
+    return cells;
 }
 
 // A notebook that can't be read fails only the runs that reach it.
-static bool write_notebook(const Stage *stage, const Assembly *assembly, const Item *item, const char *origin,
-                           GError **error)
+static cJSON *describe_notebook(const Assembly *assembly, const Item *item, const char *origin, const char *root)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) content = assembly_content(assembly, item, &cause);
     g_autoptr(Notebook) notebook = content ? notebook_parse(content, &cause) : NULL;
-    g_autoptr(cJSON) document = cJSON_CreateObject();
-    json_set_text(document, "file", origin);
-    if (notebook) {
-        cJSON *cells = json_set(document, "cells", cJSON_CreateArray());
-        FOR_EACH (const Cell, cell, notebook->cells) {
-            cJSON *entry = json_append_object(cells);
-            json_set_text(entry, "magic", cell->magic);
-            json_set_text(entry, "text", cell->text);
-            json_set_int(entry, "line", cell->line);
-        }
-    } else {
-        json_set_text(document, "error", cause->message);
-    }
-    g_autofree char *name = g_strconcat("notebooks/", item->name, ".json", NULL);
-    return write_json(stage, name, document, error);
+    if (notebook)
+        return describe_cells(notebook, item, origin, root);
+    g_prefix_error(&cause, "%s: ", origin);
+    return cJSON_CreateString(cause->message);
+}
+
+static void sink_to_file(void *file, const char *piece, gsize length)
+{
+    fwrite(piece, 1, length, file);
 }
 
 static bool write_file(const Stage *stage, const Assembly *assembly, const Item *item, GError **error)
 {
-    g_autoptr(GBytes) content = assembly_content(assembly, item, error);
     g_autofree char *name = g_strconcat("files/", item->name, NULL);
-    return content &&
-           folder_write(stage->folder, name, g_bytes_get_data(content, NULL), g_bytes_get_size(content), error);
+    g_autoptr(FILE) file = folder_create(stage->folder, name, error);
+    return file && assembly_stream(assembly, item, sink_to_file, file, error) &&
+           folder_flush(stage->folder, name, file, error);
 }
 
-static bool write_sources(const Stage *stage, const char *project, const Assembly *assembly, GError **error)
+static bool write_sources(const Stage *stage, const char *project, const Assembly *assembly, const char *root,
+                          GError **error)
 {
     g_autofree char *prefix = g_strconcat(project, "/", NULL);
     g_autoptr(cJSON) origins = cJSON_CreateObject();
     FOR_EACH (const Item, item, assembly_items(assembly)) {
         const char *origin = item->path + (g_str_has_prefix(item->path, prefix) ? strlen(prefix) : 0);
-        bool plain = item->format == FORMAT_FILE;
-        if (plain)
+        if (item->format == FORMAT_FILE) {
             cJSON_AddStringToObject(origins, item->name, origin);
-        if (!(plain ? write_file(stage, assembly, item, error) : write_notebook(stage, assembly, item, origin, error)))
-            return false;
+            if (!write_file(stage, assembly, item, error))
+                return false;
+        } else {
+            g_autofree char *name = g_strconcat("notebooks/", item->name, ".json", NULL);
+            g_autoptr(cJSON) notebook = describe_notebook(assembly, item, origin, root);
+            if (!write_json(stage, name, notebook, error))
+                return false;
+        }
     }
     return write_json(stage, "origins.json", origins, error);
 }
 
 static bool write_runner(const Stage *stage, GError **error)
 {
-    for (size_t i = 0; runner_files[i].path; i++) {
-        const char *content = runner_files[i].content;
-        if (!folder_write(stage->folder, runner_files[i].path, content, strlen(content), error))
+    for (size_t i = 0; runner_files[i].path; i++)
+        if (!folder_write(stage->folder, runner_files[i].path, runner_files[i].content, error))
             return false;
-    }
     return true;
 }
 
-Stage *stage_new(const char *project, const Assembly *assembly, GError **error)
+Stage *stage_new(const char *project, const Assembly *assembly, const char *root, GError **error)
 {
     g_autofree char *stages = state_folder(project, "local/stages", error);
     if (!stages)
@@ -86,7 +115,7 @@ Stage *stage_new(const char *project, const Assembly *assembly, GError **error)
     g_autoptr(Stage) stage = g_new0(Stage, 1);
     stage->folder = g_build_filename(stages, name, NULL);
     stage->lock = folder_lock(stage->folder, error);
-    if (stage->lock < 0 || !write_runner(stage, error) || !write_sources(stage, project, assembly, error))
+    if (stage->lock < 0 || !write_runner(stage, error) || !write_sources(stage, project, assembly, root, error))
         return NULL;
     return g_steal_pointer(&stage);
 }

@@ -14,7 +14,7 @@ typedef struct {
     Fd lock; // every run inherits it, so the stage lasts as long as the last of them
 } Stage;
 
-// Also removes the stages that killed commands left behind.
-Stage *stage_new(const char *project, const Assembly *assembly, GError **error);
+// `root` is that of the Sources. Also removes the stages that killed commands left behind.
+Stage *stage_new(const char *project, const Assembly *assembly, const char *root, GError **error);
 void stage_free(Stage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)

@@ -15,7 +15,6 @@ class Job(NamedTuple):
     notebook: str
     parameters: dict[str, str]
     timeout_ms: int  # 0: none
-    workspace_path: str  # may be empty
     folder: str  # this run's; see local_process.h
     stage: str  # see local_stage.h
     data: str

@@ -7,13 +7,12 @@ import io
 import json
 import linecache
 import os
-import posixpath
 import re
 import shlex
 import sys
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import sql
 from .dbutils import DBUtils, NotebookExit, display
@@ -24,8 +23,15 @@ from .spark import Spark
 
 # Databricks executes nothing of these either.
 PROSE = {"md", "md-sandbox", "skip"}
-# Stands in for workspace_path where there is none, so that no path can climb out of the sources.
-UNNAMED_ROOT = "/local sources"
+
+
+class Cell(NamedTuple):
+    magic: str
+    text: str
+    file: str
+    line: int
+    target: str = ""  # of a %run: the notebook's name
+    arguments: str = ""  # and what follows its path
 
 
 def remember_source(file: str, line: int, text: str) -> None:
@@ -42,8 +48,8 @@ def call_at(file: str, line: int, function: Callable[..., None], *arguments: obj
     exec(compile("\n" * (line - 1) + "call()", file, "exec"), {"call": lambda: function(*arguments)})
 
 
-def without_workspace(path: str) -> str:
-    return re.sub(r"^/Workspace(?=/|$)", "", path)
+def refuse(what: str) -> None:
+    raise unsupported(what) from None
 
 
 class Interpreter:
@@ -55,71 +61,60 @@ class Interpreter:
         self.stack: list[str] = []  # the notebook, and those that it is including
         namespace.update(dbutils=self.dbutils, display=display, displayHTML=print)
 
-    def staged(self, name: str) -> str:
-        return os.path.join(self.job.stage, "notebooks", name + ".json")
+    def load(self, name: str) -> list[Cell]:
+        path = os.path.join(self.job.stage, "notebooks", name + ".json")
+        if os.path.isabs(name) or not os.path.isfile(path):
+            raise CannotRun(
+                f"there is no notebook {name} among the local sources",
+                "A %run path starts at the notebook's folder or, if it is absolute, lies under workspace_path.",
+            )
+        with open(path, encoding="utf-8", errors="replace") as file:
+            cells = json.load(file)
+        if isinstance(cells, str):
+            raise CannotRun(cells)
+        return [Cell(**cell) for cell in cells]
 
     def run(self, name: str) -> None:
         if name in self.stack:
             raise CannotRun("%run goes round in a cycle: " + " -> ".join([*self.stack, name]))
-        with open(self.staged(name), encoding="utf-8", errors="replace") as file:
-            notebook = json.load(file)
-        if "error" in notebook:
-            raise CannotRun(f"{notebook['file']}: {notebook['error']}")
         self.stack.append(name)
-        for cell in notebook["cells"]:
-            self.run_cell(notebook["file"], max(cell["line"], 1), cell["magic"], cell["text"])
+        for cell in self.load(name):
+            self.run_cell(cell)
         self.stack.pop()
 
-    def run_cell(self, file: str, line: int, magic: str, text: str) -> None:
-        remember_source(file, line, text)
-        if magic == "python":
-            self.run_python(file, line, text)
-        elif magic == "sql":
-            for offset, statement in sql.statements(text):
-                call_at(file, line + offset, sql.run_statement, statement, self.spark, self.dbutils.widgets)
-        elif magic == "run":
-            call_at(file, line, self.include, text)
-        elif magic not in PROSE:
-            call_at(file, line, self.refuse, f"%{magic} cells")
+    def run_cell(self, cell: Cell) -> None:
+        remember_source(cell.file, cell.line, cell.text)
+        if cell.magic == "python":
+            self.run_python(cell)
+        elif cell.magic == "sql":
+            for offset, statement in sql.statements(cell.text):
+                call_at(cell.file, cell.line + offset, sql.run_statement, statement, self.spark, self.dbutils.widgets)
+        elif cell.magic == "run":
+            call_at(cell.file, cell.line, self.include, cell)
+        elif cell.magic not in PROSE:
+            call_at(cell.file, cell.line, refuse, f"%{cell.magic} cells")
 
-    def run_python(self, file: str, line: int, text: str) -> None:
+    def run_python(self, cell: Cell) -> None:
         try:
-            code = compile("\n" * (line - 1) + text, file, "exec", dont_inherit=True)
+            code = compile("\n" * (cell.line - 1) + cell.text, cell.file, "exec", dont_inherit=True)
         except SyntaxError as error:
-            error.text = linecache.getline(file, error.lineno or line)
+            line = error.lineno or cell.line
+            error.text = linecache.getline(cell.file, line)
             if command := re.match(r"\s*([%!]+[\w./-]+)", error.text):
-                call_at(file, error.lineno or line, self.refuse, command[1])
+                call_at(cell.file, line, refuse, command[1])
             raise
         exec(code, self.namespace)
 
-    def refuse(self, what: str) -> None:
-        raise unsupported(what) from None
-
-    def include(self, text: str) -> None:
+    def include(self, cell: Cell) -> None:
         """%run PATH $widget="value" ..."""
-        words = shlex.split(re.sub(r"(?m)^\s*#.*", "", text))
-        if not words:
-            raise CannotRun("%run needs the path of a notebook")
-        for word in words[1:]:
+        for word in shlex.split(cell.arguments, comments=True):
             if not (argument := re.fullmatch(r"\$([^=]+)=(.*)", word, re.DOTALL)):
                 raise CannotRun(
-                    f"%run {words[0]} is followed by {word!r}",
+                    f"%run {cell.target} is followed by {word!r}",
                     'A %run stands alone in its cell. Quote a path that has spaces; pass widgets as $name="value".',
                 )
             self.dbutils.widgets.parameters[argument[1]] = argument[2]
-        self.run(self.resolve(words[0]))
-
-    def resolve(self, target: str) -> str:
-        root = without_workspace(self.job.workspace_path) or UNNAMED_ROOT
-        path = posixpath.join(root, posixpath.dirname(self.stack[-1]), without_workspace(target))
-        name = posixpath.normpath(path).removeprefix(root + "/")
-        for candidate in (name, re.sub(r"\.(py|sql|ipynb)$", "", name)):
-            if not posixpath.isabs(candidate) and os.path.isfile(self.staged(candidate)):
-                return candidate
-        raise CannotRun(
-            f"%run {target}: there is no such notebook among the local sources",
-            "A relative path starts at the notebook's folder, and an absolute one must lie under workspace_path.",
-        )
+        self.run(cell.target)
 
 
 def run_notebook(job: Job) -> Outcome:
