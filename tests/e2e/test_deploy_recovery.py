@@ -31,11 +31,11 @@ def hold(workspace, on, **when):
     return arrived, go_on
 
 
-def killed_at(project, number, *flags):
+def killed_at(project, number):
     """Deploys, and is killed once that request has had its effect. False if there are fewer requests."""
     rule = project.workspace.after(lambda request: project.cli.processes[-1].kill(), skip=number)
     with project.workspace.lock:  # no request is handled until the process is known
-        process = project.start("deploy", *flags)
+        process = project.start("deploy")
     result = process.wait()
     rule.end()
     assert rule.hits or result.code == 0, result.text
@@ -48,7 +48,7 @@ def test_a_deploy_killed_at_any_request_is_finished_from_another_commit(project,
     for number in itertools.count():
         folder = f"{project.folder}{number}"
         if before:
-            deploy(checkout(project, before, folder))
+            deploy(checkout(project, {**before, "silver": "in the way of a folder\n"}, folder))
         if not killed_at(checkout(project, NEW, folder), number):
             break
         successor = checkout(project, NEXT, folder)
@@ -107,6 +107,7 @@ def test_the_lock_stays_if_an_interrupted_write_may_still_arrive(project, worksp
     assert len(state(project, "lock-")) == 1
 
 
+@pytest.mark.speed(4)
 def test_deploys_at_once_never_leave_a_mix(project, workspace):
     deploy(sources(project, many("0\n", 20)))
     commits = [{**many(f"{number}\n", 20), f"only{number}": "x\n"} for number in (1, 2, 3)]
