@@ -1,5 +1,6 @@
 """Deploying: the first time, after one change, and at ten times the size."""
 
+import base64
 import shutil
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +29,9 @@ def with_the_sdk():
 
         def upload(path):
             target = f"{project.folder}/{path.relative_to(sources)}"
-            workspace.upload(target, path.read_bytes(), format=ImportFormat.AUTO, overwrite=True)
+            # Unlike import_(), the SDK's upload() gives up at the first 429.
+            content = base64.b64encode(path.read_bytes()).decode()
+            workspace.import_(target, content=content, format=ImportFormat.AUTO, overwrite=True)
 
         def upload_all():
             list(pool.map(workspace.mkdirs, [f"{project.folder}/{folder.name}" for folder in sources.iterdir()]))
