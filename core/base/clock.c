@@ -35,7 +35,7 @@ char *format_duration(Millis duration)
 {
     int seconds = (int)((CLAMP(duration, 0, 100000 * HOUR) + SECOND / 2) / SECOND);
     if (duration < SECOND)
-        return g_strdup_printf("0.%ds", (int)MAX(duration, 0) / 100);
+        return g_strdup_printf("0.%ds", (int)CLAMP((duration + 50) / 100, duration > 0, 9));
     if (seconds < 60)
         return g_strdup_printf("%ds", seconds);
     if (seconds < 3600)

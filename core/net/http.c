@@ -155,7 +155,7 @@ static void conclude_attempt(Call *call)
         g_autofree char *whole = call->error->message;
         call->error->message = text_one_line(whole, 1000);
         bool turned_away = reply->status >= 300 && reply->status < 500;
-        call->in_doubt |= transfer_was_sent(call->transfer) && !turned_away;
+        call->in_doubt |= call->transfer->sent && !turned_away;
     }
     g_autofree char *what = describe(call, true);
     g_autofree char *outcome = ok ? g_strdup_printf("%ld", reply->status) : g_strdup(call->error->message);
@@ -243,6 +243,11 @@ void http_free(Http *http)
     loop_remove_pump(http->loop, http);
     g_ptr_array_unref(http->secrets);
     g_free(http);
+}
+
+Loop *http_loop(const Http *http)
+{
+    return http->loop;
 }
 
 void http_set_patience(Http *http, Millis patience)

@@ -16,6 +16,7 @@ typedef struct Call Call;
 Http *http_new(Loop *loop, User *user);
 void http_free(Http *http);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
+Loop *http_loop(const Http *http);
 void http_set_patience(Http *http, Millis patience);
 // From now on the secret is hidden in replies, errors and traces.
 void http_keep_secret(Http *http, const char *secret);

@@ -50,6 +50,16 @@ static int on_progress(void *self, curl_off_t down_total G_GNUC_UNUSED, curl_off
     return 0;
 }
 
+// When a reused connection dies, libcurl quietly sends the request again. That is ours to decide, and to know of.
+static int on_sending(void *self, char *server G_GNUC_UNUSED, char *local G_GNUC_UNUSED, int server_port G_GNUC_UNUSED,
+                      int local_port G_GNUC_UNUSED)
+{
+    Transfer *transfer = self;
+    bool again = transfer->sent;
+    transfer->sent = true;
+    return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 static void set_route(CURL *easy, const char *url)
 {
     curl_easy_setopt(easy, CURLOPT_URL, url);
@@ -114,7 +124,7 @@ Transfer *transfer_start(Loop *loop, const Request *request, const char *const *
     set_body(easy, request);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_lines);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "databricks-run/" VERSION);
-    // libcurl quietly sends a request again when a reused connection dies.
+    // An idle connection may be dead, and the outcome of what can't be sent again would then be unknown.
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)!request->resend_safe);
     if (!request->download)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
@@ -131,6 +141,8 @@ Transfer *transfer_start(Loop *loop, const Request *request, const char *const *
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     curl_multi_add_handle(loop_multi(loop), easy);
     return transfer;
@@ -159,13 +171,6 @@ void transfer_collect(Loop *loop)
     }
 }
 
-bool transfer_was_sent(const Transfer *transfer)
-{
-    long size = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_REQUEST_SIZE, &size);
-    return size > 0;
-}
-
 bool transfer_take_reply(Transfer *transfer, Reply *reply, GError **error)
 {
     if (transfer->download && fflush(transfer->download) != 0)
@@ -181,6 +186,8 @@ bool transfer_take_reply(Transfer *transfer, Reply *reply, GError **error)
         reply->headers = g_hash_table_ref(transfer->headers);
         reply->body = g_string_free_to_bytes(g_steal_pointer(&transfer->received));
         return true;
+    case CURLE_ABORTED_BY_CALLBACK:
+        return fail(error, ERROR_UNREACHABLE, "the connection closed without a reply");
     case CURLE_WRITE_ERROR:
         return fail(error, ERROR_REFUSED, "the reply is larger than the limit of %zu MB", REPLY_LIMIT / MEGABYTE);
     case CURLE_PEER_FAILED_VERIFICATION:

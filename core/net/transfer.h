@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *headers;
     Millis began, last_activity;
     curl_off_t moved; // bytes, both ways
+    bool sent;        // any of the request may have reached the server
     bool done;
     CURLcode result;
     int write_errno;
@@ -26,7 +27,5 @@ Transfer *transfer_start(Loop *loop, const Request *request, const char *const *
 void transfer_free(Transfer *transfer);
 // Marks the transfers that have finished as done.
 void transfer_collect(Loop *loop);
-// Whether any of the request may have reached the server.
-bool transfer_was_sent(const Transfer *transfer);
 // Moves what was received into `reply`. It fails with ERROR_UNREACHABLE where another attempt may do better.
 bool transfer_take_reply(Transfer *transfer, Reply *reply, GError **error);

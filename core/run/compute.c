@@ -1,13 +1,14 @@
 #include "run/compute.h"
 
 #include "api/clusters.h"
+#include "api/resolve.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
 
 typedef struct {
-    char *wanted; // the id or name
-    Call *lookup;
+    char *wanted;   // the id or name
+    Call *lookup;   // NULL if it can only be a name
     cJSON *cluster; // NULL until a task needs it; without a state if we may not look at it
 } Entry;
 
@@ -33,7 +34,7 @@ static Entry *entry_for(Clusters *clusters, const char *wanted)
         if (streq(entry->wanted, wanted))
             return entry;
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){g_strdup(wanted), cluster_start_lookup(clusters->api, wanted)};
+    *entry = (Entry){g_strdup(wanted), resolve_start(clusters->api, KIND_CLUSTER, wanted)};
     g_ptr_array_add(clusters->entries, entry);
     return entry;
 }
@@ -89,9 +90,9 @@ static char *pick_cluster(Clusters *clusters, GError **error)
 static bool find_cluster(Clusters *clusters, Entry *entry, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    entry->cluster = cluster_find(clusters->api, entry->lookup, entry->wanted, &cause);
+    entry->cluster = resolve_finish(clusters->api, KIND_CLUSTER, entry->lookup, entry->wanted, &cause);
     // A token that is scoped to jobs may not look. The run then starts the cluster itself, which --no-start forbids.
-    if (error_is(cause, ERROR_DENIED) && !clusters->options->no_start) {
+    if (error_is(cause, ERROR_DENIED) && entry->lookup && !clusters->options->no_start) {
         entry->cluster = cJSON_CreateObject();
         json_set_text(entry->cluster, "cluster_id", entry->wanted);
     }

@@ -1,5 +1,6 @@
 #include "run/remote_run.h"
 
+#include "api/resolve.h"
 #include "api/runs.h"
 #include "base/each.h"
 #include "base/error.h"
@@ -17,6 +18,7 @@ struct RemoteRun {
     GError *submit_error;
     RunSearch *search;
     Follower *follower;
+    Millis url_due;
     Millis cancel_at; // 0 until the run is to be stopped
     bool ended;
     GHashTable *outputs; // by Task: the Call that fetches its result or error
@@ -183,15 +185,21 @@ static Follower *start_following(const RemoteRun *remote)
 static void advance_follower(RemoteRun *remote)
 {
     Run *run = remote->run;
-    if (!remote->follower)
+    if (!remote->follower) {
         remote->follower = start_following(remote);
+        remote->url_due = clock_now() + CANCEL_GRACE / 2;
+    }
     if (run->stop == STATUS_TIMED_OUT && !remote->cancel_at) {
         remote->cancel_at = clock_now() + LAST_POLL;
         follower_hurry(remote->follower);
     }
     const cJSON *status;
     GError *cause = NULL;
-    if (!follower_advance(remote->follower, &status, &cause)) {
+    bool in_contact = follower_advance(remote->follower, &status, &cause);
+    // Only a status gives the run's URL, and it is needed most when none arrives.
+    if (!run->url && !status && (!in_contact || loop_due(remote->api->loop, remote->url_due)))
+        run->url = page_url(remote->api, "/#job/runs/%" G_GINT64_FORMAT, run->id);
+    if (!in_contact) {
         run_close(run, STATUS_UNKNOWN, cause);
         return;
     }

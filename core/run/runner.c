@@ -15,7 +15,6 @@ typedef enum { PHASE_RUNNING, PHASE_SETTLED, PHASE_FINISHED } Phase;
 typedef struct {
     Run *run;
     Millis deadline; // for its timeout; once it is being stopped, for giving up
-    gint64 recorded_id;
     bool announced;
 } Flight;
 
@@ -59,7 +58,7 @@ static void add_flight(Runner *runner, Run *run)
                          : 0;
     Millis spent = run->id ? MAX(clock_epoch() - run->submitted_at, 0) : 0;
     Flight *flight = g_new(Flight, 1);
-    *flight = (Flight){run, timeout ? clock_now() + timeout - spent : NEVER, run->id};
+    *flight = (Flight){run, timeout ? clock_now() + timeout - spent : NEVER};
     run->may_send = runner->options->mode == RUNNER_RUN;
     FOR_EACH (Task, task, run->tasks)
         runner->phases[task->index] = PHASE_RUNNING;
@@ -176,11 +175,10 @@ static void advance_flight(Runner *runner, Flight *flight)
         runner->engine->advance(runner->engine, run);
 
     bool announce = !flight->announced && (run->url || run->state == RUN_ACTIVE);
-    bool news = announce || run->id != flight->recorded_id;
     flight->announced |= announce;
-    flight->recorded_id = run->id;
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     FOR_EACH (Task, task, run->tasks) {
+        bool news = task->run_id != run->id || !streq(task->url, run->url);
         if (news) {
             task->run_id = run->id;
             text_assign(&task->url, run->url);
