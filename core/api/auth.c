@@ -18,6 +18,7 @@ typedef struct {
     GStrv headers; // NULL when a new token is needed
     Millis obtained_at, renew_at;
     int quick_renewals;
+    GError *refusal; // of the latest login, which is not tried again before renew_at
 } Auth;
 
 static void add_header(GStrvBuilder *headers, const char *start, const char *value)
@@ -44,8 +45,12 @@ static const char *const *current_headers(Authorizer *authorizer, GError **error
     Millis now = clock_now();
     if (auth->headers && now < auth->renew_at)
         return (const char *const *)auth->headers;
-    g_autoptr(GError) cause = NULL;
-    if (session_renew(&auth->session, &cause)) {
+    if (auth->refusal && now < auth->renew_at) {
+ g_propagate_error(error, g_error_copy(auth->refusal));
+ return NULL;
+ }
+ g_clear_error(&auth->refusal);
+ g_autoptr(GError) cause = NULL; if (session_renew(&auth->session, &cause)) {
         Millis lifetime = auth->session.lifetime;
         g_strfreev(auth->headers);
         auth->headers = make_headers(&auth->session);
@@ -54,7 +59,9 @@ static const char *const *current_headers(Authorizer *authorizer, GError **error
     } else if (auth->headers && !error_is(cause, ERROR_INTERRUPTED)) {
         auth->renew_at = clock_now() + QUICK; // the old token serves until the workspace refuses it
     } else {
-        g_propagate_error(error, g_steal_pointer(&cause));
+        auth->refusal = error_is(cause, ERROR_DENIED) ? g_error_copy(cause) : NULL;
+ auth->renew_at = clock_now() + QUICK;
+ g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
     return (const char *const *)auth->headers;
@@ -95,6 +102,5 @@ void auth_free(Authorizer *authorizer)
     g_free(auth->session.token);
     g_free(auth->session.management_token);
     g_free(auth->session.github_jwt);
-    g_strfreev(auth->headers);
-    g_free(auth);
+    g_strfreev(auth->headers); g_clear_error(&auth->refusal); g_free(auth);
 }

@@ -33,7 +33,8 @@ static char *workspace_id_in(const char *query)
 char *host_parse(const char *typed, char **workspace_id, GError **error)
 {
     g_autofree char *text = g_strstrip(g_ascii_strdown(typed, -1));
-    g_autofree char *url = g_strconcat(strstr(text, "://") ? "" : "https://", text, NULL);
+    bool has_scheme = g_str_has_prefix(text + strcspn(text, ":/"), "://");
+    g_autofree char *url = g_strconcat(has_scheme ? "" : "https://", text, NULL);
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS, NULL);
     const char *name = uri ? g_uri_get_host(uri) : NULL;
     if (!name || !is_host_name(name) || text_in(name, "http https") || !text_in(g_uri_get_scheme(uri), "http https"))

@@ -1,0 +1,246 @@
+"""Logins that fetch a token: OAuth, OIDC, Azure and other tools' sessions, against stand-ins on loopback."""
+
+import base64
+import json
+import math
+import os
+import sys
+from urllib.parse import parse_qsl
+
+import pytest
+from workspace import CLIENT_ID, CLIENT_SECRET, USER, Behaviour, Response, faults
+
+AZURE_DATABRICKS = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
+EXCHANGE = {
+    "grant_type": "urn:ietf:params:oauth:grant-type:token-exchange",
+    "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+    "scope": "all-apis",
+}
+
+
+@pytest.fixture
+def shop(project, cli):
+    """A project with one notebook, and no personal token."""
+    del cli.env["DATABRICKS_TOKEN"]
+    project.publish("bronze/a")
+    return project
+
+
+@pytest.fixture
+def oauth(shop, cli):
+    cli.env.update(DATABRICKS_CLIENT_ID=CLIENT_ID, DATABRICKS_CLIENT_SECRET=CLIENT_SECRET)
+    return shop
+
+
+def serve(server, on, answer):
+    """Answers those requests with the document that `answer(request)` gives."""
+    server.inject(lambda request, *_: Response.of(answer(request)), on, times=math.inf)
+
+
+def form(request):
+    return dict(parse_qsl(request.body.decode()))
+
+
+def forms(server, on="oidc/v1/token"):
+    return [form(request) for request in server.requests(on)]
+
+
+def expire_during_the_run(workspace):
+    workspace.runs.script("bronze/a", Behaviour(seconds=3))
+    workspace.before(lambda _: workspace.auth.expire(), "runs/get")
+
+
+@pytest.fixture
+def federated(shop, workspace):
+    serve(workspace, "oidc/v1/token", lambda _: workspace.auth.issue(CLIENT_ID))
+    return shop
+
+
+@pytest.fixture
+def tool(cli, tmp_path):
+    """Puts a program on PATH that prints a document, and returns a function that gives its calls."""
+    folder, log = tmp_path / "bin", tmp_path / "calls"
+    folder.mkdir()
+    cli.env["PATH"] = f"{folder}{os.pathsep}{cli.env['PATH']}"
+
+    def install(name, document, failure=None):
+        (folder / name).write_text(
+            f"#!{sys.executable}\nimport json, os, sys\n"
+            f"print(json.dumps([sys.argv[1:], dict(os.environ)]), file=open({str(log)!r}, 'a'))\n"
+            f"print({json.dumps(document)!r})\nsys.exit({failure!r})\n"
+        )
+        (folder / name).chmod(0o755)
+        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+    return install
+
+
+def test_a_service_principal_gets_one_token_for_all_requests(shop, workspace):
+    shop.write("config/credentials.yaml", f"databricks: {{client_id: {CLIENT_ID}, client_secret: {CLIENT_SECRET}}}\n")
+    text = shop.run("--layer", "bronze", "-v").expect(0).text
+    (token,) = workspace.auth.issued
+    assert token not in text and CLIENT_SECRET not in text
+    assert {request.user for request in workspace.requests("api/*")} == {CLIENT_ID}
+
+
+@pytest.mark.parametrize("refusal", [Response.of({"error": "expired"}, 401), Response(403, b"Invalid Token")])
+def test_a_token_that_expires_mid_poll_is_replaced_and_the_same_run_followed(oauth, workspace, refusal):
+    workspace.auth.refusal = refusal
+    expire_during_the_run(workspace)
+    oauth.run("bronze/a").expect(0)
+    assert len(workspace.auth.issued) == 2
+    assert len(workspace.requests("runs/submit")) == 1
+
+
+def test_a_token_is_renewed_before_it_ends(oauth, workspace):
+    # The tokens outlast what they claim, so only the client's own clock can have asked for another.
+    serve(workspace, "oidc/v1/token", lambda _: {**workspace.auth.issue(CLIENT_ID), "expires_in": "6"})
+    workspace.runs.script("bronze/a", Behaviour(seconds=10))
+    oauth.run("bronze/a").expect(0)
+    assert len(workspace.auth.issued) > 1
+    assert {request.status for request in workspace.log} == {200}
+
+
+def test_a_failed_early_renewal_leaves_the_old_token_in_use(oauth, workspace):
+    workspace.inject(faults.error(), "oidc/v1/token", skip=1, times=math.inf)
+    serve(workspace, "oidc/v1/token", lambda _: {**workspace.auth.issue(CLIENT_ID), "expires_in": 2})
+    workspace.runs.script("bronze/a", Behaviour(seconds=5))
+    oauth.run("bronze/a").expect(0)
+    assert len(workspace.requests("oidc/v1/token")) > len(workspace.auth.issued) == 1
+
+
+def test_a_token_endpoint_that_stumbles_is_asked_again(oauth, workspace):
+    workspace.inject([faults.reset, faults.html()], "oidc/v1/token")
+    oauth.run("bronze/a").expect(0)
+    assert len(workspace.requests("oidc/v1/token")) == 3
+
+
+@pytest.mark.speed(1)
+def test_missing_permissions_cause_no_storm_of_renewals(oauth, workspace):
+    names = [f"bronze/n{number}" for number in range(60)]
+    oauth.publish(*names)
+    workspace.inject(faults.error(403, "PERMISSION_DENIED", "no"), "workspace/get-status", times=math.inf)
+    oauth.run(*names, "--dry-run")
+    assert len(workspace.requests("workspace/get-status")) >= 60
+    assert len(workspace.auth.issued) < 10
+
+
+def test_a_wrong_secret_is_tried_once_and_hidden_even_if_echoed(oauth, workspace):
+    basic = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
+    echo = faults.reply(401, {"error": "invalid_client", "error_description": f"bad {CLIENT_SECRET} in {basic}"})
+    workspace.inject(echo, "oidc/v1/token", times=math.inf)
+    text = oauth.run("--layer", "bronze", "-v").expect(3, "cannot log in", "DATABRICKS_CLIENT_SECRET", "expired").text
+    assert CLIENT_SECRET not in text and basic not in text
+    assert len(workspace.requests("oidc/v1/token")) == 1
+
+
+def test_a_token_endpoint_on_another_host_gets_no_secret(oauth, workspace, new_workspace):
+    other = new_workspace()
+    serve(workspace, "oauth-authorization-server", lambda _: {"token_endpoint": f"{other.url}/oidc/v1/token"})
+    oauth.run("bronze/a").expect(3, other.url, "no secret was sent")
+    assert other.log == []
+
+
+@pytest.mark.parametrize("reply", [{}, {"access_token": "abcdefgh\r\nX-Extra: 1"}])
+def test_a_reply_without_a_usable_token_is_refused(oauth, workspace, reply):
+    serve(workspace, "oidc/v1/token", lambda _: reply)
+    oauth.run("bronze/a").expect(3, "no usable token")
+    assert workspace.requests("api/*") == []
+
+
+def test_oidc_from_a_variable(federated, workspace):
+    federated.run("bronze/a", env={"DATABRICKS_OIDC_TOKEN": "first.json.web-token"}).expect(0)
+    renamed = {"DATABRICKS_OIDC_TOKEN_ENV": "CI_JWT", "CI_JWT": "second.json.web-token"}
+    federated.run("bronze/a", env={**renamed, "DATABRICKS_CLIENT_ID": CLIENT_ID}).expect(0)
+    assert forms(workspace) == [
+        {**EXCHANGE, "subject_token": "first.json.web-token"},
+        {**EXCHANGE, "subject_token": "second.json.web-token", "client_id": CLIENT_ID},
+    ]
+    assert all("Authorization" not in request.headers for request in workspace.requests("oidc/*"))
+
+
+def test_oidc_from_a_file_that_is_rotated(federated, workspace, tmp_path):
+    path = tmp_path / "jwt"
+    path.write_text("first.json.web-token\n")
+    workspace.after(lambda _: path.write_text("second.json.web-token\n"), "runs/submit")
+    expire_during_the_run(workspace)
+    federated.run("bronze/a", env={"DATABRICKS_OIDC_TOKEN_FILEPATH": path}).expect(0)
+    assert [sent["subject_token"] for sent in forms(workspace)] == ["first.json.web-token", "second.json.web-token"]
+
+
+@pytest.mark.parametrize("audience", [None, "my audience"])
+def test_oidc_from_github(federated, workspace, new_workspace, audience):
+    github = new_workspace()
+    serve(github, "id-token", lambda _: {"value": f"json.web-token.{len(github.log)}"})
+    expire_during_the_run(workspace)
+    variables = {
+        "DATABRICKS_CLIENT_ID": CLIENT_ID,
+        "DATABRICKS_TOKEN_AUDIENCE": audience,
+        "ACTIONS_ID_TOKEN_REQUEST_URL": f"{github.url}/id-token?api-version=2.0",
+        "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "token-of-the-job",
+    }
+    federated.run("bronze/a", env=variables).expect(0)
+    query = {"api-version": "2.0", "audience": audience or f"{workspace.url}/oidc/v1/token"}
+    assert dict(parse_qsl(github.log[0].query_string)) == query
+    assert github.log[0].headers["Authorization"] == "Bearer token-of-the-job"
+    assert [sent["subject_token"] for sent in forms(workspace)] == ["json.web-token.1", "json.web-token.2"]
+
+
+def test_github_oidc_names_the_missing_permission(shop):
+    shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": "github-oidc"}).expect(2, "id-token: write")
+
+
+def test_an_azure_service_principal(shop, workspace, new_workspace):
+    def issue(request):
+        if form(request)["resource"] == AZURE_DATABRICKS:
+            return {**workspace.auth.issue(CLIENT_ID), "expires_in": "3599"}
+        return {"access_token": "management-token", "expires_in": "3599"}
+
+    entra = new_workspace()
+    serve(entra, "my-tenant/oauth2/token", issue)
+    expire_during_the_run(workspace)
+    variables = {"ARM_CLIENT_ID": CLIENT_ID, "ARM_CLIENT_SECRET": "s3cret&=+~value", "ARM_TENANT_ID": "my-tenant"}
+    shop.run("bronze/a", env={**variables, "AZURE_AUTHORITY_HOST": entra.url}).expect(0)
+    assert forms(entra, "token")[1] == {
+        "grant_type": "client_credentials",
+        "client_id": CLIENT_ID,
+        "client_secret": "s3cret&=+~value",
+        "resource": AZURE_DATABRICKS,
+    }
+    assert {request.headers["X-Databricks-Azure-SP-Management-Token"] for request in workspace.log} == {
+        "management-token"
+    }
+
+
+def test_a_session_of_the_databricks_cli(shop, cli, workspace, tool):
+    token = workspace.auth.issue(USER)["access_token"]
+    calls = tool("databricks", {"access_token": token, "expiry": "2099-01-01T01:00:00.123456789+01:00"})
+    (cli.home / ".databrickscfg").write_text(f"[mine]\nhost = {workspace.url}\nauth_type = databricks-cli\n")
+    assert token not in shop.run("bronze/a", "-v").expect(0).text
+    shop.run("bronze/a", "--profile", "mine", env={"DATABRICKS_TOKEN": "of-someone-else"}).expect(0)
+    assert [arguments for arguments, _ in calls()] == [["auth", "token", "--profile", "mine"]] * 2
+    assert "DATABRICKS_TOKEN" not in calls()[1][1]
+
+
+def test_a_session_of_the_azure_cli(shop, workspace, tool):
+    calls = tool("az", {"accessToken": workspace.auth.issue(USER)["access_token"], "expires_on": 4_000_000_000})
+    shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": "azure-cli", "ARM_TENANT_ID": "mine"}).expect(0)
+    ((arguments, _),) = calls()
+    assert " ".join(arguments) == f"account get-access-token --resource {AZURE_DATABRICKS} --output json --tenant mine"
+
+
+def test_the_azure_cli_is_the_last_resort_for_an_azure_host_only(cli, tool):
+    tool("az", {})
+    for host, chosen in (("adb-1.2.azuredatabricks.net", True), ("azuredatabricks.net.invalid", False)):
+        result = cli("config", env={"DATABRICKS_HOST": host, "DATABRICKS_TOKEN": None}).expect(0)
+        assert ("azure-cli" in result.out) == chosen
+
+
+@pytest.mark.parametrize(
+    ("name", "login", "fix"), [("databricks", "databricks-cli", "databricks auth login"), ("az", "azure-cli", "az login")]
+)
+def test_a_tool_that_is_logged_out_or_missing_gets_its_fix(shop, cli, tool, name, login, fix):
+    tool(name, {"access_token": "never-to-be-shown"}, failure="the session has ended")
+    result = shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": login}).expect(3, "the session has ended", fix)
+    assert "never-to-be-shown" not in result.text
+    shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": login, "PATH": cli.home}).expect(3, f"cannot run `{name}`", fix)
