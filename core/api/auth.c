@@ -46,11 +46,12 @@ static const char *const *current_headers(Authorizer *authorizer, GError **error
     if (auth->headers && now < auth->renew_at)
         return (const char *const *)auth->headers;
     if (auth->refusal && now < auth->renew_at) {
- g_propagate_error(error, g_error_copy(auth->refusal));
- return NULL;
- }
- g_clear_error(&auth->refusal);
- g_autoptr(GError) cause = NULL; if (session_renew(&auth->session, &cause)) {
+        g_propagate_error(error, g_error_copy(auth->refusal));
+        return NULL;
+    }
+    g_clear_error(&auth->refusal);
+    g_autoptr(GError) cause = NULL;
+    if (session_renew(&auth->session, &cause)) {
         Millis lifetime = auth->session.lifetime;
         g_strfreev(auth->headers);
         auth->headers = make_headers(&auth->session);
@@ -60,8 +61,8 @@ static const char *const *current_headers(Authorizer *authorizer, GError **error
         auth->renew_at = clock_now() + QUICK; // the old token serves until the workspace refuses it
     } else {
         auth->refusal = error_is(cause, ERROR_DENIED) ? g_error_copy(cause) : NULL;
- auth->renew_at = clock_now() + QUICK;
- g_propagate_error(error, g_steal_pointer(&cause));
+        auth->renew_at = clock_now() + QUICK;
+        g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
     return (const char *const *)auth->headers;
@@ -102,5 +103,7 @@ void auth_free(Authorizer *authorizer)
     g_free(auth->session.token);
     g_free(auth->session.management_token);
     g_free(auth->session.github_jwt);
-    g_strfreev(auth->headers); g_clear_error(&auth->refusal); g_free(auth);
+    g_strfreev(auth->headers);
+    g_clear_error(&auth->refusal);
+    g_free(auth);
 }

@@ -129,7 +129,9 @@ static bool may_be_elsewhere(const Search *search, const char *env)
         return false;
     if (!other || !settings_text(other, "host", &typed, NULL))
         return true;
-    return typed && !host_serves(search->host, typed);
+    // One that names no host goes wherever the variable says.
+    const char *host = typed || !search->host ? typed : g_getenv("DATABRICKS_HOST");
+    return host && *host && !host_serves(search->host, host);
 }
 
 static bool try_project_file(Search *search, GError **error)
@@ -158,12 +160,11 @@ static bool try_environment(Search *search, GError **error)
             try_profile(search, g_getenv("DATABRICKS_CONFIG_PROFILE"), "DATABRICKS_CONFIG_PROFILE", error));
 }
 
-static bool try_if_for_host(Search *search, const Profile *profile, GError **error)
+// NULL if there is no profile, or it has no usable host.
+static char *host_of(const Profile *profile)
 {
-    const char *host = profile ? g_hash_table_lookup(profile->values, "host") : NULL;
-    if (search->found || !host || !host_serves(search->host, host))
-        return true;
-    return consider(search, login_from_profile(search->profiles_path, profile, error), error);
+    const char *typed = profile ? g_hash_table_lookup(profile->values, "host") : NULL;
+    return typed ? host_parse(typed, NULL, NULL) : NULL;
 }
 
 // The default profile comes first. It never lends its host to a credential from somewhere else.
@@ -174,12 +175,16 @@ static bool try_other_profiles(Search *search, GError **error)
     if (!load_profiles(search, error))
         return false;
     const Profile *usual = profiles_default(search->profiles);
-    bool has_host = usual && g_hash_table_contains(usual->values, "host");
-    if (has_host && !consider(search, login_from_profile(search->profiles_path, usual, error), error))
+    g_autofree char *usual_host = host_of(usual);
+    if (usual && (usual_host || !search->host) &&
+        !consider(search, login_from_profile(search->profiles_path, usual, error), error))
         return false;
-    FOR_EACH (const Profile, profile, search->profiles)
-        if (search->host && profile != usual && !try_if_for_host(search, profile, error))
+    FOR_EACH (const Profile, profile, search->profiles) {
+        g_autofree char *host = search->found || profile == usual ? NULL : host_of(profile);
+        if (host && streq(host, search->host) &&
+            !consider(search, login_from_profile(search->profiles_path, profile, error), error))
             return false;
+    }
     return true;
 }
 

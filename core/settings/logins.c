@@ -191,8 +191,11 @@ bool login_decide(Credentials *offer, GError **error)
         const char *value = *slot(offer, field);
         bool needed = text_in(field->key, logins[offer->login].needs);
         if (needed && !value && offer->login == LOGIN_GITHUB_OIDC)
- return fail(error, ERROR_USAGE, "%s: %s is not set. In GitHub Actions, give the job `permissions: id-token: write`.", offer->origin, field->variable);
- if (needed && !value) return fail(error, ERROR_USAGE, "%s: the %s login also needs %s (as a variable, %s).", offer->origin,
+            return fail(error, ERROR_USAGE,
+                        "%s: %s is not set. In GitHub Actions, give the job `permissions: id-token: write`.",
+                        offer->origin, field->variable);
+        if (needed && !value)
+            return fail(error, ERROR_USAGE, "%s: the %s login also needs %s (as a variable, %s).", offer->origin,
                         login_name(offer->login), field->key, variable_of(field));
         bool in_header = (needed && field->secret) || text_in(field->key, "workspace_id azure_workspace_resource_id");
         if (value && in_header && !token_is_well_formed(value))

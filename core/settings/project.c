@@ -39,31 +39,36 @@ bool project_read_optional(const char *root, const char *file, Tree **tree, GErr
     return *tree != NULL;
 }
 
-// Leaves *root NULL outside any project.
-static bool find_root(const char *named, char **root, GError **error)
-{
-    g_autofree char *folder = g_canonicalize_filename(named ? named : ".", NULL);
-    while (!has_file(folder, PROJECT_FILE)) {
-        if (named)
-            return check_not_misnamed(folder, PROJECT_FILE, error) &&
-                   fail(error, ERROR_USAGE,
-                        "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.", named);
-        if (!check_not_misnamed(folder, PROJECT_FILE, error))
-            return false;
-        g_autofree char *parent = g_path_get_dirname(folder);
-        if (streq(parent, folder))
-            return true;
-        text_assign(&folder, parent);
-    }
-    *root = g_steal_pointer(&folder);
-    return true;
-}
-
 static bool fail_no_project(GError **error)
 {
     return fail(error, ERROR_USAGE,
                 "there is no " PROJECT_FILE " in this folder or above it. Name the project with --project DIR, or "
                 "make one with `databricks-run init`.");
+}
+
+static bool use_root(const char *named, char **root, GError **error)
+{
+    *root = g_canonicalize_filename(named, NULL);
+    return has_file(*root, PROJECT_FILE) ||
+           (check_not_misnamed(*root, PROJECT_FILE, error) &&
+            fail(error, ERROR_USAGE, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
+                 named));
+}
+
+// Outside any project *root stays NULL, which is an error only if one is `needed`.
+static bool find_root(bool needed, char **root, GError **error)
+{
+    g_autofree char *folder = g_get_current_dir();
+    while (!has_file(folder, PROJECT_FILE)) {
+        if (needed && !check_not_misnamed(folder, PROJECT_FILE, error))
+            return false;
+        g_autofree char *parent = g_path_get_dirname(folder);
+        if (streq(parent, folder))
+            return !needed || fail_no_project(error);
+        text_assign(&folder, parent);
+    }
+    *root = g_steal_pointer(&folder);
+    return true;
 }
 
 static const Node *environments_of(const Settings *settings)
@@ -142,10 +147,8 @@ Settings *settings_new_empty(void)
 Settings *settings_load(const char *project, const char *env, GError **error)
 {
     g_autoptr(Settings) settings = settings_new_empty();
-    if (!find_root(project, &settings->root, error))
-        return NULL;
-    bool ok = settings->root ? load_project(settings, env, error) : !env || fail_no_project(error);
-    return ok ? g_steal_pointer(&settings) : NULL;
+    bool ok = project ? use_root(project, &settings->root, error) : find_root(env != NULL, &settings->root, error);
+    return ok && (!settings->root || load_project(settings, env, error)) ? g_steal_pointer(&settings) : NULL;
 }
 
 void settings_free(Settings *settings)

@@ -124,8 +124,10 @@ static bool check_foreign(const Node *member, const Shape *shape, const Shape *c
     // Within braces, `token:abc` is a key without a value. It is not quoted, since it may hold a secret.
     g_autofree char *before_colon = g_strndup(member->key, strcspn(member->key, ":="));
     if (find_key(shape, before_colon))
-        return fail(error, ERROR_USAGE, "%s:%d: %s: write a colon and a space after the key.", member->file, member->line, before_colon);
-    for (const Key *key = shape->keys; key->name; key++) if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
+        return fail(error, ERROR_USAGE, "%s:%d: %s: write a colon and a space after the key.", member->file,
+                    member->line, before_colon);
+    for (const Key *key = shape->keys; key->name; key++)
+        if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
             return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
     if (shape == &overlay && streq(member->key, "platforms") && node_get(member, "databricks"))
         return node_fail(member, error, "an overlay has `databricks:` at its top. Remove this line and unindent.");

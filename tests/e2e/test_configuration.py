@@ -276,7 +276,10 @@ def test_config_shows_each_setting_and_where_it_came_from(shop):
     rows = shown(shop.run("config", "--json", env={"DAY": "2"}))
     assert rows["cluster_id"] == {"key": "cluster_id", "value": shop.cluster.id, "origin": "overlays/dev.yaml:2"}
     assert "serverless" not in rows
-    assert (rows["parameters.day"]["value"], rows["parameters.day"]["origin"]) == ("2", "overlays/dev.yaml:3, with $DAY")
+    assert (rows["parameters.day"]["value"], rows["parameters.day"]["origin"]) == (
+        "2",
+        "overlays/dev.yaml:3, with $DAY",
+    )
     assert rows["parameters.region"]["origin"].startswith("config/project.yaml:")
     assert (rows["timeout"]["value"], rows["timeout"]["origin"]) == ("3600", "default")
     assert (rows["login"]["value"], rows["login"]["origin"]) == ("pat", "DATABRICKS_TOKEN")

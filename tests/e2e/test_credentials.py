@@ -92,6 +92,15 @@ def test_with_several_hosts_the_file_must_name_its_own(shop, workspace, new_work
     assert used(shop, **NO_VARIABLES) == TOKEN
 
 
+def test_an_environment_that_follows_the_variable_counts_as_another_host(shop, workspace, new_workspace):
+    shop.config["platforms"] = {}
+    shop.config["environments"]["sandbox"] = {}
+    shop.set(host=workspace.url)
+    shop.write("config/credentials.yaml", "databricks:\n  token: of-the-sandbox\n")
+    shop.run("bronze/a", env={"DATABRICKS_HOST": new_workspace().url}).expect(2, "'sandbox'", "Add `host:")
+    assert workspace.log == []
+
+
 def test_two_workspaces_on_one_host_are_told_apart(shop, workspace):
     shop.set(host=f"{workspace.url}/?o=11")
     shop.run("bronze/a", env={"DATABRICKS_HOST": f"{workspace.url}/?o=22"}).expect(2, "?o=11", "?o=22")

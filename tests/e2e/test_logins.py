@@ -237,7 +237,8 @@ def test_the_azure_cli_is_the_last_resort_for_an_azure_host_only(cli, tool):
 
 
 @pytest.mark.parametrize(
-    ("name", "login", "fix"), [("databricks", "databricks-cli", "databricks auth login"), ("az", "azure-cli", "az login")]
+    ("name", "login", "fix"),
+    [("databricks", "databricks-cli", "databricks auth login"), ("az", "azure-cli", "az login")],
 )
 def test_a_tool_that_is_logged_out_or_missing_gets_its_fix(shop, cli, tool, name, login, fix):
     tool(name, {"access_token": "never-to-be-shown"}, failure="the session has ended")

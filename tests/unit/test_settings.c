@@ -61,8 +61,9 @@ static void test_variables(void)
 
 static void test_patterns(void)
 {
-    static const char *const matching[] = {"bronze/sub/a [1]", "Bronze\\Sub", "bronze/",  "./bronze", "bronze/sub/a [1].PY",
-                                           "bronze/*",         "*",           "br?nze",   "*/sub/",   "bronze/*.sql"};
+    static const char *const matching[] = {
+        "bronze/sub/a [1]", "Bronze\\Sub", "bronze/", "./bronze", "bronze/sub/a [1].PY",
+        "bronze/*",         "*",           "br?nze",  "*/sub/",   "bronze/*.sql"};
     static const char *const others[] = {"",         "bron",   "sub", "bronze/sub/a", "bronze/sub/a [1].csv",
                                          "silver/*", "*/other"};
     for (size_t i = 0; i < G_N_ELEMENTS(matching); i++)
@@ -73,8 +74,9 @@ static void test_patterns(void)
 
 static void test_children_get_no_secret(void)
 {
-    g_autofree char *file = g_build_filename(g_get_home_dir(), CREDENTIALS_FILE, NULL);
-    g_autofree char *project = g_build_filename(g_get_home_dir(), PROJECT_FILE, NULL);
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL), *config = g_build_filename(root, "config", NULL);
+    g_autofree char *file = g_build_filename(root, CREDENTIALS_FILE, NULL);
+    g_autofree char *project = g_build_filename(root, PROJECT_FILE, NULL);
     const char *text = "databricks: {host: '${MY_HOST}', token: '${MY_TOKEN}'}";
     g_assert_true(file_replace(file, text, strlen(text), 0600, NULL) && file_replace(project, "", 0, 0600, NULL));
     static const char *const secrets[] = {"MY_TOKEN", "MY_JWT", "DATABRICKS_TOKEN", "ARM_CLIENT_SECRET"};
@@ -83,16 +85,17 @@ static void test_children_get_no_secret(void)
     g_setenv("DATABRICKS_OIDC_TOKEN_ENV", "MY_JWT", true);
     g_setenv("MY_HOST", "kept", true);
 
-    g_autoptr(Settings) settings = settings_load(g_get_home_dir(), NULL, NULL);
+    g_autoptr(Settings) settings = settings_load(root, NULL, NULL);
     g_auto(GStrv) environment = credentials_child_environment(settings);
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
         g_assert_null(g_environ_getenv(environment, secrets[i]));
     g_assert_cmpstr(g_environ_getenv(environment, "MY_HOST"), ==, "kept");
+    g_assert_true(remove(file) == 0 && remove(project) == 0 && remove(config) == 0 && remove(root) == 0);
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/settings/hosts", test_hosts);
     g_test_add_func("/settings/variables", test_variables);
     g_test_add_func("/settings/patterns", test_patterns);
