@@ -178,11 +178,9 @@ static char *check_cluster(Doctor *doctor, GError **error)
     const cJSON *cluster = doctor->cluster = cluster_find(api, doctor->cluster_lookup, compute->cluster, error);
     if (!cluster)
         return advise(error, ERROR_DENIED, "Ask its owner for Can Restart on the cluster.");
+    if (!cluster_check_takes_runs(cluster, error))
+        return NULL;
     g_autofree char *label = cluster_label(cluster);
-    if (!text_in(json_text_or(cluster, "cluster_source", "UI"), "UI API") ||
-        cJSON_IsFalse(json_get(cluster, "workload_type.clients.jobs")))
-        return fail_null(error, ERROR_REFUSED, "%s can't take runs.\nChoose an all-purpose cluster that allows jobs.",
-                         label);
     const char *state = json_text_or(cluster, "state", "UNKNOWN");
     if (text_in(state, "ERROR UNKNOWN"))
         return fail_null(error, ERROR_REFUSED, "%s is in the state %s.\nRestart it, or choose another.", label, state);
