@@ -53,7 +53,11 @@ static const Node *parse_cell(Walk *walk, const Notebook *notebook, const Cell *
 
 static void walk_python(Walk *walk, const Node *block)
 {
-    python_execute(walk, block->a);
+    for (const Node *statement = block->a; statement; statement = statement->next) {
+        Node alone = *statement; // so that what follows a certain `raise` is still seen
+        alone.next = NULL;
+        python_execute(walk, &alone);
+    }
     if (block->line) {
         walk_to_line(walk, block->line);
         note_barrier(walk, "has Python that is not understood");
@@ -113,7 +117,7 @@ static void walk_fs(Walk *walk, const Cell *cell)
 {
     g_auto(GStrv) words = NULL;
     if (g_shell_parse_argv(cell->text, NULL, &words, NULL) && g_strv_length(words) == 2 && text_in(words[0], "ls head"))
-        note_path(walk, value_text(walk, walk_text(walk, words[1], strlen(words[1]))), USE_READ, NULL);
+        note_path(walk, value_substring(walk, words[1], strlen(words[1])), USE_READ, NULL);
     else
         note_barrier(walk, "has a %%fs cell");
 }
@@ -149,8 +153,11 @@ static void walk_callbacks(Walk *walk)
     guint count = walk->callbacks->len;
     if (count)
         history_blur(walk, (Mark){walk->first_callback});
+    guint64 now = walk->oldest_changed = walk->steps;
     for (guint i = 0; i < count && walk_spend(walk, 1); i++)
         python_call_back(walk, walk->callbacks->pdata[i]);
+    if (walk->oldest_changed < now)
+        note_barrier(walk, "changes a list or dict from a function whose calls cannot be followed");
 }
 
 static void schema_change_free(void *data)

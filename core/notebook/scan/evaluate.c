@@ -10,13 +10,10 @@ static Value *evaluate_optional(Walk *walk, const Node *node)
 
 static Value *join_pieces(Walk *walk, const Node *pieces)
 {
-    Value *text = NULL;
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (const Node *piece = pieces; piece; piece = piece->next)
-        if (piece->kind != NODE_TEXT || *piece->text || !text) {
-            Value *more = python_evaluate(walk, piece);
-            text = text ? value_concatenate(walk, text, more) : more;
-        }
-    return text;
+        g_ptr_array_add(values, python_evaluate(walk, piece));
+    return value_concatenate_all(walk, values);
 }
 
 static void put_element(Walk *walk, Value *collection, const Node *element)
@@ -185,20 +182,19 @@ static Value *define_class(Walk *walk, const Node *node)
     Value *class = value_collection(walk, VALUE_CLASS, true);
     for (const Node *base = node->a; base; base = base->next)
         value_put(class, NULL, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
-    Scope *body = class->scope = walk->frame.scope = scope_new(walk, walk->frame.scope);
-    Mark start = history_mark(walk);
+    class->exact = !node->a;
+    Scope *body = walk->frame.scope = scope_new(walk, walk->frame.scope);
     python_execute(walk, node->b);
     walk->frame.scope = body->outer;
-    for (guint i = start.assignments; i < walk->history->len && walk_spend(walk, 1); i++) {
-        const Variable *member = g_array_index(walk->history, Assignment, i).variable;
-        if (member->scope == body && member->value)
-            value_put(class, NULL, member->value);
-    }
+    class->scope = scope_new(walk, NULL);
     GHashTableIter members;
-    void *name = NULL;
-    for (g_hash_table_iter_init(&members, body->variables); g_hash_table_iter_next(&members, &name, NULL);)
+    void *name = NULL, *member = NULL;
+    for (g_hash_table_iter_init(&members, body->variables); g_hash_table_iter_next(&members, &name, &member);) {
         g_hash_table_add(walk->methods, name);
-    g_hash_table_remove_all(body->variables); // methods don't see them
+        g_hash_table_insert(class->scope->variables, name, member);
+        value_put(class, NULL, ((Variable *)member)->value);
+        g_hash_table_iter_remove(&members); // methods don't see them
+    }
     return class;
 }
 
@@ -268,5 +264,7 @@ Value *python_evaluate(Walk *walk, const Node *expression)
         return walk->unknown;
     Value *value = evaluate(walk, expression);
     walk->depth--;
+    if (value && value->kind == VALUE_TEXT) // for whoever goes on to search or compare it
+        walk->steps += strlen(value->text) / BYTES_PER_STEP;
     return value ? value : walk->unknown;
 }

@@ -28,26 +28,28 @@ static void unpack(Walk *walk, const Node *targets, Value *value)
     }
 }
 
+// A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
+static Variable *variable_in(Walk *walk, Scope *scope, const char *name)
+{
+    bool given = scope == walk->globals && text_in(name, "spark dbutils sc sqlContext open");
+    return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
+}
+
 // Stores into an item or an attribute; a NULL value deletes it.
 static void store(Walk *walk, const Node *target, Value *value)
 {
     Value *owner = python_evaluate(walk, target->a);
     Value *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
     FOR_EACH_OPTION (option, owner) {
-        if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
+        if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && value_known(key) && value) {
+            variable_set(walk, variable_in(walk, walk->globals, key->text), value);
+        } else if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
             value_change(walk, option, key, value);
         } else {
             value_lose(walk, option);
             value_lose(walk, value);
         }
     }
-}
-
-// A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
-static Variable *variable_in(Walk *walk, Scope *scope, const char *name)
-{
-    bool given = scope == walk->globals && g_hash_table_contains(walk->scanner->library, name);
-    return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
 }
 
 void python_assign(Walk *walk, const Node *target, Value *value)
@@ -182,14 +184,16 @@ static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
             break;
         }
         Mark start = history_mark(walk);
-        guint growth = walk->growth;
+        guint64 oldest_changed = walk->oldest_changed;
+        walk->oldest_changed = G_MAXUINT64;
         walk->settled = round ? start.steps : settled;
         FOR_EACH (Value, element, list->items) {
             Mark before = history_mark(walk);
             visit(walk, element, data);
             history_blur(walk, before);
         }
-        gained = history_widen(walk, start, round > 0) || growth != walk->growth || !round;
+        gained = history_widen(walk, start, round > 0) || walk->oldest_changed < start.steps || !round;
+        walk->oldest_changed = MIN(walk->oldest_changed, oldest_changed);
     }
     walk->settled = settled;
 }

@@ -70,7 +70,10 @@ static Value *enter(Walk *walk, Value *function, const Call *call)
     Mark start = history_mark(walk);
     walk->frame = (Frame){scope_new(walk, function->scope), function, NULL, function->text};
     bind_parameters(walk, function, call);
+    bool busy = function->busy;
+    function->busy = true;
     bool ends = python_execute(walk, function->node->b);
+    function->busy = busy;
     Frame callee = walk->frame;
     callee.scope->finished = true;
     walk->frame = caller;
@@ -99,12 +102,10 @@ static Value *call_option(Walk *walk, Value *callee, Call call)
 {
     if (callee->kind == VALUE_NAMED)
         return library_call(walk, callee, call);
-    if (callee->kind == VALUE_FUNCTION && !callee->busy) {
-        callee->busy = true;
-        Value *result = enter(walk, callee, &call);
-        callee->busy = false;
-        return result;
-    }
+    if (callee->kind == VALUE_FUNCTION && !callee->busy)
+        return enter(walk, callee, &call);
+    if (callee->kind == VALUE_TEXT)
+        note_barrier(walk, "calls a name that may hold a string");
     if (callee->kind == VALUE_FUNCTION || callee->kind == VALUE_CLASS) { // recursion, or a new object
         value_lose(walk, callee);
         return library_keep(walk, &call);
@@ -140,7 +141,7 @@ static void forget(Walk *walk, Value *collection)
     GPtrArray *items = collection->items, *keys = collection->keys;
     Value *anything = value_collection(walk, collection->kind, false);
     value_put(anything, walk->unknown, walk->unknown);
-    walk->growth += collection->born < walk->settled;
+    walk->oldest_changed = MIN(walk->oldest_changed, collection->born);
     collection->forgotten = true;
     collection->exact = false;
     collection->items = anything->items;
@@ -149,24 +150,33 @@ static void forget(Walk *walk, Value *collection)
     hand_over_all(walk, items, true);
 }
 
+static void hand_over_function(Walk *walk, Value *function)
+{
+    if (!walk->callbacks->len)
+        walk->first_callback = walk->history->len;
+    if (!function->forgotten)
+        g_ptr_array_add(walk->callbacks, function);
+    else if (function->busy)
+        return;
+    function->forgotten = true;
+    python_call_back(walk, function);
+}
+
 static void hand_over(Walk *walk, Value *value, bool for_good)
 {
-    if (!value || value->kind <= VALUE_PATH || value->forgotten || value == walk->empty || !walk_descend(walk))
+    if (!value || value->kind <= VALUE_PATH || value == walk->empty || !walk_descend(walk))
         return;
     if (value->kind == VALUE_NAMED) {
         if (!library_may_go(value, for_good))
             note_barrier(walk, "uses %s in a way that cannot be followed", value->text);
         hand_over(walk, value->subject, for_good);
     } else if (value->kind == VALUE_FUNCTION) {
-        value->forgotten = true;
-        if (!walk->callbacks->len)
-            walk->first_callback = walk->history->len;
-        g_ptr_array_add(walk->callbacks, value);
-        python_call_back(walk, value);
+        hand_over_function(walk, value);
     } else if (value->kind == VALUE_EITHER) {
         hand_over_all(walk, value->items, for_good);
     } else if (for_good || value->kind == VALUE_CLASS) {
-        forget(walk, value);
+        if (!value->forgotten)
+            forget(walk, value);
     } else if (!value->busy) {
         value->busy = true;
         hand_over_all(walk, value->keys, false);

@@ -102,7 +102,7 @@ static Value *attribute_of_named(Walk *walk, const char *owner, const Known *own
     if (find(walk, owner, name) || find(walk, dotted, "*"))
         return library_value(walk, dotted, subject);
     const Known *rest = owner_row && streq(owner_row->names, "*") ? owner_row : find(walk, owner, "*");
-    if (rest && find(walk, "any()", name))
+    if (rest && find(walk, "any()", name) && !streq(owner, "pyspark.sql.functions")) // whose names are SQL's
         return attribute_of_unknown(walk, name);
     return named(walk, dotted, rest, subject);
 }
@@ -117,6 +117,11 @@ static Value *attribute_of(Walk *walk, Value *owner, const char *name)
         return attribute_of_named(walk, types[owner->kind], NULL, owner, name);
     if (value_is_none(owner))
         return NULL;
+    if (owner->kind == VALUE_FUNCTION && streq(name, "__globals__"))
+        return library_value(walk, "globals()", NULL);
+    Value *member = owner->kind == VALUE_CLASS && owner->exact ? scope_find(owner->scope, name) : NULL;
+    if (member && member->kind != VALUE_UNKNOWN && member->kind != VALUE_FUNCTION) // a class of constants
+        return member;
     if (!streq(name, "__name__"))
         value_lose(walk, owner);
     return attribute_of_unknown(walk, name);

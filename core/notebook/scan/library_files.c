@@ -6,8 +6,7 @@
 
 static const char *join_two(Walk *walk, const char *folder, const char *name)
 {
-    // A name that is wholly unknown is taken to be one within the folder.
-    if (*name == '/' || !*folder)
+    if (*name == '/' || *name == *ANY_TEXT || !*folder)
         return name;
     return walk_join(walk, folder, g_str_has_suffix(folder, "/") ? "" : "/", name);
 }
@@ -64,11 +63,13 @@ static Value *parent(Walk *walk, const Call *call)
 
 static Value *last_part(Walk *walk, const Call *call)
 {
-    const char *path = value_known(path_of(walk, call)), *slash = path ? strrchr(path, '/') : NULL;
-    const char *name = slash ? slash + 1 : path, *dot = name ? strrchr(name, '.') : NULL;
+    const char *path = value_known(path_of(walk, call));
+    if (!path)
+        return value_text(walk, ANY_WORD);
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
     if (dot && dot > name && g_str_has_suffix(call->name, "stem"))
         name = walk_text(walk, name, (gsize)(dot - name));
-    return name ? value_text(walk, name) : NULL;
+    return value_text(walk, name);
 }
 
 static Value *sibling(Walk *walk, const Call *call)
@@ -77,7 +78,7 @@ static Value *sibling(Walk *walk, const Call *call)
     const char *dot = strrchr(name, '.'), *end = name;
     if (g_str_has_suffix(call->name, "suffix"))
         end = dot && dot > name ? dot : name + strlen(name);
-    Value *given = call_first(walk, call), *start = value_text(walk, walk_text(walk, path, (gsize)(end - path)));
+    Value *given = call_first(walk, call), *start = value_substring(walk, path, (gsize)(end - path));
     given = given && !strpbrk(name, HOLES) ? given : walk->unknown;
     return path_join(walk, VALUE_PATH, value_text(walk, ""), value_concatenate(walk, start, given));
 }
@@ -140,7 +141,7 @@ static Value *list_folder(Walk *walk, const Call *call)
               USE_READ, NULL);
     Value *entry = folder ? folder : walk->unknown; // a pattern already stands for its matches
     if (!g_str_has_prefix(call->name, "glob."))
-        entry = path_join(walk, call->subject ? VALUE_PATH : VALUE_TEXT, entry, walk->unknown);
+        entry = path_join(walk, call->subject ? VALUE_PATH : VALUE_TEXT, entry, value_text(walk, ANY_WORD));
     else if (value_known(entry))
         entry =
             value_text(walk, walk_join(walk, walk_text(walk, entry->text, strcspn(entry->text, "*?[")), "", ANY_TEXT));
@@ -148,6 +149,12 @@ static Value *list_folder(Walk *walk, const Call *call)
         entry = walk->unknown;
     value_put(list, NULL, call->known->result ? library_value(walk, call->known->result, entry) : entry);
     return list;
+}
+
+static Value *list_names(Walk *walk, const Call *call)
+{
+    file_use(walk, call);
+    return value_some_words(walk);
 }
 
 static Value *separator(Walk *walk, G_GNUC_UNUSED const Call *call)
@@ -172,6 +179,15 @@ static Value *execute(Walk *walk, const Call *call)
     return NULL;
 }
 
+// A connection that is given as a URL leads to another system.
+static Value *use_connection(Walk *walk, const Call *call)
+{
+    FOR_EACH_OPTION (connection, call_argument(walk, call, 1, "con"))
+        if (connection->kind != VALUE_NAMED)
+            library_refuse(walk, call);
+    return NULL;
+}
+
 const Known file_calls[] = {
     {"os.path", "join", join_arguments, .flags = KNOWN_PURE},
     {"pathlib", "Path PurePath PosixPath PurePosixPath", join_arguments},
@@ -193,7 +209,8 @@ const Known file_calls[] = {
     {NULL, "open", file_open, PATH_KEYWORDS, .result = "open()"},
     {"io gzip bz2 lzma builtins Path() any()", "open", file_open, PATH_KEYWORDS, .result = "open()"},
     {"os.path", "exists isfile isdir getsize getmtime getctime", file_use, PATH_KEYWORDS, USE_READ},
-    {"os", "listdir stat", file_use, PATH_KEYWORDS, USE_READ},
+    {"os", "listdir", list_names, PATH_KEYWORDS, USE_READ},
+    {"os", "stat walk scandir", file_use, PATH_KEYWORDS, USE_READ},
     {"os", "remove unlink rmdir", file_use, PATH_KEYWORDS, USE_REMOVE},
     {"shutil", "rmtree", file_use, PATH_KEYWORDS, USE_REMOVE},
     {"os", "makedirs mkdir", make_folder, PATH_KEYWORDS},
@@ -212,13 +229,14 @@ const Known file_calls[] = {
     {"any()", "rename replace", perhaps_move, .flags = KNOWN_PURE},
     {"any()", "symlink_to hardlink_to chmod walk", library_refuse},
     {"logging", "FileHandler", file_use, PATH_KEYWORDS, USE_WRITE},
-    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE},
+    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE, "open()"},
     {"sqlite3", "Row Error IntegrityError OperationalError"},
     {"any()", "execute executemany executescript", execute},
 
     {"pandas", "read_csv read_json read_parquet read_excel read_table read_feather read_orc read_fwf read_xml",
      file_use, PANDAS_KEYWORDS, USE_READ},
-    {"pandas", "read_sql read_sql_query", execute, "sql"},
+    {"pandas", "read_sql read_sql_query", use_connection},
+    {"any()", "to_sql", use_connection},
     {"any()", "load loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS, USE_READ},
     {"any()",
      "save savez savez_compressed savetxt tofile memmap savefig imsave write_html write_image write_json "
@@ -232,7 +250,8 @@ const Known file_calls[] = {
     {"dbutils.fs", "ls", list_folder, PATH_KEYWORDS, .result = "FileInfo()"},
     {NULL, "FileInfo()"},
     {"FileInfo()", "path", library_subject, .flags = KNOWN_PROPERTY},
-    {"FileInfo()", "name size modificationTime", .flags = KNOWN_PROPERTY},
+    {"FileInfo()", "name", last_part, .flags = KNOWN_PROPERTY},
+    {"FileInfo()", "size modificationTime", .flags = KNOWN_PROPERTY},
     {"FileInfo()", "isDir isFile"},
     {"dbutils.fs", "head", file_use, PATH_KEYWORDS, USE_READ},
     {"dbutils.fs", "put", file_use, PATH_KEYWORDS, USE_WRITE},

@@ -42,7 +42,8 @@ const Known harmless_calls[] = {
      "gc faker str open() os.environ sys.path sys.stdout sys.stderr sys.version_info sys.argv urllib.parse "
      "requests.exceptions urllib.error pandas.api pandas.options pandas.errors pandas.Timestamp pandas.DataFrame "
      "pyspark.sql.functions pyspark.sql.types pyspark.sql.window pyspark.sql.Window pyspark.sql.utils "
-     "pyspark.sql.column pyspark.errors pyspark.ml pyspark.StorageLevel pyspark.storagelevel",
+     "pyspark.sql.column pyspark.sql.dataframe pyspark.sql.DataFrame .stat pyspark.errors pyspark.ml "
+     "pyspark.StorageLevel pyspark.storagelevel",
      "*"},
     {"bisect collections contextlib copy dataclasses functools heapq itertools operator queue types "
      "concurrent.futures",
@@ -69,7 +70,7 @@ const Known harmless_calls[] = {
     {"pandas", "Series Index Categorical Timedelta DateOffset NA NaT concat merge melt pivot_table crosstab cut qcut "
                "isna isnull notna notnull to_datetime to_numeric to_timedelta date_range get_dummies json_normalize "
                "set_option Grouper"},
-    {"pyspark.sql", "Row Column DataFrame Observation"},
+    {"pyspark.sql", "Row Column Observation"},
     {"IPython.display", "display HTML Markdown"},
     {"logging", "basicConfig", configure_logging},
     {"logging", "handlers config", library_refuse, .flags = KNOWN_PROPERTY},
@@ -82,7 +83,7 @@ const Known harmless_calls[] = {
     {NULL, "exec eval compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
     {"operator", "attrgetter methodcaller", library_refuse},
     {"any()",
-     "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jdf _jsc "
+     "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jsc "
      "_jsparkSession _sc",
      library_refuse, .flags = KNOWN_PROPERTY},
     {0},

@@ -146,9 +146,7 @@ static Value *get_setting(Walk *walk, const Call *call)
 
 static Value *column_names(Walk *walk, G_GNUC_UNUSED const Call *call)
 {
-    Value *list = value_collection(walk, VALUE_LIST, false);
-    value_put(list, NULL, value_text(walk, ANY_WORD));
-    return list;
+    return value_some_words(walk);
 }
 
 static Value *define_widget(Walk *walk, const Call *call)
@@ -183,6 +181,10 @@ const Known spark_calls[] = {
     {NULL, "sqlContext", .result = "spark", .flags = KNOWN_PROPERTY},
     {"any()", "sparkSession sql_ctx", .result = "spark", .flags = KNOWN_PROPERTY},
     {"pyspark.sql pyspark.sql.session", "SparkSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
+    {"databricks.connect", "DatabricksSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
+    {"any()", "_jdf", .result = "df._jdf", .flags = KNOWN_PROPERTY},
+    {"df._jdf", "sparkSession", .result = "spark"},
+    {"spark._jsparkSession", "catalog", .result = "spark.catalog"},
     {"SparkSession()", "builder", .result = "spark.builder", .flags = KNOWN_PROPERTY},
     {"SparkSession() spark", "getActiveSession active", .result = "spark"},
     {"spark.builder", "appName master config enableHiveSupport", .result = "spark.builder"},
@@ -204,12 +206,12 @@ const Known spark_calls[] = {
     {NULL, LISTING, .flags = KNOWN_OBJECT},
     {LISTING, "show display"},
     {"any()",
-     "filter where selectExpr expr merge delete whenMatchedUpdate whenMatchedDelete whenMatchedUpdateAll "
+     "filter where selectExpr merge delete whenMatchedUpdate whenMatchedDelete whenMatchedUpdateAll "
      "whenNotMatchedInsert whenNotMatchedInsertAll",
      scan_expressions, .flags = KNOWN_PURE},
     {"any()", "count", library_number, .flags = KNOWN_PURE},
     {"any()", "columns", column_names, .flags = KNOWN_PROPERTY},
-    {"pyspark.sql.functions", "exists replace transform filter count"},
+    {"pyspark.sql.functions", "expr", scan_expressions, .flags = KNOWN_PURE},
     {"any()", "createOrReplaceTempView createTempView registerTempTable", create_view, "name", USE_WRITE},
     {"spark.catalog", "dropTempView", create_view, "viewName", USE_REMOVE},
     {"any()", "createOrReplaceGlobalTempView createGlobalTempView", use_global_view, "name", USE_WRITE},
@@ -250,6 +252,7 @@ const Known spark_calls[] = {
     {"dbutils.widgets", "remove removeAll help"},
     {"dbutils.notebook", "run", launch, "path"},
     {"dbutils.notebook", "exit getContext"},
+    {"dbutils.data", "summarize"},
     {"dbutils.jobs.taskValues", "set"},
     {0},
 };

@@ -28,28 +28,23 @@ Value *python_format(Walk *walk, Value *value, const char *format)
     return result;
 }
 
-static Value *append(Walk *walk, Value *text, const char *more, size_t length)
-{
-    return length ? value_concatenate(walk, text, value_text(walk, walk_text(walk, more, length))) : text;
-}
-
 Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
 {
-    Value *text = value_text(walk, "");
+    GPtrArray *pieces = walk_array(walk);
     for (gint64 position = 0; walk_spend(walk, 1);) {
         size_t length = strcspn(layout, "%");
-        text = append(walk, text, layout, length);
+        g_ptr_array_add(pieces, value_substring(walk, layout, length));
         if (!layout[length])
-            return text;
+            return value_concatenate_all(walk, pieces);
         layout += length + 1;
         Value *argument = arguments;
         if (*layout == '%') {
-            text = append(walk, text, layout++, 1);
+            g_ptr_array_add(pieces, value_substring(walk, layout++, 1));
             continue;
         }
         if (*layout == '(') {
             length = strcspn(++layout, ")");
-            argument = python_index(walk, arguments, value_text(walk, walk_text(walk, layout, length)));
+            argument = python_index(walk, arguments, value_substring(walk, layout, length));
             layout += length + (layout[length] != '\0');
         } else if (arguments->kind == VALUE_LIST) {
             argument = python_index(walk, arguments, value_integer(walk, position++));
@@ -58,7 +53,7 @@ Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
         if (!g_ascii_isalpha(layout[length]))
             break;
         const char *format = walk_join(walk, *layout == 'r' ? "!" : ":", "", walk_text(walk, layout, length + 1));
-        text = value_concatenate(walk, text, python_format(walk, argument, format));
+        g_ptr_array_add(pieces, python_format(walk, argument, format));
         layout += length + 1;
     }
     return walk->unknown;
@@ -81,36 +76,47 @@ static Value *format_field(Walk *walk, const Call *call, const char *field, int 
 
 static Value *format(Walk *walk, const Call *call)
 {
-    Value *text = value_text(walk, "");
+    GPtrArray *pieces = walk_array(walk);
     int position = 0;
     for (const char *at = call->subject->text; walk_spend(walk, 1);) {
         size_t length = strcspn(at, "{}");
         bool doubled = at[length] && at[length] == at[length + 1];
-        text = append(walk, text, at, length + doubled);
+        g_ptr_array_add(pieces, value_substring(walk, at, length + doubled));
         at += length;
         if (!*at)
-            return text;
+            return value_concatenate_all(walk, pieces);
         length = doubled ? 0 : strcspn(at + 1, "{}");
         if (!doubled && at[length + 1] != '}')
             break;
         if (!doubled)
-            text = value_concatenate(walk, text, format_field(walk, call, walk_text(walk, at + 1, length), &position));
+            g_ptr_array_add(pieces, format_field(walk, call, walk_text(walk, at + 1, length), &position));
         at += length + 2;
     }
     return walk->unknown;
 }
 
 // Where the items' order and number are unknown, each appears once between holes: enough for SQL, and for no name.
+static Value *join_list(Walk *walk, const Value *list, Value *separator)
+{
+    GPtrArray *pieces = walk_array(walk);
+    if (!list->exact)
+        g_ptr_array_add(pieces, value_text(walk, ANY_WORD));
+    FOR_EACH (Value, item, list->items) {
+        if (pieces->len)
+            g_ptr_array_add(pieces, separator);
+        g_ptr_array_add(pieces, item);
+    }
+    if (!list->exact) {
+        g_ptr_array_add(pieces, separator);
+        g_ptr_array_add(pieces, pieces->pdata[0]);
+    }
+    return value_concatenate_all(walk, pieces);
+}
+
 static Value *join(Walk *walk, const Call *call)
 {
-    Value *items = call_first(walk, call), *text = NULL, *word = value_text(walk, ANY_WORD);
-    Value *list = value_elements(walk, items ? items : walk->unknown);
-    text = list->exact ? NULL : word;
-    FOR_EACH (Value, item, list->items)
-        text = text ? value_concatenate(walk, value_concatenate(walk, text, call->subject), item) : item;
-    if (!list->exact)
-        text = value_concatenate(walk, value_concatenate(walk, text, call->subject), word);
-    return text ? text : value_text(walk, "");
+    Value *items = call_first(walk, call);
+    return items ? join_list(walk, value_elements(walk, items), call->subject) : NULL;
 }
 
 static const char *method(const Call *call)
@@ -122,7 +128,7 @@ static Value *change_case(Walk *walk, const Call *call)
 {
     const char *text = call->subject->text;
     g_autofree char *changed = streq(method(call), "upper") ? g_ascii_strup(text, -1) : g_ascii_strdown(text, -1);
-    return g_str_is_ascii(text) ? value_text(walk, walk_text(walk, changed, strlen(changed))) : NULL;
+    return g_str_is_ascii(text) ? value_substring(walk, changed, strlen(changed)) : NULL;
 }
 
 static Value *strip(Walk *walk, const Call *call)
@@ -135,7 +141,7 @@ static Value *strip(Walk *walk, const Call *call)
         start += strspn(start, set);
     while (*method(call) != 'l' && end > start && strchr(set, end[-1]))
         end--;
-    return value_text(walk, walk_text(walk, start, (gsize)(end - start)));
+    return value_substring(walk, start, (gsize)(end - start));
 }
 
 static Value *split_text(Walk *walk, const char *text, const char *separator, gint64 most)
@@ -143,7 +149,7 @@ static Value *split_text(Walk *walk, const char *text, const char *separator, gi
     Value *list = value_collection(walk, VALUE_LIST, true);
     for (const char *end; most-- != 0 && (end = strstr(text, separator)) && walk_spend(walk, 1);
          text = end + strlen(separator))
-        value_put(list, NULL, value_text(walk, walk_text(walk, text, (gsize)(end - text))));
+        value_put(list, NULL, value_substring(walk, text, (gsize)(end - text)));
     value_put(list, NULL, value_text(walk, text));
     return list;
 }
@@ -162,15 +168,12 @@ static Value *split(Walk *walk, const Call *call)
 static Value *replace(Walk *walk, const Call *call)
 {
     const char *old = value_known(call_first(walk, call));
-    Value *new = call_argument(walk, call, 1, NULL), *text = NULL;
+    Value *new = call_argument(walk, call, 1, NULL);
     if (!old || !*old || !new || call_argument(walk, call, 2, "count"))
         return NULL;
     if (!value_known(call->subject) && old[1] && !strchr("{$<", *old))
         return NULL;
-    Value *pieces = split_text(walk, call->subject->text, old, -1);
-    FOR_EACH (Value, piece, pieces->items)
-        text = text ? value_concatenate(walk, value_concatenate(walk, text, new), piece) : piece;
-    return text;
+    return join_list(walk, split_text(walk, call->subject->text, old, -1), new);
 }
 
 static Value *affix(Walk *walk, const Call *call)
@@ -183,7 +186,7 @@ static Value *affix(Walk *walk, const Call *call)
     if (g_str_has_suffix(method(call), "with"))
         return value_of_truth(walk, found ? TRUTH_YES : TRUTH_NO);
     size_t cut = found ? strlen(part) : 0;
-    return value_text(walk, walk_text(walk, text + (front ? cut : 0), strlen(text) - cut));
+    return value_substring(walk, text + (front ? cut : 0), strlen(text) - cut);
 }
 
 static Value *to_text(Walk *walk, const Call *call)
@@ -201,6 +204,11 @@ static Value *to_integer(Walk *walk, const Call *call)
     return library_number(walk, call);
 }
 
+static Value *some_word(Walk *walk, G_GNUC_UNUSED const Call *call)
+{
+    return value_text(walk, ANY_WORD);
+}
+
 const Known text_calls[] = {
     {"str()", "*"},
     {"str()", "format", format, .flags = KNOWN_PURE},
@@ -213,6 +221,7 @@ const Known text_calls[] = {
     {NULL, "str", to_text, .flags = KNOWN_PURE},
     {"textwrap", "dedent", to_text, .flags = KNOWN_PURE},
     {"os", "fspath", to_text, .flags = KNOWN_PURE},
+    {"any()", "strftime isoformat", some_word, .flags = KNOWN_PURE},
     {NULL, "int", to_integer, .flags = KNOWN_PURE},
     {0},
 };

@@ -20,7 +20,7 @@ DottedName name_split(Walk *walk, const char *text)
         const char *start = at + quoted;
         size_t length = strcspn(start, quoted ? "`" : ".@ \t\n(){}$,;'\"`");
         at = start + length + (quoted && start[length]);
-        if (quoted && name.count == 1 && text_in(name.parts[0], FILE_FORMATS) && strcspn(start, "/" HOLES) < length)
+        if (quoted && name.count == 1 && text_in(name.parts[0], FILE_FORMATS) && strcspn(start, "/." HOLES) < length)
             return (DottedName){.path = walk_text(walk, start, length)};
 
         char *part = lower_case(walk, start, length);

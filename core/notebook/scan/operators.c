@@ -115,8 +115,7 @@ static Value *slice_option(Walk *walk, Value *sequence, Value *start, Value *sto
     gint64 length = is_text ? (gint64)strlen(sequence->text) : sequence->items->len, from = 0, to = length;
     bool exact = !step && resolve_bound(start, length, &from) && resolve_bound(stop, length, &to);
     if (is_text)
-        return exact ? value_text(walk, walk_text(walk, sequence->text + from, (gsize)MAX(to - from, 0)))
-                     : walk->unknown;
+        return exact ? value_substring(walk, sequence->text + from, (gsize)MAX(to - from, 0)) : walk->unknown;
     Value *part = value_collection(walk, VALUE_LIST, exact && sequence->exact);
     for (gint64 i = 0; i < length && walk_spend(walk, 1); i++)
         if (!part->exact || (i >= from && i < to))

@@ -25,6 +25,11 @@ static bool skip(G_GNUC_UNUSED Sql *sql, G_GNUC_UNUSED Use use)
     return true;
 }
 
+static bool refuse(G_GNUC_UNUSED Sql *sql, G_GNUC_UNUSED Use use)
+{
+    return false;
+}
+
 // No query follows, so any part may be unknown.
 static bool read_about_table(Sql *sql, Use use)
 {
@@ -128,8 +133,7 @@ static bool read_column_comment(Sql *sql, Use use)
 {
     FOR_EACH_OPTION (option, sql_name(sql)) {
         const char *name = value_spelling(option), *dot = strrchr(name, '.');
-        note_table(sql->walk, dot ? value_text(sql->walk, walk_text(sql->walk, name, (gsize)(dot - name))) : NULL, use,
-                   NULL);
+        note_table(sql->walk, dot ? value_substring(sql->walk, name, (gsize)(dot - name)) : NULL, use, NULL);
     }
     return true;
 }
@@ -282,6 +286,7 @@ static const Statement statements[] = {
     {"declare", read_variable},
     {"set variable", read_variable},
     {"set var", read_variable},
+    {"set tag", refuse},
     {"set", read_set},
 };
 

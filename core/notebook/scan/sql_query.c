@@ -10,7 +10,15 @@
 // What follows one of these is a value, so a hole there is taken for one.
 #define BEFORE_VALUES "= < > + - / % . limit of interval between then else"
 
-typedef enum { CLAUSE_OTHER, CLAUSE_FROM, CLAUSE_WITH, CLAUSE_MERGE, CLAUSE_VALUES, CLAUSE_FUNCTION } Clause;
+typedef enum {
+    CLAUSE_OTHER,
+    CLAUSE_FROM,
+    CLAUSE_WITH,
+    CLAUSE_MERGE,
+    CLAUSE_VALUES,
+    CLAUSE_ROWS,
+    CLAUSE_FUNCTION
+} Clause;
 
 // A keyword's reader starts after it, and gives the clause that it leads to.
 typedef struct {
@@ -53,6 +61,8 @@ static void read_relation(Sql *sql)
 {
     if (sql_is(sql->at, "lateral stream") && !sql_is(sql->at + 1, ".") && sql->at[1].kind != SQL_END)
         sql->at++;
+    if (sql_is(sql->at - 1, "(") && sql_is(sql->at, "describe desc") && sql_is(sql->at + 1, "history detail"))
+        sql->at += 2;
     if (sql_is(sql->at, QUERY_STARTS) && !sql_is(sql->at + 1, "."))
         return;
     if (sql_take(sql, "(")) {
@@ -157,9 +167,10 @@ static Clause read_model(Sql *sql, Clause clause)
     return clause;
 }
 
+// Within FROM, the rows have brackets and a table may follow them.
 static Clause read_values(G_GNUC_UNUSED Sql *sql, Clause clause)
 {
-    return clause == CLAUSE_FROM ? clause : CLAUSE_VALUES;
+    return clause == CLAUSE_FROM ? CLAUSE_ROWS : CLAUSE_VALUES;
 }
 
 // A table that is being defined has no further clauses once its query starts.
@@ -245,7 +256,9 @@ static void read_level(Sql *sql, Clause clause, bool at_relation)
             read_bracket(sql, CLAUSE_FUNCTION, false);
         else if (sql_is(token, "("))
             read_bracket(sql, clause == CLAUSE_VALUES ? clause : CLAUSE_OTHER, false);
-        else if (sql_is(token, ",") && clause == CLAUSE_FROM)
+        else if (sql_is(token, ",") &&
+                 (clause == CLAUSE_FROM ||
+                  (clause == CLAUSE_ROWS && sql->at->kind != SQL_STRING && !sql_is(sql->at, "("))))
             read_relation(sql);
         else if (sql_is(token, ",") && clause == CLAUSE_WITH)
             read_cte(sql, clause);

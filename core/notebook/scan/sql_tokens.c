@@ -9,7 +9,7 @@
 Pattern *sql_pattern(void)
 {
     return pattern_new("(?: \\s++ | --[^\\n]*+ | /\\* (?: [^*/]++ | \\*(?!/) | /(?!\\*) )*+ \\*/ )*+"
-                       "(?: ( (?![rR]['\"]) [\\w\\x80-\\xff\\x01\\x02]++ )"
+                       "(?: ( \\d++ \\. (?=\\s) | (?![rR]['\"]) [\\w\\x80-\\xff\\x01\\x02]++ )"
                        "  | ( (?: `[^`]*+` )++ )"
                        "  | ( [rR] (?: '[^']*+' | \"[^\"]*+\" )"
                        "    | ' (?: [^'\\\\]++ | \\\\. )*+ ' | \" (?: [^\"\\\\]++ | \\\\. )*+ \" )"
@@ -59,7 +59,7 @@ static Value *placeholder(Walk *walk, const char *name)
 // $name is a placeholder only if there is such a widget, since JSON paths and patterns hold dollars too.
 Value *sql_substitute(Walk *walk, const char *text)
 {
-    Value *result = value_text(walk, "");
+    GPtrArray *pieces = walk_array(walk);
     for (const char *at = text; (at = strchr(at, '$')) && walk_spend(walk, 1);) {
         const char *dollar = at++;
         bool braced = *at == '{';
@@ -70,12 +70,12 @@ Value *sql_substitute(Walk *walk, const char *text)
         if (braced ? at[length + 1] != '}' : !defined)
             continue;
         Value *value = placeholder(walk, name);
-        result = value_concatenate(walk, result, value_text(walk, walk_text(walk, text, (gsize)(dollar - text))));
-        result = value_concatenate(walk, result, value ? value : walk->unknown);
+        g_ptr_array_add(pieces, value_substring(walk, text, (gsize)(dollar - text)));
+        g_ptr_array_add(pieces, value ? value : walk->unknown);
         text = at += length + (braced ? 2 : 0);
     }
-    return value_known(result) && !*result->text ? value_text(walk, text)
-                                                 : value_concatenate(walk, result, value_text(walk, text));
+    g_ptr_array_add(pieces, value_text(walk, text));
+    return value_concatenate_all(walk, pieces);
 }
 
 bool sql_is(const SqlToken *token, const char *words)

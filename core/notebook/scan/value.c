@@ -25,6 +25,11 @@ Value *value_text(Walk *walk, const char *text)
     return value_new(walk, VALUE_TEXT, text);
 }
 
+Value *value_substring(Walk *walk, const char *text, gsize length)
+{
+    return value_text(walk, walk_text(walk, text, length));
+}
+
 Value *value_integer(Walk *walk, gint64 number)
 {
     char digits[32];
@@ -111,7 +116,8 @@ static bool covers(Value *value, const Value *other)
         if (option == other || (option->kind == VALUE_UNKNOWN && is_plain(other)))
             return true;
         if (option->kind == other->kind && (is_plain(other) || other->kind == VALUE_NAMED) &&
-            option->subject == other->subject && streq(option->text, other->text))
+            (option->subject == other->subject || (other->subject && covers(option->subject, other->subject))) &&
+            streq(option->text, other->text))
             return true;
     }
     return false;
@@ -155,10 +161,30 @@ Value *value_concatenate(Walk *walk, Value *a, Value *b)
     Value *result = NULL;
     FOR_EACH_OPTION (x, a)
         FOR_EACH_OPTION (y, b) {
-            const char *first = value_spelling(x), *second = value_spelling(y);
-            if (result == walk->unknown || !walk_spend(walk, 1) || strlen(first) + strlen(second) > LONGEST_TEXT)
+            if (result == walk->unknown || !walk_spend(walk, 1))
                 return walk->unknown;
-            result = value_either(walk, result, value_text(walk, walk_join(walk, first, "", second)));
+            const char *text = walk_join(walk, value_spelling(x), "", value_spelling(y));
+            result = strlen(text) > LONGEST_TEXT ? walk->unknown : value_either(walk, result, value_text(walk, text));
         }
     return result;
+}
+
+// Pieces that can be only one thing are gathered first, so that many of them cost no more than their length.
+Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces)
+{
+    g_autoptr(GString) run = g_string_new(NULL);
+    Value *result = NULL;
+    FOR_EACH (Value, piece, pieces) {
+        if (run->len > LONGEST_TEXT || !walk_spend(walk, 1))
+            return walk->unknown;
+        if (piece->kind != VALUE_EITHER) {
+            g_string_append(run, value_spelling(piece));
+            continue;
+        }
+        Value *more = value_concatenate(walk, value_substring(walk, run->str, run->len), piece);
+        result = result ? value_concatenate(walk, result, more) : more;
+        g_string_truncate(run, 0);
+    }
+    Value *rest = value_substring(walk, run->str, run->len);
+    return result ? value_concatenate(walk, result, rest) : rest;
 }

@@ -16,7 +16,7 @@ typedef enum {
     VALUE_DICT,     // keys and items
     VALUE_NAMED,    // text is the dotted name of something from a library; subject is what it belongs to
     VALUE_FUNCTION, // node, scope and items, which are its defaults; text is the %run target that defines it
-    VALUE_CLASS,    // items are its members
+    VALUE_CLASS,    // items are its bases and members, and scope has the members by name
     VALUE_EITHER,   // one of the items, none of which is an either
 } ValueKind;
 
@@ -60,11 +60,16 @@ Truth value_equals(Value *a, Value *b);
 Value *value_either(Walk *walk, Value *a, Value *b);
 // As str() gives it, with ANY_TEXT for what is unknown.
 const char *value_spelling(const Value *option);
-// The text of one and then the other.
+// The texts of the pieces (Value), one after the other.
+Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces);
 Value *value_concatenate(Walk *walk, Value *a, Value *b);
+// A copy of a part of a text.
+Value *value_substring(Walk *walk, const char *text, gsize length);
 
 // An empty list or dict.
 Value *value_collection(Walk *walk, ValueKind kind, bool exact);
+// A list of any number of texts that are ANY_WORD, such as the names of columns or files.
+Value *value_some_words(Walk *walk);
 // Adds to a collection that is still being built. The key is NULL for a list.
 void value_put(Value *collection, Value *key, Value *item);
 // The same with all that iterating over `source` gives or, for a dict, with its entries.

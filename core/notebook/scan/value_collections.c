@@ -19,6 +19,13 @@ void value_put(Value *collection, Value *key, Value *item)
         g_ptr_array_add(collection->keys, key);
 }
 
+Value *value_some_words(Walk *walk)
+{
+    Value *list = value_collection(walk, VALUE_LIST, false);
+    value_put(list, NULL, value_text(walk, ANY_WORD));
+    return list;
+}
+
 static void extend(Walk *walk, GPtrArray *array, GPtrArray *more)
 {
     if (walk_spend(walk, more->len))
@@ -61,12 +68,13 @@ static bool holds(Walk *walk, const Value *collection, const Value *key, const V
 
 void value_change(Walk *walk, Value *collection, Value *key, Value *item)
 {
-    bool settled = collection->born < walk->settled;
-    walk->growth += settled && collection->exact;
+    bool gains = item && !holds(walk, collection, key, item);
+    if (collection->exact || (gains && !collection->forgotten))
+        walk->oldest_changed = MIN(walk->oldest_changed, collection->born);
     collection->exact = false;
-    if (!item || holds(walk, collection, key, item))
+    if (!gains)
         return;
-    if (settled || collection->forgotten || collection->items->len >= MOST_ADDED_ITEMS) {
+    if (collection->born < walk->settled || collection->forgotten || collection->items->len >= MOST_ADDED_ITEMS) {
         value_lose(walk, collection);
         value_lose(walk, key);
         value_lose(walk, item);

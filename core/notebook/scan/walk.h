@@ -57,8 +57,8 @@ typedef struct {
     int in_callback;
 
     guint64 steps, budget;
-    guint64 settled; // a list or dict born before this step must not grow any more
-    guint growth;    // counts the changes to such
+    guint64 settled;        // a list or dict born before this step must not grow any more
+    guint64 oldest_changed; // the birth of the oldest list or dict that has changed in this round of a loop
     int depth, line, helper_line;
 } Walk;
 
