@@ -1,12 +1,13 @@
 #include "net/pace.h"
 
 // A little over a second, since requests arrive less evenly than they leave.
-#define WINDOW 1025
+#define WINDOW ((Millis)1025)
 #define SLOW_SPELL (10 * SECOND)
 
 struct Pace {
     guint per_second, oldest;
     Millis hold_until, slow_until;
+    bool halved;
     Millis sent[]; // a ring of the latest departures
 };
 
@@ -24,7 +25,7 @@ void pace_free(Pace *pace)
 
 Millis pace_next(const Pace *pace)
 {
-    guint withheld = pace_is_slowed(pace) ? pace->per_second / 2 : 0;
+    guint withheld = pace->halved && pace_is_slowed(pace) ? pace->per_second / 2 : 0;
     return MAX(pace->hold_until, pace->sent[(pace->oldest + withheld) % pace->per_second] + WINDOW);
 }
 
@@ -36,6 +37,9 @@ void pace_count(Pace *pace)
 
 void pace_back_off(Pace *pace, Millis until)
 {
+    // One refusal can be an uneven arrival. Another soon after the pause means that others are using the limit too.
+    Millis since_pause = clock_now() - pace->hold_until;
+    pace->halved = pace_is_slowed(pace) && (pace->halved || (since_pause > 0 && since_pause < 2 * WINDOW));
     pace->hold_until = MAX(pace->hold_until, until);
     pace->slow_until = pace->hold_until + SLOW_SPELL;
 }
