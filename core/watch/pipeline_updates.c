@@ -25,7 +25,7 @@ static cJSON *list_started_from(const Source *source, Millis from, GError **erro
         Millis created = json_int(update, "creation_time");
         if (!update || (previous < from && created < previous))
             return g_steal_pointer(&updates);
-        if (created >= from)
+        if (created >= from || !update_has_ended(update))
             cJSON_AddItemToArray(updates, cJSON_Duplicate(update, true));
         previous = created;
     }

@@ -42,8 +42,8 @@ static void drop_sent(State *state, const char *lines)
 bool state_parse(State *state, const char *text, GError **error)
 {
     // The document may have been laid out by an editor. The lines after it hold no brace.
-    const char *end = strrchr(text, '}');
-    g_autoptr(cJSON) document = end ? json_parse(text, (size_t)(end + 1 - text)) : NULL;
+    const char *brace = strrchr(text, '}'), *end = brace ? brace + 1 : text;
+    g_autoptr(cJSON) document = json_parse(text, (size_t)(end - text));
     if (!check_identity(state, document, error))
         return false;
     Cursor *cursor = cursor_from_json(json_get(document, "cursor"));

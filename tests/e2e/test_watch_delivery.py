@@ -104,6 +104,14 @@ def test_a_post_is_tried_until_it_is_taken_and_carries_no_credential(cli, worksp
     assert not any(secret in result.text + contents(cli.cwd / "watch.json") for secret in ("secret-path", "hidden"))
 
 
+def test_a_login_in_the_url_is_sent_and_never_shown(cli, workspace, job, receiver):
+    ended_run(workspace, job)
+    receiver.answer = lambda request: Response(401)
+    result = cli("watch", "--test", "-v", "--post", receiver.url.replace("//", "//n8n:hunter2@")).expect(1, "HTTP 401")
+    assert receiver.requests[0].headers["Authorization"] == basic("n8n", "hunter2")["Authorization"]
+    assert "hunter2" not in result.text
+
+
 @pytest.mark.speed(1)
 @pytest.mark.parametrize("stop, deliveries", [(signal.SIGKILL, 2), (signal.SIGTERM, 1)])
 def test_a_delivery_under_way_is_finished_or_repeated(cli, workspace, job, watch, receiver, stop, deliveries):
