@@ -1,5 +1,6 @@
 #include "api/auth_tokens.h"
 
+#include "api/auth_tool.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "settings/host.h"
@@ -31,27 +32,35 @@ static cJSON *post_form(Session *session, const char *url, const char *authoriza
     return send_once(session, (Request){.method = "POST", .url = url, .headers = headers, .body = body}, error);
 }
 
+// OAuth gives the seconds that are left, the Databricks CLI a time, and the Azure CLI seconds since the epoch.
+static Millis lifetime_of(const cJSON *reply)
+{
+    gint64 left = json_int(reply, "expires_in"), ends = json_int(reply, "expires_on");
+    Millis expiry;
+    if (left > 0)
+        return MIN(left, G_MAXUINT32) * SECOND;
+    if (parse_time(json_text_or(reply, "expiry", ""), &expiry))
+        return expiry - clock_epoch();
+    return ends > 0 ? MIN(ends, G_MAXUINT32) * SECOND - clock_epoch() : USUAL_LIFETIME;
+}
+
 // Takes the reply, which is NULL after an error.
 static bool accept_token(Session *session, cJSON *taken, const char *key, char **token, GError **error)
 {
     g_autoptr(cJSON) reply = taken;
     if (!reply)
         return false;
-    const char *text = json_text_or(reply, key, NULL);
-    if (!text || !token_is_well_formed(text))
-        return fail(error, ERROR_DENIED, "the reply holds no usable token");
+    const char *text = json_text_or(reply, key, "");
     // An issuer may hand out the same token again, which by now is hidden from us too.
-    if (!streq(text, "[redacted]"))
+    bool repeated = *token && streq(text, "[redacted]");
+    if (!*text || !token_is_well_formed(text))
+        return fail(error, ERROR_DENIED, "the reply holds no usable token");
+    if (!repeated) {
         text_assign(token, text);
-    http_keep_secret(session->http, *token);
-    gint64 seconds = CLAMP(json_int(reply, "expires_in"), 0, G_MAXINT32);
-    session->lifetime = seconds ? seconds * SECOND : USUAL_LIFETIME;
-    Millis expiry;
-    if (parse_time(json_text_or(reply, "expiry", ""), &expiry))
-        session->lifetime = expiry - clock_epoch();
-    else if (json_int(reply, "expires_on") > 0 && !seconds)
-        session->lifetime = MIN(json_int(reply, "expires_on"), G_MAXUINT32) * SECOND - clock_epoch();
-    return *token || fail(error, ERROR_DENIED, "the reply holds no usable token");
+        http_keep_secret(session->http, text);
+    }
+    session->lifetime = lifetime_of(reply);
+    return true;
 }
 
 static bool discover(Session *session, GError **error)
@@ -186,30 +195,13 @@ static bool use_azure_secret(Session *session, GError **error)
            ask_entra(session, AZURE_DATABRICKS, &session->token, error);
 }
 
-// What another tool prints as JSON. Its standard output is never shown, since it holds the token.
-static cJSON *run_tool(Session *session, const char *const *argv, GError **error)
-{
-    g_auto(GStrv) environment = credentials_child_environment(NULL);
-    g_autofree char *out = NULL, *err = NULL;
-    g_autoptr(GError) cause = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err, &status, &cause))
-        return fail_null(error, ERROR_DENIED, "cannot run `%s`: %s", argv[0], cause->message);
-    cJSON *reply = status == 0 ? json_parse(out, strlen(out)) : NULL;
-    if (reply)
-        return reply;
-    g_autofree char *redacted = http_redact(session->http, err);
-    g_autofree char *reason = text_one_line(redacted, 500);
-    return fail_null(error, ERROR_DENIED, "`%s` gave no token: %s", argv[0], reason);
-}
-
 static bool use_databricks_cli(Session *session, GError **error)
 {
     const Credentials *credentials = session->credentials;
     const char *named = g_getenv("DATABRICKS_CLI_PATH"), *profile = credentials->profile;
     const char *argv[] = {named && *named ? named : "databricks", "auth", "token", profile ? "--profile" : "--host",
                           profile ? profile : credentials->host,  NULL};
-    return accept_token(session, run_tool(session, argv, error), "access_token", &session->token, error);
+    return accept_token(session, auth_tool_run(session->http, argv, error), "access_token", &session->token, error);
 }
 
 static bool use_azure_cli(Session *session, GError **error)
@@ -217,7 +209,7 @@ static bool use_azure_cli(Session *session, GError **error)
     const char *tenant = session->credentials->azure_tenant_id;
     const char *argv[] = {"az",       "account", "get-access-token",         "--resource", AZURE_DATABRICKS,
                           "--output", "json",    tenant ? "--tenant" : NULL, tenant,       NULL};
-    return accept_token(session, run_tool(session, argv, error), "accessToken", &session->token, error);
+    return accept_token(session, auth_tool_run(session->http, argv, error), "accessToken", &session->token, error);
 }
 
 #define CHECK_FEDERATION "Check the service principal's federation policy: its issuer, subject and audience."

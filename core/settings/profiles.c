@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "settings/tree.h"
 
 #include <string.h>
 
@@ -59,6 +60,8 @@ GPtrArray *profiles_parse(const char *file, const char *text, GError **error)
     for (int number = 1; *text; number++) {
         size_t length = strcspn(text, "\r\n");
         g_autofree char *whole = g_strndup(text, length);
+        for (char *at = whole; (at = strstr(at, NO_BREAK_SPACE));)
+            at[0] = at[1] = ' ';
         text += length + (strncmp(text + length, "\r\n", 2) == 0 ? 2 : text[length] != '\0');
         char *line = without_comment(whole);
         if (*line == '[' && g_str_has_suffix(line, "]")) {

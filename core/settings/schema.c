@@ -121,11 +121,6 @@ static bool is_shared(const Shape *shape)
 
 static bool check_foreign(const Node *member, const Shape *shape, const Shape *const *levels, GError **error)
 {
-    // Within braces, `token:abc` is a key without a value. It is not quoted, since it may hold a secret.
-    g_autofree char *before_colon = g_strndup(member->key, strcspn(member->key, ":="));
-    if (find_key(shape, before_colon))
-        return fail(error, ERROR_USAGE, "%s:%d: %s: write a colon and a space after the key.", member->file,
-                    member->line, before_colon);
     for (const Key *key = shape->keys; key->name; key++)
         if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
             return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
@@ -139,6 +134,15 @@ static bool check_foreign(const Node *member, const Shape *shape, const Shape *c
     return true;
 }
 
+// Within braces, `day:1` and `day=1` are keys without a value. What follows the name is not quoted: it may be a secret.
+static bool check_separated(const Node *member, GError **error)
+{
+    int length = (int)strcspn(member->key, ":=");
+    return !member->key[length] || !node_is_null(member) ||
+           fail(error, ERROR_USAGE, "%s:%d: %.*s: write a colon and a space after the key.", member->file, member->line,
+                length, member->key);
+}
+
 static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
 {
     bool list_of_one = shape == &texts && node && node->kind == NODE_TEXT;
@@ -150,6 +154,8 @@ static bool check(const Node *node, const Shape *shape, const Shape *const *leve
     if (!shape->keys && !shape->each)
         return true;
     FOR_EACH (const Node, child, node->children) {
+        if (node->kind == NODE_MAP && !check_separated(child, error))
+            return false;
         const Key *key = shape->keys ? find_key(shape, child->key) : NULL;
         const Shape *inner = key ? key->shape : shape->each;
         if (!(inner ? check(child, inner, levels, error) : check_foreign(child, shape, levels, error)))

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#define SIZE_LIMIT (4 * MEGABYTE)
 #define DEPTH_LIMIT 64
 #define EXPANDED_LIMIT (16 * MEGABYTE)
 #define NODE_OVERHEAD 64 // what a value counts for besides its text
@@ -56,10 +57,14 @@ static const char *syntax_hint(const char *line, const char *problem)
 {
     if (memchr(line, '\t', strspn(line, " \t")))
         return "Indent with spaces: YAML does not allow a tab there.";
+    if (strstr(line, NO_BREAK_SPACE))
+        return "The line holds a no-break space. Type an ordinary space instead.";
     if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
         return "Put text with backslashes in single quotes.";
     if (strstr(line, "${") || strstr(line, "{{"))
         return "Put a value with a placeholder in quotes, as in \"${NAME}\".";
+    if (*line == '`')
+        return "Remove the ``` lines that were copied with the text.";
     if (strchr(line, '*'))
         return "Put a value that starts with * in quotes.";
     return "Check the indentation and the quotes, and that a space follows each key's colon.";
@@ -164,7 +169,7 @@ static bool check_key(const Node *map, const Node *key, GError **error)
 {
     if (key->kind != NODE_TEXT)
         return node_fail(key, error, "a key must be text. Put a value with a placeholder such as {{ x }} in quotes.");
-    if (g_str_has_prefix(key->text, "\u00A0"))
+    if (g_str_has_prefix(key->text, NO_BREAK_SPACE))
         return node_fail(key, error, "this line is indented with no-break spaces. Type ordinary spaces instead.");
     const Node *twin = g_hash_table_lookup(map->by_key, key->text);
     return !twin || node_fail(key, error, "the key '%s' is already on line %d. Keep only one.", key->text, twin->line);
@@ -282,7 +287,7 @@ Tree *tree_parse(const char *file, GBytes *content, GError **error)
 Tree *tree_read(const char *folder, const char *file, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(file, folder);
-    g_autoptr(GBytes) content = file_read(path, YAML_FILE_LIMIT, error);
+    g_autoptr(GBytes) content = file_read(path, SIZE_LIMIT, error);
     if (content)
         return tree_parse(file, content, error);
     if (error)

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-#define YAML_FILE_LIMIT (4 * MEGABYTE)
+#define NO_BREAK_SPACE "\u00A0" // what copying from a web page leaves behind
 
 typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 

@@ -162,6 +162,8 @@ MISTAKES = {
     "a NUL": ('  catalog: "a\\0b"', 3, "NUL"),
     "a list as a parameter": ("  parameters:\n    days: [1, 2]", 4, "a single value"),
     "no space after a colon": ("  parameters:\n    a:b", 3, "a space after each colon"),
+    "no space within braces": ("  parameters: {day:1}", 3, "day: write a colon and a space"),
+    "a no-break space": ("  retries:\u00a01", 3, "no-break space"),
     "a bad number": ("  retries: many", 3, "a whole number"),
     "a bad time": ("  timeout: 1.5h", 3, "90s, 30m or 2h"),
     "a bad engine": ("  engine: locale", 3, "workspace or local"),

@@ -1,6 +1,7 @@
 """Which credential is used for which host, and that none goes astray."""
 
 import pytest
+
 from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN
 
 NO_VARIABLES = {"DATABRICKS_HOST": None, "DATABRICKS_TOKEN": None}
@@ -159,6 +160,7 @@ PROFILES = {
     "the CLI's own": "; The profile in DEFAULT is a fallback.\n[DEFAULT]\n\n[dev]\nhost  = {host}\ntoken = {token}\n",
     "BOM and CRLF": "\ufeff[dev]\r\nhost = {host}\r\ntoken = {token}\r\n",
     "case and spaces": "[ Dev ] # mine\n  HOST={host}  \n\tToken : {token} ; until May",
+    "no-break spaces": "[dev]\nhost\u00a0= {host}\ntoken =\u00a0{token}\n",
     "quotes": "[dev]\nhost = \"{host}\"\ntoken = '{token}'\n",
 }
 

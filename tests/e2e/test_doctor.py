@@ -3,6 +3,7 @@
 import math
 
 import pytest
+
 from workspace import USER, faults
 
 

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from workspace import USER
 
 NOTEBOOK = "# Databricks notebook source\nprint('hello')\n"

@@ -4,10 +4,12 @@ import base64
 import json
 import math
 import os
+import signal
 import sys
 from urllib.parse import parse_qsl
 
 import pytest
+
 from workspace import CLIENT_ID, CLIENT_SECRET, USER, Behaviour, Response, faults
 
 AZURE_DATABRICKS = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
@@ -245,3 +247,28 @@ def test_a_tool_that_is_logged_out_or_missing_gets_its_fix(shop, cli, tool, name
     result = shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": login}).expect(3, "the session has ended", fix)
     assert "never-to-be-shown" not in result.text
     shop.run("bronze/a", env={"DATABRICKS_AUTH_TYPE": login, "PATH": cli.home}).expect(3, f"cannot run `{name}`", fix)
+
+
+@pytest.fixture
+def hanging(shop, cli, tmp_path):
+    """A Databricks CLI that never answers. It is the file in which that one writes its process id."""
+    program, mark = tmp_path / "databricks", tmp_path / "pid"
+    program.write_text(f"#!/bin/sh\necho $$ > '{mark}.new'; mv '{mark}.new' '{mark}'; exec sleep 100\n")
+    program.chmod(0o755)
+    cli.env.update(DATABRICKS_AUTH_TYPE="databricks-cli", DATABRICKS_CLI_PATH=program)
+    return mark
+
+
+@pytest.mark.speed(1)
+def test_a_signal_ends_a_tool_that_hangs(shop, hanging):
+    run = shop.start("bronze/a")
+    run.wait_until(hanging.exists)
+    run.signal(signal.SIGTERM)
+    run.wait().expect(143)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(hanging.read_text()), 0)
+
+
+@pytest.mark.speed(100)
+def test_a_tool_that_hangs_is_given_up_on(shop, hanging):
+    shop.run("bronze/a").expect(3, "no answer within a minute")
