@@ -24,6 +24,12 @@ static bool take(FILE *file, int symbol)
     return c == symbol;
 }
 
+static bool take_null(FILE *file)
+{
+    char word[4];
+    return fread(word, 1, sizeof word, file) == sizeof word && memcmp(word, "null", sizeof word) == 0;
+}
+
 static bool read_hex(FILE *file, gunichar *unit)
 {
     *unit = 0;
@@ -78,7 +84,7 @@ static bool read_cell(FILE *file, GString *text, Cell *cell)
 {
     *cell = (Cell){0};
     if (!take(file, '"'))
-        return take(file, 'n') && take(file, 'u') && take(file, 'l') && take(file, 'l');
+        return take_null(file);
     if (!read_string(file, g_string_truncate(text, 0)))
         return false;
     *cell = (Cell){text->str, text->len};

@@ -1,0 +1,29 @@
+// Whatever the reader of SQL results accepts, cJSON accepts too, and finds the same cells in.
+#include "api/rows.h"
+#include "base/file.h"
+#include "base/json.h"
+
+#include <stdint.h>
+
+#define COLUMNS 2
+
+static bool keep_row(const Cell *cells, void *rows, GError **error G_GNUC_UNUSED)
+{
+    cJSON *row = cJSON_CreateArray();
+    for (int i = 0; i < COLUMNS; i++) {
+        g_assert_true(!cells[i].text || cells[i].text[cells[i].length] == '\0');
+        cJSON_AddItemToArray(row, cells[i].text ? cJSON_CreateString(cells[i].text) : cJSON_CreateNull());
+    }
+    return cJSON_AddItemToArray(rows, row);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(FILE) file = size ? fmemopen((void *)data, size, "r") : NULL;
+    g_autoptr(cJSON) rows = cJSON_CreateArray();
+    if (file && rows_read(file, COLUMNS, keep_row, rows, NULL) && g_utf8_validate_len((const char *)data, size, NULL)) {
+        g_autoptr(cJSON) expected = json_parse((const char *)data, size);
+        g_assert_true(cJSON_Compare(rows, expected, true));
+    }
+    return 0;
+}
