@@ -109,9 +109,10 @@ static bool call_api(Cli *cli, GError **error)
     g_autoptr(Call) call = api_start(cli->api, &request);
     if (reads)
         return call_wait(call, error) && show_reply(cli, call_reply(call), error);
-    bool ok = launch_call(cli->api, call, "Check the workspace before you send it again.", error) &&
-              (show_reply(cli, call_reply(call), error) || fail_after_launch(error));
-    return log_outcome(cli, ok, "API", "%s %s", method, path);
+    if (launch_call(cli->api, call, "Check the workspace before you send it again.", error) &&
+        !show_reply(cli, call_reply(call), error))
+        fail_after_launch(error);
+    return log_outcome(cli, *error, "API", "%s %s", method, path);
 }
 
 static const Option options[] = {

@@ -30,10 +30,9 @@ static bool switch_cluster(Cli *cli, bool on, GError **error)
         return false;
     g_autofree char *label = resolve_label(KIND_CLUSTER, cluster);
     bool waits = !cli_flag(cli, "no-wait");
-    bool ok = (on ? cluster_switch_on : cluster_switch_off)(cli->api, &cluster, waits, error);
-    if (ok)
+    if (on ? cluster_switch_on(cli->api, &cluster, waits, error) : cluster_switch_off(cli->api, &cluster, waits, error))
         show_object(cli, fields, cluster);
-    return log_outcome(cli, ok, on ? "START" : "STOP", "%s", label);
+    return log_outcome(cli, *error, on ? "START" : "STOP", "%s", label);
 }
 
 static bool start(Cli *cli, GError **error)

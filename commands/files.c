@@ -100,12 +100,11 @@ static bool put(Cli *cli, GError **error)
     bool into_folder = g_str_has_suffix(typed, "/") || files_is_volume(place);
     g_autofree char *name = g_path_get_basename(source);
     g_autofree char *path = g_build_path("/", place, into_folder ? name : NULL, NULL);
-    bool ok = files_put(cli->api, path, file, cli_flag(cli, "overwrite"), error);
-    if (ok)
+    if (files_put(cli->api, path, file, cli_flag(cli, "overwrite"), error))
         show_done(cli, "Uploaded", path);
     else if (error_is(*error, ERROR_CONFLICT))
         error_append(error, "To replace a file, add --overwrite. To upload into a folder, end its path with a slash.");
-    return log_outcome(cli, ok, "PUT", "%s", path);
+    return log_outcome(cli, *error, "PUT", "%s", path);
 }
 
 static bool delete_path(Cli *cli, GError **error)
@@ -116,10 +115,10 @@ static bool delete_path(Cli *cli, GError **error)
     g_autofree char *question = g_strdup_printf("Delete %s?", path);
     if (!confirm(cli, question, error))
         return false;
-    bool ok = (g_str_has_suffix(cli_operand(cli, 0), "/") ? files_delete_folder : files_delete)(cli->api, path, error);
-    if (ok)
+    bool is_folder = g_str_has_suffix(cli_operand(cli, 0), "/");
+    if (is_folder ? files_delete_folder(cli->api, path, error) : files_delete(cli->api, path, error))
         show_done(cli, "Deleted", path);
-    return log_outcome(cli, ok, "DELETE", "%s", path);
+    return log_outcome(cli, *error, "DELETE", "%s", path);
 }
 
 static const Option get_options[] = {

@@ -87,13 +87,13 @@ static bool create(Cli *cli, GError **error)
         return false;
     g_autoptr(cJSON) job = job_create(cli->api, settings, error);
     if (!job)
-        return log_outcome(cli, false, "CREATE", "job %s", json_text_or(settings, "name", ""));
+        return log_outcome(cli, *error, "CREATE", "job %s", json_text_or(settings, "name", ""));
     g_autofree char *url = page_url(cli->api, "/jobs/%s", json_text(job, "job_id"));
     json_set_text(job, "url", url);
     json_set(job, "settings", g_steal_pointer(&settings));
     show_job(cli, job);
     g_autofree char *label = resolve_label(KIND_JOB, job);
-    return log_outcome(cli, true, "CREATE", "%s", label);
+    return log_outcome(cli, *error, "CREATE", "%s", label);
 }
 
 static bool run_job(Cli *cli, GError **error)
@@ -110,14 +110,13 @@ static bool run_job(Cli *cli, GError **error)
     g_autoptr(cJSON) run =
         job_trigger(cli->api, job, &(Trigger){parameters, only, cli_value(cli, "idempotency-token")}, error);
     if (!run)
-        return log_outcome(cli, false, "RUN", "%s", label);
+        return log_outcome(cli, *error, "RUN", "%s", label);
     g_autofree char *id = g_strdup(json_text(run, "run_id"));
-    bool ok = true;
     if (should_follow(cli))
-        ok = follow_and_show_run(cli, &run, true, timeout, error);
+        follow_and_show_run(cli, &run, true, timeout, error);
     else
         show_run(cli, run);
-    return log_outcome(cli, ok, "RUN", "%s: run %s %s", label, id, run_has_ended(run) ? run_state(run) : "started");
+    return log_outcome(cli, *error, "RUN", "%s: run %s %s", label, id, run_has_ended(run) ? run_state(run) : "started");
 }
 
 static const Option name_options[] = {

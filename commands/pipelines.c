@@ -168,13 +168,12 @@ static bool start(Cli *cli, GError **error)
     const char *pipeline_id = json_text(pipeline, "pipeline_id");
     g_autoptr(cJSON) started = update_start(cli->api, pipeline_id, options, error);
     if (!started)
-        return log_outcome(cli, false, "START", "%s: %s", label, kind);
-    bool ok = true;
+        return log_outcome(cli, *error, "START", "%s: %s", label, kind);
     if (should_follow(cli))
-        ok = follow_update(cli, pipeline, json_text(started, "update_id"), timeout, error);
+        follow_update(cli, pipeline, json_text(started, "update_id"), timeout, error);
     else
         show_update(cli, pipeline_id, started);
-    return log_outcome(cli, ok, "START", "%s: %s, update %s", label, kind, json_text(started, "update_id"));
+    return log_outcome(cli, *error, "START", "%s: %s, update %s", label, kind, json_text(started, "update_id"));
 }
 
 static bool stop(Cli *cli, GError **error)
@@ -186,11 +185,10 @@ static bool stop(Cli *cli, GError **error)
     if (!pipeline)
         return false;
     g_autofree char *label = resolve_label(KIND_PIPELINE, pipeline);
-    bool ok = pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error) &&
-              (cli_flag(cli, "no-wait") || pipeline_wait_idle(cli->api, &pipeline, timeout, error));
-    if (ok)
+    if (pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error) &&
+        (cli_flag(cli, "no-wait") || pipeline_wait_idle(cli->api, &pipeline, timeout, error)))
         show_object(cli, fields, pipeline);
-    return log_outcome(cli, ok, "STOP", "%s", label);
+    return log_outcome(cli, *error, "STOP", "%s", label);
 }
 
 static const Option start_options[] = {

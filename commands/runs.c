@@ -102,22 +102,34 @@ static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
     return true;
 }
 
-static bool show_output(Cli *cli, GError **error)
+static bool show_output_of_task(Cli *cli, const cJSON *task, GError **error)
 {
-    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
-    if (!run)
-        return false;
-    if (!run_has_ended(run))
-        user_tell(cli->user, TONE_WARNING, "the run is still %s, so its output is not complete", run_state(run));
-    g_autoptr(cJSON) tasks = run_tasks(run);
-    if (cJSON_GetArraySize(tasks) > 1)
-        return show_outputs_of_tasks(cli, tasks, error);
-    g_autoptr(cJSON) output = task_output(cli->api, tasks->child ? tasks->child : run, error);
+    g_autoptr(cJSON) output = task_output(cli->api, task, error);
     if (output && cli_flag(cli, "json"))
         print_json(output);
     else if (output)
         print_output(cli, output);
     return output != NULL;
+}
+
+static bool show_output(Cli *cli, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, &cause);
+    if (!run) {
+        // A task's id is promised to work for its output, but not for reading it as a run.
+        g_autoptr(cJSON) task = cJSON_CreateObject();
+        json_set_text(task, "run_id", cli_operand(cli, 0));
+        bool may_be_task = cli->api && error_is(cause, ERROR_USAGE) &&
+                           g_ascii_string_to_signed(cli_operand(cli, 0), 10, 1, G_MAXINT64, NULL, NULL);
+        return (may_be_task && show_output_of_task(cli, task, NULL)) || fail_with(error, &cause);
+    }
+    if (!run_has_ended(run))
+        user_tell(cli->user, TONE_WARNING, "the run is still %s, so its output is not complete", run_state(run));
+    g_autoptr(cJSON) tasks = run_tasks(run);
+    if (cJSON_GetArraySize(tasks) > 1)
+        return show_outputs_of_tasks(cli, tasks, error);
+    return show_output_of_task(cli, tasks->child ? tasks->child : run, error);
 }
 
 static bool wait_for_end(Cli *cli, GError **error)
@@ -141,9 +153,9 @@ static bool cancel(Cli *cli, GError **error)
     if (run_has_ended(run)) {
         user_tell(cli->user, TONE_NOTE, "There is nothing to cancel: %s has ended", label);
     } else {
-        bool ok = run_cancel(cli->api, run, error) &&
-                  (cli_flag(cli, "no-wait") || run_wait(cli->api, &run, false, timeout, error));
-        if (!log_outcome(cli, ok, "CANCEL", "%s", label))
+        if (run_cancel(cli->api, run, error) && !cli_flag(cli, "no-wait"))
+            run_wait(cli->api, &run, false, timeout, error);
+        if (!log_outcome(cli, *error, "CANCEL", "%s", label))
             return false;
     }
     show_run(cli, run);

@@ -105,17 +105,14 @@ static bool execute(Cli *cli, GError **error)
     if (!text || !read_format(cli, &format, error) || !cli_duration(cli, "timeout", &timeout, error))
         return false;
     g_autoptr(cJSON) status = start(cli, text, error);
-    if (!status && error_is(*error, ERROR_USAGE))
-        return false;
-    bool ok = status != NULL;
-    if (ok && should_follow(cli))
-        ok = sql_wait(cli->api, &status, true, timeout, error) && show_result(cli, status, format, error);
-    else if (ok)
+    if (status && !should_follow(cli))
         show_status(status, format == FORMAT_JSON);
+    else if (status && sql_wait(cli->api, &status, true, timeout, error))
+        show_result(cli, status, format, error);
     if (is_query(text))
-        return ok;
+        return !*error;
     // The text stays out of the log, because it may hold data or secrets.
-    return log_outcome(cli, ok, "SQL", "statement %s", json_text_or(status, "statement_id", "without an id"));
+    return log_outcome(cli, *error, "SQL", "statement %s", json_text_or(status, "statement_id", "without an id"));
 }
 
 static bool get(Cli *cli, GError **error)
@@ -139,10 +136,9 @@ static bool cancel(Cli *cli, GError **error)
     if (!cli_duration(cli, "timeout", &timeout, error) || !cli_api(cli, error))
         return false;
     g_autoptr(cJSON) status = sql_cancel(cli->api, id, error) ? sql_get(cli->api, id, error) : NULL;
-    bool ok = status && (cli_flag(cli, "no-wait") || sql_wait(cli->api, &status, false, timeout, error));
-    if (ok)
+    if (status && (cli_flag(cli, "no-wait") || sql_wait(cli->api, &status, false, timeout, error)))
         show_status(status, cli_flag(cli, "json"));
-    return log_outcome(cli, ok, "CANCEL", "statement %s", id);
+    return log_outcome(cli, *error, "CANCEL", "statement %s", id);
 }
 
 #define FORMAT_OPTION \

@@ -1,6 +1,5 @@
 // `workspace`: the workspace's folders.
 #include "api/workspace.h"
-#include "base/text.h"
 #include "cli/service.h"
 
 static const Column columns[] = {
@@ -20,12 +19,6 @@ static char *choose_folder(Cli *cli, GError **error)
     return root ? workspace_path(root, typed ? typed : "") : NULL;
 }
 
-static int by_path(const void *a, const void *b)
-{
-    return text_compare_naturally(json_text_or(*(cJSON *const *)a, "path", ""),
-                                  json_text_or(*(cJSON *const *)b, "path", ""));
-}
-
 static bool list(Cli *cli, GError **error)
 {
     Millis after = 0;
@@ -34,26 +27,14 @@ static bool list(Cli *cli, GError **error)
         !cli_api(cli, error))
         return false;
     g_autofree char *folder = choose_folder(cli, error);
-    if (!folder)
+    g_autoptr(cJSON) objects = folder ? workspace_list(cli->api, folder, after, error) : NULL;
+    if (!objects)
         return false;
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/list");
-    url_add(url, "path", folder);
-    if (after)
-        url_add_int(url, "notebooks_modified_after", after);
-    g_autoptr(cJSON) listing = api_get(cli->api, url->str, error);
-    if (!listing)
-        return false;
-    // The server gives no order, and filters only notebooks.
-    g_autoptr(GPtrArray) objects = g_ptr_array_new();
-    cJSON *object;
-    cJSON_ArrayForEach (object, json_get(listing, "objects"))
-        if (!json_int(object, "modified_at") || json_int(object, "modified_at") > after)
-            g_ptr_array_add(objects, object);
-    g_ptr_array_sort(objects, by_path);
-    g_autoptr(cJSON) shown = cJSON_CreateArray();
-    for (guint i = 0; i < MIN(objects->len, limit); i++)
-        cJSON_AddItemReferenceToArray(shown, objects->pdata[i]);
-    show_items(cli, columns, shown);
+    for (cJSON *extra = cJSON_GetArrayItem(objects, (int)limit), *next; extra; extra = next) {
+        next = extra->next;
+        cJSON_Delete(cJSON_DetachItemViaPointer(objects, extra));
+    }
+    show_items(cli, columns, objects);
     return true;
 }
 

@@ -76,10 +76,10 @@ static bool flush_line(Printer *printer, GError **error)
 static bool print_table_row(const Cell *cells, void *self, GError **error)
 {
     Printer *printer = self;
-    g_autofree const char **texts = g_new(const char *, printer->columns);
-    for (guint i = 0; i < printer->columns; i++)
-        texts[i] = cells[i].text ? cells[i].text : "NULL";
-    table_add(printer->table, texts);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (const Cell *cell = cells; cell < cells + printer->columns; cell++)
+        g_ptr_array_add(texts, cell->text ? g_utf8_make_valid(cell->text, (gssize)cell->length) : g_strdup("NULL"));
+    table_add(printer->table, (const char *const *)texts->pdata);
     return flush_line(printer, error);
 }
 

@@ -126,12 +126,13 @@ bool should_follow(Cli *cli)
     return !cli_flag(cli, "no-wait") || cli_signal();
 }
 
-bool log_outcome(Cli *cli, bool ok, const char *action, const char *format, ...)
+bool log_outcome(Cli *cli, const GError *failure, const char *action, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *summary = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    cli_log(cli, action, summary, ok);
-    return ok;
+    if (!error_is(failure, ERROR_USAGE))
+        cli_log(cli, action, summary, !failure);
+    return !failure;
 }

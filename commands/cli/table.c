@@ -6,14 +6,15 @@
 
 #include <string.h>
 
-#define MEASURED_ROWS 1000
+// How much is held back to measure the columns by.
+#define MEASURED_BYTES ((gsize)256 * 1024)
 // A longer cell is printed whole, but does not push the other rows apart.
 #define WIDEST_COLUMN 80
 #define GAP 2
 
 struct Table {
     guint columns;
-    gsize rows;
+    gsize bytes; // so far
     int *widths;
     GPtrArray *held; // cells, row after row
 };
@@ -45,10 +46,11 @@ static void print_held(Table *table)
 
 void table_add(Table *table, const char *const *cells)
 {
-    bool measuring = table->rows++ < MEASURED_ROWS;
+    bool measuring = table->bytes < MEASURED_BYTES;
     for (guint column = 0; column < table->columns; column++) {
         char *cell = g_strdelimit(text_printable(cells[column] ? cells[column] : ""), "\n\t", ' ');
         g_ptr_array_add(table->held, cell);
+        table->bytes += strlen(cell) + GAP;
         if (measuring)
             table->widths[column] = CLAMP(terminal_width_of(cell), table->widths[column], WIDEST_COLUMN);
     }

@@ -65,7 +65,13 @@ bool files_get(Api *api, const char *path, FILE *to, GError **error)
 {
     g_autoptr(GString) url = url_of("files", path);
     g_autoptr(Call) call = api_start(api, &(Request){.url = url->str, .download = to});
-    return call_wait(call, error) || fail_to(error, "download", path, "READ VOLUME");
+    if (!call_wait(call, error))
+        return fail_to(error, "download", path, "READ VOLUME");
+    const char *type = g_hash_table_lookup(call_reply(call)->headers, "content-type");
+    g_autofree char *name = g_ascii_strdown(strrchr(path, '/'), -1);
+    return !type || !g_str_has_prefix(type, "text/html") || strstr(name, ".htm") ||
+           fail(error, ERROR_DENIED, "cannot download %s: a web page came instead, such as a login or proxy page",
+                path);
 }
 
 bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **error)

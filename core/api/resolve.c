@@ -163,7 +163,7 @@ static cJSON *find_by_id_or_name(Api *api, Kind kind, Call *started, const char 
     }
     int count = cJSON_GetArraySize(matches);
     if (count == 1)
-        return get_by_id(api, kind, json_text_or(matches->child, kinds[kind].id, "?"), error);
+        return get_by_id(api, kind, json_text_or(cJSON_GetArrayItem(matches, 0), kinds[kind].id, "?"), error);
     g_autofree char *choices = resolve_describe(kind, matches);
     if (count)
         return fail_null(error, ERROR_USAGE, "%d %ss are named '%s'. Give the id of one:%s", count, noun, text,

@@ -24,10 +24,11 @@ static bool take(FILE *file, int symbol)
     return c == symbol;
 }
 
-static bool take_null(FILE *file)
+static bool take_word(FILE *file, const char *word)
 {
-    char word[4];
-    return fread(word, 1, sizeof word, file) == sizeof word && memcmp(word, "null", sizeof word) == 0;
+    while (*word && getc_unlocked(file) == *word)
+        word++;
+    return !*word;
 }
 
 static bool read_hex(FILE *file, gunichar *unit)
@@ -49,8 +50,7 @@ static bool read_unicode(FILE *file, GString *text)
     if (!read_hex(file, &c))
         return false;
     if ((c & 0xFC00) == 0xD800) {
-        if (getc_unlocked(file) != '\\' || getc_unlocked(file) != 'u' || !read_hex(file, &low) ||
-            (low & 0xFC00) != 0xDC00)
+        if (!take_word(file, "\\u") || !read_hex(file, &low) || (low & 0xFC00) != 0xDC00)
             return false;
         c = 0x10000 + ((c & 0x3FF) << 10) + (low & 0x3FF);
     }
@@ -84,7 +84,7 @@ static bool read_cell(FILE *file, GString *text, Cell *cell)
 {
     *cell = (Cell){0};
     if (!take(file, '"'))
-        return take_null(file);
+        return take_word(file, "null");
     if (!read_string(file, g_string_truncate(text, 0)))
         return false;
     *cell = (Cell){text->str, text->len};

@@ -92,6 +92,34 @@ GHashTable *workspace_walk(Api *api, const char *root, GError **error)
     return ok ? g_steal_pointer(&objects) : NULL;
 }
 
+static int by_path(const void *a, const void *b)
+{
+    const cJSON *first = *(cJSON *const *)a, *second = *(cJSON *const *)b;
+    return text_compare_naturally(json_text_or(first, "path", ""), json_text_or(second, "path", ""));
+}
+
+cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error)
+{
+    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/list");
+    url_add(url, "path", folder);
+    if (after)
+        url_add_int(url, "notebooks_modified_after", after);
+    g_autoptr(cJSON) listing = api_get(api, url->str, error);
+    if (!listing)
+        return NULL;
+    // The server gives no order, and filters only notebooks.
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    cJSON *object;
+    cJSON_ArrayForEach (object, json_get(listing, "objects"))
+        if (!json_int(object, "modified_at") || json_int(object, "modified_at") > after)
+            g_ptr_array_add(objects, object);
+    g_ptr_array_sort(objects, by_path);
+    cJSON *sorted = cJSON_CreateArray();
+    for (guint i = 0; i < objects->len; i++)
+        cJSON_AddItemToArray(sorted, cJSON_Duplicate(objects->pdata[i], true));
+    return sorted;
+}
+
 Call *workspace_start_export(Api *api, const char *path, const char *format)
 {
     g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");

@@ -19,6 +19,8 @@ void object_free(Object *object);
 // Every Object under `root`, by name, without looking into folders that start with a dot. ERROR_NOT_FOUND if there is
 // no such folder.
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
+// The API's objects in one folder, by path. Those last modified by `after` are left out; folders have no such time.
+cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);
 // Starts a raw download: call_reply()->body is the content. `format` is "SOURCE", "JUPYTER" or "AUTO".
 Call *workspace_start_export(Api *api, const char *path, const char *format);
 // The absolute path of a name, which is below `root` unless it is absolute itself.

@@ -74,6 +74,8 @@ def test_a_download_that_is_cut_off_is_tried_again(cli, workspace):
 def test_a_download_that_fails_leaves_the_old_file_and_nothing_else(cli, workspace):
     (cli.cwd / "copy").write_bytes(b"old")
     cli("files", "get", f"{VOLUME}/missing", "copy").expect(3, "not found")
+    workspace.inject(faults.html(200, "Sign in"))
+    cli("files", "get", PATH, "copy").expect(3, "a web page came instead")
     workspace.inject(faults.cut_off, "fs/files/*", times=1000)
     cli("files", "get", PATH, "copy").expect(3)
     assert cli("files", "get", PATH, "-").expect(3).out == ""

@@ -44,13 +44,13 @@ def test_a_job_that_defines_parameters_gets_job_parameters(cli, workspace):
     assert [request.json["job_parameters"] for request in workspace.requests("run-now")] == [{"region": "us"}]
 
 
-def test_what_would_be_ignored_or_refused_starts_nothing(cli, workspace, job):
+def test_what_would_be_ignored_or_refused_starts_nothing(project, workspace, job):
     workspace.jobs.add("script", tasks=[{"task_key": "a", "spark_python_task": {"python_file": "/a.py"}}])
-    cli("jobs", "run", "script", "--param", "a=1").expect(2, "would have no effect")
-    cli("jobs", "run", "nightly", "--only", "load,raport").expect(2, "no task 'raport'", "load, report")
-    cli("jobs", "run", "nightly", "--only", ",").expect(2, "empty name")
-    cli("jobs", "run", "nightly", "--idempotency-token", "x" * 65).expect(2, "at most 64")
-    assert workspace.requests("run-now") == []
+    project.run("jobs", "run", "script", "--param", "a=1").expect(2, "would have no effect")
+    project.run("jobs", "run", "nightly", "--only", "load,raport").expect(2, "no task 'raport'", "load, report")
+    project.run("jobs", "run", "nightly", "--only", ",").expect(2, "empty name")
+    project.run("jobs", "run", "nightly", "--idempotency-token", "x" * 65).expect(2, "at most 64")
+    assert workspace.requests("run-now") == project.ops_log == []
 
 
 def test_a_failed_job_shows_its_tasks_own_error(project, workspace, job):
@@ -233,6 +233,13 @@ def test_output_takes_a_run_or_a_task_and_shows_the_latest_attempt(cli, workspac
     assert len(cli("runs", "output", run.id, "--json").json) == 2
     assert cli("runs", "output", run.latest["load"].id).expect(0).out == '{"rows": 3}\n'
     assert cli("runs", "output", run.latest["report"].id, "--json").json["error"] == "KeyError: 'day'"
+
+
+def test_output_of_a_task_that_cannot_be_read_as_a_run(cli, workspace):
+    run = workspace.runs.record(end_time=1_700_000_000_000, behaviour=Behaviour(exit_value="done"))
+    workspace.inject(faults.error(400, "INVALID_PARAMETER_VALUE", "Run 1 does not exist."), "runs/get")
+    assert cli("runs", "output", run.attempts[0].id).expect(0).out == "done\n"
+    cli("runs", "output", 1).expect(2, "no run has the id")
 
 
 def test_truncated_output_is_said_to_be(cli, workspace):

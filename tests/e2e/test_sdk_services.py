@@ -5,6 +5,7 @@ import json
 import urllib.request
 
 import pytest
+
 from support import wait_until
 from test_sdk_contract import client, no_ambient_settings, sdk  # noqa: F401 - fixtures
 from workspace import FOREVER

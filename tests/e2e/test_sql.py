@@ -36,9 +36,9 @@ def test_rows_are_a_table(cli, workspace):
 
 
 def test_a_long_table_loses_no_row(cli, workspace):
-    workspace.sql.answer("SELECT", {"n": "INT", "m": "INT"}, [[str(n), "x"] for n in range(2500)])
+    workspace.sql.answer("SELECT", {"n": "INT", "m": "INT"}, [[str(n), "x"] for n in range(40_000)])
     lines = cli("sql", "SELECT 1").expect(0).out.splitlines()
-    assert [line.split() for line in lines[1:]] == [[str(n), "x"] for n in range(2500)]
+    assert [line.split() for line in lines[1:]] == [[str(n), "x"] for n in range(40_000)]
 
 
 def test_parameters_are_bound_not_pasted(cli, workspace):
