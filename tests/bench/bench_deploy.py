@@ -1,6 +1,7 @@
 """Deploying: the first time, after one change, and at ten times the size."""
 
 import base64
+import logging
 import shutil
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,8 @@ def write_sources(project, count, kilobytes=2):
 
 def with_the_sdk():
     from databricks.sdk.service.workspace import ImportFormat
+
+    logging.getLogger("urllib3").setLevel(logging.ERROR)  # it warns of more threads than pooled connections
 
     with sandbox() as project, ThreadPoolExecutor(THREADS) as pool:
         write_sources(project, COUNT)
