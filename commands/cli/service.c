@@ -132,7 +132,7 @@ bool log_outcome(Cli *cli, const GError *failure, const char *action, const char
     va_start(arguments, format);
     g_autofree char *summary = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (!error_is(failure, ERROR_USAGE))
+    if (error_exit_code(failure, 0) != 2)
         cli_log(cli, action, summary, !failure);
     return !failure;
 }

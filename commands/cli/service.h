@@ -46,5 +46,5 @@ char *read_input(const char *path, GError **error);
 bool confirm(Cli *cli, const char *question, GError **error);
 // False with --no-wait, unless a signal has come: following the work is what cancels it.
 bool should_follow(Cli *cli);
-// Writes to ops.log, unless the failure is one of usage, and returns whether there was no failure.
+// Writes to ops.log, unless the command line or the configuration was wrong, and returns whether there was no failure.
 bool log_outcome(Cli *cli, const GError *failure, const char *action, const char *format, ...) G_GNUC_PRINTF(4, 5);
