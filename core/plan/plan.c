@@ -99,11 +99,30 @@ static GPtrArray *arrange(const Planner *planner, Lineup *lineup, bool required,
     return steps && put_needs_first(planner, steps, inversions, true, error) ? g_steal_pointer(&steps) : NULL;
 }
 
-// The whole pipeline, as well as it can be planned. If its order is unknown, every notebook counts as unplaced.
-static GPtrArray *arrange_pipeline(const Planner *planner, GError **error)
+// Drops the groups after the last one that the selection reaches, which need not be read.
+static void cut_after(Lineup *pipeline, const GPtrArray *selected)
+{
+    guint last = 0;
+    FOR_EACH (const Step, step, selected) {
+        const Entry *entry = g_hash_table_lookup(pipeline->by_name, step->name);
+        last = MAX(last, entry && !entry->unplaced ? entry->group : G_MAXUINT);
+    }
+    for (guint i = pipeline->entries->len; i-- > 0;) {
+        const Entry *entry = pipeline->entries->pdata[i];
+        if (entry->group <= last || entry->unplaced)
+            continue;
+        g_hash_table_remove(pipeline->by_name, entry->name);
+        g_ptr_array_remove_index(pipeline->entries, i);
+    }
+}
+
+// The pipeline up to the selection, as well as it can be planned. If its order is unknown, every notebook counts as unplaced.
+static GPtrArray *arrange_pipeline(const Planner *planner, const GPtrArray *selected, GError **error)
 {
     g_autoptr(Lineup) lineup = lineup_of_pipeline(planner->listing, planner->rules, NULL);
     g_autoptr(GArray) inversions = g_array_new(false, false, sizeof(Inversion));
+    if (lineup && !planner->rules->depends_on) // a declared need may lie anywhere
+        cut_after(lineup, selected);
     if (lineup)
         return arrange(planner, lineup, false, inversions, error);
     lineup = lineup_new();
@@ -139,7 +158,7 @@ static void surround(GPtrArray *vertices, const GPtrArray *pipeline)
 
 static bool add_rest_of_project(const Planner *planner, GPtrArray *vertices, GError **error)
 {
-    g_autoptr(GPtrArray) pipeline = arrange_pipeline(planner, error);
+    g_autoptr(GPtrArray) pipeline = arrange_pipeline(planner, vertices, error);
     if (!pipeline)
         return false;
     surround(vertices, pipeline);
