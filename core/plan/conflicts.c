@@ -159,7 +159,7 @@ static void use_folders(Ledger *ledger, Vertex *vertex, const Access *access, GH
         if (g_hash_table_contains(made, keys.rivals->pdata[i]))
             g_ptr_array_remove_index_fast(keys.rivals, i);
     ledger_follow(ledger, vertex, &keys, false, BOND_DATA);
-    if (access->writes && !vertex->scan->writes_data) {
+    if (access->removes) {
         g_auto(Keys) removed = keys_of_path("removed", path);
         ledger_file(ledger, vertex, &removed, true);
     }

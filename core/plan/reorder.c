@@ -29,7 +29,7 @@ static char *resolved_name(const Access *access)
 
 static bool is_resolved(const Access *access)
 {
-    return !access->partial;
+    return !access->partial && !access->vague;
 }
 
 static GHashTable *index_writes(const GPtrArray *vertices, GPtrArray *storage)
@@ -87,7 +87,7 @@ static void find_producers(GArray *inversions, Vertex *reader, const Access *rea
             g_array_set_size(inversions, start);
             return;
         }
-        if (!write->vertex->scan->writes_data || !is_resolved(written))
+        if (written->removes || !is_resolved(written))
             continue;
         bool movable =
             reader->group == write->vertex->group && !ordered_by_number(reader->step.name, write->vertex->step.name);

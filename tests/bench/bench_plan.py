@@ -1,0 +1,98 @@
+"""The cost of planning: how it grows with the project, and what reading sources adds to a run."""
+
+import statistics
+
+from harness import LATENCY, Table, measure, sandbox
+
+REPEATS = 5
+LAYERS = ["bronze", "silver", "gold"]
+STEP = """from pyspark.sql import functions as F
+
+dbutils.widgets.text("catalog", "shop")
+catalog = dbutils.widgets.get("catalog")
+
+# COMMAND ----------
+
+rows = spark.table(f"{catalog}.SOURCE").where(F.col("id").isNotNull()).withColumn("at", F.current_timestamp())
+rows.write.mode("overwrite").saveAsTable(f"{catalog}.TARGET")
+"""
+AUDIT = """
+# COMMAND ----------
+
+# MAGIC %sql
+# MAGIC INSERT INTO shop.ops.audit VALUES (current_timestamp())
+"""
+
+
+def notebooks(count):
+    for index in range(count):
+        layer, number = index % 3, index // 3
+        source = f"{LAYERS[layer - 1] if layer else 'raw'}.t{number}"
+        code = STEP.replace("SOURCE", source).replace("TARGET", f"{LAYERS[layer]}.t{number}")
+        yield (
+            f"{LAYERS[layer]}/t{number}",
+            code + AUDIT * (number % 2) + "\n# COMMAND ----------\n\nimport ours\n" * (index % 50 == 49),
+        )
+
+
+def median(project, *arguments):
+    runs = [measure(project, "--pipeline", "--dry-run", "--json", *arguments) for _ in range(REPEATS)]
+    return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[0].result.json
+
+
+def plan_locally(count):
+    with sandbox() as project:
+        for name, code in notebooks(count):
+            project.source(name, code)
+        seconds, megabytes, plan = median(project, "--env", "local")
+    assert len(plan["notebooks"]) == count
+    assert sum("barrier" in notebook for notebook in plan["notebooks"]) == count // 50
+    return seconds, megabytes, sum(len(notebook.get("needs", [])) for notebook in plan["notebooks"])
+
+
+def growth():
+    figures = {count: plan_locally(count) for count in (500, 5000)}
+    rows = [
+        [f"{count:,}", f"{s * 1000:.0f} ms", f"{mb:.0f} MB", f"{edges:,}"] for count, (s, mb, edges) in figures.items()
+    ]
+    rows.append(["Ratio", *(f"{large / small:.1f}x" for small, large in zip(*figures.values(), strict=True))])
+    method = f"""`--pipeline --dry-run --json` with the local engine: the whole process (median of {REPEATS}) and its
+        peak resident memory. Each notebook reads one table and writes another, half of them also write to one audit
+        table, and one in 50 is a barrier."""
+    return Table("Planning a large project", method, ["Notebooks", "Time", "Memory", "Edges"], rows)
+
+
+def reading():
+    def row(label, prepare=lambda: None):
+        times = []
+        for _ in range(REPEATS):
+            prepare()
+            before = len(project.workspace.requests("workspace/export"))
+            times.append(measure(project, "--env", "dev", "--pipeline", "--dry-run").seconds)
+        return label, statistics.median(times), len(project.workspace.requests("workspace/export")) - before
+
+    def publish():
+        project.publish("utils/common", code="VERSION = 1\n")
+        for name, code in notebooks(6):
+            project.publish(name, code=f"# MAGIC %run ../utils/common\n\n# COMMAND ----------\n\n{code}")
+
+    with sandbox() as project:
+        publish()
+        project.set(analyze=False)
+        figures = [row("`analyze: false`")]
+        project.set(analyze=None)
+        figures.append(row("Every notebook changed", publish))
+        measure(project, "--env", "dev", "bronze/t0")
+        figures.append(row("Nothing changed"))
+    rows = [
+        [label, f"{seconds * 1000:.0f} ms", exports, f"{(seconds - figures[0][1]) / LATENCY:+.1f}"]
+        for label, seconds, exports in figures
+    ]
+    method = f"""Planning six notebooks that `%run` one helper, from a workspace at {LATENCY * 1000:.0f} ms of latency
+        (median of {REPEATS}). The last column is the added time, divided by the latency."""
+    return Table("Reading sources", method, ["", "Time", "Sources fetched", "Round trips added"], rows)
+
+
+def tables():
+    yield growth()
+    yield reading()

@@ -1,0 +1,292 @@
+// The planner's rules, as a table of small projects.
+#include "planning.h"
+
+#define READ(table) "spark.table('" table "')\n"
+#define WRITE(table) "spark.range(1).write.saveAsTable('" table "')\n"
+#define LOAD(path) "spark.read.parquet('" path "')\n"
+#define SAVE(path) "spark.range(1).write.parquet('" path "')\n"
+#define SQL(statement) "spark.sql(\"" statement "\")\n"
+#define RUN(target) "# MAGIC %run " target "\n\n# COMMAND ----------\n\n"
+#define OPAQUE "import ours\n"
+
+// The steps in order, each with its needs if asked for: "a b c(a,b)".
+static char *describe(const GPtrArray *steps, bool with_needs)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH (const Step, step, steps) {
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", step->name);
+        for (guint i = 0; with_needs && i < step->needs->len; i++)
+            g_string_append_printf(text, "%c%s%s", i ? ',' : '(', ((Step *)step->needs->pdata[i])->name,
+                                   i + 1 == step->needs->len ? ")" : "");
+    }
+    return g_string_free(text, false);
+}
+
+// Each is in running order; "!" marks what is left out.
+static const char *const orders[] = {
+    "setup/a raw/a bronze/a Silver/a gold/a marts/a",
+    "set-up/a raw/a data-ingestion/a transformation/a presentation/a analysis/a",
+    "1_zebra/a 2_gold/a 10_apple/a",
+    "01_bronze/a 1_silver/a 01_gold/a",
+    "setup/a 01_bronze/a 02_silver/a gold/a",
+    "00_prepare/a bronze/a gold/a",
+    "01_bronze 02_silver 03_gold gold/dates",
+    "bronze silver gold",
+    "raw_to_bronze bronze_to_silver silver_to_gold",
+    "LoadBronze CleanSilver BuildGold",
+    "step2_gold step10_bronze",
+    "1.2_b 1.10_a 2a_x 2b_a",
+    "customers orders sales_report",
+    "setup customers orders",
+    "setup/z etl/a etl/b",
+    "sales/bronze sales/silver sales/gold",
+    "etl/1_gold etl/2_silver",
+    "gold/gold_a gold/silver_summary",
+    "bronze/a bronze/shared/b gold/ab_tests/c !shared/d !99_utils/e !bronze_old/f !gold/tests/g",
+};
+
+static void test_order(const void *data)
+{
+    g_autoptr(Project) project = project_new();
+    g_auto(GStrv) names = g_strsplit(data, " ", -1);
+    for (guint i = g_strv_length(names); i-- > 0;)
+        project_put(project, names[i] + (*names[i] == '!'), "#", "");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Plan) plan = project_plan(project, "", "", &error);
+    g_assert_no_error(error);
+    g_autofree char *order = describe(plan->steps, false);
+    g_autofree char *expected = g_strchomp(g_strndup(data, strcspn(data, "!")));
+    g_assert_cmpstr(order, ==, expected);
+    g_assert_cmpuint(plan->steps->len + plan->left_out->len, ==, g_strv_length(names));
+}
+
+typedef struct {
+    const char *title;
+    const char *notebooks[6]; // "name:code"
+    const char *expected;     // as describe() gives it, or "!" and a part of the error
+    const char *settings, *command;
+} Case;
+
+static const Case cases[] = {
+    {"unplaced/among-words", {"bronze/a:", "misc/b:"}, "!misc"},
+    {"unplaced/among-numbers", {"01_a:", "notes:"}, "!notes"},
+    {"unplaced/between-wordless-numbers", {"01_a/x:", "02_b/x:", "silver/x:"}, "!silver"},
+    {"unplaced/until-the-master-is-out", {"etl/a:", "main:dbutils.notebook.run('etl/a', 0)"}, "etl/a"},
+    {"unplaced/excluded", {"bronze/a:", "misc/b:"}, "bronze/a", "", "exclude=misc"},
+    {"layers/interleaved-by-pipeline-order",
+     {"x/a:", "x/b:", "x/c:", "y/d:"},
+     "x/b y/d x/a x/c",
+     "pipeline_order: [x/b, y/d, x/a]",
+     "layer=y layer=x"},
+    {"layers/nameless-stay-as-typed", {"x/a:", "y/b:"}, "y/b x/a", "", "layer=y layer=x"},
+
+    {"conflicts/three-kinds",
+     {"1:" WRITE("t"), "2:" READ("t"), "3:" READ("t"), "4:" WRITE("t")},
+     "1 2(1) 3(1) 4(1,2,3)"},
+    {"conflicts/spellings",
+     {"1:" WRITE("c.s.t"), "2:" READ("S.T"), "3:" READ("t"), "4:" READ("c.other.t"), "5:" READ("other.s.t")},
+     "1 2(1) 3(1) 4 5"},
+    {"conflicts/an-unqualified-writer-hides-no-one",
+     {"1:" WRITE("a.t"), "2:" WRITE("b.t"), "3:" WRITE("t"), "4:" READ("c.t")},
+     "1 2 3(1,2) 4(3)"},
+    {"conflicts/path-prefixes",
+     {"1:" SAVE("/d/a/x"), "2:" SAVE("/d/ab"), "3:" LOAD("dbfs:/d/a"), "4:" LOAD("/d/ab/y"), "5:" LOAD("/d")},
+     "1 2 3(1) 4(2) 5(1,2)"},
+    {"conflicts/url-schemes", {"1:" SAVE("s3://b/x"), "2:" LOAD("s3a://b/x/")}, "1 2(1)"},
+    {"conflicts/table-and-its-folder",
+     {"1:" WRITE("s.t"), "2:" LOAD("/mnt/s/T"), "3:" LOAD("/mnt/s/t/day=1"), "4:" LOAD("/mnt/s/u")},
+     "1 2(1) 3(1) 4"},
+    {"conflicts/views",
+     {"1:" SQL("CREATE VIEW v AS SELECT * FROM t"), "2:" SQL("CREATE VIEW w AS SELECT * FROM v"), "3:" WRITE("t"),
+      "4:" READ("w")},
+     "1 2(1) 3(1,2) 4(1,2,3)"},
+    {"conflicts/location",
+     {"1:" SQL("CREATE TABLE t USING csv LOCATION '/raw/files'"), "2:" SAVE("/raw/files/a"), "3:" READ("t")},
+     "1 2(1) 3(1,2)"},
+    {"conflicts/schemas",
+     {"1:" SQL("CREATE SCHEMA IF NOT EXISTS s"), "2:" SQL("CREATE SCHEMA IF NOT EXISTS s") WRITE("s.a"),
+      "3:" WRITE("s.b"), "4:" WRITE("other.c")},
+     "1 2 3(1,2) 4"},
+    {"conflicts/catalogs",
+     {"1:" SQL("CREATE CATALOG IF NOT EXISTS c"), "2:" SQL("CREATE SCHEMA IF NOT EXISTS c.s"), "3:" WRITE("d.s.t")},
+     "1 2(1) 3"},
+    {"conflicts/folders",
+     {"1:"
+      "dbutils.fs.rm('/out', True)",
+      "2:"
+      "dbutils.fs.mkdirs('/out')",
+      "3:"
+      "dbutils.fs.mkdirs('/out')\n" SAVE("/out/a"),
+      "4:" SAVE("/out/b")},
+     "1 2(1) 3(1) 4(1,2,3)"},
+
+    {"producers/take-their-own-needs-along",
+     {"a:" READ("z"), "b:" WRITE("b"), "c:", "z:" READ("b") WRITE("z")},
+     "b z(b) a(z) c"},
+    {"producers/despite-a-shared-log",
+     {"a:" READ("z") WRITE("log"), "b:" WRITE("log"), "z:" WRITE("z") WRITE("log")},
+     "z a(z) b(a)"},
+    {"producers/keep-two-writers-in-order",
+     {"a:" READ("z"), "b:" WRITE("t"), "z:" WRITE("z") WRITE("t")},
+     "b z(b) a(z)"},
+    {"producers/not-in-a-cycle", {"a:" READ("b") WRITE("a"), "b:" READ("a") WRITE("b")}, "a b(a)"},
+    {"producers/not-across-layers", {"silver/a:" READ("t"), "gold/b:" WRITE("t")}, "silver/a gold/b(silver/a)"},
+    {"producers/not-on-a-guess", {"a:" LOAD("/mnt/t"), "b:" WRITE("t")}, "a b(a)"},
+    {"producers/not-on-an-unknown-schema",
+     {"a:spark.table(f\"{dbutils.widgets.get('s')}.t\")", "b:" WRITE("t")},
+     "a b(a)"},
+    {"producers/not-if-written-earlier", {"a:" WRITE("t"), "b:" READ("t"), "c:" WRITE("t")}, "a b(a) c(a,b)"},
+    {"producers/a-cleanup-is-none", {"a:" READ("t"), "z:" SQL("DROP TABLE t") WRITE("log")}, "a z(a)"},
+    {"producers/not-against-the-command-line", {"a:" READ("t"), "b:" WRITE("t")}, "a b(a)", "", "a b"},
+
+    {"roles/a-step-may-be-two-helpers-and-a-call", {"a:" RUN("./f") RUN("./g") "print(X)", "f:X = 1", "g:Y = 2"}, "a"},
+    {"roles/a-helper-by-way-of-another-folder",
+     {"x/a:" RUN("../utils/u"), "x/h:X = 1", "utils/u:" RUN("../x/h")},
+     "x/a"},
+    {"roles/a-reset-is-no-teardown", {"a:" SQL("DROP SCHEMA s CASCADE") SQL("CREATE SCHEMA s"), "b:"}, "a b(a)"},
+    {"roles/a-launcher-of-others-is-a-step", {"a:dbutils.notebook.run('/Shared/x', 0)", "b:"}, "a b(a)"},
+    {"roles/computed-launches",
+     {"load:", "main:for n in sorted(set(['load'])): dbutils.notebook.run(n[:9], 0)"},
+     "!main looks like a master"},
+
+    {"declared/hides-no-earlier-writer",
+     {"1:" WRITE("t"), "2:" WRITE("t"), "3:" READ("t")},
+     "1 2 3(1,2)",
+     "depends_on: {'2': []}"},
+    {"declared/adds-up", {"a:", "b:", "c:"}, "a b(a) c(a,b)", "depends_on: {'*': [a], c: [b]}"},
+    {"declared/on-itself", {"a:"}, "!a -> a", "depends_on: {a: [a]}"},
+    {"declared/pulls-inferred-needs-along",
+     {"1:", "2:" WRITE("t"), "3:" READ("t")},
+     "2 3(2) 1(3)",
+     "depends_on: {'1': ['3']}"},
+    {"declared/through-an-unnamed-layer",
+     {"bronze/a:", "silver/b:", "gold/c:"},
+     "bronze/a gold/c(bronze/a)",
+     "depends_on: {gold: [silver]}",
+     "bronze/a gold/c"},
+    {"select/what-is-left-out", {"a:", "utils/b:"}, "!helper folder", "", "select=utils/b"},
+};
+
+static void test_case(const void *data)
+{
+    const Case *test = data;
+    g_autoptr(Project) project = project_new();
+    for (const char *const *notebook = test->notebooks; *notebook; notebook++) {
+        g_auto(GStrv) parts = g_strsplit(*notebook, ":", 2);
+        project_put(project, parts[0], "#", parts[1]);
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Plan) plan =
+        project_plan(project, test->settings ? test->settings : "", test->command ? test->command : "", &error);
+    if (*test->expected == '!') {
+        g_assert_error(error, ERROR_DOMAIN, ERROR_USAGE);
+        g_assert_nonnull(strstr(error->message, test->expected + 1));
+        return;
+    }
+    g_assert_no_error(error);
+    g_autofree char *described = describe(plan->steps, true);
+    g_assert_cmpstr(described, ==, test->expected);
+}
+
+static Project *project_with_helpers(void)
+{
+    Project *project = project_new();
+    project_put(project, "bronze/a", "#", RUN("../utils/u") WRITE("a"));
+    project_put(project, "bronze/b", "#", RUN("../utils/u") WRITE("b"));
+    project_put(project, "silver/c", "#", READ("a"));
+    project_put(project, "utils/u", "#", RUN("./v"));
+    project_put(project, "utils/v", "#", "X = 1");
+    return project;
+}
+
+static void test_reads_one_batch_for_each_level_of_run(void)
+{
+    g_autoptr(Project) project = project_with_helpers();
+    plan_free(project_plan(project, "", "", NULL));
+    g_assert_cmpuint(project->batches, ==, 3);
+}
+
+static void test_digest_covers_run_targets(void)
+{
+    g_autoptr(Project) project = project_with_helpers();
+    g_autoptr(Plan) before = project_plan(project, "", "bronze/a silver/c", NULL);
+    project_put(project, "utils/v", "#", "X = 2");
+    g_autoptr(Plan) after = project_plan(project, "", "bronze/a silver/c", NULL);
+    g_assert_cmpstr(((Step *)before->steps->pdata[0])->digest, !=, ((Step *)after->steps->pdata[0])->digest);
+    g_assert_cmpstr(((Step *)before->steps->pdata[1])->digest, ==, ((Step *)after->steps->pdata[1])->digest);
+}
+
+static void test_an_unread_target_leaves_no_digest_and_an_interruption_is_an_error(void)
+{
+    g_autoptr(Project) project = project_with_helpers();
+    project->fails = "utils/v";
+    project->failure = ERROR_DENIED;
+    g_autoptr(Plan) plan = project_plan(project, "", "bronze/a", NULL);
+    g_assert_null(((Step *)plan->steps->pdata[0])->digest);
+    g_assert_nonnull(((Step *)plan->steps->pdata[0])->barrier);
+    project->failure = ERROR_INTERRUPTED;
+    g_autoptr(GError) error = NULL;
+    g_assert_null(project_plan(project, "", "bronze/a", &error));
+    g_assert_error(error, ERROR_DOMAIN, ERROR_INTERRUPTED);
+}
+
+static void assert_upstream(Project *project, const char *settings, const char *expected)
+{
+    g_autoptr(Plan) plan = project_plan(project, settings, "silver/c upstream", NULL);
+    g_assert_cmpuint(plan->steps->len, ==, 1);
+    const Step *step = plan->steps->pdata[0];
+    g_autofree char *direct = describe(step->direct, false);
+    g_assert_cmpstr(direct, ==, expected);
+    g_assert_cmpuint(step->needs->len, ==, 0);
+}
+
+static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
+{
+    g_autoptr(Project) project = project_with_helpers();
+    assert_upstream(project, "", "bronze/a");
+    assert_upstream(project, "pipeline_order: [missing]", "bronze/a");
+    project_put(project, "unplaced/z", "#", WRITE("s.a"));
+    assert_upstream(project, "", "unplaced/z bronze/a");
+    project->fails = "bronze/b";
+    project->failure = ERROR_DENIED;
+    assert_upstream(project, "", "bronze/b");
+    project_put(project, "gold/later", "#", "");
+    project->fails = "gold/later";
+    assert_upstream(project, "", "unplaced/z bronze/a");
+}
+
+// Writers in one folder, as many readers of it, barriers and a shared log: each could make the edges quadratic.
+static void test_the_graph_stays_sparse(void)
+{
+    const guint count = 1500;
+    g_autoptr(Project) project = project_new();
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *name = g_strdup_printf("%u", i);
+        g_autofree char *save = g_strdup_printf(SAVE("/raw/%u"), i);
+        project_put(project, name, "#", i < 500 ? save : i < 1000 ? LOAD("/raw") : i % 50 ? WRITE("log") : OPAQUE);
+    }
+    g_autoptr(Plan) plan = project_plan(project, "", "", NULL);
+    guint edges = 0;
+    FOR_EACH (const Step, step, plan->steps)
+        edges += step->needs->len;
+    g_assert_cmpuint(edges, <, 4 * count);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        g_autofree char *path = g_strdup_printf("/plan/order/%zu", i + 1);
+        g_test_add_data_func(path, orders[i], test_order);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strconcat("/plan/", cases[i].title, NULL);
+        g_test_add_data_func(path, &cases[i], test_case);
+    }
+    g_test_add_func("/plan/reading/batches", test_reads_one_batch_for_each_level_of_run);
+    g_test_add_func("/plan/reading/digest", test_digest_covers_run_targets);
+    g_test_add_func("/plan/reading/failure", test_an_unread_target_leaves_no_digest_and_an_interruption_is_an_error);
+    g_test_add_func("/plan/upstream", test_upstream_is_found_even_if_the_rest_cannot_be_planned);
+    g_test_add_func("/plan/sparse", test_the_graph_stays_sparse);
+    return g_test_run();
+}
