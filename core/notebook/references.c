@@ -32,12 +32,22 @@ char *notebook_run_target(const char *root, const char *from, const char *text, 
     return notebook_resolve(root, from, target);
 }
 
+const char *notebook_stray_magic(const char *text)
+{
+    const char *mark = "\n# MAGIC %", *found = strstr(text, mark);
+    return found ? found + strlen(mark) : NULL;
+}
+
 GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, const char *root)
 {
     GPtrArray *targets = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Cell, cell, notebook->cells)
+    FOR_EACH (const Cell, cell, notebook->cells) {
         if (streq(cell->magic, "run"))
             g_ptr_array_add(targets, notebook_run_target(root, name, cell->text, NULL));
+        for (const char *at = cell->text; streq(cell->magic, "python") && (at = notebook_stray_magic(at));)
+            if (g_str_has_prefix(at, "run "))
+                g_ptr_array_add(targets, notebook_run_target(root, name, at + strlen("run "), NULL));
+    }
     return targets;
 }
 

@@ -8,7 +8,10 @@
 char *notebook_resolve(const char *root, const char *from, const char *target);
 // The name that a %run cell's text means. *rest, if asked for, is what follows it: `$name="value"` arguments.
 char *notebook_run_target(const char *root, const char *from, const char *text, const char **rest);
-// The names (char *) that the notebook's %run cells mean, in order.
+// Hand-written notebooks have lines such as "# MAGIC %run ./load" in the middle of Python, where a workspace may or may
+// not obey them. Gives what follows the percent sign of the next such line in a cell's text, or NULL.
+const char *notebook_stray_magic(const char *text);
+// The names (char *) that the notebook's %run cells and stray lines mean, in order.
 GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, const char *root);
 // Whether `word` stands anywhere in the notebook's code as a whole word.
 bool notebook_mentions(const Notebook *notebook, const char *word);

@@ -89,10 +89,10 @@ static GPtrArray *pass_arguments(Walk *walk, const char *text)
 
 static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name);
 
-static void walk_run(Walk *walk, const Cell *cell, const char *from)
+static void walk_run(Walk *walk, const char *text, const char *from)
 {
     const char *rest = NULL;
-    g_autofree char *target = notebook_run_target(walk->context->root, from, cell->text, &rest);
+    g_autofree char *target = notebook_run_target(walk->context->root, from, text, &rest);
     const Notebook *helper = g_hash_table_lookup(walk->context->notebooks, target);
     GPtrArray *arguments = pass_arguments(walk, rest);
     if (!helper) {
@@ -109,6 +109,19 @@ static void walk_run(Walk *walk, const Cell *cell, const char *from)
     FOR_EACH (const char, name, arguments) { // they may or may not outlast the %run
         Value *passed = session_get(walk, "argument", name);
         session_set(walk, "argument", name, value_either(walk, passed, session_get(walk, "widget", name)));
+    }
+}
+
+// These may or may not be obeyed.
+static void walk_stray_magics(Walk *walk, const Cell *cell, const char *from)
+{
+    for (const char *at = cell->text; (at = notebook_stray_magic(at));) {
+        Mark start = history_mark(walk);
+        if (g_str_has_prefix(at, "run "))
+            walk_run(walk, walk_text(walk, at, strcspn(at, "\n")) + strlen("run "), from);
+        else if (!g_str_has_prefix(at, "md"))
+            python_magic(walk, walk_text(walk, at - 1, strcspn(at - 1, "\n")));
+        history_blur(walk, start);
     }
 }
 
@@ -132,12 +145,14 @@ static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name
         walk_to_line(walk, cell->line);
         if (!walk_spend(walk, 1 + length / BYTES_PER_STEP) || text_in(cell->magic, INERT_MAGICS))
             continue;
+        if (streq(cell->magic, "python"))
+            walk_stray_magics(walk, cell, name);
         if (text_in(cell->magic, "python " HARMLESS_MAGICS))
             walk_python(walk, parse_cell(walk, notebook, cell));
         else if (streq(cell->magic, "sql"))
             sql_scan(walk, value_text(walk, cell->text), cell->line, NULL);
         else if (streq(cell->magic, "run"))
-            walk_run(walk, cell, name);
+            walk_run(walk, cell->text, name);
         else if (streq(cell->magic, "fs"))
             walk_fs(walk, cell);
         else

@@ -51,7 +51,7 @@ typedef struct {
 
     bool writes_data; // it writes a table or a path itself. Dropping and deleting don't count.
     bool acts;        // it does more than define things, itself: it writes, drops, creates or launches
-    bool only_runs;   // it has %run cells, and itself neither touches data nor is a barrier
+    bool only_runs;   // it has %run cells, and itself neither acts nor is a barrier; with few of them, nor does it read
 
     char *barrier; // the first thing that was not understood, as in "imports helpers.io"; NULL if there is none
     int barrier_line;

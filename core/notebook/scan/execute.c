@@ -162,7 +162,7 @@ static void enter_context(Walk *walk, const Node *statement)
 // Walks each element once. False if that is not all that can happen, because the list changed meanwhile.
 static bool unroll(Walk *walk, Value *list, Visit *visit, const void *data)
 {
-    FOR_EACH (Value, element, list->items) {
+    FOR_EACH_VALUE (element, list->items) {
         Mark start = history_mark(walk);
         bool ends = visit(walk, element, data);
         if (walk->frame.jumps & JUMP_CONTINUE)
@@ -187,7 +187,7 @@ static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
         guint64 oldest_changed = walk->oldest_changed;
         walk->oldest_changed = G_MAXUINT64;
         walk->settled = round ? start.steps : settled;
-        FOR_EACH (Value, element, list->items) {
+        FOR_EACH_VALUE (element, list->items) {
             Mark before = history_mark(walk);
             visit(walk, element, data);
             history_blur(walk, before);

@@ -5,6 +5,7 @@
 #include "notebook/scan/variables.h"
 
 #define LONGEST_REASON 120
+#define MOST_HELPERS 2
 #define STEPS_PER_FINDING 10
 
 void note_barrier(Walk *walk, const char *format, ...)
@@ -28,7 +29,8 @@ static void note_deed(Walk *walk, bool acts, bool writes_data)
 {
     if (walk->running->len > 1)
         return;
-    walk->scan->only_runs = false;
+    // A master may end with a look at the results, whereas a check reads data after running a helper or two.
+    walk->scan->only_runs &= !acts && walk->scan->runs->len > MOST_HELPERS;
     walk->scan->acts |= acts;
     walk->scan->writes_data |= writes_data;
 }
@@ -119,7 +121,7 @@ void note_path(Walk *walk, Value *path, Use use, GPtrArray *found)
         if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")))
             continue;
         if (option->kind == VALUE_LIST && walk_descend(walk)) {
-            FOR_EACH (Value, item, option->items)
+            FOR_EACH_VALUE (item, option->items)
                 note_path(walk, item, use, found);
             walk->depth--;
         } else if (name_is_relative(text)) { // to the root for Spark and the local engine, else to the notebook

@@ -131,9 +131,8 @@ static void hand_over(Walk *walk, Value *value, bool for_good);
 
 static void hand_over_all(Walk *walk, const GPtrArray *values, bool for_good)
 {
-    if (values)
-        FOR_EACH (Value, value, values)
-            hand_over(walk, value, for_good);
+    FOR_EACH_VALUE (value, values)
+        hand_over(walk, value, for_good);
 }
 
 static void forget(Walk *walk, Value *collection)
@@ -164,6 +163,7 @@ static void hand_over_function(Walk *walk, Value *function)
 
 static void hand_over(Walk *walk, Value *value, bool for_good)
 {
+    walk->steps++;
     if (!value || value->kind <= VALUE_PATH || value == walk->empty || !walk_descend(walk))
         return;
     if (value->kind == VALUE_NAMED) {

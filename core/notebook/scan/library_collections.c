@@ -37,7 +37,7 @@ static Value *make_dict(Walk *walk, const Call *call)
     Value *dict = value_collection(walk, VALUE_DICT, true), *source = first_or_empty(walk, call);
     if (source->kind == VALUE_LIST) {
         dict->exact = source->exact;
-        FOR_EACH (Value, entry, source->items) {
+        FOR_EACH_VALUE (entry, source->items) {
             Value *key = python_index(walk, entry, value_integer(walk, 0));
             Value *item = python_index(walk, entry, value_integer(walk, 1));
             if (key && item)
@@ -72,7 +72,7 @@ static Value *enumerate(Walk *walk, const Call *call)
     Value *list = value_collection(walk, VALUE_LIST, source->exact);
     gint64 number = 0;
     bool counted = source->exact && (!start || value_is_integer(start, &number));
-    FOR_EACH (Value, item, source->items)
+    FOR_EACH_VALUE (item, source->items)
         value_put(list, NULL, pair(walk, counted ? value_integer(walk, number++) : library_number(walk, call), item));
     return list;
 }
@@ -84,7 +84,7 @@ static Value *zip(Walk *walk, const Call *call)
     Value *list = value_collection(walk, VALUE_LIST, true);
     GPtrArray *columns = walk_array(walk);
     guint rows = G_MAXUINT;
-    FOR_EACH (Value, argument, call->positional->items) {
+    FOR_EACH_VALUE (argument, call->positional->items) {
         Value *column = value_elements(walk, argument);
         g_ptr_array_add(columns, column);
         list->exact &= column->exact;
@@ -92,8 +92,8 @@ static Value *zip(Walk *walk, const Call *call)
     }
     for (guint i = 0; i < (list->exact ? rows : MIN(rows, 1)) && walk_spend(walk, columns->len); i++) {
         Value *row = value_collection(walk, VALUE_LIST, true);
-        FOR_EACH (Value, column, columns)
-            value_put(row, NULL, list->exact ? column->items->pdata[i] : value_any_item(walk, column));
+        FOR_EACH_VALUE (column, columns)
+            value_put(row, NULL, list->exact && column->exact ? column->items->pdata[i] : value_any_item(walk, column));
         value_put(list, NULL, row);
     }
     return list;
@@ -134,7 +134,7 @@ void collection_extend(Walk *walk, Value *collection, Value *more)
 
 static Value *extend(Walk *walk, const Call *call)
 {
-    FOR_EACH (Value, more, call->positional->items)
+    FOR_EACH_VALUE (more, call->positional->items)
         collection_extend(walk, call->subject, call->positional->exact ? more : walk->unknown);
     if (call->keywords != walk->empty)
         collection_extend(walk, call->subject, call->keywords);
@@ -157,7 +157,7 @@ static Value *take(Walk *walk, const Call *call)
 static Value *combine_sets(Walk *walk, const Call *call)
 {
     Value *result = reorder(walk, call);
-    FOR_EACH (Value, other, call->positional->items)
+    FOR_EACH_VALUE (other, call->positional->items)
         value_put_all(walk, result, other);
     return result;
 }

@@ -30,7 +30,7 @@ static Value *join_arguments(Walk *walk, const Call *call)
 {
     ValueKind kind = g_str_has_prefix(call->name, "os.") ? VALUE_TEXT : VALUE_PATH;
     Value *path = call->subject ? call->subject : value_new(walk, kind, "");
-    FOR_EACH (Value, part, call->positional->items)
+    FOR_EACH_VALUE (part, call->positional->items)
         path = path_join(walk, kind, path, part);
     return call->positional->exact ? path : value_new(walk, kind, ANY_TEXT);
 }

@@ -33,9 +33,10 @@ static Value *configure_logging(Walk *walk, const Call *call)
 
 const Known harmless_calls[] = {
     // Importing these is harmless, whatever their functions do.
-    {"import", "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "
-               "socket ssl http urllib urllib3 requests importlib inspect concurrent threading multiprocessing "
-               "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython"},
+    {"import",
+     "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "
+     "socket ssl smtplib email http urllib urllib3 requests importlib inspect concurrent threading multiprocessing "
+     "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython"},
     {"abc base64 binascii calendar cmath datetime dateutil decimal difflib enum fnmatch fractions hashlib hmac html "
      "json locale logging math matplotlib numbers numpy platform plotly pprint pytz random re seaborn secrets "
      "statistics string struct textwrap time traceback typing unicodedata uuid warnings yaml zlib zoneinfo __future__ "

@@ -22,9 +22,9 @@ static Value *run_sql(Walk *walk, const Call *call)
 // Conditions and columns are SQL too, and may hold a subquery.
 static Value *scan_expressions(Walk *walk, const Call *call)
 {
-    FOR_EACH (Value, argument, call->positional->items)
+    FOR_EACH_VALUE (argument, call->positional->items)
         sql_scan_expression(walk, argument);
-    FOR_EACH (Value, argument, call->keywords->items)
+    FOR_EACH_VALUE (argument, call->keywords->items)
         sql_scan_expression(walk, argument);
     return NULL;
 }

@@ -101,7 +101,7 @@ static Value *join_list(Walk *walk, const Value *list, Value *separator)
     GPtrArray *pieces = walk_array(walk);
     if (!list->exact)
         g_ptr_array_add(pieces, value_text(walk, ANY_WORD));
-    FOR_EACH (Value, item, list->items) {
+    FOR_EACH_VALUE (item, list->items) {
         if (pieces->len)
             g_ptr_array_add(pieces, separator);
         g_ptr_array_add(pieces, item);

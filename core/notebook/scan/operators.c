@@ -8,7 +8,7 @@ static Truth contains(Walk *walk, Value *whole, Value *part)
     if (whole->kind != VALUE_LIST && whole->kind != VALUE_DICT)
         return TRUTH_MAYBE;
     Truth truth = TRUTH_NO;
-    FOR_EACH (Value, element, whole->keys ? whole->keys : whole->items) {
+    FOR_EACH_VALUE (element, whole->keys ? whole->keys : whole->items) {
         Truth match = walk_spend(walk, 1) ? value_equals(element, part) : TRUTH_MAYBE;
         if (match == TRUTH_YES && whole->exact)
             return TRUTH_YES;

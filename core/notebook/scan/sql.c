@@ -361,7 +361,7 @@ void sql_scan_expression(Walk *walk, Value *text)
             if (walk_spend(walk, strlen(lower) / BYTES_PER_STEP) && strstr(lower, "select") && strstr(lower, "from"))
                 sql_scan(walk, value_concatenate(walk, value_text(walk, "select "), option), 0, NULL);
         } else if ((option->kind == VALUE_LIST || option->kind == VALUE_DICT) && walk_descend(walk)) {
-            FOR_EACH (Value, item, option->items)
+            FOR_EACH_VALUE (item, option->items)
                 sql_scan_expression(walk, item);
             walk->depth--;
         }

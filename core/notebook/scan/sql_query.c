@@ -72,7 +72,7 @@ static void read_relation(Sql *sql)
     } else {
         Value *name = sql_name(sql);
         sql->walk->steps += sql->ctes->len / 8;
-        if (sql_take(sql, "("))
+        if (name->kind != VALUE_UNKNOWN && sql_take(sql, "("))
             read_table_function(sql, name);
         else if (!value_known(name) || !g_ptr_array_find_with_equal_func(sql->ctes, name->text, g_str_equal, NULL))
             note_source(sql->walk, name, sources(sql));

@@ -174,7 +174,7 @@ Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces)
 {
     g_autoptr(GString) run = g_string_new(NULL);
     Value *result = NULL;
-    FOR_EACH (Value, piece, pieces) {
+    FOR_EACH_VALUE (piece, pieces) {
         if (run->len > LONGEST_TEXT || !walk_spend(walk, 1))
             return walk->unknown;
         if (piece->kind != VALUE_EITHER) {

@@ -41,6 +41,10 @@ typedef enum { TRUTH_NO = 1, TRUTH_YES = 2, TRUTH_MAYBE = 3 } Truth;
 #define FOR_EACH_OPTION(option, value) \
     for (Value *option##_of = (value), *option = NULL, **option##_at = value_options(&option##_of); \
          value_has_option(&option##_of, option##_at) && (option = *option##_at, true); option##_at++)
+// Runs for each value of an array as it is at the start, though the body may make its owner replace it.
+#define FOR_EACH_VALUE(item, array) \
+    for (const GPtrArray *item##_all = (array); item##_all; item##_all = NULL) \
+        FOR_EACH (Value, item, item##_all)
 // NOLINTEND(bugprone-macro-parentheses)
 Value **value_options(Value **value);
 bool value_has_option(Value **value, Value **at);

@@ -99,7 +99,7 @@ Value *value_elements(Walk *walk, Value *value)
 Value *value_any_item(Walk *walk, Value *collection)
 {
     Value *any = NULL;
-    FOR_EACH (Value, item, collection->items)
+    FOR_EACH_VALUE (item, collection->items)
         any = walk_spend(walk, 1) ? value_either(walk, any, item) : walk->unknown;
     return any;
 }
