@@ -53,7 +53,7 @@ static bool local_prepare(Engine *engine, GError **error)
     const char *project = settings_root(self->settings);
     if (!local_sources(engine, NULL, error) || !(self->data = environment_folder(self, "data", error)) ||
         !(self->tables = environment_folder(self, "tables", error)) ||
-        !(self->launcher.stage = stage_new(project, self->assembly, self->sources->root, error)))
+        !(self->launcher.snapshot = snapshot_new(project, self->assembly, self->sources->root, error)))
         return false;
     // The variable would keep Python from finding the runner in its working directory.
     self->launcher.environment = g_environ_unsetenv(credentials_child_environment(self->settings), "PYTHONSAFEPATH");
@@ -70,7 +70,7 @@ static cJSON *describe_job(const LocalEngine *self, const Task *task, const Proc
     json_set(job, "parameters", cJSON_Duplicate(task->settings.parameters, true));
     json_set_int(job, "timeout_ms", task->settings.timeout / clock_speed());
     json_set_text(job, "folder", process->folder);
-    json_set_text(job, "stage", self->launcher.stage->folder);
+    json_set_text(job, "snapshot", self->launcher.snapshot->folder);
     json_set_text(job, "data", self->data);
     json_set_text(job, "tables", self->tables);
     return job;
@@ -81,9 +81,9 @@ static void start_or_close(LocalEngine *self, Run *run, Process *process)
     const Task *task = run->tasks->pdata[0];
     GError *error = NULL;
     if (run->url && !folder_has(process->folder, "lock")) {
-        g_set_error(&error, ERROR_DOMAIN, ERROR_FAILED, "%s was started, but its outcome was removed with %s",
+        g_set_error(&error, ERROR_DOMAIN, ERROR_UNKNOWN, "%s was started, but its outcome was removed with %s",
                     task->name, process->folder);
-        run_close(run, STATUS_FAILED, error);
+        run_close(run, STATUS_UNKNOWN, error);
     } else if (run->stop || !run->may_send) {
         run_close(run, STATUS_SKIPPED, g_error_new(ERROR_DOMAIN, ERROR_NOT_FOUND, "%s was never started", task->name));
     } else {
@@ -134,7 +134,7 @@ static void local_release(Engine *engine G_GNUC_UNUSED, Run *run)
 static void local_free(Engine *engine)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    g_clear_pointer(&self->launcher.stage, stage_free);
+    g_clear_pointer(&self->launcher.snapshot, snapshot_free);
     g_strfreev(self->launcher.environment);
     g_free(self->launcher.python);
     sources_free(self->sources);

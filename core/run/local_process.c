@@ -87,11 +87,11 @@ static bool spawn(Process *process, const Launcher *launcher, Fd input, Fd lock,
     g_auto(Fd) held_open = ends[1];
 
     const char *argv[] = {launcher->python, "-X", "utf8", "-m", "local_runner", NULL};
-    const int ours[] = {held_open, lock, launcher->stage->lock}, theirs[] = {3, 4, 5};
+    const int ours[] = {held_open, lock, launcher->snapshot->lock}, theirs[] = {3, 4, 5};
     g_autoptr(GError) cause = NULL;
     process->ours = g_spawn_async_with_pipes_and_fds(
-        launcher->stage->folder, argv, (const char *const *)launcher->environment, G_SPAWN_DEFAULT, leave_session, NULL,
-        input, log, log, ours, theirs, G_N_ELEMENTS(ours), NULL, NULL, NULL, NULL, &cause);
+        launcher->snapshot->folder, argv, (const char *const *)launcher->environment, G_SPAWN_DEFAULT, leave_session,
+        NULL, input, log, log, ours, theirs, G_N_ELEMENTS(ours), NULL, NULL, NULL, NULL, &cause);
     return process->ours || fail(error, ERROR_SYSTEM, "cannot start %s: %s", launcher->python, cause->message);
 }
 

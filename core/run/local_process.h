@@ -9,7 +9,7 @@
 #pragma once
 
 #include "net/loop.h"
-#include "run/local_stage.h"
+#include "run/local_snapshot.h"
 #include "run/task.h"
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef enum { PROCESS_ABSENT, PROCESS_RUNNING, PROCESS_ENDED } ProcessState;
 typedef struct {
     char *python;
     GStrv environment;
-    Stage *stage;
+    Snapshot *snapshot;
 } Launcher;
 
 // It need not exist.

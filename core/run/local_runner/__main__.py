@@ -11,8 +11,8 @@ import time
 from .job import Job, Outcome
 from .notebook import run_notebook
 
-# The descriptors that the engine hands over: a pipe whose closing wakes it, and the locks of the run and its stage.
-ALIVE, RUN_LOCK, STAGE_LOCK = 3, 4, 5
+# The descriptors that the engine hands over: a pipe whose closing wakes it, and the locks of the run and its snapshot.
+ALIVE, RUN_LOCK, SNAPSHOT_LOCK = 3, 4, 5
 OUTPUT_LIMIT_MB = 256
 CHECK_SECONDS = 0.2
 
@@ -56,14 +56,14 @@ class Supervisor:
 
 def main() -> None:
     job = Job(**json.load(sys.stdin))
-    for descriptor in (ALIVE, RUN_LOCK, STAGE_LOCK):
+    for descriptor in (ALIVE, RUN_LOCK, SNAPSHOT_LOCK):
         os.set_inheritable(descriptor, False)
     job.record("group", str(os.getpgrp()))
     if child := os.fork():
         Supervisor(job).watch(child)
     else:
         os.close(ALIVE)
-        os.close(STAGE_LOCK)
+        os.close(SNAPSHOT_LOCK)
         job.record_outcome("verdict.json", run_notebook(job))
 
 

@@ -19,12 +19,12 @@ def hide_runner(report: traceback.TracebackException | None) -> None:
         report = report.__cause__ or report.__context__
 
 
-def name_origins(text: str, stage: str) -> str:
-    """Replaces the paths of staged files with those of their sources."""
-    with open(os.path.join(stage, "origins.json"), encoding="utf-8", errors="replace") as file:
+def name_origins(text: str, snapshot: str) -> str:
+    """Replaces the paths of files in the snapshot with those of their sources."""
+    with open(os.path.join(snapshot, "origins.json"), encoding="utf-8", errors="replace") as file:
         origins = json.load(file)
-    staged = re.escape(os.path.join(stage, "files", "")) + r"""([^"')\n]*)"""
-    return re.sub(staged, lambda path: origins.get(path[1], path[0]), text)
+    copied = re.escape(os.path.join(snapshot, "files", "")) + r"""([^"')\n]*)"""
+    return re.sub(copied, lambda path: origins.get(path[1], path[0]), text)
 
 
 def explain(error: BaseException) -> tuple[str, str]:
@@ -41,10 +41,10 @@ def explain(error: BaseException) -> tuple[str, str]:
     return message, ""
 
 
-def describe_failure(error: BaseException, stage: str) -> Outcome:
+def describe_failure(error: BaseException, snapshot: str) -> Outcome:
     report = traceback.TracebackException.from_exception(error)
     hide_runner(report)
     trace = "".join(report.format()).replace(f"{__package__}.job.", "").replace(f"{__package__}.dbutils.", "")
     message, hint = explain(error)
-    outcome: Outcome = {"error": name_origins(message, stage), "trace": name_origins(trace, stage)}
+    outcome: Outcome = {"error": name_origins(message, snapshot), "trace": name_origins(trace, snapshot)}
     return {**outcome, "hint": hint} if hint else outcome

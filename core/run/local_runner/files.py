@@ -14,7 +14,7 @@ from .job import Job
 
 def settle_in(job: Job) -> None:
     """Makes the data folder the working directory, with the plain files beside the notebook in reach."""
-    root = os.path.join(job.stage, "files")
+    root = os.path.join(job.snapshot, "files")
     beside = os.path.join(root, os.path.dirname(job.notebook))
     os.makedirs(beside, exist_ok=True)
     os.chdir(job.data)

@@ -16,7 +16,7 @@ class Job(NamedTuple):
     parameters: dict[str, str]
     timeout_ms: int  # 0: none
     folder: str  # this run's; see local_process.h
-    stage: str  # see local_stage.h
+    snapshot: str  # see local_snapshot.h
     data: str
     tables: str
 

@@ -62,7 +62,7 @@ class Interpreter:
         namespace.update(dbutils=self.dbutils, display=display, displayHTML=print)
 
     def load(self, name: str) -> list[Cell]:
-        path = os.path.join(self.job.stage, "notebooks", name + ".json")
+        path = os.path.join(self.job.snapshot, "notebooks", name + ".json")
         if os.path.isabs(name) or not os.path.isfile(path):
             raise CannotRun(
                 f"there is no notebook {name} among the local sources",
@@ -129,5 +129,5 @@ def run_notebook(job: Job) -> Outcome:
     except NotebookExit as ending:
         return {"status": "succeeded", "result": str(ending)}
     except BaseException as error:
-        return {"status": "failed", **describe_failure(error, job.stage)}
+        return {"status": "failed", **describe_failure(error, job.snapshot)}
     return {"status": "succeeded"}

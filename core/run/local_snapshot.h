@@ -11,10 +11,10 @@
 
 typedef struct {
     char *folder;
-    Fd lock; // every run inherits it, so the stage lasts as long as the last of them
-} Stage;
+    Fd lock; // every run inherits it, so the snapshot lasts as long as the last of them
+} Snapshot;
 
-// `root` is that of the Sources. Also removes the stages that killed commands left behind.
-Stage *stage_new(const char *project, const Assembly *assembly, const char *root, GError **error);
-void stage_free(Stage *stage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)
+// `root` is that of the Sources. Also removes the snapshots that killed commands left behind.
+Snapshot *snapshot_new(const char *project, const Assembly *assembly, const char *root, GError **error);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)

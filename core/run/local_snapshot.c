@@ -1,4 +1,4 @@
-#include "run/local_stage.h"
+#include "run/local_snapshot.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -8,13 +8,13 @@
 
 #include <string.h>
 
-// A younger stage may belong to a command that is about to lock it.
+// A younger snapshot may belong to a command that is about to lock it.
 #define SETTLED_SECONDS 60
 
-static bool write_json(const Stage *stage, const char *name, const cJSON *value, GError **error)
+static bool write_json(const Snapshot *snapshot, const char *name, const cJSON *value, GError **error)
 {
     g_autofree char *text = json_print(value);
-    return folder_write(stage->folder, name, text, error);
+    return folder_write(snapshot->folder, name, text, error);
 }
 
 static void describe_cell(cJSON *entry, const Cell *cell, const Item *item, const char *root)
@@ -64,15 +64,15 @@ static void sink_to_file(void *file, const char *piece, gsize length)
     fwrite(piece, 1, length, file);
 }
 
-static bool write_file(const Stage *stage, const Assembly *assembly, const Item *item, GError **error)
+static bool write_file(const Snapshot *snapshot, const Assembly *assembly, const Item *item, GError **error)
 {
     g_autofree char *name = g_strconcat("files/", item->name, NULL);
-    g_autoptr(FILE) file = folder_create(stage->folder, name, error);
+    g_autoptr(FILE) file = folder_create(snapshot->folder, name, error);
     return file && assembly_stream(assembly, item, sink_to_file, file, error) &&
-           folder_flush(stage->folder, name, file, error);
+           folder_flush(snapshot->folder, name, file, error);
 }
 
-static bool write_sources(const Stage *stage, const char *project, const Assembly *assembly, const char *root,
+static bool write_sources(const Snapshot *snapshot, const char *project, const Assembly *assembly, const char *root,
                           GError **error)
 {
     g_autofree char *prefix = g_strconcat(project, "/", NULL);
@@ -81,49 +81,50 @@ static bool write_sources(const Stage *stage, const char *project, const Assembl
         const char *origin = item->path + (g_str_has_prefix(item->path, prefix) ? strlen(prefix) : 0);
         if (item->format == FORMAT_FILE) {
             cJSON_AddStringToObject(origins, item->name, origin);
-            if (!write_file(stage, assembly, item, error))
+            if (!write_file(snapshot, assembly, item, error))
                 return false;
         } else {
             g_autofree char *name = g_strconcat("notebooks/", item->name, ".json", NULL);
             g_autoptr(cJSON) notebook = describe_notebook(assembly, item, origin, root);
-            if (!write_json(stage, name, notebook, error))
+            if (!write_json(snapshot, name, notebook, error))
                 return false;
         }
     }
-    return write_json(stage, "origins.json", origins, error);
+    return write_json(snapshot, "origins.json", origins, error);
 }
 
-static bool write_runner(const Stage *stage, GError **error)
+static bool write_runner(const Snapshot *snapshot, GError **error)
 {
     for (size_t i = 0; runner_files[i].path; i++)
-        if (!folder_write(stage->folder, runner_files[i].path, runner_files[i].content, error))
+        if (!folder_write(snapshot->folder, runner_files[i].path, runner_files[i].content, error))
             return false;
     return true;
 }
 
-Stage *stage_new(const char *project, const Assembly *assembly, const char *root, GError **error)
+Snapshot *snapshot_new(const char *project, const Assembly *assembly, const char *root, GError **error)
 {
-    g_autofree char *stages = state_folder(project, "local/stages", error);
-    if (!stages)
+    g_autofree char *snapshots = state_folder(project, "local/snapshots", error);
+    if (!snapshots)
         return NULL;
-    g_autoptr(GPtrArray) earlier = folder_list(stages);
+    g_autoptr(GPtrArray) earlier = folder_list(snapshots);
     FOR_EACH (const Subfolder, subfolder, earlier)
         if (subfolder->age > SETTLED_SECONDS)
             folder_discard(subfolder->path);
 
     g_autofree char *name = g_uuid_string_random();
-    g_autoptr(Stage) stage = g_new0(Stage, 1);
-    stage->folder = g_build_filename(stages, name, NULL);
-    stage->lock = folder_lock(stage->folder, error);
-    if (stage->lock < 0 || !write_runner(stage, error) || !write_sources(stage, project, assembly, root, error))
+    g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
+    snapshot->folder = g_build_filename(snapshots, name, NULL);
+    snapshot->lock = folder_lock(snapshot->folder, error);
+    if (snapshot->lock < 0 || !write_runner(snapshot, error) ||
+        !write_sources(snapshot, project, assembly, root, error))
         return NULL;
-    return g_steal_pointer(&stage);
+    return g_steal_pointer(&snapshot);
 }
 
-void stage_free(Stage *stage)
+void snapshot_free(Snapshot *snapshot)
 {
-    fd_close(&stage->lock);
-    folder_discard(stage->folder);
-    g_free(stage->folder);
-    g_free(stage);
+    fd_close(&snapshot->lock);
+    folder_discard(snapshot->folder);
+    g_free(snapshot->folder);
+    g_free(snapshot);
 }
