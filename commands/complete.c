@@ -1,0 +1,191 @@
+// _complete: what may come next on a command line, for the scripts of `completion`. It never uses the network.
+// The first line of its reply is "files", "folders" or "words". Each word follows on a line, with a tab and its help.
+#include "base/each.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "deploy/assemble.h"
+#include "plan/words.h"
+
+#include <string.h>
+
+// A command line, read up to the word under the cursor.
+typedef struct {
+    const Command *command;
+    bool wants_command, wants_verb, only_operands;
+    const Option *pending; // the option whose value is being typed
+    const char *env, *project;
+    const char *word;
+    int kept; // how much of the word stands before the value, as in --env=dev and +gold/report
+} Line;
+
+// The last word is the one being typed, even if it is empty or its quote is still open.
+static GStrv split_line(const char *text)
+{
+    static const char *const endings[] = {"''", "'", "\""};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *whole = g_strconcat(text, endings[i], NULL);
+        GStrv words;
+        if (g_shell_parse_argv(whole, NULL, &words, NULL))
+            return words;
+    }
+    return NULL;
+}
+
+// The option that a word names. *value is what is attached to it, as in -edev and --env=dev, or NULL.
+static const Option *find_option(const Command *command, const char *word, const char **value)
+{
+    g_autoptr(GPtrArray) options = command_options(command);
+    FOR_EACH (const Option, option, options) {
+        bool is_short = word[0] == '-' && word[1] && word[1] == option->letter;
+        bool is_long = g_str_has_prefix(word, "--") && g_str_has_prefix(word + 2, option->name);
+        const char *rest = is_short ? word + 2 : is_long ? word + 2 + strlen(option->name) : NULL;
+        if (rest && (is_short || !*rest || *rest == '=')) {
+            *value = *rest ? rest + is_long : NULL;
+            return option;
+        }
+    }
+    return NULL;
+}
+
+static char **read_command(Line *line, char **words)
+{
+    line->command = commands[0];
+    line->wants_command = !words[1];
+    for (const Command *const *command = commands; *command && words[1]; command++) {
+        if (!streq((*command)->name, words[0]))
+            continue;
+        line->command = *command;
+        line->wants_verb = !words[2];
+        for (const Command *verb = (*command)->verbs; verb && verb->name && words[2]; verb++)
+            if (streq(verb->name, words[1]))
+                line->command = verb;
+        return words + (line->command == *command ? 1 : 2);
+    }
+    return words;
+}
+
+static void read_line(Line *line, char **words)
+{
+    for (words = read_command(line, words); *words; words++) {
+        const char *value = *words;
+        const Option *option = line->pending;
+        if (!option && !line->only_operands)
+            option = find_option(line->command, *words, &value);
+        line->word = *words;
+        if (!words[1]) {
+            line->pending = option && option->value && value ? option : NULL;
+            line->kept = line->pending ? (int)(value - *words) : 0;
+            break;
+        }
+        line->only_operands |= streq(*words, "--");
+        line->pending = option && option->value && !value ? option : NULL;
+        if (option && streq(option->name, "env"))
+            line->env = value;
+        if (option && streq(option->name, "project"))
+            line->project = value;
+    }
+}
+
+static void offer(const Line *line, const char *candidate, const char *help)
+{
+    // The reply has no way to spell a tab or a newline.
+    if (g_str_has_prefix(candidate, line->word + line->kept) && !strpbrk(candidate, "\t\n"))
+        print("%.*s%s%s%s\n", line->kept, line->word, candidate, help ? "\t" : "", help ? help : "");
+}
+
+// A notebook's top folder or, in a flat project, its layer word.
+static char *layer_of(const char *name)
+{
+    static const char *const medals[] = {"bronze", "silver", "gold"};
+    g_autofree char *top = path_top(name);
+    if (strchr(name, '/'))
+        return *top == '_' || name_is_helper_folder(top, true) ? NULL : g_steal_pointer(&top);
+    for (size_t i = 0; i < G_N_ELEMENTS(medals); i++)
+        if (name_holds(name, medals[i]))
+            return g_strdup(medals[i]);
+    return NULL;
+}
+
+static void offer_sources(const Line *line, const Settings *settings, bool layers)
+{
+    g_autoptr(Assembly) assembly = settings ? assembly_new(settings, NULL) : NULL;
+    if (!assembly)
+        return;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Item, item, assembly_items(assembly)) {
+        char *name = item->format == FORMAT_FILE ? NULL : layers ? layer_of(item->name) : g_strdup(item->name);
+        if (name && g_hash_table_add(seen, name))
+            offer(line, name, NULL);
+    }
+}
+
+static void offer_from_project(const Line *line, const char *placeholder)
+{
+    bool in_home = line->project && g_str_has_prefix(line->project, "~/");
+    g_autofree char *project =
+        in_home ? g_build_filename(g_get_home_dir(), line->project + 2, NULL) : g_strdup(line->project);
+    g_autoptr(Settings) top = settings_load(project, NULL, NULL);
+    g_autoptr(GPtrArray) environments = top ? settings_environments(top) : g_ptr_array_new();
+    if (streq(placeholder, "ENV")) {
+        FOR_EACH (const char, name, environments)
+            offer(line, name, NULL);
+    } else if (environments->len) {
+        // Until one is named, any environment's sources are a fair guess.
+        g_autoptr(Settings) settings = settings_load(project, line->env ? line->env : environments->pdata[0], NULL);
+        offer_sources(line, settings, streq(placeholder, "LAYER"));
+    }
+}
+
+static void offer_options(const Line *line)
+{
+    g_autoptr(GPtrArray) options = command_options(line->command);
+    FOR_EACH (const Option, option, options) {
+        g_autofree char *name = g_strconcat("--", option->name, NULL);
+        offer(line, name, option->help);
+    }
+}
+
+static void offer_operands(const Line *line)
+{
+    for (const Command *const *command = commands; *command && line->wants_command; command++)
+        if ((*command)->name[0] != '_')
+            offer(line, (*command)->name, (*command)->summary);
+    for (const Command *verb = line->command->verbs; verb && verb->name && line->wants_verb; verb++)
+        offer(line, verb->name, verb->summary);
+    // With nothing typed yet, the notebooks would bury the commands.
+    if (streq(line->command->operands, "[NOTEBOOK...]") && (*line->word || !line->wants_command))
+        offer_from_project(line, "NOTEBOOK");
+}
+
+static bool run_complete(Cli *cli, GError **error G_GNUC_UNUSED)
+{
+    g_auto(GStrv) words = split_line(cli_operand(cli, 0));
+    if (!words || !words[1])
+        return true;
+    Line line = {.word = ""};
+    read_line(&line, words + 1);
+    bool is_option = !line.pending && !line.only_operands && line.word[0] == '-';
+    const char *placeholder = line.pending ? line.pending->value : is_option ? NULL : line.command->operands;
+    if (placeholder && g_str_has_prefix(placeholder, "FILE")) {
+        print("files\n");
+    } else if (streq(placeholder, "DIR")) {
+        print("folders\n");
+    } else {
+        print("words\n");
+        line.kept += streq(placeholder, "NOTEBOOK") && line.word[line.kept] == '+';
+        if (is_option)
+            offer_options(&line);
+        else if (!line.pending)
+            offer_operands(&line);
+        else if (text_in(placeholder, "ENV LAYER NOTEBOOK"))
+            offer_from_project(&line, placeholder);
+    }
+    return true;
+}
+
+const Command complete_command = {
+    .name = "_complete",
+    .summary = "List what may come next on a command line",
+    .operands = "LINE",
+    .run = run_complete,
+};
