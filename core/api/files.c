@@ -74,17 +74,31 @@ bool files_get(Api *api, const char *path, FILE *to, GError **error)
                 path);
 }
 
-bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
+static bool upload(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
 {
-    struct stat file;
-    if (fstat(fileno(from), &file) == 0 && file.st_size > LARGEST_UPLOAD)
-        return fail(error, ERROR_USAGE, "cannot upload %s: the limit for one file is 5 GiB", path);
     g_autoptr(GString) url = url_of("files", path);
     url_add(url, "overwrite", overwrite ? "true" : "false");
     const char *headers[] = {"Content-Type: application/octet-stream", NULL};
     Request request = {"PUT", url->str, headers, .upload = from, .resend_safe = overwrite, .slow = MINUTE};
     g_autoptr(Call) call = api_start(api, &request);
     return launch_call(api, call, CHECK, error) || fail_to(error, "upload", path, "WRITE VOLUME");
+}
+
+bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
+{
+    struct stat file;
+    if (fstat(fileno(from), &file) == 0 && file.st_size > LARGEST_UPLOAD)
+        return fail(error, ERROR_USAGE, "cannot upload %s: the limit for one file is 5 GiB", path);
+    g_autoptr(GError) cause = NULL;
+    if (upload(api, path, from, overwrite, &cause))
+        return true;
+    // The API does not promise to create the folders above a file.
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!error_is(cause, ERROR_NOT_FOUND) || files_is_volume(folder))
+        return fail_with(error, &cause);
+    g_autoptr(GString) url = url_of("directories", folder);
+    g_autoptr(cJSON) created = api_send(api, &(Request){"PUT", url->str, .resend_safe = true}, error);
+    return created ? upload(api, path, from, overwrite, error) : fail_to(error, "create", folder, "WRITE VOLUME");
 }
 
 static bool remove_from(Api *api, const char *service, const char *path, GError **error)

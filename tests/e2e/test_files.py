@@ -101,6 +101,14 @@ def test_an_upload_goes_to_a_path_or_into_a_folder_and_is_logged(project, files)
     assert [line[2:] for line in project.ops_log] == [["PUT", "dev", path, "ok"] for path in paths]
 
 
+def test_an_upload_creates_the_folder_if_the_server_does_not(cli, workspace, files):
+    (cli.cwd / "b").write_bytes(b"bbb")
+    workspace.inject(faults.error(404, "NOT_FOUND", "No such directory."), "PUT fs/files/*")
+    cli("files", "put", "b", f"{VOLUME}/x/y/").expect(0)
+    assert (len(workspace.requests("PUT fs/directories/*/x/y")), files[f"{VOLUME}/x/y/b"]) == (1, b"bbb")
+    cli("files", "put", "b", "/Volumes/shop/raw/nowhere/x/").expect(3, "does not exist")
+
+
 def test_an_upload_replaces_only_when_told_to(cli, files):
     (cli.cwd / "empty").touch()
     cli("files", "put", "empty", PATH).expect(3, "--overwrite")

@@ -21,8 +21,12 @@ class Files(Service):
         """Also creates the volume and the folders above the file."""
         self.workspace.catalog.add("volumes", ".".join(path.split("/")[2:5]))
         self.all[path] = content
-        while (path := posixpath.dirname(path)).count("/") > 4:
+        self._make_folders(posixpath.dirname(path))
+
+    def _make_folders(self, path):
+        while path.count("/") > 4:
             self.folders.add(path)
+            path = posixpath.dirname(path)
 
     def _admit(self, path, writing=False):
         parts = path.split("/")
@@ -77,6 +81,12 @@ class Files(Service):
         size = min(request.query.get("page_size") or 1000, self.workspace.page_size)
         children, token = page(request, self._children(path), size)
         return compact({"contents": [self._entry(child) for child in children], "next_page_token": token})
+
+    @route("PUT", FOLDERS)
+    def create_folder(self, request, path):
+        self._admit(path := path.removesuffix("/"), writing=True)
+        self._make_folders(path)
+        return Response(204)
 
     @route("DELETE", FOLDERS)
     def delete_folder(self, request, path):
