@@ -1,6 +1,7 @@
 // `doctor`: checks what a run depends on, changes nothing, and gives a fix for each failure.
 #include "api/clusters.h"
 #include "api/identity.h"
+#include "api/resolve.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
@@ -106,7 +107,7 @@ static char *check_credentials(Doctor *doctor, GError **error)
     if (doctor->folder)
         doctor->folder_status = api_start_get(api, "/api/2.0/workspace/get-status", "path", doctor->folder);
     if (doctor->compute.cluster)
-        doctor->cluster_lookup = cluster_start_lookup(api, doctor->compute.cluster);
+        doctor->cluster_lookup = resolve_start(api, KIND_CLUSTER, doctor->compute.cluster);
     return g_strdup_printf("%s from %s", login_name(api->credentials->login), api->credentials->origin);
 }
 
@@ -175,7 +176,8 @@ static char *check_cluster(Doctor *doctor, GError **error)
                          "The clusters are:%s",
                          settings_overlay_path(doctor->cli->settings), choices);
     }
-    const cJSON *cluster = doctor->cluster = cluster_find(api, doctor->cluster_lookup, compute->cluster, error);
+    const cJSON *cluster = doctor->cluster =
+        resolve_finish(api, KIND_CLUSTER, doctor->cluster_lookup, compute->cluster, error);
     if (!cluster)
         return advise(error, ERROR_DENIED, "Ask its owner for Can Restart on the cluster.");
     if (!cluster_check_takes_runs(cluster, error))
@@ -217,7 +219,7 @@ static bool run_check(Doctor *doctor, const char *name, Check check)
         return false;
     g_autoptr(GError) error = NULL;
     g_autofree char *found = check(doctor, &error);
-    const char *message = found ? found : error->message;
+    const char *message = error ? error->message : found;
     cJSON *row = json_append_object(doctor->checks);
     json_set_text(row, "name", name);
     json_set_text(row, "status", found ? "ok" : "failed");

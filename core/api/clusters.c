@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
-
 #define CLUSTERS_GET "/api/2.1/clusters/get"
 #define LONGEST_WAIT (20 * MINUTE)
 
@@ -34,43 +32,6 @@ cJSON *clusters_list(Api *api, GError **error)
     return pager_all(pager, error);
 }
 
-Call *cluster_start_lookup(Api *api, const char *id_or_name)
-{
-    return api_start_get(api, CLUSTERS_GET, "cluster_id", id_or_name);
-}
-
-static cJSON *find_by_name(Api *api, const char *name, GError **error)
-{
-    g_autoptr(cJSON) clusters = clusters_list(api, error);
-    if (!clusters)
-        return NULL;
-    g_autoptr(cJSON) matches = cJSON_CreateArray();
-    cJSON *cluster;
-    cJSON_ArrayForEach (cluster, clusters)
-        if (json_is(cluster, "cluster_name", name))
-            cJSON_AddItemReferenceToArray(matches, cluster);
-    int count = cJSON_GetArraySize(matches);
-    if (count == 1)
-        return cJSON_Duplicate(matches->child, true);
-    g_autofree char *choices = clusters_describe(count ? matches : clusters);
-    if (count)
-        return fail_null(error, ERROR_USAGE, "%d clusters are named '%s'. Give the id of one:%s", count, name, choices);
-    return fail_null(error, ERROR_USAGE, "no cluster has the id or name '%s'. The clusters are:%s", name, choices);
-}
-
-cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    cJSON *cluster = call_json(lookup, &cause);
-    if (cluster)
-        return cluster;
-    bool like_an_id = fnmatch("[0-9][0-9][0-9][0-9]-[0-9]*-*", id_or_name, 0) == 0;
-    if (error_is(cause, ERROR_NOT_FOUND) || (!like_an_id && error_is(cause, ERROR_REFUSED)))
-        return find_by_name(api, id_or_name, error);
-    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot read cluster %s: ", id_or_name);
-    return NULL;
-}
-
 bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
 {
     if (text_in(json_text_or(cluster, "cluster_source", "UI"), "UI API") &&
@@ -83,7 +44,7 @@ bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
 
 static bool refresh(Api *api, cJSON **cluster, GError **error)
 {
-    g_autoptr(Call) call = cluster_start_lookup(api, json_text(*cluster, "cluster_id"));
+    g_autoptr(Call) call = api_start_get(api, CLUSTERS_GET, "cluster_id", json_text(*cluster, "cluster_id"));
     cJSON *current = call_json(call, error);
     if (!current)
         return false;

@@ -1,14 +1,10 @@
-// All-purpose clusters: finding one, and getting it running.
+// All-purpose clusters: listing them, and getting one running.
 #pragma once
 
 #include "api/api.h"
 
 #define CLUSTERS_LIST "/api/2.1/clusters/list?page_size=100&filter_by.cluster_sources=UI&filter_by.cluster_sources=API"
 
-// Starts the request that cluster_find() needs, so that it can overlap others.
-Call *cluster_start_lookup(Api *api, const char *id_or_name);
-// The cluster with that id, else the only one of that name; ERROR_USAGE, with the choices, if there is none or several.
-cJSON *cluster_find(Api *api, Call *lookup, const char *id_or_name, GError **error);
 bool cluster_check_takes_runs(const cJSON *cluster, GError **error);
 // Every all-purpose cluster.
 cJSON *clusters_list(Api *api, GError **error);

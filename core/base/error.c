@@ -4,7 +4,7 @@ G_DEFINE_QUARK(databricks_run_error, error_domain)
 
 bool error_is(const GError *error, ErrorCode code)
 {
-    return g_error_matches(error, ERROR_DOMAIN, (int)code);
+    return g_error_matches(error, ERROR_DOMAIN, (int)code) || (code == ERROR_USAGE && error_is(error, ERROR_CONFIG));
 }
 
 void error_append(GError **error, const char *format, ...)

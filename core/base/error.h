@@ -9,6 +9,7 @@ GQuark error_domain_quark(void);
 
 typedef enum {
     ERROR_USAGE,       // the command line, configuration or selection is wrong
+    ERROR_CONFIG,      // the kind of ERROR_USAGE that comes from the settings or credentials
     ERROR_REFUSED,     // the workspace or one of our guards said no
     ERROR_NOT_FOUND,   // the workspace or the disk has no such object
     ERROR_DENIED,      // the credential is bad, or lacks a permission
@@ -27,6 +28,7 @@ typedef enum {
 // Hands a scope-bound error on to the caller. Always false.
 #define fail_with(error, cause) (g_propagate_error((error), g_steal_pointer(cause)), false)
 
+// ERROR_CONFIG counts as ERROR_USAGE too.
 bool error_is(const GError *error, ErrorCode code);
 // Adds a line, such as the fix, to an error that is set.
 void error_append(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

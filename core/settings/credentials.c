@@ -104,7 +104,7 @@ static bool try_profile(Search *search, const char *name, const char *asker, GEr
     FOR_EACH (const Profile, other, search->profiles)
         g_ptr_array_add(names, other->name);
     g_autofree char *suggestion = text_suggestion(name, names);
-    return fail(error, ERROR_USAGE,
+    return fail(error, ERROR_CONFIG,
                 "%s: there is no profile '%s' in %s.%s\n`databricks auth login --profile %s` would create it.", asker,
                 name, search->profiles_path, suggestion, name);
 }
@@ -146,7 +146,7 @@ static bool try_project_file(Search *search, GError **error)
     g_autoptr(GPtrArray) environments = settings_environments(search->settings);
     FOR_EACH (const char, env, environments)
         if (may_be_elsewhere(search, env))
-            return fail(error, ERROR_USAGE,
+            return fail(error, ERROR_CONFIG,
                         "%s: databricks: the project spans several hosts (see the environment '%s'), so say which one "
                         "this credential is for. Add `host: URL` beside it.",
                         search->found->origin, env);
@@ -202,12 +202,12 @@ static void try_azure_cli(Search *search)
 static bool explain_failure(const Search *search, GError **error)
 {
     if (!search->host)
-        return fail(error, ERROR_USAGE,
+        return fail(error, ERROR_CONFIG,
                     "no workspace is named. Set DATABRICKS_HOST to its URL, put `host:` under `platforms: databricks:` "
                     "in " PROJECT_FILE ", or choose a profile of %s with --profile.",
                     search->profiles_path);
     g_autofree char *workspace = label(search->host, search->workspace_id);
-    return fail(error, ERROR_USAGE,
+    return fail(error, ERROR_CONFIG,
                 "there is no credential for %s (from %s).%s\nSet DATABRICKS_HOST and DATABRICKS_TOKEN for that "
                 "workspace, run `databricks auth login --host %s`, or put a token in " CREDENTIALS_FILE ".",
                 workspace, search->host_origin, search->passed_over->str, search->host);

@@ -38,14 +38,14 @@ char *host_parse(const char *typed, char **workspace_id, GError **error)
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS, NULL);
     const char *name = uri ? g_uri_get_host(uri) : NULL;
     if (!name || !is_host_name(name) || text_in(name, "http https") || !text_in(g_uri_get_scheme(uri), "http https"))
-        return fail_null(error, ERROR_USAGE,
+        return fail_null(error, ERROR_CONFIG,
                          "this is not a workspace's URL. Write one such as " EXAMPLE
                          ", with no quotes or spaces in it.");
     if (g_uri_get_userinfo(uri))
-        return fail_null(error, ERROR_USAGE, "the URL holds a user name or password. Remove everything up to the @.");
+        return fail_null(error, ERROR_CONFIG, "the URL holds a user name or password. Remove everything up to the @.");
     bool secure = streq(g_uri_get_scheme(uri), "https");
     if (!secure && !is_loopback(name))
-        return fail_null(error, ERROR_USAGE, "plain http:// would expose the credential. Write https://%s.", name);
+        return fail_null(error, ERROR_CONFIG, "plain http:// would expose the credential. Write https://%s.", name);
     if (workspace_id)
         *workspace_id = workspace_id_in(g_uri_get_query(uri));
     int port = g_uri_get_port(uri) == (secure ? 443 : 80) ? -1 : g_uri_get_port(uri);

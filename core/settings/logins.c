@@ -173,7 +173,7 @@ static bool choose_named(Credentials *offer, GError **error)
     }
     g_autofree char *list = text_join(names, ", ", names->len);
     return offer->login != LOGIN_NONE ||
-           fail(error, ERROR_USAGE, "%s: the auth_type '%s' is not supported. Use one of: %s.", offer->origin,
+           fail(error, ERROR_CONFIG, "%s: the auth_type '%s' is not supported. Use one of: %s.", offer->origin,
                 offer->auth_type, list);
 }
 
@@ -182,7 +182,7 @@ bool login_decide(Credentials *offer, GError **error)
     if (offer->auth_type && !choose_named(offer, error))
         return false;
     if (!offer->auth_type && offer->token && offer->client_secret)
-        return fail(error, ERROR_USAGE,
+        return fail(error, ERROR_CONFIG,
                     "%s: there is both a token and a client_secret. Remove one, so that it is clear who runs.",
                     offer->origin);
     if (!offer->auth_type)
@@ -191,15 +191,15 @@ bool login_decide(Credentials *offer, GError **error)
         const char *value = *slot(offer, field);
         bool needed = text_in(field->key, logins[offer->login].needs);
         if (needed && !value && offer->login == LOGIN_GITHUB_OIDC)
-            return fail(error, ERROR_USAGE,
+            return fail(error, ERROR_CONFIG,
                         "%s: %s is not set. In GitHub Actions, give the job `permissions: id-token: write`.",
                         offer->origin, field->variable);
         if (needed && !value)
-            return fail(error, ERROR_USAGE, "%s: the %s login also needs %s (as a variable, %s).", offer->origin,
+            return fail(error, ERROR_CONFIG, "%s: the %s login also needs %s (as a variable, %s).", offer->origin,
                         login_name(offer->login), field->key, variable_of(field));
         bool in_header = (needed && field->secret) || text_in(field->key, "workspace_id azure_workspace_resource_id");
         if (value && in_header && !token_is_well_formed(value))
-            return fail(error, ERROR_USAGE,
+            return fail(error, ERROR_CONFIG,
                         "%s: the %s holds a space, a line break or another stray character. Paste it again.",
                         offer->origin, field->key);
     }

@@ -1,4 +1,5 @@
 // The settings that can differ from one notebook to the next.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): glibc hides the BSD flags of fnmatch() without it
 #include "base/each.h"
 #include "base/text.h"
 #include "settings/project.h"
@@ -7,7 +8,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static char fold(char c)
+static int fold(char c)
 {
     return c == '\\' ? '/' : g_ascii_tolower(c);
 }
@@ -23,13 +24,13 @@ static bool is_source_extension(const char *text)
 
 static bool glob_matches(const char *typed, const char *name)
 {
-    g_autofree char *glob = g_strdelimit(g_ascii_strdown(typed, -1), "\\", '/');
-    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *glob = g_strdelimit(g_strdup(typed), "\\", '/');
     char *extension = strrchr(glob, '.');
     if (extension && is_source_extension(extension))
         *extension = '\0';
-    g_autofree char *below = g_build_path("/", glob, "*", NULL);
-    return fnmatch(glob, lower, 0) == 0 || fnmatch(below, lower, 0) == 0;
+    else if (g_str_has_suffix(glob, "/"))
+        glob[strlen(glob) - 1] = '\0';
+    return fnmatch(glob, name, FNM_CASEFOLD | FNM_LEADING_DIR) == 0;
 }
 
 bool notebook_matches(const char *pattern, const char *name)

@@ -68,13 +68,13 @@ GPtrArray *profiles_parse(const char *file, const char *text, GError **error)
             line[strlen(line) - 1] = '\0';
             profile = add_profile(profiles, g_strstrip(line + 1), number);
             if (!g_hash_table_add(names, profile->name))
-                return fail_null(error, ERROR_USAGE, "%s:%d: an earlier profile has this name too. Keep only one.",
+                return fail_null(error, ERROR_CONFIG, "%s:%d: an earlier profile has this name too. Keep only one.",
                                  file, number);
         } else if (*line && !profile) {
-            return fail_null(error, ERROR_USAGE, "%s:%d: this is in no profile. Put a line such as [DEFAULT] above it.",
-                             file, number);
+            return fail_null(error, ERROR_CONFIG,
+                             "%s:%d: this is in no profile. Put a line such as [DEFAULT] above it.", file, number);
         } else if (*line && !add_value(profile, line)) {
-            return fail_null(error, ERROR_USAGE, "%s:%d: write this line as `key = value` or `[profile]`.", file,
+            return fail_null(error, ERROR_CONFIG, "%s:%d: write this line as `key = value` or `[profile]`.", file,
                              number);
         }
     }
@@ -85,6 +85,8 @@ GPtrArray *profiles_read(const char *path, GError **error)
 {
     g_autofree char *text =
         g_file_test(path, G_FILE_TEST_EXISTS) ? file_read_text(path, MEGABYTE, error) : g_strdup("");
+    if (!text && error)
+        (*error)->code = ERROR_CONFIG;
     return text ? profiles_parse(path, text, error) : NULL;
 }
 

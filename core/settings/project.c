@@ -19,7 +19,7 @@ static bool check_not_misnamed(const char *root, const char *file, GError **erro
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *lower = g_ascii_strdown(name, -1);
         if (g_ascii_strncasecmp(name, wanted, stem) == 0 && text_in(lower + stem, ".yaml .yml .yaml.txt"))
-            return fail(error, ERROR_USAGE, "%s/%s is not read under that name. Rename it to %s.", folder, name,
+            return fail(error, ERROR_CONFIG, "%s/%s is not read under that name. Rename it to %s.", folder, name,
                         wanted);
     }
     return true;
@@ -41,7 +41,7 @@ bool project_read_optional(const char *root, const char *file, Tree **tree, GErr
 
 static bool fail_no_project(GError **error)
 {
-    return fail(error, ERROR_USAGE,
+    return fail(error, ERROR_CONFIG,
                 "there is no " PROJECT_FILE " in this folder or above it. Name the project with --project DIR, or "
                 "make one with `databricks-run init`.");
 }
@@ -51,7 +51,7 @@ static bool use_root(const char *named, char **root, GError **error)
     *root = g_canonicalize_filename(named, NULL);
     return has_file(*root, PROJECT_FILE) ||
            (check_not_misnamed(*root, PROJECT_FILE, error) &&
-            fail(error, ERROR_USAGE, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
+            fail(error, ERROR_CONFIG, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
                  named));
 }
 
@@ -100,7 +100,7 @@ static bool choose_environment(Settings *settings, const char *env, GError **err
         return true;
     g_autoptr(GPtrArray) names = settings_environments(settings);
     g_autofree char *suggestion = text_suggestion(env, names);
-    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, PROJECT_FILE ":%d: environments: there is no '%s'.%s",
+    g_set_error(error, ERROR_DOMAIN, ERROR_CONFIG, PROJECT_FILE ":%d: environments: there is no '%s'.%s",
                 all ? all->line : 1, env, suggestion);
     return append_environments(settings, error);
 }
@@ -192,7 +192,7 @@ bool settings_require_env(const Settings *settings, GError **error)
         return fail_no_project(error);
     if (settings->environment)
         return true;
-    g_set_error_literal(error, ERROR_DOMAIN, ERROR_USAGE, "name an environment with --env ENV.");
+    g_set_error_literal(error, ERROR_DOMAIN, ERROR_CONFIG, "name an environment with --env ENV.");
     return append_environments(settings, error);
 }
 

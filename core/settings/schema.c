@@ -119,8 +119,13 @@ static bool is_shared(const Shape *shape)
     return shape == &identity || shape == &scopes || shape == &scope || shape == &transform;
 }
 
-static bool check_foreign(const Node *member, const Shape *shape, const Shape *const *levels, GError **error)
+static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error);
+
+static bool check_member(const Node *member, const Shape *shape, const Shape *const *levels, GError **error)
 {
+    const Key *ours = find_key(shape, member->key);
+    if (ours)
+        return check(member, ours->shape, levels, error);
     for (const Key *key = shape->keys; key->name; key++)
         if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
             return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
@@ -139,8 +144,8 @@ static bool check_separated(const Node *member, GError **error)
 {
     int length = (int)strcspn(member->key, ":=");
     return !member->key[length] || !node_is_null(member) ||
-           fail(error, ERROR_USAGE, "%s:%d: %.*s: write a colon and a space after the key.", member->file, member->line,
-                length, member->key);
+           fail(error, ERROR_CONFIG, "%s:%d: %.*s: write a colon and a space after the key.", member->file,
+                member->line, length, member->key);
 }
 
 static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
@@ -156,9 +161,7 @@ static bool check(const Node *node, const Shape *shape, const Shape *const *leve
     FOR_EACH (const Node, child, node->children) {
         if (node->kind == NODE_MAP && !check_separated(child, error))
             return false;
-        const Key *key = shape->keys ? find_key(shape, child->key) : NULL;
-        const Shape *inner = key ? key->shape : shape->each;
-        if (!(inner ? check(child, inner, levels, error) : check_foreign(child, shape, levels, error)))
+        if (!(shape->each ? check(child, shape->each, levels, error) : check_member(child, shape, levels, error)))
             return false;
     }
     return true;

@@ -77,13 +77,13 @@ static bool fail_syntax(const Reader *reader, GError **error)
     gsize length;
     const char *text = g_bytes_get_data(reader->content, &length);
     if (parser->error == YAML_READER_ERROR)
-        return fail(error, ERROR_USAGE, "%s:%d: this is not UTF-8 text (%s). Save the file with the UTF-8 encoding.",
+        return fail(error, ERROR_CONFIG, "%s:%d: this is not UTF-8 text (%s). Save the file with the UTF-8 encoding.",
                     file, line_at(text, MIN(parser->problem_offset, length)), parser->problem);
     // An unclosed quote or a missing colon is only noticed further on.
     bool noticed_late = parser->context && (strstr(parser->context, "simple key") || strstr(parser->context, "quoted"));
     size_t index = noticed_late ? parser->context_mark.line : parser->problem_mark.line;
     g_autofree char *line = line_numbered(text, length, index);
-    return fail(error, ERROR_USAGE, "%s:%zu: this is not valid YAML (%s). %s", file, index + 1, parser->problem,
+    return fail(error, ERROR_CONFIG, "%s:%zu: this is not valid YAML (%s). %s", file, index + 1, parser->problem,
                 syntax_hint(line, parser->problem));
 }
 
@@ -291,7 +291,7 @@ Tree *tree_read(const char *folder, const char *file, GError **error)
     if (content)
         return tree_parse(file, content, error);
     if (error)
-        (*error)->code = ERROR_USAGE;
+        (*error)->code = ERROR_CONFIG;
     return NULL;
 }
 
@@ -329,6 +329,6 @@ bool node_fail(const Node *node, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return fail(error, ERROR_USAGE, "%s:%d: %s%s%s", node->file, node->line, node->key, *node->key ? ": " : "",
+    return fail(error, ERROR_CONFIG, "%s:%d: %s%s%s", node->file, node->line, node->key, *node->key ? ": " : "",
                 message);
 }

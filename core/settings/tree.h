@@ -37,5 +37,5 @@ bool node_is_null(const Node *node);
 const Node *node_get(const Node *map, const char *key);
 // "overlays/dev.yaml:4".
 char *node_origin(const Node *node);
-// Sets the usage error "FILE:LINE: KEY: message". Always false.
+// Sets the ERROR_CONFIG "FILE:LINE: KEY: message". Always false.
 bool node_fail(const Node *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
