@@ -17,7 +17,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
                     $<$<BOOL:${WERROR}>:-Werror>)
-add_link_options(-Wl,--unresolved-symbols=ignore-all -no-pie) # until every part has landed
 add_compile_definitions(VERSION="${PROJECT_VERSION}" _FILE_OFFSET_BITS=64 PCRE2_CODE_UNIT_WIDTH=8)
 if(SANITIZE OR FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -30,7 +29,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   glib-2.0>=2.70 libcurl>=7.87 libcjson yaml-0.1 libpcre2-8 libmicrohttpd)
 
-include(cmake/embed.cmake OPTIONAL)
+include(cmake/embed.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.c)
 list(FILTER core_sources EXCLUDE REGEX "core/databricks_run.c$")
@@ -44,7 +43,7 @@ target_include_directories(databricks-run PRIVATE commands)
 target_link_libraries(databricks-run PRIVATE core)
 
 include(cmake/library.cmake)
-include(cmake/package.cmake OPTIONAL)
+include(cmake/package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

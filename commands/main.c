@@ -2,19 +2,30 @@
 #include "cli/ci_reports.h"
 #include "cli/help.h"
 #include "cli/parse.h"
+#include "cli/signals.h"
 
 #include <signal.h>
 
-#define COMMANDS(X) \
-    X(run) \
-    X(deploy) \
-    X(diff) X(graph) X(attach) X(cancel) X(history) X(init) X(doctor) X(config) X(clusters) X(jobs) X(runs) \
-        X(pipelines) X(sql) X(warehouses) X(catalog) X(files) X(workspace) X(api) X(watch) X(export) X(completion) \
-            X(complete) X(man)
-#define DECLARE(n) __attribute__((weak)) const Command n##_command = {#n, "not built yet"};
-#define ROW(n) &n##_command,
-COMMANDS(DECLARE)
-const Command *const commands[] = {COMMANDS(ROW) NULL};
+extern const Command run_command, deploy_command, diff_command, graph_command, attach_command, cancel_command,
+    history_command, init_command, doctor_command, config_command, clusters_command, jobs_command, runs_command,
+    pipelines_command, sql_command, warehouses_command, catalog_command, files_command, workspace_command, api_command,
+    watch_command, export_command, completion_command, complete_command, man_command;
+
+const Command *const commands[] = {
+    &run_command,        &deploy_command,
+    &diff_command,       &graph_command,
+    &attach_command,     &cancel_command,
+    &history_command,    &init_command,
+    &doctor_command,     &config_command,
+    &clusters_command,   &jobs_command,
+    &runs_command,       &pipelines_command,
+    &sql_command,        &warehouses_command,
+    &catalog_command,    &files_command,
+    &workspace_command,  &api_command,
+    &watch_command,      &export_command,
+    &completion_command, &complete_command,
+    &man_command,        NULL,
+};
 
 static bool dispatch(Cli *cli, GError **error)
 {
@@ -52,5 +63,5 @@ int main(int argc, char **argv)
     g_autoptr(GError) unwritten = NULL;
     if (!terminal_flush(&unwritten))
         terminal_error(unwritten->message);
-    return error_exit_code(error ? error : unwritten, cli_signal());
+    return error_exit_code(error ? error : unwritten, signals_first());
 }

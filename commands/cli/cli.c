@@ -1,18 +1,14 @@
 #include "cli/cli.h"
 
 #include "base/each.h"
+#include "cli/signals.h"
 #include "run/opslog.h"
 
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
-
-static Loop *volatile interruptible;
-static volatile sig_atomic_t first_signal;
 
 void cli_clear(Cli *cli)
 {
-    interruptible = NULL;
+    signals_let_go();
     g_clear_pointer(&cli->api, api_free);
     g_clear_pointer(&cli->settings, settings_free);
     g_clear_pointer(&cli->loop, loop_free);
@@ -86,36 +82,11 @@ cJSON *cli_pairs(const Cli *cli, const char *name, GError **error)
     return g_steal_pointer(&pairs);
 }
 
-static void on_signal(int number)
-{
-    if (number == SIGALRM)
-        _exit(128 + first_signal);
-    // After a second signal there is only the record to write. The alarm covers a process that is stuck.
-    if (first_signal)
-        alarm(1);
-    else
-        first_signal = number;
-    if (interruptible)
-        loop_interrupt(interruptible);
-}
-
 Loop *cli_loop(Cli *cli)
 {
-    if (cli->loop)
-        return cli->loop;
-    interruptible = cli->loop = loop_new();
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGALRM, &action, NULL);
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as it is under nohup
-        sigaction(SIGHUP, &action, NULL);
+    if (!cli->loop)
+        signals_interrupt(cli->loop = loop_new());
     return cli->loop;
-}
-
-int cli_signal(void)
-{
-    return first_signal;
 }
 
 Settings *cli_settings(Cli *cli, GError **error)

@@ -41,8 +41,6 @@ Settings *cli_settings(Cli *cli, GError **error);
 Api *cli_api(Cli *cli, GError **error);
 // The project's history, which the caller owns; an error outside a project.
 History *cli_history(Cli *cli, bool writable, GError **error);
-// The signal that interrupted the loop, or 0.
-int cli_signal(void);
 
 // Writes to ops.log, if there is a project.
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok);

@@ -147,7 +147,9 @@ static void announce(Report *report, const Task *task)
     if (!task->url || streq(task->url, report->last_url))
         return;
     text_assign(&report->last_url, task->url);
-    user_tell(report->cli->user, TONE_NOTE, "Running %s: %s", task->name, task->url);
+    // The local engine's URL is only a log, which the report shows anyway.
+    Tone tone = g_str_has_prefix(task->url, "file:") ? TONE_TRACE : TONE_NOTE;
+    user_tell(report->cli->user, tone, "Running %s: %s", task->name, task->url);
 }
 
 static void announce_retry(User *user, const Task *task)

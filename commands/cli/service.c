@@ -1,4 +1,5 @@
 #include "cli/service.h"
+#include "cli/signals.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -123,7 +124,7 @@ bool confirm(Cli *cli, const char *question, GError **error)
 
 bool should_follow(Cli *cli)
 {
-    return !cli_flag(cli, "no-wait") || cli_signal();
+    return !cli_flag(cli, "no-wait") || signals_first();
 }
 
 bool log_outcome(Cli *cli, const GError *failure, const char *action, const char *format, ...)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/signals.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -133,10 +134,11 @@ static void tell(User *user G_GNUC_UNUSED, Tone tone, const char *text)
 static char *ask(User *user G_GNUC_UNUSED, const char *question)
 {
     write_styled(stderr, STYLE_PLAIN, question);
-    // Unlike read(), poll() gives way to a signal.
+    // A read() would sit through a signal.
+    while (!signals_first() && poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 100) <= 0)
+        continue;
     char line[1024];
-    ssize_t length =
-        poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, -1) > 0 ? read(STDIN_FILENO, line, sizeof line) : 0;
+    ssize_t length = signals_first() ? 0 : read(STDIN_FILENO, line, sizeof line);
     if (length > 0)
         return g_strstrip(g_strndup(line, (gsize)length));
     fputc('\n', stderr);

@@ -37,10 +37,10 @@ static Millis interval(const Follower *follower, Millis age)
         return CLAMP((follower->polled_at - follower->canceled_at) / 2, SECOND / 5, SECOND);
     if (follower->brief && age < 2 * SECOND)
         return MAX(age / 2, 50);
-    if (age < opens)
-        return MAX(steady, MIN(CLAMP(follower->usual / 12, steady, 4 * steady), opens - age));
     // The first poll, which fetches the URL, is paid for by a longer first pause.
     Millis earned = (Millis)((follower->spent + 1.5 - allowance(age)) * (double)steady);
+    if (age < opens)
+        return MAX(earned, MIN(4 * steady, opens - age));
     double spare = allowance(closes) - follower->spent - 1.5;
     if (age < closes && spare > 1)
         return MAX(earned, CLAMP((Millis)((double)(closes - age) / spare), SECOND / 8, steady));

@@ -1,0 +1,10 @@
+// Turns SIGINT, SIGTERM and SIGHUP into interruptions of the loop.
+#pragma once
+
+#include "net/loop.h"
+
+void signals_interrupt(Loop *loop);
+// Before the loop is freed.
+void signals_let_go(void);
+// The first signal that arrived, or 0.
+int signals_first(void);
