@@ -30,7 +30,7 @@ Value *python_format(Walk *walk, Value *value, const char *format)
 
 Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
 {
-    GPtrArray *pieces = walk_array(walk);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     for (gint64 position = 0; walk_spend(walk, 1);) {
         size_t length = strcspn(layout, "%");
         g_ptr_array_add(pieces, value_substring(walk, layout, length));
@@ -76,7 +76,7 @@ static Value *format_field(Walk *walk, const Call *call, const char *field, int 
 
 static Value *format(Walk *walk, const Call *call)
 {
-    GPtrArray *pieces = walk_array(walk);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     int position = 0;
     for (const char *at = call->subject->text; walk_spend(walk, 1);) {
         size_t length = strcspn(at, "{}");
@@ -98,7 +98,7 @@ static Value *format(Walk *walk, const Call *call)
 // Where the items' order and number are unknown, each appears once between holes: enough for SQL, and for no name.
 static Value *join_list(Walk *walk, const Value *list, Value *separator)
 {
-    GPtrArray *pieces = walk_array(walk);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     if (!list->exact)
         g_ptr_array_add(pieces, value_text(walk, ANY_WORD));
     FOR_EACH_VALUE (item, list->items) {

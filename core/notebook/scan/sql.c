@@ -86,7 +86,8 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
     } else if (sql_is(kind, "volume")) {
         note_volume(walk, name, if_missing ? USE_MAKE_FOLDER : USE_WRITE);
     } else if (temporary && !global) {
-        g_autoptr(GPtrArray) location = sql->behind = g_ptr_array_new_with_free_func(access_free);
+        g_autoptr(GPtrArray) location = g_ptr_array_new_with_free_func(access_free);
+        sql->behind = location;
         sql_read_query(sql);
         if (!sql_is(kind, "function"))
             note_temporary_view(walk, name, true);
@@ -320,7 +321,8 @@ static bool scan_filled(Sql whole, const char *text)
         const SqlToken *first = &g_array_index(tokens, SqlToken, i);
         if (first[-1].kind != SQL_END || first->kind == SQL_END)
             continue;
-        Sql sql = {walk, first, whole.arguments, walk_array(walk), .line = first->line, .in_cell = whole.in_cell};
+        g_autoptr(GPtrArray) ctes = g_ptr_array_new();
+        Sql sql = {walk, first, whole.arguments, ctes, .line = first->line, .in_cell = whole.in_cell};
         if (sql.in_cell)
             walk_to_line(walk, first->line);
         if (!read_statement(&sql))

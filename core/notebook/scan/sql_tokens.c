@@ -59,7 +59,7 @@ static Value *placeholder(Walk *walk, const char *name)
 // $name is a placeholder only if there is such a widget, since JSON paths and patterns hold dollars too.
 Value *sql_substitute(Walk *walk, const char *text)
 {
-    GPtrArray *pieces = walk_array(walk);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     for (const char *at = text; (at = strchr(at, '$')) && walk_spend(walk, 1);) {
         const char *dollar = at++;
         bool braced = *at == '{';
