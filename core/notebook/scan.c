@@ -35,24 +35,27 @@ void scanner_free(Scanner *scanner)
 }
 
 // Many notebooks %run the same few, so those are parsed once.
-static const Node *parse_cell(Walk *walk, const Notebook *notebook, const Cell *cell)
+static const Node *parse_cell(Walk *walk, const Notebook *notebook, const Cell *cell, Pool *nodes)
 {
     Scanner *scanner = walk->scanner;
     bool magic = !streq(cell->magic, "python"); // of which only the first line is not Python
     const char *text = cell->text + (magic ? strcspn(cell->text, "\n") : 0);
     if (!walk->frame.helper)
-        return python_parse(scanner->python, &walk->pool, text, cell->line);
+        return python_parse(scanner->python, nodes, &walk->pool, text, cell->line);
     Node *block = g_hash_table_lookup(scanner->helpers, cell);
     if (!block) {
-        block = python_parse(scanner->python, &scanner->pool, text, cell->line);
+        block = python_parse(scanner->python, &scanner->pool, &scanner->pool, text, cell->line);
         g_hash_table_insert(scanner->helpers, (Cell *)cell, block);
         g_ptr_array_add(scanner->kept, notebook_ref((Notebook *)notebook));
     }
     return block;
 }
 
-static void walk_python(Walk *walk, const Node *block)
+static void walk_python(Walk *walk, const Notebook *notebook, const Cell *cell)
 {
+    g_auto(Pool) nodes = {0};
+    guint functions = walk->functions;
+    const Node *block = parse_cell(walk, notebook, cell, &nodes);
     for (const Node *statement = block->a; statement; statement = statement->next) {
         Node alone = *statement; // so that what follows a certain `raise` is still seen
         alone.next = NULL;
@@ -62,6 +65,8 @@ static void walk_python(Walk *walk, const Node *block)
         walk_to_line(walk, block->line);
         note_barrier(walk, "has Python that is not understood");
     }
+    if (walk->functions != functions) // they may be called from later cells
+        pool_adopt(&walk->pool, &nodes);
 }
 
 // Gives the names (char *) of the `$name="value"` arguments, and sets their values.
@@ -148,7 +153,7 @@ static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name
         if (streq(cell->magic, "python"))
             walk_stray_magics(walk, cell, name);
         if (text_in(cell->magic, "python " HARMLESS_MAGICS))
-            walk_python(walk, parse_cell(walk, notebook, cell));
+            walk_python(walk, notebook, cell);
         else if (streq(cell->magic, "sql"))
             sql_scan(walk, value_text(walk, cell->text), cell->line, NULL);
         else if (streq(cell->magic, "run"))

@@ -166,6 +166,7 @@ static Value *call(Walk *walk, const Node *node)
 static Value *define_function(Walk *walk, const Node *node)
 {
     Value *function = value_new(walk, VALUE_FUNCTION, walk->frame.helper);
+    walk->functions++;
     function->node = node;
     function->scope = walk->frame.scope;
     for (Scope *scope = function->scope; scope && !scope->captured; scope = scope->outer)

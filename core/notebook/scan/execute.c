@@ -192,7 +192,7 @@ static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
             visit(walk, element, data);
             history_blur(walk, before);
         }
-        gained = history_widen(walk, start, round > 0) || walk->oldest_changed < start.steps || !round;
+        gained = history_widen(walk, start, round > 0) || walk->oldest_changed < start.steps;
         walk->oldest_changed = MIN(walk->oldest_changed, oldest_changed);
     }
     walk->settled = settled;

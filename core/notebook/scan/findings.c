@@ -37,7 +37,9 @@ static void note_deed(Walk *walk, bool acts, bool writes_data)
 
 static bool is_new(Walk *walk, const char *kind, const char *name)
 {
-    return g_hash_table_add(walk->noted, (char *)walk_join(walk, kind, " ", name));
+    g_autofree char *key = g_strconcat(kind, " ", name, NULL);
+    return !g_hash_table_contains(walk->noted, key) &&
+           g_hash_table_add(walk->noted, (char *)walk_text(walk, key, strlen(key)));
 }
 
 void access_free(void *access)
@@ -71,7 +73,8 @@ static void list_write(Walk *walk, const Access *access, const char *key)
     if (listed)
         listed->removes &= access->removes;
     if (!listed || (access->behind && access->behind->len))
-        g_hash_table_insert(walk->noted, (char *)key, add_copy(walk->scan->accesses, access));
+        g_hash_table_insert(walk->noted, (char *)walk_text(walk, key, strlen(key)),
+                            add_copy(walk->scan->accesses, access));
 }
 
 static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
@@ -81,19 +84,16 @@ static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
     if (*access.name || access.is_path)
         note_deed(walk, use & (USE_WRITE | USE_REMOVE), use & USE_WRITE);
     access.line = walk->line;
-    const char *schema =
-        walk_join(walk, access.catalog ? access.catalog : "?", ".", access.schema ? access.schema : "?");
-    const char *key = walk_join(walk, schema,
-                                !access.is_path  ? " table "
-                                : access.partial ? " in "
-                                                 : " at ",
-                                access.name);
+    const char *kind = access.partial ? "part" : access.is_path ? "path" : "table";
+    g_autofree char *key = g_strjoin("`", kind, access.catalog ? access.catalog : "?",
+                                     access.schema ? access.schema : "?", access.name, NULL);
+    walk->steps += strlen(key) / BYTES_PER_STEP;
     if (use & USE_READ && is_new(walk, "read", key))
         add_copy(walk->scan->accesses, &access);
     access.writes = use & (USE_WRITE | USE_REMOVE);
     access.removes = access.writes && !(use & USE_WRITE);
     if (access.writes)
-        list_write(walk, &access, walk_join(walk, "write", " ", key));
+        list_write(walk, &access, key);
     if (found)
         add_copy(found, &access);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BLOCK_SIZE 16384
+#define BLOCK_SIZE 2048
 
 void *pool_take(Pool *pool, gsize size)
 {
@@ -22,6 +22,12 @@ void *pool_take(Pool *pool, gsize size)
 char *pool_text(Pool *pool, const char *text, gsize length)
 {
     return memcpy(pool_take(pool, length + 1), text, length);
+}
+
+void pool_adopt(Pool *pool, Pool *other)
+{
+    if (other->blocks)
+        g_ptr_array_extend_and_steal(pool->blocks, g_steal_pointer(&other->blocks));
 }
 
 void pool_clear(Pool *pool)

@@ -226,13 +226,13 @@ static Node *parse_statement(Parser *parser)
     return parse_line(parser);
 }
 
-Node *python_parse(Pattern *pattern, Pool *pool, const char *text, int line)
+Node *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line)
 {
     // A node takes its line from the token before it, so there always is one.
     const Token errors[] = {{TOKEN_ERROR, line, ""}, {TOKEN_ERROR, line, ""}};
-    g_autoptr(GArray) tokens = python_tokens(pattern, pool, text, line);
+    g_autoptr(GArray) tokens = python_tokens(pattern, texts, text, line);
     g_array_prepend_val(tokens, errors[0]);
-    Parser parser = {pool, &g_array_index(tokens, Token, 1), &errors[1]};
+    Parser parser = {nodes, &g_array_index(tokens, Token, 1), &errors[1]};
     Node *block = parser_node(&parser, NODE_BLOCK, NULL, NULL, NULL);
     for (Node **end = &block->a; parser.at->kind != TOKEN_END && !parser.error_line;) {
         Node *statement = parse_statement(&parser);

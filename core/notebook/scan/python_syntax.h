@@ -53,4 +53,5 @@ struct Node {
 };
 
 // A NODE_BLOCK of the statements up to the first that makes no sense. Its line is that one's, or 0 if there is none.
-Node *python_parse(Pattern *pattern, Pool *pool, const char *text, int line);
+// The nodes and their texts come from different pools, since values go on pointing to the texts.
+Node *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line);

@@ -219,6 +219,17 @@ static bool read_set(Sql *sql, G_GNUC_UNUSED Use use)
     return true;
 }
 
+// What it is about must exist first.
+static bool read_grant(Sql *sql, Use use)
+{
+    while (sql->at->kind != SQL_END && !sql_take(sql, "on"))
+        sql->at++;
+    if (sql_take(sql, "catalog " SCHEMAS))
+        return read_about_schema(sql, use);
+    sql_take(sql, "view");
+    return read_about_table(sql, use) && sql_is(sql->at, "to");
+}
+
 static bool read_cache(Sql *sql, Use use)
 {
     sql_take(sql, "lazy");
@@ -275,6 +286,7 @@ static const Statement statements[] = {
     {"show", read_show, USE_READ},
     {"list", read_list, USE_READ},
     {"cache", read_cache, USE_READ},
+    {"grant", read_grant, USE_READ},
     {"uncache", skip},
     {"clear cache", skip},
     {"remove widget", skip},

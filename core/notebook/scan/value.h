@@ -26,11 +26,16 @@ struct Value {
     bool forgotten; // a list, dict, class or function is in the hands of code that is not followed
     bool busy;      // stops recursion
     const char *text;
-    GPtrArray *items, *keys; // Value. An array is replaced, never changed, once it may be in use.
     guint64 born;
-    Value *subject;
-    const struct Known *known;
-    const Node *node;
+    union {
+        GPtrArray *items; // Value. An array is replaced, never changed, once it may be in use.
+        Value *subject;
+    };
+    union {
+        GPtrArray *keys;
+        const struct Known *known;
+        const Node *node;
+    };
     Scope *scope;
 };
 

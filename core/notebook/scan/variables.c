@@ -38,7 +38,8 @@ void variable_set(Walk *walk, Variable *variable, Value *value)
 
 Value *session_get(Walk *walk, const char *kind, const char *name)
 {
-    return scope_find(walk->session, walk_join(walk, kind, " ", name));
+    g_autofree char *key = g_strconcat(kind, " ", name, NULL);
+    return scope_find(walk->session, key);
 }
 
 void session_set(Walk *walk, const char *kind, const char *name, Value *value)

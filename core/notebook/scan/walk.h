@@ -54,6 +54,7 @@ typedef struct {
     guint first_callback; // the length of the history when the first was handed over
     GHashTable *methods;  // the names that the notebook's classes define
     bool imported_all;    // after `from pyspark... import *`
+    guint functions;      // how many have been defined
     int in_callback;
 
     guint64 steps, budget;
