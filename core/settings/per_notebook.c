@@ -49,16 +49,54 @@ bool notebook_matches(const char *pattern, const char *name)
     return strcspn(pattern, "*?[") <= same && glob_matches(pattern, name);
 }
 
+// An entry is filed under its name up to any dot or final slash, and a glob under "". So a project with an entry for
+// each of its notebooks does not compare them all with all.
+GHashTable *notebook_entries_index(const Node *entries)
+{
+    GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (guint position = 0; entries && position < entries->children->len; position++) {
+        const char *pattern = ((const Node *)entries->children->pdata[position])->key;
+        size_t length = strpbrk(pattern, "*?[") ? 0 : strcspn(pattern, ".");
+        length -= length > 0 && fold(pattern[length - 1]) == '/';
+        g_autofree char *stem = g_strdelimit(g_ascii_strdown(pattern, (gssize)length), "\\", '/');
+        if (!g_hash_table_contains(index, stem))
+            g_hash_table_insert(index, g_strdup(stem), g_array_new(false, false, sizeof position));
+        g_array_append_val(g_hash_table_lookup(index, stem), position);
+    }
+    return index;
+}
+
+static int later_first(const void *a, const void *b)
+{
+    return *(const int *)b - *(const int *)a;
+}
+
+static void add_matching_entries(const Settings *settings, const char *name, GPtrArray *blocks)
+{
+    g_autoptr(GArray) positions = g_array_new(false, false, sizeof(guint));
+    for (size_t length = 0, whole = strlen(name); length <= whole; length++) {
+        if (length > 0 && length < whole && !strchr("./\\", name[length]))
+            continue;
+        g_autofree char *stem = g_strdelimit(g_ascii_strdown(name, (gssize)length), "\\", '/');
+        const GArray *filed = g_hash_table_lookup(settings->entries_index, stem);
+        if (filed)
+            g_array_append_vals(positions, filed->data, filed->len);
+    }
+    g_array_sort(positions, later_first);
+    const GPtrArray *entries = settings_node(settings, "notebooks")->children;
+    for (guint i = 0; i < positions->len; i++) {
+        Node *entry = entries->pdata[g_array_index(positions, guint, i)];
+        if (notebook_matches(entry->key, name))
+            g_ptr_array_add(blocks, entry);
+    }
+}
+
 // The blocks that apply to a notebook, strongest first: its `notebooks` entries from last to first, then the rest.
 static GPtrArray *blocks_for(const Settings *settings, const char *name)
 {
     GPtrArray *blocks = g_ptr_array_new();
-    const Node *entries = name ? settings_node(settings, "notebooks") : NULL;
-    for (guint i = entries ? entries->children->len : 0; i-- > 0;) {
-        Node *entry = entries->children->pdata[i];
-        if (notebook_matches(entry->key, name))
-            g_ptr_array_add(blocks, entry);
-    }
+    if (name && settings_node(settings, "notebooks"))
+        add_matching_entries(settings, name, blocks);
     for (int i = 0; i < BLOCK_COUNT; i++)
         g_ptr_array_add(blocks, (Node *)settings->blocks[i]);
     return blocks;

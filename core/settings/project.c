@@ -136,6 +136,7 @@ static bool load_project(Settings *settings, const char *env, GError **error)
     settings->blocks[0] = node_get(tree_root(settings->overlay), "databricks");
     settings->blocks[1] = node_get(node_get(settings->environment, "platforms"), "databricks");
     settings->blocks[2] = node_get(node_get(top, "platforms"), "databricks");
+    settings->entries_index = notebook_entries_index(settings_node(settings, "notebooks"));
     return true;
 }
 
@@ -155,6 +156,7 @@ void settings_free(Settings *settings)
 {
     g_clear_pointer(&settings->project, tree_free);
     g_clear_pointer(&settings->overlay, tree_free);
+    g_clear_pointer(&settings->entries_index, g_hash_table_unref);
     g_free(settings->root);
     g_free(settings->name);
     g_free(settings->overlay_path);

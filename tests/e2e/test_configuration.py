@@ -82,6 +82,15 @@ def test_notebooks_entries_apply_to_what_they_match_and_the_last_wins(shop):
     assert [task["timeout_seconds"] for task in tasks(shop)] == [60, 60]
 
 
+def test_an_entry_may_name_its_notebook_in_any_of_the_ways(shop):
+    shop.publish("bronze/v1.2 load", "bronze/v1.3 load")
+    ways = ["bronze", "BRONZE/", "./bronze", "bronze/v1.2 load", "bronze\\v1.2 load.py", "*load", "br*"]
+    others = ["bronze/a", "bronze/v1.3 load"]
+    shop.set(notebooks={way: {"parameters": {way: "x"}} for way in ways + others})
+    shop.run("bronze/v1.2 load", "--json").expect(0)
+    assert set(parameters(shop)) == set(ways)
+
+
 def test_values_arrive_as_typed(shop):
     values = ["123456e7", "007", "1.10", "no", "2026-01-01", "null", "~", "0x1F", "1_000", "12:30", ""]
     overlay(shop, "parameters:", *(f"  key{index}: {value}" for index, value in enumerate(values)))

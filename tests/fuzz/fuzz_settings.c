@@ -48,6 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         settings.project = tree;
         settings.blocks[2] = node_get(node_get(root, "platforms"), "databricks");
     }
+    g_autoptr(GHashTable) index = notebook_entries_index(settings_node(&settings, "notebooks"));
+    settings.entries_index = index;
     ask_everything(&settings);
     return 0;
 }
