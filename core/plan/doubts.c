@@ -58,7 +58,7 @@ static bool check_placed(const GPtrArray *vertices, const Rules *rules, const ch
     g_autofree char *skip_lines = lines_to_skip(rules, unplaced);
     g_set_error(error, ERROR_DOMAIN, ERROR_USAGE,
                 "no number or layer word tells where these go in the pipeline: %s\n"
-                "Add this to %s, with the lines in the order in which they should run:\n%s",
+                "Merge this into %s, with the lines in the order in which they should run:\n%s",
                 names, overlay, order_lines);
     if (some_placed)
         error_append(error, "\nOr, to leave them out:\n%s", skip_lines);
@@ -83,7 +83,7 @@ static bool check_roles(const GPtrArray *vertices, const Lineup *lineup, const R
     g_autofree char *skip_lines = lines_to_skip(rules, names);
     return fail(error, ERROR_USAGE,
                 "%s\nRunning such a notebook could repeat or undo work, and leaving it out could lose some.\n"
-                "To leave it out, add this to %s:\n%s\n\n"
+                "To leave it out, merge this into %s:\n%s\n\n"
                 "To run it, name it in pipeline_order or on the command line; or skip the notebooks that it runs.",
                 reasons, overlay, skip_lines);
 }

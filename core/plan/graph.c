@@ -3,6 +3,10 @@
 #include "base/each.h"
 #include "plan/conflicts.h"
 
+// With a whole layer excluded, each notebook after it could need each one before it. Past this many, the first such
+// notebook waits for everything, and the rest wait for that one.
+#define MOST_PASSED_THROUGH 128
+
 // Drops the edges at barriers that one step in between already implies. `implied` is scratch space, by position.
 static void link_vertex(Vertex *vertex, const Edge *edges, guint count, GPtrArray *const *unpruned,
                         const Vertex **implied)
@@ -41,42 +45,62 @@ void graph_link(const GPtrArray *vertices)
     }
 }
 
-// `marks` is scratch space, by position.
-static GPtrArray *selected_needs(Vertex *vertex, const Vertex **marks)
+// Going through the vertices in order, to replace each need that is not selected by what that one needs.
+typedef struct {
+    Vertex *floor; // the latest selected vertex that waits for all before it
+    bool *crowded; // by position: it is not selected, and simply counts as needing all before it
+} Passage;
+
+// NULL if there are too many by way of unselected ones.
+static GPtrArray *selected_needs(const Passage *passage, const Vertex *vertex)
 {
-    bool all_selected = true;
-    FOR_EACH (const Vertex, need, vertex->step.direct)
-        all_selected = all_selected && need->selected;
-    if (all_selected)
-        return g_ptr_array_ref(vertex->step.direct);
-    if (vertex->step.direct->len == 1)
-        return g_ptr_array_ref(((Step *)vertex->step.direct->pdata[0])->needs);
-    GPtrArray *needs = g_ptr_array_new();
-    const GPtrArray *previous = NULL;
+    guint floor = passage->floor ? passage->floor->position : 0;
+    g_autoptr(GPtrArray) needs = g_ptr_array_new();
     FOR_EACH (Vertex, need, vertex->step.direct) {
-        if (need->selected) {
-            g_ptr_array_add(needs, need);
-        } else if (need->step.needs != previous) {
-            previous = need->step.needs;
-            FOR_EACH (Vertex, further, previous) {
-                if (marks[further->position] != vertex)
-                    g_ptr_array_add(needs, further);
-                marks[further->position] = vertex;
-            }
-        }
+        if (passage->crowded[need->position] && need->position >= floor)
+            return NULL;
+        if (passage->crowded[need->position])
+            g_ptr_array_add(needs, passage->floor);
+        if (!need->selected)
+            FOR_EACH (Vertex, further, need->step.needs)
+                g_ptr_array_add(needs, further->position < floor && !vertex->declared ? passage->floor : further);
     }
     vertices_sort_unique(needs);
-    return needs;
+    if (needs->len > MOST_PASSED_THROUGH)
+        return NULL;
+    FOR_EACH (Vertex, need, vertex->step.direct)
+        if (need->selected)
+            g_ptr_array_add(needs, need);
+    vertices_sort_unique(needs);
+    return g_steal_pointer(&needs);
+}
+
+static bool all_selected(const GPtrArray *vertices)
+{
+    FOR_EACH (const Vertex, vertex, vertices)
+        if (!vertex->selected)
+            return false;
+    return true;
 }
 
 void graph_skip_unselected(const GPtrArray *vertices)
 {
-    g_autofree const Vertex **marks = g_new0(const Vertex *, vertices->len);
-    const Vertex *previous = NULL;
+    g_autoptr(GPtrArray) since = g_ptr_array_new(); // the floor, and the selected ones after it
+    g_autofree bool *crowded = g_new0(bool, vertices->len);
+    Passage passage = {NULL, crowded};
     FOR_EACH (Vertex, vertex, vertices) {
-        bool same = previous && previous->step.direct == vertex->step.direct; // as declared for a whole layer
-        vertex->step.needs = same ? g_ptr_array_ref(previous->step.needs) : selected_needs(vertex, marks);
-        previous = vertex;
+        Step *step = &vertex->step;
+        step->needs = all_selected(step->direct) ? g_ptr_array_ref(step->direct) : selected_needs(&passage, vertex);
+        bool needs_all = !step->needs;
+        if (needs_all)
+            step->needs = vertex->selected ? g_ptr_array_copy(since, NULL, NULL) : g_ptr_array_new();
+        crowded[vertex->position] = needs_all && !vertex->selected;
+        if (vertex->selected && (needs_all || step->barrier)) {
+            passage.floor = vertex;
+            g_ptr_array_set_size(since, 0);
+        }
+        if (vertex->selected)
+            g_ptr_array_add(since, vertex);
     }
 }
 

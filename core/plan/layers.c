@@ -104,13 +104,32 @@ static GPtrArray *find_by_word(const GPtrArray *layers, const char *word)
     return found;
 }
 
+// In a flat project, gold/ may hold only some of the gold notebooks, with 03_gold beside 02_silver.
+static void add_loose_notebooks(Layer *folder, const GPtrArray *layers, const char *word)
+{
+    g_autoptr(GPtrArray) loose = g_ptr_array_new();
+    bool flat = false;
+    FOR_EACH (const Layer, layer, layers) {
+        if (layer->depth == 0 && name_holds(layer->name, word))
+            g_ptr_array_add(loose, layer->names->pdata[0]);
+        else if (stage_is_medal(layer->stage) && layer->stage != folder->stage && layer->depth > 0)
+            return;
+        else
+            flat = flat || (stage_is_medal(layer->stage) && layer->depth == 0);
+    }
+    for (guint i = 0; flat && i < loose->len; i++)
+        g_ptr_array_insert(folder->names, (int)i, loose->pdata[i]);
+}
+
 Layer *layer_find(const Listing *listing, const char *typed, GError **error)
 {
     g_autofree char *path = pattern_tidy(typed);
     Layer *exact = find_folder(listing, path);
-    if (exact)
-        return exact;
     g_autoptr(GPtrArray) all = layers_of(listing->names);
+    if (exact) {
+        add_loose_notebooks(exact, all, path);
+        return exact;
+    }
     g_autoptr(GPtrArray) found = find_by_word(all, path);
     if (found->len == 0) {
         g_autoptr(GPtrArray) names = layer_names(listing);
@@ -156,11 +175,17 @@ static int compare_numbers(const char *a, const char *b)
     return text_compare_naturally(a + strspn(a, "0"), b + strspn(b, "0"));
 }
 
+// Among equal numbers, a name without a layer word goes in the middle.
+static int rank(const Layer *layer)
+{
+    return (int)(layer->stage ? layer->stage : STAGE_TRANSFORM);
+}
+
 static int compare_layers(const void *first, const void *second)
 {
     const Layer *a = *(Layer *const *)first, *b = *(Layer *const *)second;
     int order = a->number && b->number ? compare_numbers(a->number, b->number) : 0;
-    return order ? order : (int)a->stage - (int)b->stage;
+    return order ? order : rank(a) - rank(b);
 }
 
 bool layers_tie(const Layer *a, const Layer *b)

@@ -116,7 +116,8 @@ static void cut_after(Lineup *pipeline, const GPtrArray *selected)
     }
 }
 
-// The pipeline up to the selection, as well as it can be planned. If its order is unknown, every notebook counts as unplaced.
+// The pipeline up to the selection, as well as it can be planned. If its order is unknown, every notebook counts as
+// unplaced.
 static GPtrArray *arrange_pipeline(const Planner *planner, const GPtrArray *selected, GError **error)
 {
     g_autoptr(Lineup) lineup = lineup_of_pipeline(planner->listing, planner->rules, NULL);

@@ -9,11 +9,15 @@
 // Looking for one notebook's name in another costs a pass over it, so this many are tried in all.
 #define MOST_NAME_SEARCHES 20000
 
+static const char *const master_names[] = {"master", "main", "orchestrator", "run all", "pipeline", NULL};
+static const char *const teardown_names[] = {"reset", "teardown", "destroy", NULL};
+
 typedef struct {
     const Lineup *lineup;
     Reader *reader;
     GHashTable *run_counts; // by name: how many notebooks of the lineup %run it
     GHashTable *users;      // by name: a Vertex, other than a master, that %runs it
+    GHashTable *written;    // the names of the tables that the notebooks judged so far write
     guint searches;
 } Cast;
 
@@ -75,6 +79,15 @@ static Verdict judge_run_master(const Cast *cast, const Vertex *vertex)
     return verdict;
 }
 
+// `phrases` ends with NULL.
+static bool is_called(const Vertex *vertex, const char *const *phrases)
+{
+    g_autofree char *base = g_path_get_basename(vertex->step.name);
+    while (*phrases && !name_holds(base, *phrases))
+        phrases++;
+    return *phrases != NULL;
+}
+
 // Where the names that it launches are computed, they usually still stand somewhere in its text.
 static const char *find_mentioned(Cast *cast, const Vertex *vertex)
 {
@@ -101,7 +114,8 @@ static Verdict judge_launcher(Cast *cast, const Vertex *vertex)
         if (launch->with_arguments && !but)
             but = "passes arguments";
     }
-    child = !child && computed ? find_mentioned(cast, vertex) : child;
+    if (!child && computed)
+        child = is_called(vertex, master_names) ? "other notebooks" : find_mentioned(cast, vertex);
     return (Verdict){child ? g_strdup_printf("a master notebook: it launches %s", child) : NULL, but};
 }
 
@@ -137,6 +151,25 @@ static Verdict judge_teardown(const Vertex *vertex)
     return verdict;
 }
 
+// Emptying tables may be a step, so this is never left out without asking, and only its name can raise the question.
+static Verdict judge_reset(const Cast *cast, const Vertex *vertex)
+{
+    FOR_EACH (const Access, access, vertex->scan->accesses)
+        if (access->removes && !access->is_path && g_hash_table_contains(cast->written, access->name) &&
+            is_called(vertex, teardown_names))
+            return (Verdict){g_strdup_printf("a teardown: line %d removes %s, which an earlier notebook writes",
+                                             access->line, access->name),
+                             "drops no schema"};
+    return (Verdict){0};
+}
+
+static void note_writes(Cast *cast, const Vertex *vertex)
+{
+    FOR_EACH (const Access, access, vertex->scan->accesses)
+        if (access->writes && !access->removes)
+            g_hash_table_add(cast->written, access->name);
+}
+
 static Verdict judge(Cast *cast, const Vertex *vertex)
 {
     const Vertex *user = g_hash_table_lookup(cast->users, vertex->step.name);
@@ -147,6 +180,8 @@ static Verdict judge(Cast *cast, const Vertex *vertex)
         verdict = judge_launcher(cast, vertex);
     if (!verdict.role)
         verdict = judge_teardown(vertex);
+    if (!verdict.role && !vertex->scan->writes_data)
+        verdict = judge_reset(cast, vertex);
     if (vertex->scan->writes_data)
         verdict.but = "also writes data";
     return verdict;
@@ -172,7 +207,8 @@ GPtrArray *roles_keep_steps(Lineup *lineup, const GPtrArray *vertices, Reader *r
 {
     g_autoptr(GHashTable) run_counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) users = g_hash_table_new(g_str_hash, g_str_equal);
-    Cast cast = {lineup, reader, run_counts, users};
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    Cast cast = {lineup, reader, run_counts, users, written};
     FOR_EACH (const Vertex, vertex, vertices)
         if (vertex->scan)
             count_runs(&cast, vertex);
@@ -184,6 +220,8 @@ GPtrArray *roles_keep_steps(Lineup *lineup, const GPtrArray *vertices, Reader *r
     FOR_EACH (Vertex, vertex, vertices) {
         Entry *entry = g_hash_table_lookup(lineup->by_name, vertex->step.name);
         Verdict verdict = vertex->scan && !entry->named ? judge(&cast, vertex) : (Verdict){0};
+        if (vertex->scan)
+            note_writes(&cast, vertex);
         g_autofree char *role = verdict.role;
         if (role && verdict.but)
             entry->doubt = g_strdup_printf("%s looks like %s, but it %s", vertex->step.name, role, verdict.but);

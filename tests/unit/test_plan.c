@@ -28,6 +28,7 @@ static const char *const orders[] = {
     "set-up/a raw/a data-ingestion/a transformation/a presentation/a analysis/a",
     "1_zebra/a 2_gold/a 10_apple/a",
     "01_bronze/a 1_silver/a 01_gold/a",
+    "00_setup 00_tables 01_orders 01_gold",
     "setup/a 01_bronze/a 02_silver/a gold/a",
     "00_prepare/a bronze/a gold/a",
     "01_bronze 02_silver 03_gold gold/dates",
@@ -78,6 +79,8 @@ static const Case cases[] = {
      "x/b y/d x/a x/c",
      "pipeline_order: [x/b, y/d, x/a]",
      "layer=y layer=x"},
+    {"layers/flat-with-a-folder", {"2_silver:", "3_gold:", "gold/a:"}, "3_gold gold/a", "", "layer=gold"},
+    {"layers/only-the-folder-among-folders", {"silver/a:", "gold/b:", "gold_notes:"}, "gold/b", "", "layer=gold"},
     {"layers/nameless-stay-as-typed", {"x/a:", "y/b:"}, "y/b x/a", "", "layer=y layer=x"},
 
     {"conflicts/three-kinds",
@@ -144,10 +147,17 @@ static const Case cases[] = {
      {"x/a:" RUN("../utils/u"), "x/h:X = 1", "utils/u:" RUN("../x/h")},
      "x/a"},
     {"roles/a-reset-is-no-teardown", {"a:" SQL("DROP SCHEMA s CASCADE") SQL("CREATE SCHEMA s"), "b:"}, "a b(a)"},
+    {"roles/a-reset-of-earlier-work",
+     {"1:" WRITE("t"), "9_reset:" SQL("DROP TABLE t")},
+     "!9_reset looks like a teardown"},
+    {"roles/a-reset-before-the-work", {"0_reset:" SQL("DROP TABLE t"), "1:" WRITE("t")}, "0_reset 1(0_reset)"},
     {"roles/a-launcher-of-others-is-a-step", {"a:dbutils.notebook.run('/Shared/x', 0)", "b:"}, "a b(a)"},
     {"roles/computed-launches",
-     {"load:", "main:for n in sorted(set(['load'])): dbutils.notebook.run(n[:9], 0)"},
-     "!main looks like a master"},
+     {"load:", "x:dbutils.notebook.run(dbutils.widgets.get('folder') + '/load', 0)"},
+     "!x looks like a master"},
+    {"roles/computed-launches-under-a-telling-name",
+     {"a:", "run_all:dbutils.notebook.run(dbutils.widgets.get('next'), 0)"},
+     "!run_all looks like a master"},
 
     {"declared/hides-no-earlier-writer",
      {"1:" WRITE("t"), "2:" WRITE("t"), "3:" READ("t")},
@@ -193,7 +203,7 @@ static Project *project_with_helpers(void)
     Project *project = project_new();
     project_put(project, "bronze/a", "#", RUN("../utils/u") WRITE("a"));
     project_put(project, "bronze/b", "#", RUN("../utils/u") WRITE("b"));
-    project_put(project, "silver/c", "#", READ("a"));
+    project_put(project, "silver/c", "#", READ("a") READ("z"));
     project_put(project, "utils/u", "#", RUN("./v"));
     project_put(project, "utils/v", "#", "X = 1");
     return project;
@@ -245,7 +255,7 @@ static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
     g_autoptr(Project) project = project_with_helpers();
     assert_upstream(project, "", "bronze/a");
     assert_upstream(project, "pipeline_order: [missing]", "bronze/a");
-    project_put(project, "unplaced/z", "#", WRITE("s.a"));
+    project_put(project, "unplaced/z", "#", WRITE("z"));
     assert_upstream(project, "", "unplaced/z bronze/a");
     project->fails = "bronze/b";
     project->failure = ERROR_DENIED;
@@ -255,21 +265,36 @@ static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
     assert_upstream(project, "", "unplaced/z bronze/a");
 }
 
+// The needs must be few, and still lead from every step from `late` on to every one before `early`.
+static void assert_sparse(const Plan *plan, guint early, guint late)
+{
+    guint edges = 0;
+    FOR_EACH (const Step, step, plan->steps)
+        edges += step->needs->len;
+    g_assert_cmpuint(edges / plan->steps->len, <, 4);
+    for (guint from = late; from < plan->steps->len; from += 7) {
+        g_autofree bool *reached = g_new0(bool, from + 1);
+        reached[from] = true;
+        for (guint i = from; i >= early; i--)
+            FOR_EACH (const Step, need, ((Step *)plan->steps->pdata[i])->needs)
+                reached[need->index] |= reached[i];
+        g_assert_null(memchr(reached, false, early));
+    }
+}
+
 // Writers in one folder, as many readers of it, barriers and a shared log: each could make the edges quadratic.
 static void test_the_graph_stays_sparse(void)
 {
-    const guint count = 1500;
     g_autoptr(Project) project = project_new();
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < 1500; i++) {
         g_autofree char *name = g_strdup_printf("%u", i);
         g_autofree char *save = g_strdup_printf(SAVE("/raw/%u"), i);
         project_put(project, name, "#", i < 500 ? save : i < 1000 ? LOAD("/raw") : i % 50 ? WRITE("log") : OPAQUE);
     }
-    g_autoptr(Plan) plan = project_plan(project, "", "", NULL);
-    guint edges = 0;
-    FOR_EACH (const Step, step, plan->steps)
-        edges += step->needs->len;
-    g_assert_cmpuint(edges, <, 4 * count);
+    g_autoptr(Plan) whole = project_plan(project, "", "", NULL);
+    assert_sparse(whole, 500, 500);
+    g_autoptr(Plan) part = project_plan(project, "", "exclude=1?[05]0", NULL); // the barriers
+    assert_sparse(part, 1000, 1000);
 }
 
 int main(int argc, char **argv)
