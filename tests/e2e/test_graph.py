@@ -1,6 +1,7 @@
 """The graph that the sources and depends_on give, what it leaves out, and selecting along it."""
 
 import pytest
+
 from planning import Plan, cells, job, paste, publish
 from workspace import fails, faults
 

@@ -1,6 +1,7 @@
 """What runs and in what order, as names and settings decide it."""
 
 import pytest
+
 from planning import Plan, paste
 
 MEDALLION = ["bronze/a", "bronze/b", "silver/c", "silver/d", "gold/e"]

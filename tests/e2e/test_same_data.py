@@ -3,6 +3,7 @@
 import random
 
 import pytest
+
 from planning import Plan
 
 FILES = 14
