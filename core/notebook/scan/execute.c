@@ -41,7 +41,7 @@ static void store(Walk *walk, const Node *target, Value *value)
     Value *owner = python_evaluate(walk, target->a);
     Value *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
     FOR_EACH_OPTION (option, owner) {
-        if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && value_known(key) && value) {
+        if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
             variable_set(walk, variable_in(walk, walk->globals, key->text), value);
         } else if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
             value_change(walk, option, key, value);

@@ -21,8 +21,8 @@ typedef struct Known {
     Handler *handler;           // NULL if it is harmless
     const char *keywords;       // those of the argument that matters
     Use use;
-    const char *result; // the dotted name of what it gives; NULL for an unknown value
     KnownFlags flags;
+    const char *result; // the dotted name of what it gives; NULL for an unknown value
 } Known;
 
 // Each ends with an empty row.

@@ -229,7 +229,7 @@ const Known file_calls[] = {
     {"any()", "rename replace", perhaps_move, .flags = KNOWN_PURE},
     {"any()", "symlink_to hardlink_to chmod walk", library_refuse},
     {"logging", "FileHandler", file_use, PATH_KEYWORDS, USE_WRITE},
-    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE, "open()"},
+    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE, .result = "open()"},
     {"sqlite3", "Row Error IntegrityError OperationalError"},
     {"any()", "execute executemany executescript", execute},
 

@@ -23,6 +23,13 @@ static Value *get_global(Walk *walk, const Call *call)
     return value_either(walk, value, fallback ? fallback : walk->none);
 }
 
+// The default may come back as an unknown value.
+static Value *keep_default(Walk *walk, const Call *call)
+{
+    value_lose(walk, call_argument(walk, call, 1, "default"));
+    return NULL;
+}
+
 static Value *configure_logging(Walk *walk, const Call *call)
 {
     Value *file = call_argument(walk, call, -1, "filename");
@@ -55,11 +62,13 @@ const Known harmless_calls[] = {
     {NULL, "len float bool round ord hash any all", library_number, .flags = KNOWN_PURE},
     {NULL, "abs pow"},
     {NULL, "min max sum next iter map filter super property staticmethod classmethod setattr", library_keep},
+    {"typing", "cast", library_keep},
+    {"any()", "get pop", keep_default, .flags = KNOWN_PURE},
     {"dict", "fromkeys", library_keep},
     {"random", "shuffle choice choices sample", library_keep},
     {"threading", "Thread Lock RLock Event", library_keep},
     {"any()",
-     "append extend insert add update setdefault put appendleft submit map apply applymap transform pipe "
+     "append extend insert add update setdefault put appendleft submit map apply applymap transform "
      "applyInPandas mapInPandas foreach foreachPartition",
      library_keep},
     {"os", "getenv getcwd getpid cpu_count urandom linesep name"},
@@ -82,6 +91,7 @@ const Known harmless_calls[] = {
     {NULL, "globals() locals()", library_refuse, .flags = KNOWN_OBJECT},
     {"globals()", "get", get_global},
     {NULL, "exec eval compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
+    {"numpy", "lib ctypeslib f2py", library_refuse, .flags = KNOWN_PROPERTY},
     {"operator", "attrgetter methodcaller", library_refuse},
     {"any()",
      "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jsc "

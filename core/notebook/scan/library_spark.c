@@ -224,7 +224,7 @@ const Known spark_calls[] = {
     {NULL, READER " " WRITER, .flags = KNOWN_OBJECT},
     {"spark", "readStream", .result = READER, .flags = KNOWN_PROPERTY},
     {READER, "format schema", .result = READER},
-    {READER, "option options", set_options, "key", USE_READ, READER},
+    {READER, "option options", set_options, "key", USE_READ, .result = READER},
     {READER, "load " FILE_FORMATS, use_files, "path paths", USE_READ},
     {READER " spark", "table", use_table, TABLE_KEYWORDS, USE_READ},
     {NULL, "table", use_table, TABLE_KEYWORDS, USE_READ},
@@ -233,18 +233,21 @@ const Known spark_calls[] = {
      "format mode partitionBy bucketBy sortBy clusterBy outputMode trigger queryName using partitionedBy "
      "tableProperty",
      .result = WRITER},
-    {WRITER, "option options", set_options, "key", USE_WRITE, WRITER},
+    {WRITER, "option options", set_options, "key", USE_WRITE, .result = WRITER},
     {WRITER, "foreachBatch foreach", send_to_function},
     {WRITER, "save start " FILE_FORMATS, use_files, "path", USE_WRITE},
     {WRITER, "saveAsTable insertInto toTable table", save_table, TABLE_KEYWORDS, USE_WRITE},
-    {"any()", "writeTo", use_table, TABLE_KEYWORDS, USE_WRITE, WRITER},
+    {"any()", "writeTo", use_table, TABLE_KEYWORDS, USE_WRITE, .result = WRITER},
     {WRITER, "append create replace createOrReplace overwrite overwritePartitions"},
     {"any()", "mergeInto to_table", use_table, TABLE_KEYWORDS, USE_WRITE},
 
     {"delta delta.tables", "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
     {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE},
     {"DeltaTable()", "isDeltaTable", open_delta_table, "identifier", USE_READ},
-    {"any()", "clone cloneAtVersion cloneAtTimestamp to_spark_io to_gbq", library_refuse},
+    {"any()",
+     "clone cloneAtVersion cloneAtTimestamp to_spark_io to_gbq pipe textFile wholeTextFiles binaryFiles pickleFile "
+     "sequenceFile hadoopFile newAPIHadoopFile saveAsSequenceFile saveAsHadoopFile saveAsNewAPIHadoopFile",
+     library_refuse},
 
     {"dbutils.widgets", "text dropdown combobox multiselect", define_widget, "name"},
     {"dbutils.widgets", "get getArgument getAll", get_widget, "name"},

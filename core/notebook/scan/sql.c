@@ -88,6 +88,7 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
     } else if (temporary && !global) {
         g_autoptr(GPtrArray) location = g_ptr_array_new_with_free_func(access_free);
         sql->behind = location;
+        sql->is_temporary = true;
         sql_read_query(sql);
         if (!sql_is(kind, "function"))
             note_temporary_view(walk, name, true);

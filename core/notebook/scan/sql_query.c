@@ -155,7 +155,7 @@ static Clause read_location(Sql *sql, Clause clause)
         return clause;
     sql_take(sql, "=");
     if (sql->at->kind == SQL_STRING || sql_is(sql->at, ":") || strpbrk(sql->at->text, HOLES))
-        note_path(sql->walk, sql_string(sql), USE_WRITE, sql->behind);
+        note_path(sql->walk, sql_string(sql), sql->is_temporary ? USE_READ : USE_WRITE, sql->behind);
     return clause;
 }
 

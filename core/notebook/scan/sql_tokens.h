@@ -22,6 +22,7 @@ typedef struct {
     int line;
     bool in_cell;       // so its lines are the notebook's
     bool is_view;       // `behind` is for the sources
+    bool is_temporary;  // so its location is only read
     bool holes_allowed; // no query can stand here
     bool lists;         // its result tells what exists
 } Sql;
