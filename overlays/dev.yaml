@@ -3,4 +3,4 @@ databricks:
   serverless: true
   parameters:
     # A folder in a Unity Catalog volume that you can write to.
-    data: "${COFFEE_VOLUME:-/Volumes/main/default/coffee}/dev"
+    folder: "${COFFEE_VOLUME:-/Volumes/main/default/coffee}/dev"

@@ -1,4 +1,4 @@
 databricks:
   parameters:
     # A relative path is below .databricks-run/local/data/local.
-    data: coffee
+    folder: coffee

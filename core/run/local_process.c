@@ -50,12 +50,13 @@ ProcessState process_state(Process *process, Loop *loop)
         return PROCESS_RUNNING;
     }
     fd_close(&process->alive);
+    bool started = process->ours || folder_has(process->folder, "group");
     // A daemon that the notebook forked may keep the lock for ever, so an outcome counts for more.
     if (folder_in_use(process->folder) && !folder_has(process->folder, "outcome.json")) {
         loop_wake_at(loop, clock_now() + POLL_INTERVAL);
         return PROCESS_RUNNING;
     }
-    return process->ours || folder_has(process->folder, "group") ? PROCESS_ENDED : PROCESS_ABSENT;
+    return started ? PROCESS_ENDED : PROCESS_ABSENT;
 }
 
 // The job holds the parameters, so it travels in a file that has no name.

@@ -125,14 +125,24 @@ dbutils.notebook.exit(' '.join(['shop_prod', beside.NAME, lib.top.NAME, open('ra
     assert not list((project.root / "notebooks").rglob("__pycache__"))
 
 
+def test_data_can_be_written_into_a_folder_that_the_sources_have_too(project):
+    project.write("notebooks/bronze/input/seed.txt", "seed")
+    code = """import os
+assert os.path.isdir('input') and os.listdir('input') == ['seed.txt']
+os.makedirs('input/out')
+open('input/out/copy.txt', 'w').write(open('input/seed.txt').read())"""
+    run_one(project, code)
+    assert (data_folder(project) / "input/out/copy.txt").read_text() == "seed"
+
+
 def test_the_standard_library_works_as_in_a_script(project):
     code = """import dataclasses, os, pickle, shutil
 @dataclasses.dataclass
 class Row:
     n: int
 os.makedirs('one/two')
-open('one/two/f', 'w').close()
-shutil.copytree('one', 'copy')
+os.symlink('nowhere', 'one/two/f')
+shutil.copytree('one', 'copy', symlinks=True)
 shutil.rmtree('one')
 dbutils.notebook.exit([pickle.loads(pickle.dumps(Row(3))), os.listdir(), os.listdir('copy/two')])"""
     assert run_one(project, code)["result"] == "[Row(n=3), ['copy'], ['f']]"
@@ -149,6 +159,11 @@ def test_output_is_shown_up_to_a_limit_and_logged_whole(project):
     assert len(result.out) < 100_000
     [log] = (project.root / ".databricks-run/local/runs").glob("*/output.log")
     assert log.read_text().startswith("first") and str(log) in result.text
+
+
+def test_endless_output_fails_the_notebook(project):
+    code = "import os, time\nos.ftruncate(1, 300 * 2**20)\ntime.sleep(120)"
+    assert "limit of 256 MB" in run_one(project, code, code=1)["error"]
 
 
 def test_notebooks_get_no_credentials_and_parameters_are_not_stored(project):
@@ -200,4 +215,4 @@ def test_the_example_deploys_and_runs_in_a_workspace(example, workspace, environ
     example("-e", environment, "--pipeline", "--deploy", env={"DATABRICKS_USER_PATH": "/Workspace/Shared"}).expect(0)
     tasks = [request.json["tasks"][0]["notebook_task"] for request in workspace.requests("runs/submit")]
     assert len(tasks) == 8 and tasks[-1]["notebook_path"].endswith("/coffee/gold/report")
-    assert tasks[0]["base_parameters"] == {"data": f"/Volumes/main/default/coffee/{environment}"}
+    assert tasks[0]["base_parameters"] == {"folder": f"/Volumes/main/default/coffee/{environment}"}

@@ -21,37 +21,44 @@ def settle_in(job: Job) -> None:
     sys.path[:1] = [beside, root]
     # For the processes that the notebook starts, Spark's workers among them.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, root, os.environ.get("PYTHONPATH")]))
-    show_sources(os.getcwd(), beside, root)
+    SourceView(os.getcwd(), beside, root).install()
 
 
-def show_sources(data: str, beside: str, root: str) -> None:
+class SourceView:
     """In a workspace open("rates.csv") finds the file beside the notebook, so it must here too."""
 
-    def locate(path: Any) -> Any:
+    def __init__(self, data: str, beside: str, root: str) -> None:
+        self.data, self.beside, self.root = data, beside, root
+        self.listdir = os.listdir
+
+    def install(self) -> None:
+        places = [(builtins, "open"), (io, "open"), (os, "stat"), (os, "lstat"), (os, "listdir"), (os, "scandir")]
+        for module, name in places:
+            plain = getattr(module, name)
+            # Not a function, because pathlib keeps these in a class, where a function would become a method.
+            redirected = functools.update_wrapper(functools.partial(self.call, plain), plain)
+            setattr(module, name, redirected)
+            for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+                if plain in functions:
+                    functions.add(redirected)
+
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        path = arguments[0] if arguments and options.get("dir_fd") is None else None
         name = os.fspath(path) if isinstance(path, os.PathLike) else path
-        if not isinstance(name, str):
-            return path
-        name = name.removeprefix(data + os.sep)
-        if os.path.isabs(name) or os.getcwd() != data:
-            return path
-        source = os.path.normpath(os.path.join(beside, name))
-        if not source.startswith(root + os.sep):
-            return path
-        # A folder of data, unlike a file, hides a folder of sources that has its name.
-        found = os.path.isfile(source) or (os.path.isdir(source) and not os.access(name, os.F_OK))
-        return source if found else path
+        source = self.find(name) if isinstance(name, str) else None
+        return function(source, *arguments[1:], **options) if source else function(*arguments, **options)
 
-    class Redirected:
-        """Not a function, because pathlib keeps these in a class, where a function would become a method."""
-
-        def __init__(self, function: Callable[..., Any]) -> None:
-            self.function = function
-            functools.update_wrapper(self, function)
-
-        def __call__(self, *arguments: Any, **options: Any) -> Any:
-            if arguments and options.get("dir_fd") is None:
-                arguments = (locate(arguments[0]), *arguments[1:])
-            return self.function(*arguments, **options)
-
-    for module, name in ((builtins, "open"), (io, "open"), (os, "stat"), (os, "listdir"), (os, "scandir")):
-        setattr(module, name, Redirected(getattr(module, name)))
+    def find(self, path: str) -> str | None:
+        """The source that the path means, if any."""
+        name = os.path.normpath(path.removeprefix(self.data + os.sep))
+        source = os.path.normpath(os.path.join(self.beside, name))
+        if os.path.isabs(name) or name == os.curdir or not source.startswith(self.root + os.sep):
+            return None
+        if not os.access(source, os.F_OK) or os.getcwd() != self.data:
+            return None
+        if os.path.isfile(source) or name.startswith(os.pardir):
+            return source
+        # A notebook that finds a folder may go on to write into it, and that must land among the data.
+        if not os.access(name, os.F_OK):
+            os.makedirs(name, exist_ok=True)
+        return None if self.listdir(name) else source
