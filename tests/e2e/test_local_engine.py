@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+
 from local import cells, data_folder, run, run_one
 from support import REPOSITORY
 from workspace import TOKEN

@@ -6,6 +6,7 @@ import signal
 import time
 
 import pytest
+
 from local import data_folder, is_alive, run, run_one
 from support import wait_until
 
@@ -39,8 +40,12 @@ class Held:
     def start(self, *flags):
         command = self.project.start("--layer", "bronze", "--json", *flags, environment="local")
         command.wait_until(lambda: self.starts, "the notebook's start")
-        command.wait_for("output.log")
+        command.wait_until(self.is_on_record, "the record of its start")
         return command
+
+    def is_on_record(self):
+        invocations = self.project.run("history", "--json", environment=None).json
+        return "output.log" in self.project.run("history", invocations[0]["id"], "--json", environment=None).out
 
     def orphan(self, *flags):
         command = self.start(*flags)
@@ -88,7 +93,7 @@ def test_resume_follows_a_run_that_outlived_its_command(held, project):
     assert all(map(is_alive, held.starts[0]))
     run(project, "--layer", "bronze").expect(3, "bronze/a")
     command = project.start("--layer", "bronze", "--resume", "--json", environment="local")
-    command.wait_for("output.log")
+    command.wait_for("Running on this machine")
     held.release()
     assert command.wait().expect(0).json["notebooks"][0]["result"] == "released"
     assert len(held.starts) == 1

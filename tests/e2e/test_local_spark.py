@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from local import cells, run, run_one
 
 pytestmark = [pytest.mark.spark, pytest.mark.speed(1)]

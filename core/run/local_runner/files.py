@@ -32,8 +32,8 @@ class SourceView:
         self.listdir = os.listdir
 
     def install(self) -> None:
-        places = [(builtins, "open"), (io, "open"), (os, "stat"), (os, "lstat"), (os, "listdir"), (os, "scandir")]
-        for module, name in places:
+        in_os = [(os, name) for name in ("open", "stat", "lstat", "listdir", "scandir")]
+        for module, name in [(builtins, "open"), (io, "open"), *in_os]:
             plain = getattr(module, name)
             # Not a function, because pathlib keeps these in a class, where a function would become a method.
             redirected = functools.update_wrapper(functools.partial(self.call, plain), plain)
