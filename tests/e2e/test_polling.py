@@ -17,8 +17,7 @@ def test_two_polls_a_second_and_one_after_two_minutes(bronze, workspace):
     workspace.runs.default = Behaviour(seconds=200)
     bronze.run("bronze/a").expect(0)
     ages = [at - workspace.runs.all[0].created for at in poll_times(workspace)]
-    assert len([age for age in ages if age < 120]) <= 2 * 120 + 1
-    assert len([age for age in ages if age >= 120]) <= ages[-1] - 120 + 2
+    assert all(earlier <= age + min(age, 120) + 1 for earlier, age in enumerate(ages))
 
 
 @pytest.mark.speed(20)
@@ -31,13 +30,24 @@ def test_history_does_not_raise_the_average(bronze, workspace):
         assert len(times) <= 2 * (times[-1] - workspace.runs.all[-1].created) + 1.5
 
 
+@pytest.mark.speed(4)
+def test_history_saves_polls_for_the_usual_end(bronze, workspace):
+    workspace.runs.default = Behaviour(seconds=4)
+    bronze.run("bronze/a").expect(0)
+    workspace.log.clear()
+    bronze.run("bronze/a").expect(0)
+    assert len([at for at in poll_times(workspace) if at < workspace.runs.all[-1].created + 3]) <= 3
+
+
 def test_ten_polls_a_second_in_all(project, workspace):
     project.publish(*[f"bronze/n{index}" for index in range(16)])
     project.set(depends_on={"bronze/*": []})
-    workspace.runs.default = Behaviour(seconds=15)
-    project.run(*BRONZE, "-j", 16).expect(0)
+    workspace.runs.hold("*")
+    process = project.start(*BRONZE, "-j", 16)
+    process.wait_until(lambda: len(project.ran) == 16 and len(poll_times(workspace)) >= 120)
+    workspace.runs.release()
+    process.wait().expect(0)
     times = poll_times(workspace)
-    assert workspace.runs.all[-1].created < workspace.runs.all[0].ended
     assert len(times) <= 10 * (times[-1] - workspace.runs.all[0].created + 1)
 
 

@@ -9,15 +9,11 @@ from workspace import FOREVER, Behaviour, faults
 BRONZE = ("--layer", "bronze")
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
-# Confirmation of a cancel is awaited for a few seconds only, which a busy machine must be able to meet.
-unhurried = pytest.mark.speed(2)
-
 
 def canceled_ids(workspace):
     return {request.json["run_id"] for request in workspace.requests("runs/cancel")}
 
 
-@unhurried
 @pytest.mark.parametrize("number", SIGNALS)
 def test_a_signal_cancels_the_running_notebook(bronze, workspace, number):
     workspace.runs.hold("bronze/b")
@@ -29,7 +25,6 @@ def test_a_signal_cancels_the_running_notebook(bronze, workspace, number):
     assert [line[-1] for line in bronze.ops_log] == ["fail"]
 
 
-@unhurried
 def test_control_c_on_a_terminal_cancels(bronze, workspace):
     workspace.runs.hold("bronze/a")
     process = bronze.start_until("bronze/a", *BRONZE, terminal=True)
@@ -38,9 +33,8 @@ def test_control_c_on_a_terminal_cancels(bronze, workspace):
     assert [run.result for run in workspace.runs.all] == ["CANCELED"]
 
 
-@unhurried
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("reply", [faults.delayed(0.5), faults.lost_reply], ids=["late", "lost"])
+@pytest.mark.parametrize("reply", [faults.delayed(5), faults.lost_reply], ids=["late", "lost"])
 def test_a_signal_while_the_submits_reply_is_on_its_way(bronze, workspace, number, reply):
     workspace.runs.hold("bronze/b")
     workspace.inject(reply, "runs/submit", when=lambda _: len(workspace.runs.all) == 1)
@@ -51,7 +45,7 @@ def test_a_signal_while_the_submits_reply_is_on_its_way(bronze, workspace, numbe
     assert [line[-1] for line in bronze.ops_log] == ["fail"]
 
 
-@unhurried
+@pytest.mark.speed(2)
 def test_a_signal_does_not_resend_a_submit_that_was_turned_away(bronze, workspace):
     workspace.inject(faults.throttled(30), "runs/submit")
     process = bronze.start(*BRONZE, "-v")
@@ -61,7 +55,7 @@ def test_a_signal_does_not_resend_a_submit_that_was_turned_away(bronze, workspac
     assert workspace.runs.all == []
 
 
-@unhurried
+@pytest.mark.speed(2)
 def test_a_signal_after_a_lost_reply_and_a_throttled_resend_still_cancels(bronze, workspace):
     workspace.runs.hold("bronze/a")
     workspace.inject([faults.lost_reply, faults.throttled(30)], "runs/submit")
@@ -72,7 +66,6 @@ def test_a_signal_after_a_lost_reply_and_a_throttled_resend_still_cancels(bronze
     assert [run.result for run in workspace.runs.all] == ["CANCELED"]
 
 
-@unhurried
 @pytest.mark.parametrize("fault", [faults.stall, faults.throttled(600)], ids=["stalled", "backing off"])
 def test_the_cancel_does_not_wait_for_a_poll(bronze, workspace, fault):
     workspace.runs.hold("bronze/a")
@@ -84,7 +77,6 @@ def test_the_cancel_does_not_wait_for_a_poll(bronze, workspace, fault):
     assert workspace.log[workspace.log.index(rule.hits[0]) + 1].matches("runs/cancel")
 
 
-@unhurried
 def test_a_failed_cancel_is_sent_again(bronze, workspace):
     workspace.runs.hold("bronze/a")
     workspace.inject([faults.reset, faults.html()], "runs/cancel")
@@ -120,7 +112,6 @@ def test_a_second_signal_does_not_wait_for_confirmation(bronze, workspace):
     assert len(bronze.ops_log) == 1
 
 
-@unhurried
 def test_a_notebook_that_finishes_before_the_cancel_lands_has_succeeded(bronze, workspace):
     workspace.runs.hold("bronze/a")
     workspace.before(lambda _: workspace.runs.release(), "runs/cancel")
@@ -138,7 +129,6 @@ def test_a_hangup_is_ignored_under_nohup(bronze, workspace):
     assert canceled_ids(workspace) == set()
 
 
-@unhurried
 def test_ids_are_exact_in_polls_cancels_state_and_json(bronze, workspace):
     big, small, biggest = workspace.runs.next_ids = [9007199254740993, 41, 2**63 - 1]
     workspace.runs.hold("bronze/c")
@@ -152,7 +142,7 @@ def test_ids_are_exact_in_polls_cancels_state_and_json(bronze, workspace):
 
 
 @pytest.mark.parametrize("ignores_limit", [False, True], ids=["by the server", "by us"])
-@unhurried
+@pytest.mark.speed(2)
 def test_an_endless_notebook_is_ended_at_its_timeout(bronze, workspace, ignores_limit):
     workspace.runs.hold("bronze/a", ignores_limit=ignores_limit)
     result = bronze.run(*BRONZE, "--timeout", 2, "--json").expect(1)
@@ -167,12 +157,13 @@ def test_each_notebook_has_the_whole_timeout(bronze, workspace):
     assert canceled_ids(workspace) == set()
 
 
+@pytest.mark.speed(2)
 def test_a_last_poll_comes_before_the_cancel(bronze, workspace):
     """The notebook ended in time, but the poll that could have seen it came back stale and late."""
     workspace.runs.hold("bronze/a", ignores_limit=True)
-    workspace.inject(faults.delayed(8), "runs/get")
+    workspace.inject(faults.delayed(4), "runs/get")
     workspace.after(lambda _: workspace.runs.release(), "runs/get")
-    bronze.run("bronze/a", "--timeout", 5).expect(0)
+    bronze.run("bronze/a", "--timeout", 2).expect(0)
     assert canceled_ids(workspace) == set()
 
 
