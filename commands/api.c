@@ -56,7 +56,7 @@ static GStrv read_headers(const Cli *cli, GError **error)
 // It is checked, and then sent as it was written.
 static GBytes *read_body(const char *data, GError **error)
 {
-    g_autofree char *text = *data == '@' ? read_input(data + 1, error) : g_strdup(data);
+    g_autofree char *text = *data == '@' ? read_input(data + 1, LARGEST_REQUEST, error) : g_strdup(data);
     if (!text)
         return NULL;
     g_autoptr(cJSON) parsed = json_parse(text, strlen(text));

@@ -1,5 +1,4 @@
 // `clusters`: all-purpose clusters.
-#include "api/clusters.h"
 #include "api/cluster_power.h"
 #include "cli/service.h"
 
@@ -28,7 +27,7 @@ static bool switch_cluster(Cli *cli, bool on, GError **error)
     g_autoptr(cJSON) cluster = resolve_operand(cli, KIND_CLUSTER, error);
     if (!cluster)
         return false;
-    g_autofree char *label = resolve_label(KIND_CLUSTER, cluster);
+    g_autofree char *label = kind_label(KIND_CLUSTER, cluster);
     bool waits = !cli_flag(cli, "no-wait");
     if (on ? cluster_switch_on(cli->api, &cluster, waits, error) : cluster_switch_off(cli->api, &cluster, waits, error))
         show_object(cli, fields, cluster);
@@ -51,8 +50,7 @@ static const Option switch_options[] = {
     {0},
 };
 
-static const Listing listing = {CLUSTERS_LIST, "clusters", columns};
-static const Detail detail = {KIND_CLUSTER, fields};
+static const View listing = {KIND_CLUSTER, columns}, detail = {KIND_CLUSTER, fields};
 
 static const Command verbs[] = {
     {"list", "list all-purpose clusters", NULL, {list_options}, .run = run_listing, .data = &listing},

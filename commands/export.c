@@ -3,7 +3,7 @@
 #include "api/sql.h"
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/service.h"
 #include "run/history.h"
 
 #define INPUT_LIMIT (1024 * MEGABYTE)
@@ -46,10 +46,7 @@ static char *read_history(Cli *cli, GError **error)
 static Staging *stage(Cli *cli, GError **error)
 {
     const char *from = cli_value(cli, "from");
-    g_autofree char *text =
-        from ? file_read_text(streq(from, "-") ? "/dev/stdin" : from, INPUT_LIMIT, error) : read_history(cli, error);
-    if (!text && from)
-        (*error)->code = ERROR_USAGE;
+    g_autofree char *text = from ? read_input(from, INPUT_LIMIT, error) : read_history(cli, error);
     const char *name = !from ? "this project's run history" : streq(from, "-") ? "standard input" : from;
     return text ? staging_new(text, name, cli->user, error) : NULL;
 }
@@ -94,13 +91,10 @@ static bool run(Cli *cli, GError **error)
     if (!warehouse)
         return false;
 
-    bool ok = export_run(cli->api, &(Export){warehouse, &table, &volume, staging}, error);
     g_autofree char *name = full_name_text(&table);
-    g_autofree char *summary = g_strdup_printf("%s: %u row%s", name, staging->rows, plural(staging->rows));
-    cli_log(cli, "EXPORT", summary, ok);
-    if (ok)
+    if (export_run(cli->api, &(Export){warehouse, &table, &volume, staging}, error))
         report(cli, name, staging->rows);
-    return ok;
+    return log_outcome(cli, *error, "EXPORT", "%s: %u row%s", name, staging->rows, plural(staging->rows));
 }
 
 const Command export_command = {

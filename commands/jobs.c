@@ -51,14 +51,6 @@ static const Column task_columns[] = {
     {0},
 };
 
-static bool list(Cli *cli, GError **error)
-{
-    if (!cli_api(cli, error))
-        return false;
-    g_autoptr(Pager) pager = jobs_list(cli->api, cli_value(cli, "name"));
-    return show_list(cli, columns, pager, error);
-}
-
 static void show_job(Cli *cli, const cJSON *job)
 {
     show_object(cli, fields, job);
@@ -92,7 +84,7 @@ static bool create(Cli *cli, GError **error)
     json_set_text(job, "url", url);
     json_set(job, "settings", g_steal_pointer(&settings));
     show_job(cli, job);
-    g_autofree char *label = resolve_label(KIND_JOB, job);
+    g_autofree char *label = kind_label(KIND_JOB, job);
     return log_outcome(cli, *error, "CREATE", "%s", label);
 }
 
@@ -106,7 +98,7 @@ static bool run_job(Cli *cli, GError **error)
     g_autoptr(cJSON) job = resolve_operand(cli, KIND_JOB, error);
     if (!job)
         return false;
-    g_autofree char *label = resolve_label(KIND_JOB, job);
+    g_autofree char *label = kind_label(KIND_JOB, job);
     g_autoptr(cJSON) run =
         job_trigger(cli->api, job, &(Trigger){parameters, only, cli_value(cli, "idempotency-token")}, error);
     if (!run)
@@ -139,8 +131,10 @@ static const Option run_options[] = {
     {0},
 };
 
+static const View listing = {KIND_JOB, columns};
+
 static const Command verbs[] = {
-    {"list", "list saved jobs", NULL, {name_options, list_options}, .run = list},
+    {"list", "list saved jobs", NULL, {name_options, list_options}, .run = run_listing, .data = &listing},
     {"get", "show a job and its tasks", "JOB", .run = get},
     {"create",
      "save a selection of notebooks, or a JSON file, as a job",

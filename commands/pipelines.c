@@ -162,7 +162,7 @@ static bool start(Cli *cli, GError **error)
     g_autoptr(cJSON) pipeline = resolve_operand(cli, KIND_PIPELINE, error);
     if (!pipeline)
         return false;
-    g_autofree char *label = resolve_label(KIND_PIPELINE, pipeline), *kind = kind_of_update(options);
+    g_autofree char *label = kind_label(KIND_PIPELINE, pipeline), *kind = kind_of_update(options);
     if (!confirm_reset(cli, label, error))
         return false;
     const char *pipeline_id = json_text(pipeline, "pipeline_id");
@@ -184,7 +184,7 @@ static bool stop(Cli *cli, GError **error)
     g_autoptr(cJSON) pipeline = resolve_operand(cli, KIND_PIPELINE, error);
     if (!pipeline)
         return false;
-    g_autofree char *label = resolve_label(KIND_PIPELINE, pipeline);
+    g_autofree char *label = kind_label(KIND_PIPELINE, pipeline);
     if (pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error) &&
         (cli_flag(cli, "no-wait") || pipeline_wait_idle(cli->api, &pipeline, timeout, error)))
         show_object(cli, fields, pipeline);
@@ -202,7 +202,7 @@ static const Option start_options[] = {
     {0},
 };
 
-static const Listing listing = {PIPELINES_LIST, "statuses", columns};
+static const View listing = {KIND_PIPELINE, columns};
 
 static const Command verbs[] = {
     {"list", "list pipelines", NULL, {list_options}, .run = run_listing, .data = &listing},

@@ -149,7 +149,7 @@ static bool cancel(Cli *cli, GError **error)
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
     if (!run)
         return false;
-    g_autofree char *label = resolve_label(KIND_RUN, run);
+    g_autofree char *label = kind_label(KIND_RUN, run);
     if (run_has_ended(run)) {
         user_tell(cli->user, TONE_NOTE, "There is nothing to cancel: %s has ended", label);
     } else {

@@ -34,8 +34,8 @@ static char *read_statement(const Cli *cli, GError **error)
 {
     if (cli_flag(cli, "file") == (cli_operand(cli, 0) != NULL))
         return fail_null(error, ERROR_USAGE, "give either a statement, in quotes, or --file FILE");
-    g_autofree char *text =
-        cli_flag(cli, "file") ? read_input(cli_value(cli, "file"), error) : g_strdup(cli_operand(cli, 0));
+    g_autofree char *text = cli_flag(cli, "file") ? read_input(cli_value(cli, "file"), LARGEST_REQUEST, error)
+                                                  : g_strdup(cli_operand(cli, 0));
     if (text && !text[strspn(text, " \t\r\n")])
         return fail_null(error, ERROR_USAGE, "the statement is empty");
     return g_steal_pointer(&text);

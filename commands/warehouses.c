@@ -1,11 +1,10 @@
 // `warehouses`: SQL warehouses.
-#include "api/sql.h"
 #include "cli/service.h"
 
 static const Column columns[] = {
     {"WAREHOUSE", "id"}, {"NAME", "name"}, {"STATE", "state"}, {"SIZE", "cluster_size"}, {0}};
 
-static const Listing listing = {WAREHOUSES, "warehouses", columns};
+static const View listing = {KIND_WAREHOUSE, columns};
 
 static const Command verbs[] = {
     {"list", "list SQL warehouses", NULL, {list_options}, .run = run_listing, .data = &listing},

@@ -134,12 +134,31 @@ static bool start_listening(Cli *cli, Watch *watch, GError **error)
     return watch->webhooks != NULL;
 }
 
+// A watcher that is restarted waits out an outage, as it would have if it had gone on.
+static cJSON *resolve_patiently(Cli *cli, const Watch *watch, Kind kind, const char *text, GError **error)
+{
+    const char *path = cli_value(cli, "state");
+    bool restarted = watch->mode == WATCH_FOR_EVER && path && g_file_test(path, G_FILE_TEST_EXISTS);
+    for (bool first = true;; first = false) {
+        g_autoptr(GError) cause = NULL;
+        cJSON *subject = resolve(cli->api, kind, text, &cause);
+        if (subject)
+            return subject;
+        if (!restarted || !error_is(cause, ERROR_UNREACHABLE))
+            return fail_null(error, cause->code, "%s", cause->message);
+        if (first)
+            user_tell(cli->user, TONE_WARNING, "%s; waiting for the workspace to come back", cause->message);
+        if (!loop_sleep(cli->loop, MIN(watch->interval, MINUTE), error))
+            return NULL;
+    }
+}
+
 static bool find_subject(Cli *cli, Setup *setup, GError **error)
 {
     const char *job = cli_value(cli, "job"), *pipeline = cli_value(cli, "pipeline");
     if (!job && !pipeline)
         return true;
-    setup->subject = resolve(cli->api, job ? KIND_JOB : KIND_PIPELINE, job ? job : pipeline, error);
+    setup->subject = resolve_patiently(cli, &setup->watch, job ? KIND_JOB : KIND_PIPELINE, job ? job : pipeline, error);
     setup->watch.source.id = json_text_or(setup->subject, job ? "job_id" : "pipeline_id", job ? job : pipeline);
     setup->watch.source.name = json_text(setup->subject, "name");
     return setup->subject != NULL;
@@ -149,7 +168,9 @@ static bool open_state(Cli *cli, Watch *watch, GError **error)
 {
     const char *path = watch->mode == WATCH_SAMPLE ? NULL : cli_value(cli, "state");
     if (!path && watch->mode == WATCH_ONCE)
-        user_tell(cli->user, TONE_WARNING, "without --state FILE, --once has no earlier poll to compare with");
+        user_tell(cli->user, TONE_WARNING,
+                  "--once reports what is new since the last poll, which it knows only from --state FILE. "
+                  "For recent events, use --test.");
     const char *noun = cli_flag(cli, "job") ? "job " : "pipeline ";
     g_autofree char *subject = watch->source.id ? g_strconcat(noun, watch->source.id, NULL) : g_strdup("all jobs");
     g_autofree char *host = page_url(cli->api, "%s", "");

@@ -9,7 +9,7 @@
 
 static cJSON *from_file(const char *path, GError **error)
 {
-    g_autofree char *text = read_input(path, error);
+    g_autofree char *text = read_input(path, LARGEST_REQUEST, error);
     if (!text)
         return NULL;
     g_autoptr(cJSON) document = json_parse(text, strlen(text));

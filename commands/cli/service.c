@@ -4,9 +4,6 @@
 #include "base/each.h"
 #include "base/text.h"
 
-// That of a SQL statement, and more than any JSON body may have.
-#define LARGEST_INPUT (16 * MEGABYTE)
-
 const Option list_options[] = {
     {"limit", 0, "N", "show only the first N"},
     {0},
@@ -21,19 +18,19 @@ const Option wait_options[] = {
 
 bool run_listing(Cli *cli, GError **error)
 {
-    const Listing *listing = cli->command->data;
+    const View *view = cli->command->data;
     if (!cli_api(cli, error))
         return false;
-    g_autoptr(Pager) pager = pager_new(cli->api, listing->path, listing->array, NULL);
-    return show_list(cli, listing->columns, pager, error);
+    g_autoptr(Pager) pager = kind_list(cli->api, view->kind, cli_value(cli, "name"));
+    return show_list(cli, view->columns, pager, error);
 }
 
 bool run_detail(Cli *cli, GError **error)
 {
-    const Detail *detail = cli->command->data;
-    g_autoptr(cJSON) object = resolve_operand(cli, detail->kind, error);
+    const View *view = cli->command->data;
+    g_autoptr(cJSON) object = resolve_operand(cli, view->kind, error);
     if (object)
-        show_object(cli, detail->columns, object);
+        show_object(cli, view->columns, object);
     return object != NULL;
 }
 
@@ -108,10 +105,10 @@ cJSON *option_names(const Cli *cli, const char *name, GError **error)
     return g_steal_pointer(&names);
 }
 
-char *read_input(const char *path, GError **error)
+char *read_input(const char *path, gsize limit, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    char *text = file_read_text(streq(path, "-") ? "/dev/stdin" : path, LARGEST_INPUT, &cause);
+    char *text = file_read_text(streq(path, "-") ? "/dev/stdin" : path, limit, &cause);
     return text ? text : fail_null(error, ERROR_USAGE, "%s", cause->message);
 }
 

@@ -1,10 +1,12 @@
 // What the commands for the workspace's services share: finding, listing, showing, asking and logging.
 #pragma once
 
-#include "api/pager.h"
 #include "api/resolve.h"
 #include "cli/cli.h"
 #include "cli/table.h"
+
+// That of a SQL statement, and more than any JSON body may have.
+#define LARGEST_REQUEST (16 * MEGABYTE)
 
 #define NO_WAIT_OPTION \
     { \
@@ -13,18 +15,12 @@
 extern const Option list_options[]; // --limit
 extern const Option wait_options[]; // --no-wait, --timeout and --role
 
-// A `run` for a verb that only lists, with a Listing as its `data`.
-typedef struct {
-    const char *path, *array;
-    const Column *columns;
-} Listing;
-bool run_listing(Cli *cli, GError **error);
-
-// A `run` for a verb that only shows what its operand names, with a Detail as its `data`.
+// The `run` of a verb that only lists, and of one that only shows what its operand names. Their `data` is a View.
 typedef struct {
     Kind kind;
     const Column *columns;
-} Detail;
+} View;
+bool run_listing(Cli *cli, GError **error);
 bool run_detail(Cli *cli, GError **error);
 
 // What the first operand names. After a success cli->api is set.
@@ -41,7 +37,7 @@ bool show_file(Cli *cli, FILE *file, GError **error);
 // The values of a repeating option, also split at commas, as an array of strings.
 cJSON *option_names(const Cli *cli, const char *name, GError **error);
 // The text of a file, or for "-" of standard input. Every failure is ERROR_USAGE.
-char *read_input(const char *path, GError **error);
+char *read_input(const char *path, gsize limit, GError **error);
 // Asks on a terminal, unless --yes was given; a script is not asked.
 bool confirm(Cli *cli, const char *question, GError **error);
 // False with --no-wait, unless a signal has come: following the work is what cancels it.

@@ -1,8 +1,8 @@
 #include "api/cluster_power.h"
 
 #include "api/clusters.h"
+#include "api/kinds.h"
 #include "api/launch.h"
-#include "api/resolve.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -18,11 +18,10 @@ static bool is_stopped(const cJSON *cluster)
 
 static bool wait_until_stopped(Api *api, cJSON **cluster, GError **error)
 {
-    g_autoptr(GString) path = g_string_new("/api/2.1/clusters/get");
-    url_add(path, "cluster_id", json_text(*cluster, "cluster_id"));
-    g_autofree char *what = resolve_label(KIND_CLUSTER, *cluster);
+    g_autofree char *path = kind_path(KIND_CLUSTER, json_text(*cluster, "cluster_id"));
+    g_autofree char *what = kind_label(KIND_CLUSTER, *cluster);
     return is_stopped(*cluster) ||
-           launch_follow(api, &(Work){path->str, .ended = is_stopped}, what, state_of, 0, cluster, error);
+           launch_follow(api, &(Work){path, .ended = is_stopped}, what, state_of, 0, cluster, error);
 }
 
 bool cluster_switch_on(Api *api, cJSON **cluster, bool waits, GError **error)

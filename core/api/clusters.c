@@ -1,17 +1,14 @@
 #include "api/clusters.h"
 
-#include "api/pager.h"
+#include "api/kinds.h"
 #include "base/error.h"
 #include "base/text.h"
 
-#define CLUSTERS_GET "/api/2.1/clusters/get"
 #define LONGEST_WAIT (20 * MINUTE)
 
 char *cluster_label(const cJSON *cluster)
 {
-    const char *id = json_text_or(cluster, "cluster_id", "?"), *name = json_text_or(cluster, "cluster_name", NULL);
-    g_autofree char *label = name ? g_strdup_printf("%s (%s)", name, id) : g_strdup(id);
-    return text_one_line(label, 200);
+    return kind_title(KIND_CLUSTER, cluster);
 }
 
 char *clusters_describe(const cJSON *clusters)
@@ -28,8 +25,7 @@ char *clusters_describe(const cJSON *clusters)
 
 cJSON *clusters_list(Api *api, GError **error)
 {
-    g_autoptr(Pager) pager = pager_new(api, CLUSTERS_LIST, "clusters", NULL);
-    return pager_all(pager, error);
+    return kind_list_all(api, KIND_CLUSTER, error);
 }
 
 bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
@@ -44,8 +40,8 @@ bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
 
 static bool refresh(Api *api, cJSON **cluster, GError **error)
 {
-    g_autoptr(Call) call = api_start_get(api, CLUSTERS_GET, "cluster_id", json_text(*cluster, "cluster_id"));
-    cJSON *current = call_json(call, error);
+    g_autofree char *path = kind_path(KIND_CLUSTER, json_text(*cluster, "cluster_id"));
+    cJSON *current = api_get(api, path, error);
     if (!current)
         return false;
     cJSON_Delete(*cluster);

@@ -3,8 +3,6 @@
 
 #include "api/api.h"
 
-#define CLUSTERS_LIST "/api/2.1/clusters/list?page_size=100&filter_by.cluster_sources=UI&filter_by.cluster_sources=API"
-
 bool cluster_check_takes_runs(const cJSON *cluster, GError **error);
 // Every all-purpose cluster.
 cJSON *clusters_list(Api *api, GError **error);

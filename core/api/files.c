@@ -104,8 +104,14 @@ bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **
 static bool remove_from(Api *api, const char *service, const char *path, GError **error)
 {
     g_autoptr(GString) url = url_of(service, path);
-    g_autoptr(Call) call = api_start(api, &(Request){"DELETE", url->str});
-    return launch_call(api, call, CHECK, error) || fail_to(error, "delete", path, "WRITE VOLUME");
+    Request request = {"DELETE", url->str, .resend_safe = true, .patience = PATIENCE_SHORT};
+    g_autoptr(Call) call = api_start(api, &request);
+    g_autoptr(GError) cause = NULL;
+    // If a resend finds nothing, the attempt whose reply was lost has deleted it.
+    if (launch_call(api, call, CHECK, &cause) || (call_in_doubt(call) && call_reply(call)->status == 404))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return fail_to(error, "delete", path, "WRITE VOLUME");
 }
 
 bool files_delete(Api *api, const char *path, GError **error)

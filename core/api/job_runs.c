@@ -6,9 +6,10 @@
 
 #define MOST_EXPLAINED 10
 
-Pager *runs_list(Api *api, const RunFilter *filter)
+char *runs_list_path(const RunFilter *filter)
 {
-    g_autoptr(GString) url = g_string_new("/api/2.2/jobs/runs/list?limit=24"); // it must be below 25
+    GString *url = g_string_new("/api/2.2/jobs/runs/list");
+    url_add_int(url, "limit", RUNS_PAGE);
     if (filter->job_id)
         url_add_int(url, "job_id", filter->job_id);
     url_add(url, "active_only", filter->active ? "true" : NULL);
@@ -18,7 +19,13 @@ Pager *runs_list(Api *api, const RunFilter *filter)
         url_add_int(url, "start_time_from", filter->since);
     if (filter->until)
         url_add_int(url, "start_time_to", filter->until);
-    return pager_new(api, url->str, "runs", NULL);
+    return g_string_free(url, false);
+}
+
+Pager *runs_list(Api *api, const RunFilter *filter)
+{
+    g_autofree char *path = runs_list_path(filter);
+    return pager_new(api, path, "runs", NULL);
 }
 
 bool run_wait(Api *api, cJSON **run, bool cancels, Millis timeout, GError **error)

@@ -4,6 +4,8 @@
 #include "api/pager.h"
 #include "api/runs.h"
 
+#define RUNS_PAGE 24 // it must be below 25
+
 // Zero and NULL mean any.
 typedef struct {
     gint64 job_id;
@@ -11,6 +13,7 @@ typedef struct {
     const char *type;
     Millis since, until; // of the start
 } RunFilter;
+char *runs_list_path(const RunFilter *filter);
 Pager *runs_list(Api *api, const RunFilter *filter);
 
 // Keeps *run current until it has ended. An interruption or the timeout cancels it if `cancels`.

@@ -9,13 +9,6 @@
 
 #define LONGEST_TOKEN 64
 
-Pager *jobs_list(Api *api, const char *name)
-{
-    g_autoptr(GString) url = g_string_new(JOBS_LIST);
-    url_add(url, "name", name);
-    return pager_new(api, url->str, "jobs", NULL);
-}
-
 cJSON *job_create(Api *api, const cJSON *settings, GError **error)
 {
     const char *name = json_text_or(settings, "name", NULL);
@@ -24,7 +17,7 @@ cJSON *job_create(Api *api, const cJSON *settings, GError **error)
     g_autoptr(cJSON) namesakes = resolve_name(api, KIND_JOB, name, error);
     if (!namesakes)
         return NULL;
-    g_autofree char *described = resolve_describe(KIND_JOB, namesakes);
+    g_autofree char *described = kind_describe(KIND_JOB, namesakes);
     if (namesakes->child)
         return fail_null(error, ERROR_CONFLICT, "a job of that name exists already. Choose another with --name.%s",
                          described);

@@ -1,12 +1,7 @@
 // Saved jobs: creating one, and triggering a run of it.
 #pragma once
 
-#include "api/pager.h"
-
-#define JOBS_LIST "/api/2.2/jobs/list?limit=100"
-
-// Those with this name in any case, or if it is NULL all.
-Pager *jobs_list(Api *api, const char *name);
+#include "api/api.h"
 
 // The reply, with `job_id`. A name that is taken is refused, since it would no longer identify either job.
 cJSON *job_create(Api *api, const cJSON *settings, GError **error);

@@ -1,10 +1,11 @@
 #include "api/pipelines.h"
 
+#include "api/kinds.h"
 #include "api/launch.h"
-#include "api/resolve.h"
 #include "base/error.h"
 #include "base/text.h"
 
+#define PIPELINES "/api/2.0/pipelines"
 #define MOST_ERRORS 100
 
 Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter)
@@ -16,9 +17,14 @@ Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter)
     return pager_new(api, first_page->str, "events", later_pages);
 }
 
+char *pipeline_updates_path(const char *pipeline_id, int page_size)
+{
+    return g_strdup_printf(PIPELINES "/%s/updates?max_results=%d", pipeline_id, page_size);
+}
+
 Pager *pipeline_updates(Api *api, const char *pipeline_id)
 {
-    g_autofree char *path = g_strdup_printf(PIPELINES "/%s/updates?max_results=100", pipeline_id);
+    g_autofree char *path = pipeline_updates_path(pipeline_id, 100);
     return pager_new(api, path, "updates", NULL);
 }
 
@@ -46,8 +52,8 @@ static bool is_idle(const cJSON *pipeline)
 
 bool pipeline_wait_idle(Api *api, cJSON **pipeline, Millis timeout, GError **error)
 {
-    g_autofree char *path = g_strconcat(PIPELINES "/", json_text(*pipeline, "pipeline_id"), NULL);
-    g_autofree char *what = resolve_label(KIND_PIPELINE, *pipeline);
+    g_autofree char *path = kind_path(KIND_PIPELINE, json_text(*pipeline, "pipeline_id"));
+    g_autofree char *what = kind_label(KIND_PIPELINE, *pipeline);
     return launch_follow(api, &(Work){path, .ended = is_idle}, what, pipeline_state, timeout, pipeline, error);
 }
 

@@ -3,12 +3,9 @@
 
 #include "api/pager.h"
 
-#define PIPELINES "/api/2.0/pipelines"
-#define PIPELINES_LIST PIPELINES "?max_results=100"
-
 // Newest first. `filter`, such as "level='ERROR'", may be NULL.
 Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter);
-// Newest first.
+char *pipeline_updates_path(const char *pipeline_id, int page_size);
 Pager *pipeline_updates(Api *api, const char *pipeline_id);
 // Cancels the active update, if there is one, without waiting for it to end.
 bool pipeline_stop(Api *api, const char *pipeline_id, GError **error);

@@ -1,26 +1,25 @@
 #include "api/sql.h"
 
 #include "api/launch.h"
-#include "api/pager.h"
 #include "api/resolve.h"
 #include "base/error.h"
 #include "base/text.h"
 
 #include <string.h>
 
+#define STATEMENTS "/api/2.0/sql/statements"
 #define WAREHOUSE_ID_LENGTH 16
 
 static char *the_only_warehouse(Api *api, GError **error)
 {
-    g_autoptr(Pager) pager = pager_new(api, WAREHOUSES, "warehouses", NULL);
-    g_autoptr(cJSON) all = pager_all(pager, error);
+    g_autoptr(cJSON) all = kind_list_all(api, KIND_WAREHOUSE, error);
     if (!all)
         return NULL;
     if (cJSON_GetArraySize(all) == 1)
         return g_strdup(json_text_or(all->child, "id", ""));
     if (!all->child)
         return fail_null(error, ERROR_REFUSED, "there is no SQL warehouse that you may use. Ask for CAN USE on one.");
-    g_autofree char *choices = resolve_describe(KIND_WAREHOUSE, all);
+    g_autofree char *choices = kind_describe(KIND_WAREHOUSE, all);
     return fail_null(error, ERROR_USAGE, "choose a warehouse with --warehouse, or with the warehouse_id setting:%s",
                      choices);
 }
@@ -54,7 +53,7 @@ static cJSON *bind_parameters(const cJSON *parameters)
     return bound;
 }
 
-cJSON *sql_start(Api *api, const Statement *statement, GError **error)
+static cJSON *submit(Api *api, const Statement *statement, bool small, GError **error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_text(body, "warehouse_id", statement->warehouse_id);
@@ -68,12 +67,26 @@ cJSON *sql_start(Api *api, const Statement *statement, GError **error)
     if (statement->byte_limit)
         json_set_int(body, "byte_limit", statement->byte_limit);
     // An inline result that proves too large is lost, and could be had only by running the statement again.
-    json_set_text(body, "disposition", statement->small ? "INLINE" : "EXTERNAL_LINKS");
+    json_set_text(body, "disposition", small ? "INLINE" : "EXTERNAL_LINKS");
     json_set_text(body, "format", "JSON_ARRAY");
     // While the server holds its reply there is no id, and so no way to cancel.
     json_set_text(body, "wait_timeout", "0s");
     return launch(api, &(Request){"POST", STATEMENTS, .json = body}, "statement_id",
                   "The statement may be running, or have run: see the warehouse's query history.", error);
+}
+
+cJSON *sql_start(Api *api, const Statement *statement, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *status = submit(api, statement, statement->small, &cause);
+    if (status)
+        return status;
+    // A workspace can have links turned off. A statement that it has refused has not run.
+    bool refused = error_is(cause, ERROR_REFUSED) || error_is(cause, ERROR_DENIED);
+    if (refused && !statement->small && strstr(cause->message, "EXTERNAL_LINKS"))
+        return submit(api, statement, true, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
 }
 
 char *sql_path(const char *id, const char *rest)
@@ -123,7 +136,7 @@ cJSON *sql_run(Api *api, const Statement *statement, GError **error)
 cJSON *sql_get(Api *api, const char *id, GError **error)
 {
     g_autofree char *path = sql_path(id, "");
-    return api_get(api, path, error);
+    return api_send(api, &(Request){.url = path, .slow = 5 * SECOND}, error); // as its documentation warns
 }
 
 bool sql_cancel(Api *api, const char *id, GError **error)

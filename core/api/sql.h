@@ -3,9 +3,6 @@
 
 #include "api/api.h"
 
-#define WAREHOUSES "/api/2.0/sql/warehouses"
-#define STATEMENTS "/api/2.0/sql/statements"
-
 // The id of `wanted` (a name, id or URL); if that is NULL, of the `warehouse_id` setting, else of the only warehouse.
 char *sql_choose_warehouse(Api *api, const Settings *settings, const char *wanted, GError **error);
 

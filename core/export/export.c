@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#define MOST_DELETE_TRIES 3
-
 // Unity Catalog allows no dot, space, slash or control character in a name, even in backticks.
 static bool unquote(char *part)
 {
@@ -123,14 +121,8 @@ static bool replace_table(Api *api, const Export *export, const char *path, GErr
 static void remove_staged_file(Api *api, const char *path)
 {
     loop_acknowledge(api->loop);
-    http_set_patience(api->http, PATIENCE_SHORT);
     g_autoptr(GError) error = NULL;
-    // The name is ours alone, so asking twice does no harm.
-    for (int tries = 0; tries == 0 || (tries < MOST_DELETE_TRIES && error_is(error, ERROR_UNKNOWN)); tries++) {
-        g_clear_error(&error);
-        files_delete(api, path, &error);
-    }
-    if (error && !error_is(error, ERROR_NOT_FOUND))
+    if (!files_delete(api, path, &error) && !error_is(error, ERROR_NOT_FOUND))
         user_tell(api->user, TONE_WARNING, "%s may be left behind: %s", path, error->message);
 }
 

@@ -10,7 +10,7 @@ static const char *const stage_names[STAGES] = {"awaited", "given_up", "ended"};
 
 typedef struct {
     Stage stage;
-    Millis start, latest_at;
+    Millis latest_at;
 } Known;
 
 Cursor *cursor_new(void)
@@ -77,7 +77,7 @@ void cursor_note(Cursor *cursor, const Sighting *sighting)
     Known *known = g_hash_table_lookup(cursor->known, sighting->id);
     if (!known) {
         Stage stage = is_forgotten(cursor, sighting) ? STAGE_ENDED : STAGE_AWAITED;
-        known = remember(cursor, sighting->id, (Known){stage, sighting->start});
+        known = remember(cursor, sighting->id, (Known){stage});
     }
     // A run that is being repaired is going again, but its end has been told.
     if (known->stage != STAGE_ENDED)
@@ -97,21 +97,22 @@ static int newest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static GArray *starts_newest_first(const Cursor *cursor)
+// Newest first.
+static GArray *latest_times(const Cursor *cursor)
 {
-    GArray *starts = g_array_new(false, false, sizeof(Millis));
+    GArray *times = g_array_new(false, false, sizeof(Millis));
     GHashTableIter each;
     g_hash_table_iter_init(&each, cursor->known);
     for (void *known; g_hash_table_iter_next(&each, NULL, &known);)
-        g_array_append_val(starts, ((Known *)known)->start);
-    g_array_sort(starts, newest_first);
-    return starts;
+        g_array_append_val(times, ((Known *)known)->latest_at);
+    g_array_sort(times, newest_first);
+    return times;
 }
 
 // The earliest time from which a listing holds no more than `count` of the known runs.
-static Millis time_of_newest(const GArray *starts, guint count)
+static Millis time_of_newest(const GArray *times, guint count)
 {
-    return starts->len > count ? g_array_index(starts, Millis, count) + 1 : 0;
+    return times->len > count ? g_array_index(times, Millis, count) + 1 : 0;
 }
 
 static void forget_below_floor(Cursor *cursor, GHashTable *seen)
@@ -127,14 +128,14 @@ static void forget_below_floor(Cursor *cursor, GHashTable *seen)
 
 void cursor_advance(Cursor *cursor, Millis now, bool was_sweep, GHashTable *seen)
 {
-    g_autoptr(GArray) starts = starts_newest_first(cursor);
-    Millis newest = time_of_newest(starts, ALWAYS_REREAD);
+    g_autoptr(GArray) times = latest_times(cursor);
+    Millis newest = MIN(time_of_newest(times, ALWAYS_REREAD), now);
     if (was_sweep) {
         cursor->swept = now;
         cursor->floor = MAX(cursor->floor, MIN(now - LATEST_LISTING, newest));
         forget_below_floor(cursor, seen);
     }
-    cursor->from = time_of_newest(starts, CHEAP_TO_REREAD) <= cursor->floor ? cursor->floor : newest;
+    cursor->from = time_of_newest(times, CHEAP_TO_REREAD) <= cursor->floor ? cursor->floor : MAX(newest, cursor->floor);
 }
 
 cJSON *cursor_to_json(const Cursor *cursor)
@@ -152,7 +153,6 @@ cJSON *cursor_to_json(const Cursor *cursor)
         cJSON *entry = json_append_object(entries);
         json_set_text(entry, "id", id);
         json_set_text(entry, "stage", stage_names[known->stage]);
-        json_set_int(entry, "start", known->start);
         json_set_int(entry, "latest", known->latest_at);
     }
     return json;
@@ -169,8 +169,7 @@ static bool read_known(Cursor *cursor, const cJSON *entry)
     while (known.stage < STAGES && !json_is(entry, "stage", stage_names[known.stage]))
         known.stage++;
     const char *id = json_text(entry, "id");
-    return id && known.stage < STAGES && read_time(entry, "start", &known.start) &&
-           read_time(entry, "latest", &known.latest_at) && remember(cursor, id, known);
+    return id && known.stage < STAGES && read_time(entry, "latest", &known.latest_at) && remember(cursor, id, known);
 }
 
 Cursor *cursor_from_json(const cJSON *json)

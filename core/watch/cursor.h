@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 
-// How long after its start a run that is first listed then is still certain to be found.
+// How long after its end (or start: see `list_from`) a run may first be listed, and still be found.
 #define LATEST_LISTING HOUR
 // How often that whole stretch is read again, where it holds too many runs to read at every poll.
 #define SWEEP_EVERY (5 * MINUTE)

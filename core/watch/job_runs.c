@@ -1,49 +1,61 @@
 // The runs of one job, or of all jobs, as a source of events.
-#include "api/pager.h"
-#include "api/runs.h"
+#include "api/kinds.h"
 #include "base/each.h"
 #include "watch/source.h"
 
-static GString *listing(const Source *source)
+static gint64 job_id_of(const Source *source)
 {
-    GString *url = g_string_new("/api/2.2/jobs/runs/list");
-    url_add(url, "job_id", source->id);
-    url_add_int(url, "limit", SOURCE_PAGE);
-    return url;
+    return source->id ? g_ascii_strtoll(source->id, NULL, 10) : 0;
 }
 
-static cJSON *list_all(const Source *source, const GString *url, GError **error)
+// Its end, or while it is going its start.
+static Millis latest_time(const cJSON *run)
 {
-    g_autoptr(Pager) pager = pager_new(source->api, url->str, "runs", NULL);
-    return pager_all(pager, error);
+    return MAX(json_int(run, "start_time"), run_has_ended(run) ? json_int(run, "end_time") : 0);
 }
 
 static cJSON *list_recent(const Source *source, ServerTime *time, GError **error)
 {
-    g_autoptr(GString) url = listing(source);
-    return source_first_page(source->api, url->str, "runs", time, error);
+    g_autofree char *path = runs_list_path(&(RunFilter){job_id_of(source)});
+    return source_first_page(source->api, path, "runs", time, error);
+}
+
+static cJSON *list_all(const Source *source, RunFilter filter, GError **error)
+{
+    filter.job_id = job_id_of(source);
+    g_autoptr(Pager) pager = runs_list(source->api, &filter);
+    return pager_all(pager, error);
 }
 
 static cJSON *list_active(const Source *source, GError **error)
 {
-    g_autoptr(GString) url = listing(source);
-    url_add(url, "active_only", "true");
-    return list_all(source, url, error);
+    return list_all(source, (RunFilter){.active = true}, error);
 }
 
-static cJSON *list_started_from(const Source *source, Millis from, GError **error)
+// There is no filter on the end, but the listing is documented to have the latest end first. It is read down to `from`
+// if it is seen to be so, for a page at least. Otherwise the filter on the start has to do.
+static cJSON *list_from(const Source *source, Millis from, GError **error)
 {
-    g_autoptr(GString) url = listing(source);
-    url_add_int(url, "start_time_from", from);
-    return list_all(source, url, error);
+    g_autoptr(Pager) pager = runs_list(source->api, &(RunFilter){job_id_of(source)});
+    g_autoptr(cJSON) runs = cJSON_CreateArray();
+    Millis previous = NEVER;
+    int count = 0;
+    for (cJSON *run; pager_next(pager, &run, error); previous = latest_time(run)) {
+        if (!run)
+            return g_steal_pointer(&runs);
+        if (++count <= SOURCE_PAGE && latest_time(run) > previous)
+            return list_all(source, (RunFilter){.since = from}, error);
+        cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
+        if (count >= SOURCE_PAGE && run_has_ended(run) && latest_time(run) < MIN(from, latest_time(runs->child)))
+            return g_steal_pointer(&runs);
+    }
+    return NULL;
 }
 
 static cJSON *get(const Source *source, const char *id, GError **error)
 {
-    g_autoptr(GString) url = g_string_new("/api/2.2/jobs/runs/get");
-    url_add(url, "run_id", id);
-    url_add(url, "include_history", "true");
-    return api_get(source->api, url->str, error);
+    g_autofree char *path = kind_path(KIND_RUN, id), *with_history = g_strconcat(path, "&include_history=true", NULL);
+    return api_get(source->api, with_history, error);
 }
 
 static bool was_repaired(const cJSON *run)
@@ -57,16 +69,15 @@ static bool was_repaired(const cJSON *run)
 
 static bool sight(const Source *source, const cJSON *run, Sighting *sighting)
 {
-    bool ended = run_has_ended(run);
-    Millis start = json_int(run, "start_time"), end = ended ? json_int(run, "end_time") : 0;
+    Millis start = json_int(run, "start_time");
     *sighting = (Sighting){
         .id = json_text(run, "run_id"),
         .latest = EVENT_STARTED,
-        .start = start > 0 ? start : end,
-        .latest_at = MAX(start, end),
+        .start = start > 0 ? start : latest_time(run),
+        .latest_at = latest_time(run),
         .repaired = was_repaired(run),
     };
-    if (ended)
+    if (run_has_ended(run))
         sighting->latest = run_succeeded(run) ? EVENT_SUCCEEDED : EVENT_FAILED;
     sighting->is_task = json_int(run, "job_run_id") && !json_is(run, "job_run_id", sighting->id);
     return sighting->id && sighting->start > 0 && (!source->id || json_is(run, "job_id", source->id));
@@ -145,7 +156,7 @@ const SourceType job_run_source = {
     .event_names = {"runStarted", "runSucceeded", "runFailed"},
     .list_recent = list_recent,
     .list_active = list_active,
-    .list_started_from = list_started_from,
+    .list_from = list_from,
     .get = get,
     .sight = sight,
     .describe = describe,

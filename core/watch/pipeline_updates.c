@@ -1,6 +1,6 @@
 // The updates of a pipeline as a source of events. Their list says what happened, and the event log when and why.
+#include "api/kinds.h"
 #include "api/pipelines.h"
-#include "api/resolve.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "watch/source.h"
@@ -11,12 +11,12 @@
 
 static cJSON *list_recent(const Source *source, ServerTime *time, GError **error)
 {
-    g_autofree char *path = g_strdup_printf(PIPELINES "/%s/updates?max_results=%d", source->id, SOURCE_PAGE);
+    g_autofree char *path = pipeline_updates_path(source->id, SOURCE_PAGE);
     return source_first_page(source->api, path, "updates", time, error);
 }
 
 // This listing has no filter. It is read until it is seen to descend below `from`.
-static cJSON *list_started_from(const Source *source, Millis from, GError **error)
+static cJSON *list_from(const Source *source, Millis from, GError **error)
 {
     g_autoptr(Pager) pager = pipeline_updates(source->api, source->id);
     g_autoptr(cJSON) updates = cJSON_CreateArray();
@@ -211,7 +211,7 @@ static bool describe(const Source *source, GPtrArray *events, GError **error)
 const SourceType pipeline_update_source = {
     .event_names = {"updateStarted", "updateCompleted", "updateFailed"},
     .list_recent = list_recent,
-    .list_started_from = list_started_from,
+    .list_from = list_from,
     .get = get,
     .sight = sight,
     .describe = describe,

@@ -114,10 +114,10 @@ static guint count_news(const Poll *poll)
 }
 
 // Pages shift while they are read, which can hide a run. So a listing is read until it has nothing more to tell.
-static bool read_started_from(Poll *poll, Millis from, GError **error)
+static bool read_from(Poll *poll, Millis from, GError **error)
 {
     for (guint pass = 0, known = 0; pass < MOST_PASSES; pass++) {
-        if (!see_all(poll, poll->source->type->list_started_from(poll->source, from, error)))
+        if (!see_all(poll, poll->source->type->list_from(poll->source, from, error)))
             return false;
         guint news = count_news(poll);
         if (news == known)
@@ -142,7 +142,7 @@ static bool fetch(Poll *poll, const char *id, bool *found, GError **error)
     return others != NULL;
 }
 
-// These ended too long after their start to be in the listing.
+// The listings have left these out.
 static bool fetch_awaited(Poll *poll, GError **error)
 {
     g_autoptr(GPtrArray) ids = awaited_but_unseen(poll);
@@ -240,7 +240,7 @@ GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error)
     if (source->type->list_active && !see_all(&poll, source->type->list_active(source, error)))
         return NULL;
     bool sweep = needs_sweep(&poll, time.now);
-    if (!read_started_from(&poll, sweep ? cursor->floor : cursor->from, error) || !fetch_awaited(&poll, error) ||
+    if (!read_from(&poll, sweep ? cursor->floor : cursor->from, error) || !fetch_awaited(&poll, error) ||
         !fetch_old_strangers(&poll, error))
         return NULL;
     GPtrArray *lines = conclude(&poll, error);

@@ -1,10 +1,10 @@
 // Where events come from: the runs of jobs, or the updates of a pipeline. Both are called runs here.
 #pragma once
 
-#include "api/api.h"
+#include "api/job_runs.h"
 #include "watch/cursor.h"
 
-#define SOURCE_PAGE 24
+#define SOURCE_PAGE RUNS_PAGE
 
 typedef struct {
     EventKind kind;
@@ -28,7 +28,8 @@ typedef struct {
     cJSON *(*list_recent)(const Source *source, ServerTime *time, GError **error);
     // NULL where a run that is going is always among the recent ones.
     cJSON *(*list_active)(const Source *source, GError **error);
-    cJSON *(*list_started_from)(const Source *source, Millis from, GError **error);
+    // Those that started then or later and, where the server's order allows, those that ended then or later.
+    cJSON *(*list_from)(const Source *source, Millis from, GError **error);
     cJSON *(*get)(const Source *source, const char *id, GError **error);
     // False if it is not one of the runs that are watched.
     bool (*sight)(const Source *source, const cJSON *run, Sighting *sighting);

@@ -12,6 +12,7 @@
 #define FORMAT "databricks-run watch"
 #define FORMAT_VERSION 1
 #define SIZE_LIMIT (1024 * MEGABYTE)
+#define FAILURES_IN_TURN 8
 
 const char *const outlet_names[OUTLETS] = {"print", "exec", "post"};
 
@@ -28,6 +29,12 @@ static bool check_identity(const State *state, const cJSON *document, GError **e
                 state->host);
 }
 
+static void drop_oldest(State *state, Outlet outlet)
+{
+    g_free(g_queue_pop_head(&state->pending[outlet]));
+    state->failures[outlet] = 0;
+}
+
 // Each line after the first names the outlet through which one event has gone. The last may have been cut short.
 static void drop_sent(State *state, const char *lines)
 {
@@ -35,7 +42,7 @@ static void drop_sent(State *state, const char *lines)
         g_autofree char *name = g_strstrip(g_strndup(lines, (gsize)(end - lines)));
         for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
             if (streq(name, outlet_names[outlet]))
-                g_free(g_queue_pop_head(&state->pending[outlet]));
+                drop_oldest(state, outlet);
     }
 }
 
@@ -52,6 +59,8 @@ bool state_parse(State *state, const char *text, GError **error)
     cursor_free(state->cursor);
     state->cursor = cursor;
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++) {
+        state->failures[outlet] =
+            (int)CLAMP(json_int(json_get(document, "failures"), outlet_names[outlet]), 0, FAILURES_IN_TURN);
         const cJSON *event;
         cJSON_ArrayForEach (event, json_get(json_get(document, "pending"), outlet_names[outlet]))
             g_queue_push_tail(&state->pending[outlet], json_print(event));
@@ -124,7 +133,9 @@ static cJSON *state_to_json(const State *state)
     json_set_text(document, "subject", state->subject);
     json_set(document, "cursor", cursor_to_json(state->cursor));
     cJSON *pending = json_set(document, "pending", cJSON_CreateObject());
+    cJSON *failures = json_set(document, "failures", cJSON_CreateObject());
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++) {
+        json_set_int(failures, outlet_names[outlet], state->failures[outlet]);
         cJSON *events = json_set(pending, outlet_names[outlet], cJSON_CreateArray());
         for (const GList *link = state->pending[outlet].head; link; link = link->next)
             cJSON_AddItemToArray(events, cJSON_CreateRaw(link->data));
@@ -147,9 +158,17 @@ bool state_save(State *state, GError **error)
     return state->file >= 0 || file_fail(error, "write", state->path);
 }
 
+bool state_failed(State *state, Outlet outlet, GError **error)
+{
+    state->failures[outlet] = MIN(state->failures[outlet] + 1, FAILURES_IN_TURN);
+    if (state->failures[outlet] == FAILURES_IN_TURN)
+        g_queue_push_tail(&state->pending[outlet], g_queue_pop_head(&state->pending[outlet]));
+    return state_save(state, error);
+}
+
 bool state_sent(State *state, Outlet outlet, GError **error)
 {
-    g_free(g_queue_pop_head(&state->pending[outlet]));
+    drop_oldest(state, outlet);
     if (!state->path)
         return true;
     g_autofree char *line = g_strconcat(outlet_names[outlet], "\n", NULL);

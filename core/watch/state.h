@@ -11,6 +11,7 @@ typedef struct {
     char *host, *subject;
     Cursor *cursor;
     GQueue pending[OUTLETS]; // lines of JSON (char *), oldest first
+    int failures[OUTLETS];   // deliveries that have failed in a row
     char *path;              // NULL if it is not kept
     Fd lock, file;
     bool appended; // since it was last saved
@@ -25,5 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 bool state_parse(State *state, const char *text, GError **error);
 // Replaces the file in one step, so that the cursor never passes an event that is not pending.
 bool state_save(State *state, GError **error);
+// Counts a failure of an outlet's oldest event. After several in a row the event moves to the back, so that one which
+// the receiver will never take does not hold up the rest for ever.
+bool state_failed(State *state, Outlet outlet, GError **error);
 // Drops an outlet's oldest event, which has gone out. It costs one short append, so it can follow every event at once.
 bool state_sent(State *state, Outlet outlet, GError **error);

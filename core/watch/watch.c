@@ -15,7 +15,6 @@
 
 typedef struct {
     bool under_way;
-    int failures; // in a row
     Millis not_before;
 } Delivery;
 
@@ -51,16 +50,15 @@ static bool report(Watcher *watcher, const GPtrArray *lines, GError **error)
 static void retry_later(Watcher *watcher, Outlet outlet, const GError *failure)
 {
     Delivery *delivery = &watcher->deliveries[outlet];
-    Millis delay = MIN(SECOND << MIN(delivery->failures, 10), LONGEST_RETRY_DELAY);
+    Millis delay = MIN(SECOND << watcher->state->failures[outlet], LONGEST_RETRY_DELAY);
     bool again = watcher->watch->mode == WATCH_FOR_EVER && !watcher->stopping;
-    delivery->failures++;
     delivery->not_before = again ? clock_now() + delay : NEVER;
     g_autofree char *when = format_duration(delay);
     user_tell(watcher->user, TONE_WARNING, "--%s failed: %s%s%s", outlet_names[outlet], failure->message,
               again ? "; trying again in " : "", again ? when : "");
 }
 
-// Each outlet gets its events in order, so one that fails holds back those behind it, but not the other outlets.
+// Each outlet gets its events in order, so one that fails holds back those behind it for a while.
 static bool advance_delivery(Watcher *watcher, Outlet outlet, GError **error)
 {
     Courier *courier = watcher->watch->couriers[outlet];
@@ -77,9 +75,7 @@ static bool advance_delivery(Watcher *watcher, Outlet outlet, GError **error)
             break;
         if (failure)
             retry_later(watcher, outlet, failure);
-        else if (state_sent(watcher->state, outlet, error))
-            delivery->failures = 0;
-        else
+        if (!(failure ? state_failed : state_sent)(watcher->state, outlet, error))
             return false;
     }
     return true;

@@ -8,7 +8,7 @@
 
 typedef enum {
     WATCH_FOR_EVER,
-    WATCH_ONCE,   // one poll, and one attempt at each delivery
+    WATCH_ONCE,   // one poll, and deliveries until one fails
     WATCH_SAMPLE, // the same, but with the most recent events instead of the new ones
 } WatchMode;
 

@@ -139,6 +139,13 @@ def test_a_missing_grant_is_named(cli, workspace):
     cli("files", "delete", PATH).expect(3, "This needs WRITE VOLUME")
 
 
+def test_deleting_survives_a_lost_reply_but_a_missing_file_is_an_error(cli, workspace, files):
+    workspace.inject([faults.error(503), faults.lost_reply], "DELETE fs/files/*")
+    cli("files", "delete", PATH).expect(0, "Deleted")
+    assert files == {}
+    cli("files", "delete", PATH).expect(3, "not found")
+
+
 def test_deleting_asks_on_a_terminal(cli, files):
     for reply, code in (("n\n", 3), ("\x03", 130), ("y\n", 0)):
         assert PATH in files

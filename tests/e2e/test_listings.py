@@ -65,6 +65,19 @@ def test_a_name_that_matches_twice_lists_both_and_changes_nothing(cli, workspace
     assert workspace.requests("POST *") == []
 
 
+def test_an_empty_name_matches_nothing(cli, workspace):
+    workspace.jobs.add("")
+    cli("jobs", "run", "").expect(2, "empty")
+    assert workspace.requests() == []
+
+
+def test_the_run_of_a_for_each_task_has_all_its_iterations_and_its_task_once(cli, workspace):
+    run = {"run_id": 7, "tasks": [{"task_key": "loop"}]}
+    pages = [{**run, "iterations": [{"run_id": 8}], "next_page_token": "2"}, {**run, "iterations": [{"run_id": 9}]}]
+    workspace.inject([faults.reply(200, page) for page in pages], "runs/get")
+    assert cli("runs", "get", 7, "--json").expect(0).json == {**run, "iterations": [{"run_id": 8}, {"run_id": 9}]}
+
+
 def test_a_page_of_another_workspace_is_refused(cli, workspace, new_workspace):
     other, job = new_workspace(), workspace.jobs.add("nightly")
     cli("jobs", "run", f"{other.url}/jobs/{job.id}").expect(2, f"is not a page of {workspace.url}")

@@ -150,6 +150,13 @@ def test_a_result_past_the_inline_limit_needs_one_execution(cli, workspace):
     assert len(workspace.sql.statements) == 1
 
 
+def test_a_workspace_that_has_links_turned_off_gives_the_rows_itself(cli, workspace, numbers):
+    refusal = faults.error(400, "BAD_REQUEST", "The EXTERNAL_LINKS disposition is disabled.")
+    workspace.inject(refusal, EXECUTE)
+    assert cli("sql", "SELECT 1", "--format", "csv").expect(0).out == numbers
+    assert [statement.inline for statement in workspace.sql.statements] == [True]
+
+
 def test_an_expired_link_is_renewed(cli, workspace, numbers):
     workspace.before(lambda request: workspace.sql.links.clear(), "cloud-storage/results", skip=2)
     assert cli("sql", "SELECT 1", "--format", "csv").expect(0).out == numbers

@@ -136,6 +136,26 @@ def test_runs_that_are_listed_late_are_reported(workspace, job, poll):
     assert told(poll()) == [("runSucceeded", late.id), ("runSucceeded", old.id)]
 
 
+def test_a_long_run_that_was_never_seen_going_is_found_behind_pages_of_later_ones(workspace, job, poll):
+    long = workspace.runs.record(job_id=job.id, start_time=now(workspace) - 2 * DAY, listed=False)
+    poll()
+    long.finish()
+    burst(workspace, job, 40)
+    assert len(told(poll())) == 40
+    workspace.runs.reveal(long)
+    assert told(poll()) == [("runSucceeded", long.id)]
+    assert poll() == ""
+
+
+def test_a_listing_in_another_order_hides_nothing(workspace, job, poll):
+    workspace.runs.order = lambda run: -run.created
+    for index in range(1, 60):
+        workspace.runs.record(job_id=job.id, end_time=now(workspace) - index * DAY)
+    poll()
+    run = ended_run(workspace, job)
+    assert told(poll()) == [("runSucceeded", run.id)]
+
+
 def test_more_than_a_thousand_runs_between_polls_and_then_a_cheap_idle_poll(workspace, job, poll):
     poll()
     runs = burst(workspace, job, 1100)
@@ -148,7 +168,7 @@ def test_more_than_a_thousand_runs_between_polls_and_then_a_cheap_idle_poll(work
 def test_a_run_hidden_by_shifting_pages_is_found_in_the_same_poll(workspace, job, poll):
     poll()
     runs = burst(workspace, job, 60)
-    workspace.after(lambda _: workspace.runs.all.remove(runs[-1]), when=lambda r: "start_time_from" in r.query)
+    workspace.before(lambda _: workspace.runs.all.remove(runs[-1]), when=lambda r: "page_token" in r.query)
     assert told(poll()) == [("runSucceeded", run.id) for run in runs]
 
 
@@ -238,6 +258,16 @@ def test_an_outage_is_waited_out(cli, workspace, job):
     process.wait_for("waiting for the workspace")
     outage.end()
     process.wait_for("The workspace is back")
+    assert process.wait_until(lambda: told(process.out)) == [("runSucceeded", run.id)]
+
+
+def test_a_restart_during_an_outage_waits_too(cli, workspace, job, poll, state):
+    poll("--job", "nightly")
+    run = ended_run(workspace, job)
+    outage = workspace.outage()
+    process = cli.start("watch", "--job", "nightly", "--state", state, "--interval", 1)
+    process.wait_for("waiting for the workspace")
+    outage.end()
     assert process.wait_until(lambda: told(process.out)) == [("runSucceeded", run.id)]
 
 

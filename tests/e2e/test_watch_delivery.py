@@ -73,6 +73,17 @@ def test_a_failed_delivery_is_kept_for_the_next_run_and_repeats_nothing_else(cli
     assert events(contents(cli.cwd / "got")) == receiver.accepted == events(first.out)
 
 
+def test_an_event_that_is_never_taken_makes_way_and_is_kept(cli, workspace, job, watch, receiver):
+    refused, *others = [ended_run(workspace, job) for _ in range(3)]
+    receiver.answer = lambda request: Response(422 if str(refused.id).encode() in request.body else 200)
+    for _ in range(8):
+        cli(*watch, "--once", "--post", receiver.url).expect(1, "keeps 3 undelivered")
+    cli(*watch, "--once", "--post", receiver.url).expect(1, "keeps 1 undelivered")
+    receiver.answer = lambda request: Response(200)
+    cli(*watch, "--once", "--post", receiver.url).expect(0)
+    assert [event["run"]["id"] for event in receiver.accepted] == [run.id for run in (*others, refused)]
+
+
 def test_a_command_that_hangs_holds_up_nothing_and_is_killed_with_its_children(cli, workspace, job, watch):
     first = ended_run(workspace, job)
     hang = "if mkfifo alive; then sleep 600 > alive & wait; else cat >> got; fi"

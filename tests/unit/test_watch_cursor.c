@@ -109,7 +109,7 @@ static cJSON *list_active(const Source *source, GError **error)
     return list((World *)source, 0, true, G_MAXUINT, error);
 }
 
-static cJSON *list_started_from(const Source *source, Millis from, GError **error)
+static cJSON *list_from(const Source *source, Millis from, GError **error)
 {
     return list((World *)source, from, false, G_MAXUINT, error);
 }
@@ -145,7 +145,7 @@ static bool describe(const Source *source, GPtrArray *events, GError **error)
 }
 
 static const SourceType simulated = {
-    {"start", "end", "end"}, list_recent, list_active, list_started_from, get, sight, describe};
+    {"start", "end", "end"}, list_recent, list_active, list_from, get, sight, describe};
 
 static World world_new(guint32 seed)
 {

@@ -114,6 +114,7 @@ class Runs(Service):
         self.default = Behaviour()
         self.next_ids = []  # for the next runs, instead of fresh ones
         self.listing_delay = 0  # how long a new run stays out of runs/list
+        self.order = lambda run: run.created if run.active else run.ended  # of runs/list, descending
         self._scripts = []
         self._by_id = {}
         self._by_token = {}
@@ -262,10 +263,10 @@ class Runs(Service):
         query = request.query
         if query.get("active_only") and query.get("completed_only"):
             raise Violation("active_only and completed_only cannot both be set")
-        if not 0 <= query.get("limit", 0) <= 25:
-            raise Violation(f"Invalid limit {query['limit']} - it has to be no greater than 25")
+        if not 0 <= query.get("limit", 0) < 25:
+            raise Violation(f"Invalid limit {query['limit']} - it has to be less than 25")
         runs = [run for run in self.all if self._is_listed(run, query)]
-        runs.sort(key=lambda run: run.created if run.active else run.ended, reverse=True)
+        runs.sort(key=self.order, reverse=True)
         runs, token = page(request, runs, min(query.get("limit", 20) or 25, self.workspace.page_size))
         documents = [run_document(run) for run in runs]
         if query.get("expand_tasks"):
