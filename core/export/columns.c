@@ -11,11 +11,13 @@
 #define NOT_IN_NAMES " ,;{}()=."
 
 // The kinds of value that a column has held.
-enum { BOOLEAN = 1, INTEGER = 2, LONG_INTEGER = 4, FRACTION = 8, TIME = 16, TEXT = 32 };
+enum { BOOLEAN = 1, INTEGER = 2, LONG_INTEGER = 4, FRACTION = 8, TEXT = 16 };
 
 typedef struct {
     char *name;
     int kinds;
+    bool named_as_time;
+    bool has_time, has_no_time; // a value that reads as a time, and one that does not
 } Column;
 
 struct Columns {
@@ -62,6 +64,39 @@ static GDateTime *time_in(const char *text)
     return time ? g_date_time_to_utc(time) : NULL;
 }
 
+// The same for seconds or milliseconds since 1970. Only the years 2001 to 2286 count, which tells the two apart.
+static GDateTime *time_after_epoch(const char *digits)
+{
+    double number = g_ascii_strtod(digits, NULL);
+    double micros = number * (number < 1e12 ? 1e6 : 1e3);
+    if (micros < 1e15 || micros >= 1e16)
+        return NULL;
+    g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
+    return g_date_time_add(epoch, (GTimeSpan)(micros + 0.5));
+}
+
+static GDateTime *time_of(const Column *column, const cJSON *value)
+{
+    if (cJSON_IsString(value))
+        return time_in(value->valuestring);
+    return cJSON_IsRaw(value) && column->named_as_time ? time_after_epoch(value->valuestring) : NULL;
+}
+
+// Databricks gives 0 for a time that has not come yet.
+static bool is_blank_time(const Column *column, const cJSON *value)
+{
+    return cJSON_IsNull(value) || (column->named_as_time && cJSON_IsRaw(value) && streq(value->valuestring, "0"));
+}
+
+static bool is_named_as_time(const char *name)
+{
+    static const char *const endings[] = {"At", "_at", "Till", "Time", "_time", "Timestamp", "timestamp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(name, endings[i]))
+            return true;
+    return streq(name, "time");
+}
+
 static int kind_of_number(const char *digits)
 {
     gint64 number;
@@ -76,21 +111,16 @@ static int kind_of(const cJSON *value)
         return 0;
     if (cJSON_IsBool(value))
         return BOOLEAN;
-    if (cJSON_IsRaw(value))
-        return kind_of_number(value->valuestring);
-    g_autoptr(GDateTime) time = cJSON_IsString(value) ? time_in(value->valuestring) : NULL;
-    return time ? TIME : TEXT;
+    return cJSON_IsRaw(value) ? kind_of_number(value->valuestring) : TEXT;
 }
 
 // The narrowest type that loses nothing.
 static const char *type_of(const Column *column)
 {
     // A time that no record has yet, such as n8n's waitTill, should not change its type once one has it.
-    bool named_as_time = g_str_has_suffix(column->name, "At") || g_str_has_suffix(column->name, "_at") ||
-                         g_str_has_suffix(column->name, "Till");
     if (column->kinds == 0)
-        return named_as_time ? "TIMESTAMP" : "STRING";
-    if (column->kinds == TIME)
+        return column->named_as_time ? "TIMESTAMP" : "STRING";
+    if (column->has_time && !column->has_no_time)
         return "TIMESTAMP";
     if (column->kinds == BOOLEAN)
         return "BOOLEAN";
@@ -123,17 +153,23 @@ void columns_learn(Columns *columns, const cJSON *record)
         if (!column) {
             column = g_new0(Column, 1);
             column->name = claim_name(columns, value->string);
+            column->named_as_time = is_named_as_time(column->name);
             g_ptr_array_add(columns->in_order, column);
             g_hash_table_insert(columns->by_key, g_strdup(value->string), column);
         }
+        g_autoptr(GDateTime) time = time_of(column, value);
+        column->has_time |= time != NULL;
+        column->has_no_time |= !time && !is_blank_time(column, value);
         column->kinds |= kind_of(value);
     }
 }
 
 // One spelling, since Spark reads fewer than GLib does. It has microseconds only where they are needed.
-static cJSON *timestamp(const char *text)
+static cJSON *timestamp(const Column *column, const cJSON *value)
 {
-    g_autoptr(GDateTime) time = time_in(text);
+    g_autoptr(GDateTime) time = time_of(column, value);
+    if (!time)
+        return cJSON_CreateNull();
     g_autofree char *middle = g_date_time_format(time, "%m-%dT%H:%M:%S");
     int year = g_date_time_get_year(time), micros = g_date_time_get_microsecond(time);
     g_autofree char *full = micros % 1000 ? g_strdup_printf("%04d-%s.%06dZ", year, middle, micros)
@@ -147,7 +183,7 @@ static cJSON *cell(const Column *column, const cJSON *value)
     if (cJSON_IsNull(value))
         return cJSON_CreateNull();
     if (streq(type, "TIMESTAMP"))
-        return timestamp(value->valuestring);
+        return timestamp(column, value);
     if (!streq(type, "STRING") || cJSON_IsString(value))
         return cJSON_Duplicate(value, false);
     g_autofree char *json = json_print(value);

@@ -106,6 +106,21 @@ def test_standard_input_works_and_a_missing_page_is_pointed_out(cli, workspace):
     assert staged_rows(workspace) == ROWS
 
 
+def test_numbers_that_are_named_as_times_and_look_like_them_become_timestamps(workspace, export):
+    records = [
+        {"start_time": 1798882200250, "end_time": 0, "createdAt": 1798882200.5, "run_id": 1798882200250, "cpu_time": 7},
+        {"start_time": "2027-01-02T09:30:00Z", "end_time": 1798882200000, "createdAt": 1798882200, "cpu_time": 2e9},
+    ]
+    export(json.dumps(records)).expect(0)
+    types = "`start_time` TIMESTAMP, `end_time` TIMESTAMP, `createdAt` TIMESTAMP, `run_id` BIGINT, `cpu_time` DOUBLE"
+    assert types in statements(workspace)[-1]
+    at = "2027-01-02T09:30:00.{:03}Z".format
+    assert staged_rows(workspace) == [
+        {**records[0], "start_time": at(250), "end_time": None, "createdAt": at(500)},
+        {**records[1], "start_time": at(0), "end_time": at(0), "createdAt": at(0)},
+    ]
+
+
 def test_the_default_is_the_projects_run_history(bronze, workspace):
     bronze.set(catalog="ops", schema="monitoring")
     bronze.run("export", "--table", "runs").expect(2, "run history has no records")
