@@ -20,6 +20,7 @@ need() {
 }
 
 has_compiler() { echo '#include <stdio.h>' | ${CC:-cc} -E -; }
+has_certificates() { ! has apt-get || [ -s /etc/ssl/certs/ca-certificates.crt ]; }
 
 need_build_tools() {
     need 'gcc libc6-dev' gcc - has_compiler
@@ -32,6 +33,7 @@ need_build_tools() {
     need libyaml-dev libyaml-devel libyaml has_library yaml-0.1
     need libpcre2-dev pcre2-devel pcre2 has_library libpcre2-8
     need libmicrohttpd-dev libmicrohttpd-devel libmicrohttpd has_library libmicrohttpd
+    need ca-certificates - - has_certificates
     need python3 python3 python has python3
 }
 
@@ -71,7 +73,7 @@ conda_tools() {
         has $conda || continue
         say "Installing from conda-forge into $prefix: $*"
         rm -rf "$prefix"
-        $conda create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 || return
+        $conda create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
         echo "$*" >"$prefix/packages"
         return
     done
@@ -82,7 +84,7 @@ conda_tools() {
 build() {
     folder=$1
     shift
-    say "Building in $folder"
-    cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+    say "Building in $folder/, which takes a minute or so the first time"
+    log=$(cmake -S . -B "$folder" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" 2>&1) || die "$log"
     cmake --build "$folder" --parallel "$cores" >&2
 }
