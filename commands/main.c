@@ -4,7 +4,9 @@
 #include "cli/parse.h"
 #include "cli/signals.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 extern const Command run_command, deploy_command, diff_command, graph_command, attach_command, cancel_command,
     history_command, init_command, doctor_command, config_command, clusters_command, jobs_command, runs_command,
@@ -38,8 +40,17 @@ static bool dispatch(Cli *cli, GError **error)
     return true;
 }
 
+// A file or socket must not take the number of a closed standard stream, and with it the report.
+static void reserve_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_streams();
     // A closed pipe or a file at its size limit must not end us with a run under way.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -32,7 +32,7 @@ static char *resume_command(const Cli *cli)
     for (char **argument = cli->argv + 1; *argument; argument++) {
         bool plain = !(*argument)[strspn(*argument, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./=+:,@")];
         g_autofree char *quoted = plain ? g_strdup(*argument) : g_shell_quote(*argument);
-        if (streq(*argument, "--param"))
+        if (streq(*argument, "--param") && argument[1])
             argument++;
         else if (!g_str_has_prefix(*argument, "--param=") && !streq(*argument, "--resume"))
             g_string_append_printf(command, " %s", quoted);

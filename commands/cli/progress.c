@@ -23,7 +23,7 @@ static Millis age_of(const Task *task)
     Millis began = task->submitted_at;
     FOR_EACH (const Task, need, task->needs)
         began = MAX(began, need->finished_at);
-    return clock_epoch() - began;
+    return MAX(clock_epoch() - began, 0);
 }
 
 static bool is_to_come(Status status)

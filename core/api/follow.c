@@ -4,8 +4,8 @@
 
 // The budget is a poll every half second, and every second once the work is this old.
 #define YOUTH (2 * MINUTE)
-// Polls in a row that the workspace may refuse before contact counts as lost.
-#define MOST_REFUSALS 3
+// Polls in a row that may be refused before contact counts as lost. A VPN that reconnects causes a few.
+#define MOST_REFUSALS 10
 
 struct Follower {
     Api *api;

@@ -18,9 +18,12 @@ const char *run_state(const cJSON *run)
 {
     if (!run_has_ended(run))
         return life_cycle(run);
-    if (json_get(run, "state"))
+    if (json_get(run, "state.life_cycle_state"))
         return json_text_or(run, "state.result_state", life_cycle(run));
     const char *code = json_text_or(run, "status.termination_details.code", life_cycle(run));
+    // Here only the message tells the time limit from the platform's other reasons to cancel.
+    if (streq(code, "CANCELED") && strstr(json_text_or(run, "status.termination_details.message", ""), "timed out"))
+        return "TIMEDOUT";
     return streq(code, "USER_CANCELED") ? "CANCELED" : code;
 }
 

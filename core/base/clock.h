@@ -10,6 +10,8 @@ typedef gint64 Millis;
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define NEVER G_MAXINT64
+// In the year 5138. What is read from outside is kept below it, so that sums can't overflow.
+#define LAST_MOMENT ((Millis)100000000000000)
 
 Millis clock_now(void);
 Millis clock_epoch(void);

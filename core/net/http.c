@@ -32,7 +32,7 @@ struct Call {
     GError *error;
     Millis not_before, failing_since;
     int failures, stalls;
-    bool done, renewed, in_doubt, announced;
+    bool done, renewed, in_doubt, insists, announced;
 };
 
 void http_keep_secret(Http *http, const char *secret)
@@ -107,6 +107,14 @@ static Millis delay_before_retry(const Call *call)
     return MAX(wanted, backoff + g_random_int_range(0, (gint32)backoff / 4));
 }
 
+static Millis patience_of(const Call *call)
+{
+    if (call->insists && call->in_doubt)
+        return PATIENCE_LONG;
+    Millis usual = call->request.patience ? call->request.patience : call->http->patience;
+    return MAX(usual, call->reply.status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
+}
+
 // Decides what follows a failed attempt: a new token, another try, or the end.
 static void recover(Call *call)
 {
@@ -128,12 +136,13 @@ static void recover(Call *call)
     call->failing_since = call->failures ? call->failing_since : now;
     call->not_before = now + delay_before_retry(call);
     call->failures++;
+    Millis patience = patience_of(call);
+    // The server's own delay or one silent attempt must not use up all the tries.
+    bool early = call->failures < 3 && call->stalls < 2;
+    bool worth_it = call->not_before - call->failing_since <= (early ? MAX(patience, MINUTE) : patience);
+    // A delay that this call won't sit out must not hold up the others either.
     if (status == 429 && request->pace)
-        pace_back_off(request->pace, call->not_before);
-    Millis patience =
-        MAX(request->patience ? request->patience : http->patience, status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
-    // The server's own delay and one slow attempt must not use up all the tries.
-    bool worth_it = call->not_before - call->failing_since <= (call->failures < 3 ? MAX(patience, MINUTE) : patience);
+        pace_back_off(request->pace, worth_it ? call->not_before : now);
     if (!may_resend || !passing || !worth_it) {
         finish(call);
     } else if (!call->announced && now - call->failing_since > PATIENCE_SHORT) {
@@ -175,6 +184,14 @@ static bool has_stalled(Call *call)
     bool stalled = loop_due(call->http->loop, call->transfer->last_activity + allowed * clock_speed());
     call->stalls += stalled;
     return stalled;
+}
+
+static void abandon(Call *call)
+{
+    end_transfer(call);
+    if (!call->error)
+        g_set_error_literal(&call->error, ERROR_DOMAIN, ERROR_UNREACHABLE, "no answer in time");
+    finish(call);
 }
 
 static bool may_begin(const Call *call)
@@ -219,6 +236,8 @@ static void pump(void *self)
         Call *call = link->data;
         if (call->transfer && (call->transfer->done || has_stalled(call)))
             conclude_attempt(call);
+        else if (call->request.deadline && loop_due(http->loop, call->request.deadline))
+            abandon(call);
     }
     // After an interruption nothing leaves until the caller has decided what still should.
     for (GList *link = http->calls.head; link && !loop_interrupted(http->loop, NULL);) {
@@ -326,6 +345,11 @@ const Reply *call_reply(const Call *call)
 bool call_in_doubt(const Call *call)
 {
     return call->in_doubt;
+}
+
+void call_insist(Call *call)
+{
+    call->insists = true;
 }
 
 void call_stop_retrying(Call *call)

@@ -22,7 +22,7 @@ void http_set_patience(Http *http, Millis patience);
 void http_keep_secret(Http *http, const char *secret);
 char *http_redact(const Http *http, const char *text);
 
-// Copies the request, except for its files and what follows `patience`.
+// Copies the request, except for its files and what follows `deadline`.
 Call *http_start(Http *http, const Request *request);
 // Abandons the call if it is still going.
 void call_free(Call *call);
@@ -38,5 +38,7 @@ cJSON *call_json(Call *call, GError **error);
 const Reply *call_reply(const Call *call);
 // Whether an attempt that failed may nevertheless have taken effect.
 bool call_in_doubt(const Call *call);
+// The call starts work: once it may have arrived, it is worth PATIENCE_LONG to learn whether it has.
+void call_insist(Call *call);
 // Lets an attempt in flight finish, but makes no other.
 void call_stop_retrying(Call *call);

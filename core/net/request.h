@@ -28,6 +28,7 @@ typedef struct {
     bool once;        // never sent again, whatever happens
     Millis slow;      // how long the server may rightly take to answer, if that is more than a few seconds
     Millis patience;  // how long to keep trying, if not as long as other calls
+    Millis deadline;  // for what the caller can do without: when to give up, whatever the server says; or 0
     Authorizer *authorizer;
     const char *credential_origin; // to name when it is refused
     Pace *pace;

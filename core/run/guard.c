@@ -17,6 +17,8 @@ static bool refuse(const Task *task, const char *id, const char *more, GError **
 bool guard_against_orphans(const Context *context, Engine *engine, const History *history, const Invocation *invocation,
                            GError **error)
 {
+    if (!guard_against_neighbours(history, invocation, error)) // their runs are no orphans
+        return false;
     g_autoptr(Invocation) suspects = invocation_new();
     FOR_EACH (const Task, task, invocation->tasks) {
         const cJSON *attempt = index_attempt(history->index, invocation->place, task->path);

@@ -192,7 +192,7 @@ void history_unlock(History *history)
 Journal *history_begin(History *history, Invocation *invocation, GError **error)
 {
     // Ids sort by time: 20270102-093000-250, and three random digits.
-    Millis now = clock_epoch();
+    Millis now = invocation->started_at + invocation->lead;
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(now / SECOND);
     g_autofree char *seconds = g_date_time_format(time, "%Y%m%d-%H%M%S");
     invocation->id = g_strdup_printf("%s-%03d%03x", seconds, (int)(now % SECOND), g_random_int_range(0, 4096));

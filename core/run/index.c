@@ -106,9 +106,18 @@ void index_add(Index *index, const Invocation *invocation, bool live)
         json_set_text(latest, "id", invocation->id);
         json_set_int(latest, "planned_at", invocation->planned_at);
     }
-    FOR_EACH (const Task, task, invocation->tasks)
+    Millis moment = MAX(invocation->started_at + invocation->lead, invocation->planned_at);
+    FOR_EACH (const Task, task, invocation->tasks) {
+        moment = MAX(moment, MAX(task->submitted_at, task->finished_at));
         if (task->submitted_at)
             add_task(index, invocation, task);
+    }
+    json_set_int(latest, "moment", MAX(moment, index_moment(index)));
+}
+
+Millis index_moment(const Index *index)
+{
+    return CLAMP(json_int(g_hash_table_lookup(index->entries, "latest"), "moment"), 0, LAST_MOMENT);
 }
 
 const char *index_latest(const Index *index)

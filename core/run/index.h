@@ -14,6 +14,8 @@ void index_free(Index *index);
 // Adding an invocation again, as it goes on, is fine.
 void index_add(Index *index, const Invocation *invocation, bool live);
 
+// The latest moment on record.
+Millis index_moment(const Index *index);
 // The id of the invocation that was last given a plan, or NULL.
 const char *index_latest(const Index *index);
 // The id of the one that --resume continues, or NULL; *open says whether some of it may be running.

@@ -31,6 +31,11 @@ void invocation_free(Invocation *invocation)
     g_free(invocation);
 }
 
+Millis invocation_now(const Invocation *invocation)
+{
+    return clock_epoch() + invocation->lead;
+}
+
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status))
 {
     guint count = 0;

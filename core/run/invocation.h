@@ -10,6 +10,8 @@ typedef struct {
     char *scope;       // the layers, "pipeline" or the notebooks
     cJSON *parameters; // from the command line
     Millis started_at, planned_at, duration;
+    // How far the record was ahead of the clock, which is added so that later work never seems to be earlier.
+    Millis lead;
     // It began while its predecessor might still have been running, and replaces that one only once it has a plan.
     bool defers;
 
@@ -27,6 +29,8 @@ Invocation *invocation_new(void);
 void invocation_free(Invocation *invocation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)
 
+// The moment to record, since the epoch.
+Millis invocation_now(const Invocation *invocation);
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status));
 // The tasks by name.
 GHashTable *invocation_index(const Invocation *invocation);

@@ -80,6 +80,8 @@ static bool take_up_earlier(Invoker *self, GError **error)
         return false;
     }
     self->invocation->id = g_strdup(id);
+    // If it never had a plan, --changed has yet to choose.
+    self->options.selection.with_upstream = self->options.changed && self->earlier->tasks->len == 0;
     self->parameters = resume_parameters(self->earlier, self->options.overrides.parameters, error);
     self->options.overrides.parameters = self->parameters;
     return self->parameters != NULL;
@@ -94,6 +96,7 @@ static bool open_record(Invoker *self, GError **error)
     History *history = self->history = history_new(project, self->context->user, !self->options.dry_run);
     if (!history_lock(history, error))
         return false;
+    self->invocation->lead = MAX(index_moment(history->index) + 1 - self->invocation->started_at, 0);
     bool ok = true;
     if (self->options.resume)
         ok = take_up_earlier(self, error);
@@ -123,10 +126,10 @@ static bool plan(Invoker *self, GError **error)
         return made != NULL;
     FOR_EACH (Task, task, invocation->tasks)
         task->usual = index_usual(self->history->index, invocation->place, task->path);
-    if (self->options.resume)
-        return resume(self, error);
-    if (self->options.changed)
+    if (self->options.selection.with_upstream)
         reuse_unchanged(invocation, made, self->sources, self->history->index);
+    else if (self->options.resume)
+        return resume(self, error);
     return true;
 }
 
@@ -138,7 +141,8 @@ static bool check(Invoker *self, GError **error)
     FOR_EACH (Task, task, invocation->tasks)
         if (task->status != STATUS_REUSED)
             g_ptr_array_add(to_run, task);
-    if ((self->options.single_run && !check_single_run(&self->options, to_run, error)) ||
+    if (!(self->options.single_run ? check_single_run(&self->options, to_run, error)
+                                   : check_separate_runs(to_run, error)) ||
         (self->journal && !guard_against_orphans(self->context, engine, self->history, invocation, error)) ||
         !engine->check(engine, to_run, error))
         return false;
@@ -154,7 +158,7 @@ static bool claim(Invoker *self, GError **error)
 {
     if (!self->journal)
         return true;
-    self->invocation->planned_at = clock_epoch();
+    self->invocation->planned_at = invocation_now(self->invocation);
     self->claimed = history_lock(self->history, error) &&
                     guard_against_neighbours(self->history, self->invocation, error) &&
                     journal_write_plan(self->journal, self->invocation, error);
@@ -208,7 +212,7 @@ static void close_record(Invoker *self, const GError *error)
     } else if ((self->claimed || !self->earlier) && !journal_write_end(self->journal, invocation, &cause)) {
         user_tell(self->context->user, TONE_WARNING, "%s", cause->message);
     }
-    if (self->options.dry_run)
+    if (self->options.dry_run || error_is(error, ERROR_CONFIG))
         return;
     g_autofree char *summary = invocation_summary(invocation);
     opslog_append(self->context->settings, self->context->user, self->options.role, "RUN", summary, !error);

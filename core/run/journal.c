@@ -67,6 +67,7 @@ Journal *journal_create(const char *path, const Invocation *invocation, GError *
     json_set_text(record, "begin.scope", invocation->scope);
     json_set(record, "begin.parameters", cJSON_Duplicate(invocation->parameters, true));
     json_set_int(record, "begin.started_at", invocation->started_at);
+    json_set_int(record, "begin.lead", invocation->lead);
     json_set(record, "begin.defers", cJSON_CreateBool(invocation->defers));
     if (!write_line(journal, record, false, error))
         return NULL;
@@ -83,7 +84,8 @@ static bool read_begin(Invocation *invocation, const cJSON *begin)
     text_assign(&invocation->selection, json_text(begin, "selection"));
     text_assign(&invocation->scope, json_text(begin, "scope"));
     invocation->parameters = cJSON_Duplicate(json_get(begin, "parameters"), true);
-    invocation->started_at = json_int(begin, "started_at");
+    invocation->started_at = CLAMP(json_int(begin, "started_at"), 0, LAST_MOMENT);
+    invocation->lead = CLAMP(json_int(begin, "lead"), 0, LAST_MOMENT);
     invocation->defers = json_true(begin, "defers");
     return invocation->id && invocation->place && invocation->selection && invocation->scope &&
            cJSON_IsObject(invocation->parameters);

@@ -125,3 +125,14 @@ bool check_single_run(const RunOptions *options, const GPtrArray *tasks, GError 
                     flag);
     return true;
 }
+
+bool check_separate_runs(const GPtrArray *tasks, GError **error)
+{
+    g_autoptr(GHashTable) tokens = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Task, task, tasks)
+        if (task->status == STATUS_PLANNED && task->token && !g_hash_table_add(tokens, task->token))
+            return fail(error, ERROR_USAGE,
+                        "the command died while it was submitting a single run, and only that can be sent again "
+                        "safely. Add --single-run.");
+    return true;
+}

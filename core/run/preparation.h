@@ -13,3 +13,5 @@ Plan *plan_tasks(const Context *context, const RunOptions *options, Engine *engi
                  Sources **sources, GError **error);
 // Refuses what a single run can't honour.
 bool check_single_run(const RunOptions *options, const GPtrArray *tasks, GError **error);
+// Refuses to split up a single run that is being resumed and may exist: its token stands for all of its notebooks.
+bool check_separate_runs(const GPtrArray *tasks, GError **error);

@@ -171,7 +171,10 @@ bool recovery_cancel(const Context *context, const RunOptions *options, History 
     g_autoptr(Journal) journal = take_over(context, history, id, clock_now() + OWNER_PATIENCE, invocation, &cause);
     if (error_is(cause, ERROR_CONFLICT))
         return fail(error, ERROR_UNKNOWN, "the command that is running %s does not respond: end it, and try again", id);
-    if (!journal || !recover(context, options, journal, invocation, RUNNER_CANCEL, &cause))
-        return fail_with(error, &cause);
-    return !invocation_count(invocation, status_is_open) || invocation_verdict(invocation, error);
+    if (journal)
+        recover(context, options, journal, invocation, RUNNER_CANCEL, &cause);
+    g_autoptr(GError) open = NULL;
+    if (invocation_count(invocation, status_is_open) && !invocation_verdict(invocation, &open))
+        error_append(&cause, "%s", open->message);
+    return cause ? fail_with(error, &cause) : !open || fail_with(error, &open);
 }

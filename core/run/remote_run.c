@@ -16,6 +16,7 @@ struct RemoteRun {
     Run *run;
     Call *submit;
     GError *submit_error;
+    bool in_doubt; // what this process sent may have arrived
     RunSearch *search;
     Follower *follower;
     Millis url_due;
@@ -28,9 +29,11 @@ RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body)
 {
     RemoteRun *remote = g_new(RemoteRun, 1);
     *remote = (RemoteRun){api, run, .outputs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free)};
-    if (body)
-        remote->submit =
-            api_start(api, &(Request){"POST", "/api/2.2/jobs/runs/submit", .json = body, .resend_safe = true});
+    if (!body)
+        return remote;
+    Request request = {"POST", "/api/2.2/jobs/runs/submit", .json = body, .resend_safe = true};
+    request.patience = run->inherited ? PATIENCE_LONG : 0;
+    call_insist(remote->submit = api_start(api, &request));
     return remote;
 }
 
@@ -47,9 +50,6 @@ void remote_run_free(RemoteRun *remote)
 static void advance_submit(RemoteRun *remote)
 {
     Run *run = remote->run;
-    bool in_doubt = run->inherited || call_in_doubt(remote->submit);
-    if (in_doubt)
-        http_set_patience(remote->api->http, PATIENCE_LONG);
     if (run->stop)
         call_stop_retrying(remote->submit);
     if (!call_done(remote->submit))
@@ -59,10 +59,11 @@ static void advance_submit(RemoteRun *remote)
     g_autoptr(cJSON) reply = call_json(submit, &cause);
     if ((run->id = json_int(reply, "run_id")))
         return;
+    remote->in_doubt = reply || call_in_doubt(submit);
     if (reply)
         g_set_error_literal(&cause, ERROR_DOMAIN, ERROR_UNREACHABLE, "the reply names no run");
     g_prefix_error(&cause, "cannot submit the run: ");
-    if (!in_doubt && !reply)
+    if (!remote->in_doubt && !run->inherited)
         run_close(run, STATUS_SKIPPED, g_steal_pointer(&cause));
     else if (!run->stop && !reply && error_is(cause, ERROR_UNREACHABLE))
         run_close(run, STATUS_UNKNOWN, g_steal_pointer(&cause));
@@ -80,7 +81,7 @@ static void advance_search(RemoteRun *remote)
     if (run_search_advance(remote->search, &run->id, &cause) || remote->submit)
         return;
     // Not finding it proves nothing about a submit that has only just got lost.
-    bool absent = error_is(cause, ERROR_NOT_FOUND) && !error_is(remote->submit_error, ERROR_UNREACHABLE);
+    bool absent = error_is(cause, ERROR_NOT_FOUND) && !remote->in_doubt;
     run_close(run, absent ? STATUS_SKIPPED : STATUS_UNKNOWN,
               remote->submit_error ? g_steal_pointer(&remote->submit_error) : g_steal_pointer(&cause));
 }
@@ -94,15 +95,25 @@ static Status verdict(const Run *run, const cJSON *status)
         return STATUS_TIMED_OUT;
     if (streq(state, "CANCELED"))
         return run->stop ? run->stop : STATUS_CANCELED;
-    return text_in(state, "UPSTREAM_FAILED UPSTREAM_CANCELED") && run->tasks->len > 1 ? STATUS_SKIPPED : STATUS_FAILED;
+    return STATUS_FAILED;
+}
+
+// By the workspace's clock where it gives both times, else by ours.
+static void time_task(Task *task, const cJSON *judged)
+{
+    Millis end = json_int(judged, "end_time");
+    if (!task->started_at || end < task->started_at) {
+        task->started_at = task->started_at ? task->started_at : task->submitted_at;
+        end = clock_epoch();
+    }
+    task->duration = CLAMP(end - task->started_at, 0, 1000 * HOUR);
 }
 
 // `judged` is the status that decides: the task's own or, where that says less, its run's.
 static void end_task(RemoteRun *remote, Task *task, const cJSON *judged, const cJSON *own)
 {
     task->status = verdict(remote->run, judged);
-    task->duration =
-        CLAMP(json_int(judged, "end_time"), task->started_at, task->started_at + 1000 * HOUR) - task->started_at;
+    time_task(task, judged);
     if (task->status == STATUS_TIMED_OUT) {
         text_assign(&task->error, "it did not end within its timeout");
         text_assign(&task->hint, "Allow more time with --timeout, or `timeout` in the overlay.");
@@ -120,22 +131,39 @@ static void end_task(RemoteRun *remote, Task *task, const cJSON *judged, const c
     }
 }
 
-static void update_task(RemoteRun *remote, Task *task, const cJSON *status, const cJSON *own)
+static void note_progress(Task *task, const cJSON *timed, const cJSON *own)
 {
-    bool alone = remote->run->tasks->len == 1 && cJSON_GetArraySize(json_get(status, "tasks")) <= 1;
-    bool own_ended = own && run_has_ended(own);
-    const cJSON *timed = alone ? status : own;
     if (timed && !text_in(run_state(timed), "BLOCKED WAITING"))
-        task->started_at = CLAMP(json_int(timed, "start_time"), 0, NEVER / 2);
+        task->started_at = CLAMP(json_int(timed, "start_time"), 0, LAST_MOMENT);
     text_assign(&task->waiting, own && text_in(run_state(own), "PENDING QUEUED") ? run_message(own) : NULL);
-    // Alone, it has succeeded only if its run has too. Among others, a failure may yet be followed by a new attempt.
-    if (remote->ended && (alone || !own_ended)) {
-        if (own_ended && run_succeeded(status) && !run_succeeded(own))
-            end_task(remote, task, own, own);
-        else if (alone || !run_succeeded(status))
-            end_task(remote, task, status, own);
-    } else if (!alone && own_ended && (remote->ended || run_succeeded(own))) {
-        end_task(remote, task, own, own);
+}
+
+// It has succeeded only if its run has too, unless our cancel came between the two endings.
+static void update_only_task(RemoteRun *remote, Task *task, const cJSON *status, const cJSON *own)
+{
+    note_progress(task, status, own);
+    bool own_decides =
+        run_has_ended(own) && (run_succeeded(own) ? remote->run->stop != STATUS_PLANNED : run_succeeded(status));
+    if (remote->ended)
+        end_task(remote, task, own_decides ? own : status, own);
+}
+
+// Only a success is final before the run has ended, since a failure may be followed by a new attempt.
+static void update_one_of_many(RemoteRun *remote, Task *task, const cJSON *status, const cJSON *own)
+{
+    note_progress(task, own, own);
+    if (!remote->ended && !run_succeeded(own))
+        return;
+    bool ended = run_has_ended(own);
+    if (!ended && run_succeeded(status)) {
+        task->status = STATUS_UNKNOWN;
+        text_assign(&task->error, "its run has succeeded, but does not say how this notebook ended");
+    } else if (text_in(run_state(own), "BLOCKED SKIPPED UPSTREAM_FAILED UPSTREAM_CANCELED") &&
+               !streq(run_state(status), "SKIPPED")) {
+        task->status = STATUS_SKIPPED;
+        task->started_at = 0;
+    } else {
+        end_task(remote, task, ended ? own : status, own);
     }
 }
 
@@ -146,11 +174,15 @@ static void take_status(RemoteRun *remote, const cJSON *status)
     remote->ended = run_has_ended(status);
     run->state = remote->ended ? run->state : RUN_ACTIVE;
     g_autoptr(GHashTable) latest = run_latest_tasks(status);
+    bool alone = run->tasks->len == 1 && g_hash_table_size(latest) <= 1;
     FOR_EACH (Task, task, run->tasks) {
         if (task->status != STATUS_SUBMITTED)
             continue;
         g_autofree char *key = task_key(task);
-        update_task(remote, task, status, g_hash_table_lookup(latest, key));
+        if (alone)
+            update_only_task(remote, task, status, g_hash_table_lookup(latest, key));
+        else
+            update_one_of_many(remote, task, status, g_hash_table_lookup(latest, key));
     }
 }
 
@@ -196,16 +228,14 @@ static void advance_follower(RemoteRun *remote)
     const cJSON *status;
     GError *cause = NULL;
     bool in_contact = follower_advance(remote->follower, &status, &cause);
-    // Only a status gives the run's URL, and it is needed most when none arrives.
-    if (!run->url && !status && (!in_contact || loop_due(remote->api->loop, remote->url_due)))
-        run->url = page_url(remote->api, "/#job/runs/%" G_GINT64_FORMAT, run->id);
-    if (!in_contact) {
-        run_close(run, STATUS_UNKNOWN, cause);
-        return;
-    }
     if (status)
         take_status(remote, status);
-    if (run->stop && !remote->ended && (status || loop_due(remote->api->loop, remote->cancel_at)))
+    // Only a status gives the run's URL, and it is needed most when none arrives.
+    if (!run->url && (status || !in_contact || loop_due(remote->api->loop, remote->url_due)))
+        run->url = page_url(remote->api, "/#job/runs/%" G_GINT64_FORMAT, run->id);
+    if (!in_contact)
+        run_close(run, STATUS_UNKNOWN, cause);
+    else if (run->stop && !remote->ended && (status || loop_due(remote->api->loop, remote->cancel_at)))
         follower_cancel(remote->follower);
 }
 
@@ -219,7 +249,6 @@ void remote_run_advance(RemoteRun *remote)
     if (run->id && !remote->ended)
         advance_follower(remote);
     g_hash_table_foreach_remove(remote->outputs, take_output, NULL);
-    // A task that the run never mentioned has not succeeded.
     if (remote->ended && g_hash_table_size(remote->outputs) == 0)
-        run_close(run, STATUS_SKIPPED, NULL);
+        run_close(run, STATUS_UNKNOWN, NULL);
 }

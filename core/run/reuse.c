@@ -16,8 +16,8 @@ cJSON *resume_parameters(const Invocation *earlier, const cJSON *given, GError *
             return fail_null(error, ERROR_USAGE, "invocation %s had no --param %s. " WITHOUT_RESUME, earlier->id,
                              parameter->string);
         if (cJSON_IsString(recorded) && !streq(recorded->valuestring, parameter->valuestring))
-            return fail_null(error, ERROR_USAGE, "invocation %s had --param %s=%s, not %s. " WITHOUT_RESUME,
-                             earlier->id, parameter->string, recorded->valuestring, parameter->valuestring);
+            return fail_null(error, ERROR_USAGE, "invocation %s had --param %s=%s. " WITHOUT_RESUME, earlier->id,
+                             parameter->string, recorded->valuestring);
     }
     g_autoptr(cJSON) parameters = cJSON_Duplicate(earlier->parameters, true);
     json_merge(parameters, given);
@@ -52,7 +52,7 @@ static void carry_over(Task *task, const Task *before, const Invocation *earlier
     // Another command may have done the work since.
     const cJSON *latest = index_attempt(index, earlier->place, task->path);
     if (!status_is_success(task->status) && is_success_like(latest, task) && needs_are_reused(task) &&
-        json_int(latest, "submitted_at") > MAX(task->submitted_at, earlier->started_at))
+        json_int(latest, "submitted_at") > MAX(task->submitted_at, earlier->started_at + earlier->lead))
         task_read_attempt(task, latest);
     if (status_is_success(task->status)) {
         task->status = STATUS_REUSED;

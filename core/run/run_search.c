@@ -9,13 +9,13 @@
 #define OUR_RUNS "/api/2.2/jobs/runs/list?run_type=SUBMIT_RUN&limit=24"
 // How far the server's clock may be from ours.
 #define CLOCK_SKEW (15 * MINUTE)
-// How long a submit may still be on its way when its sender is gone.
-#define SUBMIT_IN_TRANSIT SECOND
+// How long a submit may still be on its way, and then missing from the listings, when its sender is gone.
+#define SUBMIT_IN_TRANSIT (5 * SECOND)
 
 struct RunSearch {
     Api *api;
     char *token;
-    Millis submitted_at, next_try;
+    Millis submitted_at, began, next_try;
     Pager *pager;
     bool completed; // which of the two listings it is in; a run can only move from the first to the second
 };
@@ -23,7 +23,7 @@ struct RunSearch {
 RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at)
 {
     RunSearch *search = g_new(RunSearch, 1);
-    *search = (RunSearch){api, g_strdup(token), submitted_at};
+    *search = (RunSearch){api, g_strdup(token), MIN(submitted_at, clock_epoch()), clock_now()};
     return search;
 }
 
@@ -40,7 +40,7 @@ static Pager *start_listing(const RunSearch *search)
     url_add(url, search->completed ? "completed_only" : "active_only", "true");
     if (search->completed) {
         url_add_int(url, "start_time_from", MAX(search->submitted_at, CLOCK_SKEW) - CLOCK_SKEW);
-        url_add_int(url, "start_time_to", MIN(search->submitted_at, clock_epoch()) + PATIENCE_LONG + CLOCK_SKEW);
+        url_add_int(url, "start_time_to", search->submitted_at + PATIENCE_LONG + CLOCK_SKEW);
     }
     return pager_new(search->api, url->str, "runs", NULL);
 }
@@ -66,7 +66,7 @@ bool run_search_advance(RunSearch *search, gint64 *id, GError **error)
         loop_wake_at(search->api->loop, search->next_try);
         if (!ok)
             return false;
-        if (search->submitted_at < clock_epoch() - SUBMIT_IN_TRANSIT)
+        if (clock_now() - search->began > SUBMIT_IN_TRANSIT)
             return fail(error, ERROR_NOT_FOUND, "its submit never arrived");
     }
     return true;

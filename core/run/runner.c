@@ -8,6 +8,8 @@
 
 // How long a run may take to end once we have asked it to, when no signal is pressing.
 #define STOP_PATIENCE MINUTE
+// Wrappers such as timeout and sudo pass one signal on twice. This leaves time to send the cancels all the same.
+#define ECHO_GRACE (SECOND / 2 * clock_speed())
 
 // How far the runner has dealt with a task's attempt.
 typedef enum { PHASE_RUNNING, PHASE_SETTLED, PHASE_FINISHED } Phase;
@@ -25,11 +27,11 @@ typedef struct {
     Journal *journal;
     const RunnerOptions *options;
     Scheduler *scheduler;
-    GPtrArray *flights; // Flight
-    Phase *phases;      // by task
-    bool landed;        // some run may exist
-    bool interrupted;
-    GError *problem; // the first thing that kept a run from starting
+    GPtrArray *flights;    // Flight
+    Phase *phases;         // by task
+    bool landed;           // some run may exist
+    Millis interrupted_at; // or 0
+    GError *problem;       // the first thing that kept a run from starting
 } Runner;
 
 static void emit(const Runner *runner, Event event, const Task *task)
@@ -77,7 +79,7 @@ static void remove_flight(Runner *runner, guint index)
 static void start(Runner *runner, Task *const *tasks, guint count)
 {
     Run *run = run_new(tasks[0]->token);
-    run->submitted_at = clock_epoch();
+    run->submitted_at = invocation_now(runner->invocation);
     for (guint i = 0; i < count; i++) {
         Task *task = tasks[i];
         task_reset(task);
@@ -118,15 +120,17 @@ static bool will_retry(const Runner *runner, const Run *run, const Task *task)
 static void settle(Runner *runner, const Run *run, Task *task)
 {
     bool never_started = task->status == STATUS_SKIPPED && run->error;
-    if (never_started && run->may_send && !run->stop) {
+    // The token is kept for as long as a run with it may turn up.
+    if (never_started ? !run->inherited : task->status != STATUS_UNKNOWN)
+        text_assign(&task->token, NULL);
+    if (never_started && run->may_send && run->stop != STATUS_CANCELED) {
         task->status = STATUS_FAILED;
         if (!runner->problem)
             runner->problem = g_error_copy(run->error);
     } else if (never_started) {
         text_assign(&task->error, NULL);
     } else if (task->status != STATUS_UNKNOWN) {
-        text_assign(&task->token, NULL);
-        task->finished_at = clock_epoch();
+        task->finished_at = invocation_now(runner->invocation);
     }
     runner->landed |= !never_started;
     if (!runner->options->single_run)
@@ -220,12 +224,12 @@ static void cancel_all(Runner *runner, Millis patience)
 static bool heed_interruption(Runner *runner)
 {
     while (loop_interrupted(runner->context->loop, NULL)) {
-        bool first = !runner->interrupted;
-        runner->interrupted = true;
+        bool first = !runner->interrupted_at;
+        runner->interrupted_at = first ? clock_now() : runner->interrupted_at;
         if (runner->options->mode != RUNNER_RUN)
             return false;
         loop_acknowledge(runner->context->loop);
-        cancel_all(runner, first ? CANCEL_GRACE : 0);
+        cancel_all(runner, first ? CANCEL_GRACE : runner->interrupted_at + ECHO_GRACE - clock_now());
     }
     return true;
 }
@@ -234,7 +238,8 @@ static bool has_more_to_follow(const Runner *runner)
 {
     bool to_the_end = runner->options->mode != RUNNER_PEEK && !runner->options->no_wait;
     FOR_EACH (const Flight, flight, runner->flights) {
-        if (to_the_end || flight->run->stop || flight->run->state != RUN_ACTIVE)
+        bool known = flight->run->state == RUN_ACTIVE || (runner->options->no_wait && flight->run->url);
+        if (to_the_end || flight->run->stop || !known)
             return true;
         FOR_EACH (const Task, task, flight->run->tasks)
             if (task->collecting)
@@ -269,7 +274,7 @@ static void drive(Runner *runner)
 
 static bool conclude(Runner *runner, GError **error)
 {
-    if (runner->interrupted)
+    if (runner->interrupted_at)
         return fail(error, ERROR_INTERRUPTED, "interrupted");
     if (!runner->problem)
         return true;

@@ -18,7 +18,7 @@ static bool load_fields(const Settings *settings, const char *key, const char *r
     const cJSON *field;
     cJSON_ArrayForEach (field, *fields)
         if (text_in(field->string, reserved))
-            return fail(error, ERROR_USAGE,
+            return fail(error, ERROR_CONFIG,
                         "`%s: {%s: ...}` can't be passed through, because databricks-run sets it. Remove it; compute, "
                         "`timeout`, `retries` and `depends_on` have settings of their own.",
                         key, field->string);

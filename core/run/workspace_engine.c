@@ -43,7 +43,8 @@ static Sources *get_sources(Engine *engine, const Selection *selection, GError *
     self->clusters = clusters_new(engine->api, self->settings, options);
     self->active_runs = options->dry_run ? NULL : twins_start_listing(engine->api);
     self->listed_at = clock_now();
-    WorkspaceFolder folder = {root, settings_root(self->settings), options->dry_run, options->deploy};
+    bool hurried = !selection_needs_listing(selection) && !options->resume;
+    WorkspaceFolder folder = {root, settings_root(self->settings), options->dry_run, options->deploy, hurried};
     self->workspace = workspace_sources_new(engine->api, &folder, selection, error);
     if (!self->workspace || !options->deploy)
         return self->workspace;

@@ -8,11 +8,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NOTEBOOK_HEADER "Databricks notebook source"
+#define HURRIED_WAIT (2 * SECOND * clock_speed())
+
 typedef struct {
     Sources sources;
     Api *api;
     char *project;
-    bool read_only;
+    bool read_only, hurried;
     GHashTable *objects; // Object, by name
 } WorkspaceSources;
 
@@ -132,6 +135,31 @@ static bool may_be_notebook(const WorkspaceSources *self, const char *name)
     return object ? object->type == OBJECT_NOTEBOOK : !would_be_listed;
 }
 
+// As JSON, because nothing in a plain download tells a whole source from half of one, or from a proxy's page.
+static Call *request_source(const WorkspaceSources *self, const char *name)
+{
+    g_autofree char *path = workspace_path(self->sources.root, name);
+    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=SOURCE");
+    url_add(url, "path", path);
+    return api_start(self->api,
+                     &(Request){.url = url->str, .deadline = self->hurried ? clock_now() + HURRIED_WAIT : 0});
+}
+
+// An export need not have the header by which its language is known.
+static GBytes *take_source(Call *call, GError **error)
+{
+    g_autoptr(cJSON) reply = call_json(call, error);
+    if (!json_text(reply, "content"))
+        return reply ? fail_null(error, ERROR_UNREACHABLE, "the reply has no content") : NULL;
+    gsize size;
+    g_autofree char *text = (char *)g_base64_decode(json_text(reply, "content"), &size);
+    const char *mark = json_is(reply, "file_type", "sql") ? "--" : json_is(reply, "file_type", "scala") ? "//" : "#";
+    GString *source = g_string_new(NULL);
+    if (!g_strstr_len(text, (gssize)MIN(size, 40), NOTEBOOK_HEADER))
+        g_string_printf(source, "%s " NOTEBOOK_HEADER "\n", mark);
+    return g_string_free_to_bytes(g_string_append_len(source, text, (gssize)size));
+}
+
 static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
 {
     Lookup *lookup = data;
@@ -142,8 +170,7 @@ static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
         Notebook *cached = read_cache(lookup->self, *name);
         if (!cached) {
             user_status(lookup->self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
-            g_autofree char *path = workspace_path(lookup->self->sources.root, *name);
-            return workspace_start_export(lookup->self->api, path, "SOURCE");
+            return request_source(lookup->self, *name);
         }
         g_hash_table_insert(lookup->found, g_strdup(*name), cached);
     }
@@ -154,9 +181,10 @@ static bool finish_export(void *data, void *name, Call *call, GError **error)
 {
     Lookup *lookup = data;
     g_autoptr(GError) cause = NULL;
-    Notebook *notebook = call_wait(call, &cause) ? notebook_parse(call_reply(call)->body, &cause) : NULL;
+    g_autoptr(GBytes) source = take_source(call, &cause);
+    Notebook *notebook = source ? notebook_parse(source, &cause) : NULL;
     if (notebook) {
-        write_cache(lookup->self, name, call_reply(call)->body);
+        write_cache(lookup->self, name, source);
         g_hash_table_insert(lookup->found, g_strdup(name), notebook);
         return true;
     }
@@ -226,6 +254,7 @@ Sources *workspace_sources_new(Api *api, const WorkspaceFolder *folder, const Se
         api,
         g_strdup(folder->project),
         folder->read_only,
+        folder->hurried,
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
     };
     g_autoptr(Sources) sources = &self->sources;

@@ -9,6 +9,7 @@ typedef struct {
     const char *project; // where the cache is; may be NULL
     bool read_only;      // use the cache, but don't add to it
     bool deploying;      // all of the folder is wanted, and it need not exist yet
+    bool hurried;        // the run can do without the sources, so they are not waited for long
 } WorkspaceFolder;
 
 // Lists as much as the selection needs.

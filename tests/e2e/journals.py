@@ -3,6 +3,8 @@
 import json
 import os
 
+from workspace.protocol import Hangup
+
 ALL = ["bronze/a", "bronze/b", "bronze/c"]
 LAYER = ("--layer", "bronze")
 # How many times longer than usual the seeded tests go on.
@@ -25,7 +27,14 @@ def crash_during(project, name, *arguments):
     process.kill()
 
 
-def crash_at_submit(project, when, skip=1):
-    """Kills the command at a submit: `when` is the workspace's `before` or `after`."""
-    when(lambda request: project.cli.processes[-1].kill(), "runs/submit", skip=skip)
-    assert project.run(*LAYER).code < 0
+def crash_at_submit(project, *arguments, arrives=True, skip=1):
+    """Kills the command between sending a submit and reading the reply."""
+
+    def fault(request, handle, clock):
+        if arrives:
+            handle()
+        project.cli.processes[-1].kill()
+        raise Hangup
+
+    project.workspace.inject(fault, "runs/submit", skip=skip)
+    assert project.run(*LAYER, *arguments).code < 0

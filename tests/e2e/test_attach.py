@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from journals import ALL, LAYER, crash_at_submit, crash_during, journals
-from workspace import FOREVER, Behaviour, fails, faults
+from workspace import FOREVER, Behaviour, fails
 
 
 def test_attach_follows_a_crashed_invocation_and_starts_nothing(bronze):
@@ -43,7 +43,7 @@ def test_ctrl_c_only_detaches(bronze):
 @pytest.mark.parametrize("seconds", [0, FOREVER])
 def test_attach_finds_a_run_whose_reply_was_never_read(bronze, seconds):
     bronze.workspace.runs.script("bronze/b", Behaviour(seconds=seconds))
-    crash_at_submit(bronze, bronze.workspace.after)
+    crash_at_submit(bronze)
     attached = bronze.start("attach", "--json", environment=None)
     attached.wait_for("Running bronze/b")
     bronze.workspace.runs.release()
@@ -54,19 +54,24 @@ def test_attach_finds_a_run_whose_reply_was_never_read(bronze, seconds):
 
 def test_cancel_finds_a_run_whose_reply_was_never_read(bronze):
     bronze.workspace.runs.hold("bronze/b")
-    crash_at_submit(bronze, bronze.workspace.after)
+    crash_at_submit(bronze)
     assert bronze.run("cancel", "--json", environment=None).expect(0).statuses["bronze/b"] == "canceled"
     assert bronze.workspace.runs.active() == []
     assert len(bronze.submits) == 2
 
 
+@pytest.mark.speed(1)
+def test_cancel_waits_for_a_run_that_is_listed_late(bronze):
+    bronze.workspace.runs.hold("bronze/a")
+    bronze.workspace.runs.listing_delay = 3
+    crash_at_submit(bronze, skip=0)
+    bronze.run("cancel", environment=None).expect(0)
+    assert bronze.workspace.runs.active() == []
+
+
 @pytest.mark.parametrize(("command", "code"), [("attach", 1), ("cancel", 0)])
 def test_a_submit_that_never_arrived_is_sent_only_by_resume_and_with_its_token(bronze, command, code):
-    def lose(hook, on, **when):
-        bronze.workspace.before(hook, on, **when)
-        bronze.workspace.inject(faults.reset, on, **when)
-
-    crash_at_submit(bronze, lose)
+    crash_at_submit(bronze, arrives=False)
     assert bronze.run(command, "--json", environment=None).expect(code).statuses["bronze/b"] == "skipped"
     assert bronze.ran == ["bronze/a"]
     bronze.run(*LAYER, "--resume").expect(0)
@@ -97,6 +102,15 @@ def test_a_cancel_that_is_not_confirmed_says_so(bronze):
     bronze.workspace.runs.hold("bronze/a", terminating=FOREVER)
     bronze.run(*LAYER, "--no-wait").expect(0)
     bronze.run("cancel", environment=None).expect(4, "may still be running", bronze.workspace.runs.all[0].url)
+
+
+def test_an_interrupted_cancel_says_what_may_still_run(bronze):
+    bronze.workspace.runs.hold("bronze/a", terminating=FOREVER)
+    bronze.run(*LAYER, "--no-wait").expect(0)
+    process = bronze.start("cancel", environment=None)
+    process.wait_for("Cancelling")
+    process.signal(signal.SIGINT)
+    process.wait().expect(130, "may still be running")
 
 
 def test_cancel_leaves_another_environments_invocation_alone(bronze):

@@ -44,6 +44,12 @@ def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_wor
     assert sum(finished) >= 90
 
 
+def test_a_first_submit_that_is_lost_after_being_throttled_is_still_sent_again(bronze):
+    bronze.workspace.inject([faults.throttled(5), faults.throttled(5), faults.lost_reply], "runs/submit")
+    bronze.run(*LAYER).expect(0)
+    assert bronze.ran == ALL
+
+
 @pytest.mark.speed(60)
 @pytest.mark.parametrize("at", ["runs/get", "runs/submit"])
 def test_an_outage_of_minutes_is_waited_out(bronze, at):

@@ -67,3 +67,8 @@ def test_a_closed_pipe_is_an_error_that_abandons_no_run(bronze):
     os.close(writer)
     assert bronze.ran == ALL
     assert bronze.ops_log[-1][-1] == "ok"
+
+
+def test_the_report_never_goes_to_what_took_the_place_of_a_closed_stream(bronze):
+    bronze.run(*LAYER, preexec_fn=lambda: (os.close(0), os.close(1))).expect(1, "cannot write to standard output")
+    assert bronze.ran == ALL

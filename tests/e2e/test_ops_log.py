@@ -38,7 +38,15 @@ def test_the_scope(bronze, selection, scope):
     assert bronze.ops_log[0][4].startswith(scope)
 
 
-@pytest.mark.parametrize(("arguments", "code"), [(("bronze/missing",), 2), (("bronze/a", "--no-start"), 3)])
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (("bronze/missing",), 2),
+        (("--layer", "bronz"), 2),
+        (("bronze/a", "-c", "nope"), 2),
+        (("bronze/a", "--no-start"), 3),
+    ],
+)
 def test_a_failed_preflight_is_logged(bronze, cluster, arguments, code):
     cluster.become("TERMINATED")
     bronze.run(*arguments).expect(code)
@@ -48,6 +56,13 @@ def test_a_failed_preflight_is_logged(bronze, cluster, arguments, code):
 def test_wrong_usage_or_configuration_is_not_logged(bronze):
     bronze.run(*BRONZE, "--no-such-option").expect(2)
     bronze.run(*BRONZE, environment="staging").expect(2)
+    assert bronze.ops_log == []
+
+
+@pytest.mark.parametrize("setting", [{"task": {"max_retries": 3}}, {"timeout": "soon"}, {"workspace_path": "${UNSET}"}])
+def test_a_setting_that_proves_wrong_when_it_is_used_is_not_logged(bronze, setting):
+    bronze.set(**setting)
+    bronze.run(*BRONZE).expect(2)
     assert bronze.ops_log == []
 
 

@@ -1,11 +1,12 @@
 """--resume, --retries, --keep-going and the guards against running a notebook twice."""
 
+import re
 import shutil
 import signal
 
 import pytest
 
-from journals import ALL, LAYER, crash_during, journals, records
+from journals import ALL, LAYER, crash_at_submit, crash_during, journals, records
 from workspace import FOREVER, TOKEN, Behaviour, fails, faults
 
 
@@ -24,9 +25,9 @@ def test_resume_runs_the_failure_and_the_rest_with_the_recorded_parameters(b_fai
     assert b_failed.ops_log[-1][4:] == ["bronze: 3 notebooks (3 ok, 0 fail)", "ok"]
 
 
-@pytest.mark.parametrize("parameter", ["date=2026-02-02", "other=1"])
+@pytest.mark.parametrize("parameter", ["date=2026-02-02", "other=1", f"date={TOKEN}"])
 def test_resume_refuses_other_parameters(b_failed, parameter):
-    b_failed.run(*LAYER, "--resume", "--param", parameter).expect(2, parameter.split("=")[0])
+    assert TOKEN not in b_failed.run(*LAYER, "--resume", "--param", parameter).expect(2, parameter.split("=")[0]).text
     b_failed.run(*LAYER, "--resume", "--param", "date=2026-01-01").expect(0)
 
 
@@ -59,6 +60,57 @@ def test_a_failed_preflight_is_resumed_rather_than_an_older_success(bronze):
     outage.end()
     bronze.run(*LAYER, "--resume").expect(0)
     assert bronze.ran == ALL * 2
+
+
+def set_clock_back(project):
+    """Moves all that is on record a year ahead, which comes to the same."""
+    for path in journals(project):
+        text = re.sub(r'(?<=at":)\d+', lambda time: str(int(time[0]) + 366 * 86_400_000), path.read_text())
+        later = f"{int(path.stem[:4]) + 1}{path.stem[4:]}"
+        path.with_stem(later).write_text(text.replace(path.stem, later))
+        path.unlink()
+    (project.root / ".databricks-run/index.json").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("flag", ["--resume", "--changed"])
+def test_a_clock_that_is_set_back_does_not_hide_a_newer_failure(bronze, flag):
+    bronze.workspace.runs.script("bronze/b", Behaviour(), fails(), Behaviour())
+    bronze.run(*LAYER).expect(0)
+    set_clock_back(bronze)
+    bronze.run(*LAYER).expect(1)
+    assert bronze.run(*LAYER, flag, "--json").expect(0).statuses["bronze/b"] == "succeeded"
+
+
+def test_a_clock_that_is_set_back_does_not_hang_the_search_for_a_run(bronze):
+    crash_at_submit(bronze, arrives=False)
+    set_clock_back(bronze)
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ALL
+
+
+def test_a_refused_single_run_can_be_resumed_as_separate_runs(bronze):
+    bronze.workspace.inject(faults.error(400, "INVALID_PARAMETER_VALUE", "Too many tasks"), "runs/submit")
+    bronze.run(*LAYER, "--single-run").expect(3)
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.ran == ALL
+
+
+def test_a_single_run_that_may_exist_is_only_sent_again_whole(bronze):
+    bronze.workspace.runs.listing_delay = FOREVER
+    crash_at_submit(bronze, "--single-run", skip=0)
+    bronze.run(*LAYER, "--resume").expect(2, "Add --single-run")
+    bronze.run(*LAYER, "--resume", "--single-run").expect(0)
+    assert bronze.ran == ALL
+
+
+def test_resuming_changed_after_a_failed_preflight_still_reuses(bronze):
+    bronze.run(*LAYER).expect(0)
+    bronze.publish("bronze/c", code="print('edited')\n")
+    outage = bronze.workspace.outage()
+    bronze.run(*LAYER, "--changed").expect(3)
+    outage.end()
+    bronze.run(*LAYER, "--changed", "--resume").expect(0)
+    assert bronze.ran == [*ALL, "bronze/c"]
 
 
 def test_resume_after_a_failed_cluster_start_runs_all_three(bronze):

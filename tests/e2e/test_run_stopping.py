@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from workspace import FOREVER, Behaviour, faults
+from support import wait_until
+from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, Behaviour, faults
 
 BRONZE = ("--layer", "bronze")
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
@@ -104,12 +105,35 @@ def test_a_second_signal_does_not_wait_for_confirmation(bronze, workspace):
     workspace.runs.hold("bronze/a", terminating=FOREVER)
     process = bronze.start_until("bronze/a", *BRONZE, "--json")
     process.signal(signal.SIGINT)
-    process.wait_until(lambda: canceled_ids(workspace))
+    process.wait_until(lambda: canceled_ids(workspace) and len(workspace.requests("runs/get")) >= 3)
     process.signal(signal.SIGINT)
     polls = len(workspace.requests("runs/get"))
     assert process.wait().expect(130).statuses["bronze/a"] == "unknown"
     assert len(workspace.requests("runs/get")) <= polls + 2
     assert len(bronze.ops_log) == 1
+
+
+def test_a_signal_that_a_wrapper_passes_on_twice_still_cancels(bronze, workspace):
+    workspace.runs.hold("bronze/a")
+    process = bronze.start_until("bronze/a", *BRONZE)
+    process.wait_for("Running bronze/a")
+    for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):  # so that both come at once
+        process.signal(number)
+    assert process.wait().code in (130, 143)
+    wait_until(lambda: canceled_ids(workspace), timeout=10)
+
+
+@pytest.mark.speed(1)
+def test_a_signal_during_a_token_renewal_cancels_with_the_old_token(bronze, workspace):
+    workspace.runs.hold("bronze/a")
+    workspace.auth.lifetime = 12
+    renewal = workspace.inject(faults.stall, "v1/token", skip=1, times=FOREVER)
+    login = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
+    process = bronze.start(*BRONZE, env=login)
+    process.wait_until(lambda: renewal.hits)
+    process.signal(signal.SIGTERM)
+    process.wait().expect(143)
+    assert [run.result for run in workspace.runs.all] == ["CANCELED"]
 
 
 def test_a_notebook_that_finishes_before_the_cancel_lands_has_succeeded(bronze, workspace):
