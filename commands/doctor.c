@@ -13,7 +13,7 @@ typedef struct {
     cJSON *checks;
     GError *first_failure;
     // What the checks so far have found.
-    bool local;
+    bool local, ordered; // `ordered`: the settings spell out a pipeline
     char *folder, *user;
     Compute compute;
     cJSON *cluster;
@@ -56,6 +56,7 @@ static bool read_run_settings(Doctor *doctor, const Settings *settings, GError *
         !settings_jobs(settings, &jobs, error) || !settings_for_notebook(settings, NULL, NULL, &usual, error))
         return false;
     run_settings_clear(&usual);
+    doctor->ordered = rules.pipeline_order || rules.layers;
     return doctor->local ||
            (settings_compute(settings, &doctor->compute, error) &&
             settings_object(settings, "submit", &submit, error) && settings_object(settings, "task", &task, error) &&
@@ -154,9 +155,15 @@ static char *check_folder(Doctor *doctor, GError **error)
 
 static char *check_pipeline(Doctor *doctor, GError **error)
 {
-    g_autoptr(Invocation) invocation = cli_plan(doctor->cli, false, error);
-    if (!invocation)
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Invocation) invocation = cli_plan(doctor->cli, false, &cause);
+    // A project may well be run only by layer or by name.
+    if (!invocation && cause->code == ERROR_USAGE && !doctor->ordered && !doctor->local)
+        return g_strconcat("none is set, and --pipeline can't work one out:\n", cause->message, NULL);
+    if (!invocation) {
+        g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
+    }
     const GPtrArray *tasks = invocation->tasks;
     return g_strdup_printf("%u notebook%s, starting with %s", tasks->len, plural(tasks->len),
                            ((const Task *)tasks->pdata[0])->name);

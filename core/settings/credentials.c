@@ -3,9 +3,9 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "settings/blocks.h"
 #include "settings/host.h"
 #include "settings/logins.h"
-#include "settings/project.h"
 #include "settings/values.h"
 
 typedef struct {
@@ -65,7 +65,7 @@ static bool consider(Search *search, Credentials *taken, GError **error)
         search->workspace_id = g_strdup(offer->workspace_id);
         search->host_origin = g_strdup(offer->host_origin);
     }
-    if (search->found || !login_is_offered(offer))
+    if (search->found || !login_is_offered(offer, search->host))
         return true;
     if (is_elsewhere(search, offer)) {
         g_autofree char *other = label(offer->host, offer->workspace_id);
@@ -139,17 +139,18 @@ static bool try_project_file(Search *search, GError **error)
     if (is_settled(search))
         return true;
     const Credentials *before = search->found;
-    if (!consider(search, login_from_project(search->settings, error), error))
+    if (!consider(search, login_from_project(search->settings, search->host, error), error))
         return false;
     if (search->found == before || search->found->host)
         return true;
     g_autoptr(GPtrArray) environments = settings_environments(search->settings);
     FOR_EACH (const char, env, environments)
         if (may_be_elsewhere(search, env))
-            return fail(error, ERROR_CONFIG,
-                        "%s: databricks: the project spans several hosts (see the environment '%s'), so say which one "
-                        "this credential is for. Add `host: URL` beside it.",
-                        search->found->origin, env);
+            return fail(
+                error, ERROR_CONFIG,
+                "%s: databricks: the project may span several hosts (the environment '%s' has another, or one that "
+                "can't be worked out), so say which one this credential is for. Add `host: URL` beside it.",
+                search->found->origin, env);
     return true;
 }
 

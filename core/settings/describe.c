@@ -2,9 +2,9 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "settings/blocks.h"
 #include "settings/credentials.h"
 #include "settings/host.h"
-#include "settings/project.h"
 #include "settings/schema.h"
 #include "settings/values.h"
 

@@ -3,8 +3,9 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "settings/blocks.h"
 #include "settings/host.h"
-#include "settings/project.h"
+#include "settings/optional.h"
 #include "settings/schema.h"
 #include "settings/values.h"
 
@@ -116,23 +117,33 @@ Credentials *login_from_environment(GError **error)
     return complete(offer, error);
 }
 
-Credentials *login_from_project(const Settings *settings, GError **error)
+static bool is_variable(const char *secret, const char *variable)
+{
+    g_autofree char *value = g_strdup(g_getenv(variable));
+    return value && streq(secret, g_strstrip(value));
+}
+
+Credentials *login_from_project(const Settings *settings, const char *host, GError **error)
 {
     g_autoptr(Tree) tree = NULL;
-    if (settings->root && !(project_read_optional(settings->root, CREDENTIALS_FILE, &tree, error) &&
+    if (settings->root && !(tree_read_optional(settings->root, CREDENTIALS_FILE, &tree, error) &&
                             schema_check_credentials(tree_root(tree), error)))
         return NULL;
-    const Node *block = node_get(tree_root(tree), "databricks");
+    const Node *block = node_get(tree_root(tree), "databricks"), *own_host = node_get(block, "host");
     g_autoptr(Credentials) offer = g_new0(Credentials, 1);
     offer->origin = block ? node_origin(block) : g_strdup(CREDENTIALS_FILE);
-    offer->host_origin = node_get(block, "host") ? node_origin(node_get(block, "host")) : NULL;
+    offer->host_origin = own_host ? node_origin(own_host) : NULL;
+    if (!node_text(own_host, &offer->host, error))
+        return NULL;
+    bool passed_over = host && offer->host && !host_serves(host, offer->host);
     for (const Field *field = fields; field->key; field++) {
-        if (text_in(field->key, "host token client_id client_secret") &&
-            !node_text(node_get(block, field->key), slot(offer, field), error))
+        const Node *node = text_in(field->key, "token client_id client_secret") ? node_get(block, field->key) : NULL;
+        if (node && passed_over) // so its variables need not be set
+            set_field(offer, field, node->text);
+        else if (node && !node_text(node, slot(offer, field), error))
             return NULL;
         // `token: ${DATABRICKS_TOKEN}` is still the token of DATABRICKS_HOST.
-        const char *value = *slot(offer, field);
-        if (field->secret && value && !offer->host && streq(value, g_getenv(field->variable))) {
+        if (node && field->secret && !offer->host && is_variable(*slot(offer, field), field->variable)) {
             set_field(offer, &fields[0], g_getenv("DATABRICKS_HOST"));
             text_assign(&offer->host_origin, "DATABRICKS_HOST");
         }
@@ -158,9 +169,11 @@ static Login implied_login(const Credentials *offer)
     return offer->github_url ? LOGIN_GITHUB_OIDC : LOGIN_OAUTH;
 }
 
-bool login_is_offered(const Credentials *offer)
+bool login_is_offered(const Credentials *offer, const char *host)
 {
-    return offer->auth_type || implied_login(offer) != LOGIN_NONE;
+    // ARM_* is often set for Terraform's sake, and what it yields opens a whole Azure subscription.
+    Login login = implied_login(offer);
+    return offer->auth_type || (login == LOGIN_AZURE_SECRET ? host && host_is_azure(host) : login != LOGIN_NONE);
 }
 
 static bool choose_named(Credentials *offer, GError **error)

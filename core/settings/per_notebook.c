@@ -1,102 +1,15 @@
 // The settings that can differ from one notebook to the next.
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): glibc hides the BSD flags of fnmatch() without it
 #include "base/each.h"
-#include "base/text.h"
-#include "settings/project.h"
+#include "settings/blocks.h"
+#include "settings/settings.h"
 #include "settings/values.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-static int fold(char c)
-{
-    return c == '\\' ? '/' : g_ascii_tolower(c);
-}
-
-static bool is_source_extension(const char *text)
-{
-    static const char *const extensions[] = {".py", ".sql", ".scala", ".r", ".ipynb"};
-    for (size_t i = 0; *text == '.' && i < G_N_ELEMENTS(extensions); i++)
-        if (g_ascii_strcasecmp(text, extensions[i]) == 0)
-            return true;
-    return false;
-}
-
-static bool glob_matches(const char *typed, const char *name)
-{
-    g_autofree char *glob = g_strdelimit(g_strdup(typed), "\\", '/');
-    char *extension = strrchr(glob, '.');
-    if (extension && is_source_extension(extension))
-        *extension = '\0';
-    else if (g_str_has_suffix(glob, "/"))
-        glob[strlen(glob) - 1] = '\0';
-    return fnmatch(glob, name, FNM_CASEFOLD | FNM_LEADING_DIR) == 0;
-}
-
-bool notebook_matches(const char *pattern, const char *name)
-{
-    if (pattern[0] == '.' && fold(pattern[1]) == '/')
-        pattern += 2;
-    // Most pairs differ early on, and are told apart without allocating.
-    size_t same = 0;
-    while (pattern[same] && fold(pattern[same]) == fold(name[same]))
-        same++;
-    const char *rest = pattern + same;
-    if (!*rest)
-        return same > 0 && (!name[same] || name[same] == '/' || name[same - 1] == '/');
-    if (!name[same] && is_source_extension(rest))
-        return true;
-    return strcspn(pattern, "*?[") <= same && glob_matches(pattern, name);
-}
-
-// An entry is filed under its name up to any dot or final slash, and a glob under "". So a project with an entry for
-// each of its notebooks does not compare them all with all.
-GHashTable *notebook_entries_index(const Node *entries)
-{
-    GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    for (guint position = 0; entries && position < entries->children->len; position++) {
-        const char *pattern = ((const Node *)entries->children->pdata[position])->key;
-        size_t length = strpbrk(pattern, "*?[") ? 0 : strcspn(pattern, ".");
-        length -= length > 0 && fold(pattern[length - 1]) == '/';
-        g_autofree char *stem = g_strdelimit(g_ascii_strdown(pattern, (gssize)length), "\\", '/');
-        if (!g_hash_table_contains(index, stem))
-            g_hash_table_insert(index, g_strdup(stem), g_array_new(false, false, sizeof position));
-        g_array_append_val(g_hash_table_lookup(index, stem), position);
-    }
-    return index;
-}
-
-static int later_first(const void *a, const void *b)
-{
-    return *(const int *)b - *(const int *)a;
-}
-
-static void add_matching_entries(const Settings *settings, const char *name, GPtrArray *blocks)
-{
-    g_autoptr(GArray) positions = g_array_new(false, false, sizeof(guint));
-    for (size_t length = 0, whole = strlen(name); length <= whole; length++) {
-        if (length > 0 && length < whole && !strchr("./\\", name[length]))
-            continue;
-        g_autofree char *stem = g_strdelimit(g_ascii_strdown(name, (gssize)length), "\\", '/');
-        const GArray *filed = g_hash_table_lookup(settings->entries_index, stem);
-        if (filed)
-            g_array_append_vals(positions, filed->data, filed->len);
-    }
-    g_array_sort(positions, later_first);
-    const GPtrArray *entries = settings_node(settings, "notebooks")->children;
-    for (guint i = 0; i < positions->len; i++) {
-        Node *entry = entries->pdata[g_array_index(positions, guint, i)];
-        if (notebook_matches(entry->key, name))
-            g_ptr_array_add(blocks, entry);
-    }
-}
-
-// The blocks that apply to a notebook, strongest first: its `notebooks` entries from last to first, then the rest.
+// The blocks that apply to a notebook, strongest first: its `notebooks` entries, then the rest.
 static GPtrArray *blocks_for(const Settings *settings, const char *name)
 {
-    GPtrArray *blocks = g_ptr_array_new();
-    if (name && settings_node(settings, "notebooks"))
-        add_matching_entries(settings, name, blocks);
+    GPtrArray *blocks = name ? patterns_matching(settings->entries, name) : g_ptr_array_new();
     for (int i = 0; i < BLOCK_COUNT; i++)
         g_ptr_array_add(blocks, (Node *)settings->blocks[i]);
     return blocks;

@@ -3,41 +3,11 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "settings/blocks.h"
+#include "settings/optional.h"
+#include "settings/patterns.h"
 #include "settings/schema.h"
 #include "settings/values.h"
-
-#include <string.h>
-
-// Fails if `file`, which is missing, was saved in other letter case or with another extension.
-static bool check_not_misnamed(const char *root, const char *file, GError **error)
-{
-    g_autofree char *path = g_build_filename(root, file, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *wanted = g_path_get_basename(path);
-    size_t stem = strlen(wanted) - strlen(".yaml");
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *lower = g_ascii_strdown(name, -1);
-        if (g_ascii_strncasecmp(name, wanted, stem) == 0 && text_in(lower + stem, ".yaml .yml .yaml.txt"))
-            return fail(error, ERROR_CONFIG, "%s/%s is not read under that name. Rename it to %s.", folder, name,
-                        wanted);
-    }
-    return true;
-}
-
-static bool has_file(const char *root, const char *file)
-{
-    g_autofree char *path = g_canonicalize_filename(file, root);
-    return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-}
-
-bool project_read_optional(const char *root, const char *file, Tree **tree, GError **error)
-{
-    if (!has_file(root, file))
-        return check_not_misnamed(root, file, error);
-    *tree = tree_read(root, file, error);
-    return *tree != NULL;
-}
 
 static bool fail_no_project(GError **error)
 {
@@ -112,7 +82,7 @@ static bool load_overlay(Settings *settings, GError **error)
         return false;
     if (!settings->overlay_path) {
         settings->overlay_path = g_strdup_printf("overlays/%s.yaml", settings->environment->key);
-        return project_read_optional(settings->root, settings->overlay_path, &settings->overlay, error);
+        return tree_read_optional(settings->root, settings->overlay_path, &settings->overlay, error);
     }
     if (!has_file(settings->root, g_strdelimit(settings->overlay_path, "\\", '/')))
         return node_fail(named, error, "there is no file %s. Create it, or give its path from the project's root.",
@@ -136,13 +106,16 @@ static bool load_project(Settings *settings, const char *env, GError **error)
     settings->blocks[0] = node_get(tree_root(settings->overlay), "databricks");
     settings->blocks[1] = node_get(node_get(settings->environment, "platforms"), "databricks");
     settings->blocks[2] = node_get(node_get(top, "platforms"), "databricks");
-    settings->entries_index = notebook_entries_index(settings_node(settings, "notebooks"));
+    const Node *entries = settings_node(settings, "notebooks");
+    if (entries)
+        FOR_EACH (Node, entry, entries->children)
+            patterns_add(settings->entries, entry->key, entry);
     return true;
 }
 
 Settings *settings_new_empty(void)
 {
-    return g_new0(Settings, 1);
+    return g_memdup2(&(Settings){.entries = patterns_new()}, sizeof(Settings));
 }
 
 Settings *settings_load(const char *project, const char *env, GError **error)
@@ -156,7 +129,7 @@ void settings_free(Settings *settings)
 {
     g_clear_pointer(&settings->project, tree_free);
     g_clear_pointer(&settings->overlay, tree_free);
-    g_clear_pointer(&settings->entries_index, g_hash_table_unref);
+    patterns_free(settings->entries);
     g_free(settings->root);
     g_free(settings->name);
     g_free(settings->overlay_path);
@@ -201,12 +174,4 @@ bool settings_require_env(const Settings *settings, GError **error)
 const char *settings_overlay_path(const Settings *settings)
 {
     return settings->overlay_path ? settings->overlay_path : PROJECT_FILE;
-}
-
-const Node *settings_node(const Settings *settings, const char *key)
-{
-    const Node *node = NULL;
-    for (int i = 0; i < BLOCK_COUNT && !node; i++)
-        node = node_get(settings->blocks[i], key);
-    return node;
 }

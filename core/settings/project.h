@@ -1,24 +1,26 @@
-// Finds a project and loads its files. This is the inside of Settings, for this folder only.
+// Finds a project, and loads its files for one environment.
 #pragma once
 
-#include "settings/settings.h"
-#include "settings/tree.h"
+#include <glib.h>
+#include <stdbool.h>
 
-#define BLOCK_COUNT 3
-#define USUAL_SOURCES "src/notebooks"
+#define PROJECT_FILE "config/project.yaml"
 
-struct Settings {
-    char *root, *name, *overlay_path;
-    Tree *project, *overlay;
-    const Node *environment;
-    // The `databricks` blocks of the overlay, the environment and the project, strongest first. Any may be NULL.
-    const Node *blocks[BLOCK_COUNT];
-    GHashTable *entries_index; // of the `notebooks` setting
-};
+typedef struct Settings Settings;
 
-// The setting in the strongest block that has it, or NULL.
-const Node *settings_node(const Settings *settings, const char *key);
-// Reads a file that need not exist, leaving *tree NULL. One saved under nearly that name is an error.
-bool project_read_optional(const char *root, const char *file, Tree **tree, GError **error);
-// The positions (a GArray of guint) of the entries of the `notebooks` setting, which may be NULL, by how they begin.
-GHashTable *notebook_entries_index(const Node *entries);
+// Loads `project`, or if that is NULL the nearest project above the working directory. Outside any project the settings
+// are empty. Without `env` only the top-level block applies.
+Settings *settings_load(const char *project, const char *env, GError **error);
+// The settings outside any project.
+Settings *settings_new_empty(void);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+const char *settings_root(const Settings *settings);         // absolute; NULL outside a project
+const char *settings_project_name(const Settings *settings); // else the root's base name; NULL outside a project
+const char *settings_env(const Settings *settings);          // as project.yaml spells it; NULL if none was named
+GPtrArray *settings_environments(const Settings *settings);  // char *
+// Fails, with the fix, unless there is a project and an environment was named.
+bool settings_require_env(const Settings *settings, GError **error);
+// The file in which to put a setting for this environment, relative to the root; for hints.
+const char *settings_overlay_path(const Settings *settings);

@@ -25,7 +25,8 @@ struct Shape {
 
 static const Shape text = {NODE_TEXT, "a single value. Put it in quotes if it starts with [ or { or holds a colon"};
 static const Shape texts = {NODE_LIST, "a list, such as [bronze, \"silver/*\"]", .each = &text};
-static const Shape object = {NODE_MAP};
+static const Shape anything = {.each = &anything};
+static const Shape object = {NODE_MAP, .each = &anything};
 static const Shape parameters = {NODE_MAP, .each = &text};
 static const Shape needs = {NODE_MAP, .each = &texts};
 
@@ -150,13 +151,15 @@ static bool check_separated(const Node *member, GError **error)
 
 static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
 {
+    if (node && node->flaw)
+        return fail(error, ERROR_CONFIG, "%s", node->flaw);
     bool list_of_one = shape == &texts && node && node->kind == NODE_TEXT;
     if (node_is_null(node) || list_of_one)
         return true;
-    if (node->kind != shape->kind)
+    if (node->kind != shape->kind && shape != &anything)
         return node_fail(node, error, "expected %s.",
                          shape->wanted ? shape->wanted : "`key: value` lines, with a space after each colon");
-    if (!shape->keys && !shape->each)
+    if (node->kind == NODE_TEXT)
         return true;
     FOR_EACH (const Node, child, node->children) {
         if (node->kind == NODE_MAP && !check_separated(child, error))

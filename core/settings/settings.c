@@ -1,8 +1,9 @@
-// The settings that hold for a whole environment.
+#include "settings/settings.h"
+
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "settings/project.h"
+#include "settings/blocks.h"
 #include "settings/values.h"
 
 #include <string.h>
@@ -19,6 +20,16 @@ bool settings_object(const Settings *settings, const char *key, cJSON **object, 
     return *object || !node;
 }
 
+// A variable from a file with Windows line ends brings a CR into the middle of "${HOME_FOLDER}/shop".
+static char *tidy_path(const char *typed)
+{
+    g_auto(GStrv) names = g_strsplit(typed, "/", -1);
+    for (char **name = names; *name; name++)
+        g_strstrip(*name);
+    g_autofree char *joined = g_strjoinv("/", names);
+    return g_canonicalize_filename(joined + strspn(joined, "/"), "/");
+}
+
 char *settings_workspace_path(const Settings *settings, GError **error)
 {
     const Node *node = settings_node(settings, "workspace_path");
@@ -30,8 +41,7 @@ char *settings_workspace_path(const Settings *settings, GError **error)
                   settings->overlay_path, "workspace_path: /Workspace/Users/you@example.com/project");
         return NULL;
     }
-    g_strdelimit(typed, "\\", '/');
-    g_autofree char *path = g_canonicalize_filename(typed + strspn(typed, "/"), "/");
+    g_autofree char *path = tidy_path(g_strdelimit(typed, "\\", '/'));
     if (g_ascii_isalpha(typed[0]) && typed[1] == ':')
         node_fail(node, error,
                   "'%s' is a Windows path. Git Bash makes those of values that start with a slash: set "

@@ -4,10 +4,8 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-
-#define PROJECT_FILE "config/project.yaml"
-
-typedef struct Settings Settings;
+#include "settings/patterns.h"
+#include "settings/project.h"
 
 // A text from the files, with where it was written ("overlays/dev.yaml:4") for messages.
 typedef struct {
@@ -62,23 +60,6 @@ typedef struct {
 void source_settings_clear(SourceSettings *source_settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
 
-// Loads `project`, or if that is NULL the nearest project above the working directory. Outside any project the settings
-// are empty. Without `env` only the top-level block applies.
-Settings *settings_load(const char *project, const char *env, GError **error);
-// The settings outside any project.
-Settings *settings_new_empty(void);
-void settings_free(Settings *settings);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
-
-const char *settings_root(const Settings *settings);         // absolute; NULL outside a project
-const char *settings_project_name(const Settings *settings); // else the root's base name; NULL outside a project
-const char *settings_env(const Settings *settings);          // as project.yaml spells it; NULL if none was named
-GPtrArray *settings_environments(const Settings *settings);  // char *
-// Fails, with the fix, unless there is a project and an environment was named.
-bool settings_require_env(const Settings *settings, GError **error);
-// The file in which to put a setting for this environment, relative to the root; for hints.
-const char *settings_overlay_path(const Settings *settings);
-
 // A plain `databricks` setting such as "catalog" or "warehouse_id"; *text is NULL if it is absent.
 bool settings_text(const Settings *settings, const char *key, char **text, GError **error);
 // `submit` or `task`; *object is NULL if it is absent.
@@ -96,7 +77,3 @@ bool settings_compute(const Settings *settings, Compute *compute, GError **error
 // `overrides` may be NULL; so may `name`, for the defaults alone.
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error);
-
-// Whether a notebook's name matches what a user typed for it: the name (also with a source extension, backslashes or
-// in other case), a folder above it, or a glob.
-bool notebook_matches(const char *pattern, const char *name);

@@ -98,17 +98,32 @@ static const char *keep(Reader *reader, const yaml_char_t *text)
     return text ? g_string_chunk_insert(reader->tree->strings, (const char *)text) : NULL;
 }
 
-static bool read_text(Reader *reader, Node *node, GError **error)
+// Takes the error.
+static void note_flaw(Reader *reader, Node *node, GError *flaw)
+{
+    if (!node->flaw)
+        node->flaw = g_string_chunk_insert(reader->tree->strings, flaw->message);
+    g_error_free(flaw);
+}
+
+static bool check_text(const yaml_event_t *event, const Node *node, GError **error)
+{
+    if (event->data.scalar.tag && event->data.scalar.tag[0] == '!' && event->data.scalar.length == 0)
+        return node_fail(node, error, "YAML takes this for a tag. Put a value that starts with ! in quotes.");
+    return strlen(node->text) == event->data.scalar.length ||
+           node_fail(node, error, "this holds a NUL character. Put text with backslashes in single quotes.");
+}
+
+static void read_text(Reader *reader, Node *node)
 {
     const yaml_event_t *event = &reader->event;
     node->text = keep(reader, event->data.scalar.value);
     node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
                    streq((const char *)event->data.scalar.tag, YAML_STR_TAG);
     reader->size += event->data.scalar.length;
-    if (event->data.scalar.tag && event->data.scalar.tag[0] == '!' && event->data.scalar.length == 0)
-        return node_fail(node, error, "YAML takes this for a tag. Put a value that starts with ! in quotes.");
-    return strlen(node->text) == event->data.scalar.length ||
-           node_fail(node, error, "this holds a NUL character. Put text with backslashes in single quotes.");
+    GError *flaw = NULL;
+    if (!check_text(event, node, &flaw))
+        note_flaw(reader, node, flaw);
 }
 
 static bool read_alias(Reader *reader, Node *node, GError **error)
@@ -119,6 +134,7 @@ static bool read_alias(Reader *reader, Node *node, GError **error)
     node->kind = target->kind;
     node->text = target->text;
     node->quoted = target->quoted;
+    node->flaw = target->flaw;
     node->height = target->height;
     node->children = target->children ? g_ptr_array_ref(target->children) : NULL;
     node->by_key = target->by_key ? g_hash_table_ref(target->by_key) : NULL;
@@ -156,6 +172,8 @@ static bool merge(Node *map, const Node *source, GError **error)
 {
     if (source->kind == NODE_TEXT)
         return node_fail(source, error, "only maps can be merged. Write `<<: *name`, where &name marks a map.");
+    if (!map->flaw)
+        map->flaw = source->flaw;
     FOR_EACH (Node, child, source->children) {
         if (source->kind == NODE_LIST && !merge(map, child, error))
             return false;
@@ -169,6 +187,8 @@ static bool check_key(const Node *map, const Node *key, GError **error)
 {
     if (key->kind != NODE_TEXT)
         return node_fail(key, error, "a key must be text. Put a value with a placeholder such as {{ x }} in quotes.");
+    if (key->flaw)
+        return fail(error, ERROR_CONFIG, "%s", key->flaw);
     if (g_str_has_prefix(key->text, NO_BREAK_SPACE))
         return node_fail(key, error, "this line is indented with no-break spaces. Type ordinary spaces instead.");
     const Node *twin = g_hash_table_lookup(map->by_key, key->text);
@@ -186,13 +206,16 @@ static bool read_map(Reader *reader, Node *map, int depth, GError **error)
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             return merge(map, &merged, error);
         const Node *key = read_node(reader, map->key, depth + 1, error);
-        if (!key || !check_key(map, key, error) || !advance(reader, error))
+        if (!key || !advance(reader, error))
             return false;
-        Node *value = read_node(reader, key->text, depth + 1, error);
+        Node *value = read_node(reader, key->text ? key->text : map->key, depth + 1, error);
         if (!value)
             return false;
         value->line = key->line;
-        if (streq(key->text, "<<") && !key->quoted)
+        GError *flaw = NULL;
+        if (!check_key(map, key, &flaw))
+            note_flaw(reader, map, flaw);
+        else if (streq(key->text, "<<") && !key->quoted)
             g_ptr_array_add(sources, value);
         else
             adopt(map, value);
@@ -206,7 +229,8 @@ static bool read_content(Reader *reader, Node *node, int depth, const char **anc
     switch (event->type) {
     case YAML_SCALAR_EVENT:
         *anchor = keep(reader, event->data.scalar.anchor);
-        return read_text(reader, node, error);
+        read_text(reader, node);
+        return true;
     case YAML_SEQUENCE_START_EVENT:
         *anchor = keep(reader, event->data.sequence_start.anchor);
         return read_list(reader, node, depth, error);

@@ -16,6 +16,7 @@ typedef struct {
     bool quoted;         // so never a number, a boolean or null
     GPtrArray *children; // Node, in the file's order; NULL for text
     GHashTable *by_key;  // a map's children
+    const char *flaw;    // why it can't be a setting, as a whole message; in other tools' sections that is no error
     gsize size;          // what it would take up with its aliases written out
     int height;          // how deep it would then nest
 } Node;

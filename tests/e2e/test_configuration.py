@@ -1,6 +1,11 @@
 """Projects, overlays, precedence, variables, and the errors that point into the files."""
 
+import re
+
 import pytest
+
+from deploying import contents
+from support import REPOSITORY
 
 RUN = ("bronze/a",)
 
@@ -17,12 +22,8 @@ def overlay(project, *lines, top=""):
     project.write("overlays/dev.yaml", f"databricks:\n  cluster_id: {project.cluster.id}\n{body}{top}")
 
 
-def tasks(project):
-    return [request.json["tasks"][0] for request in project.workspace.requests("runs/submit")]
-
-
 def parameters(project, index=0):
-    return tasks(project)[index]["notebook_task"].get("base_parameters", {})
+    return project.tasks[index]["notebook_task"].get("base_parameters", {})
 
 
 def shown(result):
@@ -42,6 +43,21 @@ def test_the_project_is_found_from_below_or_named(shop, cli):
     assert shop.ran == ["bronze/a"] * 2
 
 
+def test_the_files_in_the_manual_work_as_they_stand(project):
+    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    for text, name in re.findall(r"```yaml\n(# (\S+)\n.*?)```", manual, re.DOTALL):
+        project.write(name, text.replace("0102-030405-abcd1234", project.cluster.id))
+    order = ["bronze/a", "silver/customers", "silver/orders", "gold/revenue"]
+    for name in [*order, "_setup/once"]:
+        project.source(name, "catalog = 'shop_prod'\n")
+    project.run("--pipeline", "--deploy", env={"DATABRICKS_USER_PATH": "/Workspace/Shared"}).expect(0)
+    assert project.ran == order
+    assert contents(project) == dict.fromkeys(order, "catalog = 'shop_dev'\n")
+    assert parameters(project) == {"catalog": "shop_dev"}
+    assert ["existing_cluster_id" in task for task in project.tasks] == [True, True, True, False]
+    project.run("bronze/a", environment="local", env={"DATABRICKS_HOST": None}).expect(0)
+
+
 def test_an_environment_is_matched_in_any_case_and_a_slip_gets_a_suggestion(shop):
     assert shop.run("config", "--json", environment="DEV").json["env"] == "dev"
     shop.run(*RUN, environment="dve").expect(2, "config/project.yaml:", "Did you mean 'dev'?", "dev, local")
@@ -57,14 +73,14 @@ def test_flag_then_overlay_then_environment_then_project(shop):
     shop.set(parameters=layer("overlay", "cd"))
     shop.run(*RUN, "--param", "d=flag").expect(0)
     assert parameters(shop) == {"a": "project", "b": "environment", "c": "overlay", "d": "flag"}
-    assert tasks(shop)[0]["timeout_seconds"] == 300
+    assert shop.tasks[0]["timeout_seconds"] == 300
 
 
 def test_compute_overrides_as_a_group(shop):
     environment_block(shop).update(cluster_id="${NOT_SET}")
     shop.set(cluster_id=None, serverless=True)
     shop.run(*RUN).expect(0)
-    assert "existing_cluster_id" not in tasks(shop)[0]
+    assert "existing_cluster_id" not in shop.tasks[0]
     assert shop.workspace.requests("clusters/*") == []
 
 
@@ -79,7 +95,20 @@ def test_notebooks_entries_apply_to_what_they_match_and_the_last_wins(shop):
     shop.set(parameters={"x": "usual", "y": "usual"}, notebooks=entries)
     shop.run("--layer", "bronze").expect(0)
     assert [parameters(shop, 0), parameters(shop, 1)] == [{"x": "all", "y": "usual"}, {"x": "b", "y": "usual"}]
-    assert [task["timeout_seconds"] for task in tasks(shop)] == [60, 60]
+    assert [task["timeout_seconds"] for task in shop.tasks] == [60, 60]
+
+
+@pytest.mark.parametrize("wider", ["bronze/*", "Bronze", "*"])
+def test_a_wider_entry_further_down_does_not_hide_a_narrower_one(shop, wider):
+    shop.set(notebooks={"bronze\\b.py": {"timeout": 600}, wider: {"timeout": 60}})
+    shop.run("--layer", "bronze").expect(0)
+    assert [task["timeout_seconds"] for task in shop.tasks] == [60, 600]
+
+
+def test_of_two_entries_that_only_overlap_the_later_wins(shop):
+    shop.set(notebooks={"bronze/*": {"timeout": 60}, "*b": {"timeout": 600}})
+    shop.run("--layer", "bronze").expect(0)
+    assert [task["timeout_seconds"] for task in shop.tasks] == [60, 600]
 
 
 def test_an_entry_may_name_its_notebook_in_any_of_the_ways(shop):
@@ -105,7 +134,7 @@ def test_a_cluster_spec_keeps_integers_and_booleans(shop):
         "    enable_elastic_disk: true\n    spark_conf: {spark.sql.shuffle.partitions: 8}\n",
     )
     shop.run(*RUN, env={"WORKERS": 2}).expect(0)
-    assert tasks(shop)[0]["new_cluster"] == {
+    assert shop.tasks[0]["new_cluster"] == {
         "spark_version": "15",
         "node_type_id": "007",
         "num_workers": 2,
@@ -150,6 +179,12 @@ def test_other_tools_sections_are_ignored(shop):
     shop.run(*RUN).expect(0)
 
 
+def test_what_we_would_refuse_is_no_error_in_another_tools_section(shop):
+    odd = ["id: 1", "id: 2", "name: {{ template }}", "? [a, b]\n  : c", "key: !vault", 'zero: "\\0"', "x: ${a.b}"]
+    overlay(shop, "theirs: {a: 1, a: 2}", top="fabric:\n" + "".join(f"  {line}\n" for line in odd))
+    shop.run(*RUN).expect(0)
+
+
 MISTAKES = {
     "a slip": ("  pipline_order: [bronze]", 3, "Did you mean 'pipeline_order'?"),
     "other case": ("  Parameters: {a: b}", 3, "Did you mean 'parameters'?"),
@@ -161,6 +196,9 @@ MISTAKES = {
     "the project's nesting": ("platforms:\n  databricks: {jobs: 2}", 3, "`databricks:` at its top"),
     "two computes": ("  serverless: true", 3, "cluster_id on line 2"),
     "a duplicate": ("  cluster_id: other", 3, "already on line 2"),
+    "a duplicate passed through": ("  task:\n    libraries: [{jar: a, jar: b}]", 4, "already on line 4"),
+    "a duplicate merged in": ("  theirs: &x {a: 1, a: 2}\n  parameters: {<<: *x}", 3, "already on line 3"),
+    "a tag": ("  parameters: {a: !important }", 3, "starts with !"),
     "a tab": ("\tretries: 1", 3, "Indent with spaces"),
     "no-break spaces": ("\u00a0\u00a0retries: 1", 3, "no-break spaces"),
     "a bare variable": ("  skip: [${NAME}]", 3, "in quotes"),
@@ -239,7 +277,9 @@ def test_another_encoding_is_named(shop, encoding, line):
     shop.run(*RUN).expect(2, f"overlays/dev.yaml:{line}:", "UTF-8")
 
 
-@pytest.mark.parametrize("path", ["/Shared/shop/", " /Workspace/Shared//shop ", "//Shared/shop", "\\Shared\\shop"])
+@pytest.mark.parametrize(
+    "path", ["/Shared/shop/", " /Workspace/Shared//shop ", "//Shared/shop", "\\Shared\\shop", "/Shared\r/shop"]
+)
 def test_the_folder_may_be_spelled_loosely(shop, path):
     shop.set(workspace_path=path)
     shop.run(*RUN).expect(0)

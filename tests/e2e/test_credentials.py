@@ -52,10 +52,12 @@ def test_a_token_for_one_workspace_never_reaches_another(shop, workspace, new_wo
     assert workspace.log == other.log == []
 
 
-def test_a_token_keeps_its_host_when_the_file_only_refers_to_it(shop, workspace, new_workspace):
+@pytest.mark.parametrize("ending", ["", "\r"])
+def test_a_token_keeps_its_host_when_the_file_only_refers_to_it(shop, workspace, new_workspace, ending):
     shop.write("config/credentials.yaml", "databricks:\n  token: ${DATABRICKS_TOKEN}\n")
     other = new_workspace()
-    shop.run("bronze/a", env={"DATABRICKS_HOST": other.url}).expect(2, other.url, workspace.url)
+    variables = {"DATABRICKS_HOST": other.url, "DATABRICKS_TOKEN": TOKEN + ending}
+    shop.run("bronze/a", env=variables).expect(2, other.url, workspace.url)
     assert workspace.log == other.log == []
 
 
@@ -67,6 +69,21 @@ def test_a_credential_for_another_host_is_passed_over(shop, cli, new_workspace):
     shop.run("bronze/a", "--profile", "other").expect(0, "profile [other]", other.url)
     shop.run("bronze/a", "--profile", "other", env=NO_VARIABLES).expect(2, "[other]", "credentials.yaml", other.url)
     assert other.log == []
+
+
+def test_a_credential_that_is_passed_over_needs_no_variable(shop, new_workspace):
+    other = new_workspace()
+    shop.write("config/credentials.yaml", f"databricks:\n  host: {other.url}\n  token: ${{NOT_SET}}\n")
+    assert used(shop) == TOKEN
+    shop.run("bronze/a", env=NO_VARIABLES).expect(2, "credentials.yaml", other.url)
+
+
+def test_an_azure_secret_that_happens_to_be_set_is_for_azure_hosts_only(shop, cli, workspace, new_workspace):
+    entra = new_workspace()
+    cli.env.update(ARM_CLIENT_ID="id", ARM_CLIENT_SECRET="secret", ARM_TENANT_ID="t", AZURE_AUTHORITY_HOST=entra.url)
+    write_profiles(cli, f"[mine]\nhost = {workspace.url}\ntoken = {TOKEN}\n")
+    assert used(shop, **NO_VARIABLES) == TOKEN
+    assert entra.log == []
 
 
 def test_a_profiles_token_is_not_sent_to_the_host_in_the_variables(cli, workspace, new_workspace):

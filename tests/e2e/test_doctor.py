@@ -24,6 +24,12 @@ def test_a_healthy_project_passes_and_nothing_is_changed(bronze, workspace, clus
     assert bronze.ops_log == []
 
 
+def test_a_project_that_is_only_run_by_layer_is_healthy(bronze):
+    bronze.publish("finance/a", "silver/a")
+    bronze.run("--pipeline", "--dry-run").expect(2, "finance")
+    bronze.run("doctor").expect(0, "finance")
+
+
 def test_outside_a_project_the_login_is_checked(cli):
     cli("doctor").expect(0, "no project here", USER)
 

@@ -202,7 +202,8 @@ def test_an_azure_service_principal(shop, workspace, new_workspace):
     serve(entra, "my-tenant/oauth2/token", issue)
     expire_during_the_run(workspace)
     variables = {"ARM_CLIENT_ID": CLIENT_ID, "ARM_CLIENT_SECRET": "s3cret&=+~value", "ARM_TENANT_ID": "my-tenant"}
-    shop.run("bronze/a", env={**variables, "AZURE_AUTHORITY_HOST": entra.url}).expect(0)
+    variables.update(AZURE_AUTHORITY_HOST=entra.url, DATABRICKS_AUTH_TYPE="azure-client-secret")
+    shop.run("bronze/a", env=variables).expect(0)
     assert forms(entra, "token")[1] == {
         "grant_type": "client_credentials",
         "client_id": CLIENT_ID,

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     profiles_default(profiles);
     FOR_EACH (const Profile, profile, profiles) {
         g_autoptr(Credentials) offer = login_from_profile("file", profile, NULL);
-        if (offer && login_is_offered(offer) && login_decide(offer, NULL) && offer->login == LOGIN_TOKEN)
+        if (offer && login_is_offered(offer, offer->host) && login_decide(offer, NULL) && offer->login == LOGIN_TOKEN)
             g_assert_true(token_is_well_formed(offer->token));
     }
     return 0;

@@ -1,6 +1,7 @@
 // Whatever passes the schema, as an overlay or as project.yaml, can be asked for every setting.
+#include "base/each.h"
+#include "settings/blocks.h"
 #include "settings/describe.h"
-#include "settings/project.h"
 #include "settings/schema.h"
 
 #include <stdint.h>
@@ -48,8 +49,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         settings.project = tree;
         settings.blocks[2] = node_get(node_get(root, "platforms"), "databricks");
     }
-    g_autoptr(GHashTable) index = notebook_entries_index(settings_node(&settings, "notebooks"));
-    settings.entries_index = index;
+    settings.entries = patterns_new();
+    const Node *entries = settings_node(&settings, "notebooks");
+    if (entries)
+        FOR_EACH (Node, entry, entries->children)
+            patterns_add(settings.entries, entry->key, entry);
     ask_everything(&settings);
+    patterns_free(settings.entries);
     return 0;
 }

@@ -1,6 +1,7 @@
 // The text rules of the settings: hosts, variables, and which notebooks a pattern means.
 #include "settings/credentials.h"
 #include "settings/host.h"
+#include "settings/logins.h"
 #include "settings/values.h"
 
 #include <string.h>
@@ -72,6 +73,13 @@ static void test_patterns(void)
         g_assert_false(notebook_matches(others[i], "bronze/sub/a [1]"));
 }
 
+static void test_azure_secret(void)
+{
+    const Credentials offer = {.azure_client_secret = "secret"};
+    g_assert_true(login_is_offered(&offer, "https://adb-1.2.azuredatabricks.net"));
+    g_assert_false(login_is_offered(&offer, "https://azuredatabricks.net.example.com"));
+}
+
 static void test_children_get_no_secret(void)
 {
     g_autofree char *root = g_dir_make_tmp(NULL, NULL), *config = g_build_filename(root, "config", NULL);
@@ -99,6 +107,7 @@ int main(int argc, char **argv)
     g_test_add_func("/settings/hosts", test_hosts);
     g_test_add_func("/settings/variables", test_variables);
     g_test_add_func("/settings/patterns", test_patterns);
+    g_test_add_func("/settings/azure-secret-is-for-azure", test_azure_secret);
     g_test_add_func("/settings/children-get-no-secret", test_children_get_no_secret);
     return g_test_run();
 }

@@ -1,0 +1,9 @@
+#include "settings/blocks.h"
+
+const Node *settings_node(const struct Settings *settings, const char *key)
+{
+    const Node *node = NULL;
+    for (int i = 0; i < BLOCK_COUNT && !node; i++)
+        node = node_get(settings->blocks[i], key);
+    return node;
+}
