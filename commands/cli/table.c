@@ -73,12 +73,6 @@ char *column_time(const cJSON *epoch_millis)
     return time > 0 ? format_time(time, false) : NULL;
 }
 
-char *column_duration(const cJSON *millis)
-{
-    Millis duration = json_int(millis, NULL);
-    return duration > 0 ? format_duration(duration) : NULL;
-}
-
 static char *cell_of(const Column *column, const cJSON *object)
 {
     const cJSON *value = json_get(object, column->path);

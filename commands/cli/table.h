@@ -19,7 +19,6 @@ typedef struct {
     char *(*format)(const cJSON *value); // NULL shows the value as it is; it may return NULL
 } Column;
 char *column_time(const cJSON *epoch_millis);
-char *column_duration(const cJSON *millis);
 
 // A row for each object of an array.
 void table_print(const Column *columns, const cJSON *objects);

@@ -15,11 +15,7 @@ static void await_answer(Loop *loop, Call *call)
 
 bool launch_call(Api *api, Call *call, const char *check, GError **error)
 {
-    while (!call_done(call) && !loop_interrupted(api->loop, NULL)) {
-        if (call_in_doubt(call))
-            http_set_patience(api->http, PATIENCE_LONG);
-        loop_turn(api->loop);
-    }
+    call_wait(call, NULL);
     bool interrupted = loop_interrupted(api->loop, NULL);
     if (interrupted)
         await_answer(api->loop, call);
@@ -38,6 +34,7 @@ bool launch_call(Api *api, Call *call, const char *check, GError **error)
 cJSON *launch(Api *api, const Request *request, const char *id, const char *check, GError **error)
 {
     g_autoptr(Call) call = api_start(api, request);
+    call_insist(call);
     g_autoptr(cJSON) reply = launch_call(api, call, check, error) ? call_json(call, error) : NULL;
     if (reply && id && !json_text_or(reply, id, NULL))
         return fail_null(error, ERROR_UNKNOWN, "the reply has no %s, so the outcome is unknown.\n%s", id, check);

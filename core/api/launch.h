@@ -7,7 +7,8 @@
 // ERROR_INTERRUPTED) ends with `check`, which tells the user how to find out. An interruption waits briefly for the
 // answer; if that comes, the call succeeds with the interruption still pending, and following the work cancels it.
 bool launch_call(Api *api, Call *call, const char *check, GError **error);
-// The same for a request with a JSON reply, whose member `id`, unless NULL, must name what was started.
+// The same for a request with a JSON reply, whose member `id`, unless NULL, must name what was started. If it is safe
+// to resend, an outage is waited out to learn that.
 cJSON *launch(Api *api, const Request *request, const char *id, const char *check, GError **error);
 // Asks for work to be stopped, which does no harm twice, without waiting for it to end. `body` may be NULL.
 bool launch_stop(Api *api, const char *path, const cJSON *body, GError **error);

@@ -112,7 +112,8 @@ static bool came_before(const cJSON *event, const cJSON *update)
     return parse_time(json_text_or(event, "timestamp", ""), &time) && time < json_int(update, "creation_time");
 }
 
-cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GError **error)
+// Oldest first.
+static cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GError **error)
 {
     g_autoptr(Pager) events = pipeline_events(api, pipeline_id, "level='ERROR'");
     g_autoptr(cJSON) errors = cJSON_CreateArray();

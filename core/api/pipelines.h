@@ -18,8 +18,6 @@ cJSON *update_start(Api *api, const char *pipeline_id, const cJSON *options, GEr
 cJSON *update_get(Api *api, const char *pipeline_id, const char *update_id, GError **error);
 cJSON *update_wait(Api *api, const char *pipeline_id, const char *update_id, Millis timeout, GError **error);
 bool update_has_ended(const cJSON *update);
-// The update's events of level ERROR, oldest first.
-cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *update, GError **error);
-// How it ended, with the messages and exceptions of those events.
+// How it ended, with the messages and exceptions of its events of level ERROR.
 char *update_explain(Api *api, const char *pipeline_id, const cJSON *update);
 char *update_url(const Api *api, const char *pipeline_id, const char *update_id);

@@ -37,6 +37,14 @@ def test_a_job_is_run_followed_and_logged(project, workspace, job):
     assert project.ops_log[0][2:] == ["RUN", "dev", f"job nightly ({job.id}): run {run.id} SUCCESS", "ok"]
 
 
+@pytest.mark.parametrize("only, keys", [("+b", ["a", "b"]), ("b+", ["b", "c"])])
+def test_a_plus_sign_adds_the_tasks_before_or_after(cli, workspace, only, keys):
+    _, b, c = workspace.jobs.add("chain", "a", "b", "c").settings["tasks"]
+    b["depends_on"], c["depends_on"] = [{"task_key": "a"}], [{"task_key": "b"}]
+    cli("jobs", "run", "chain", "--only", only).expect(0)
+    assert [task.key for task in workspace.runs.executions()] == keys
+
+
 def test_a_job_that_defines_parameters_gets_job_parameters(cli, workspace):
     workspace.jobs.add("nightly", parameters=[{"name": "region", "default": "eu"}])
     cli("jobs", "run", "nightly", "--param", "regoin=us").expect(2, "Did you mean 'region'?")
@@ -79,6 +87,13 @@ def test_run_now_is_resent_with_one_token_and_each_command_has_its_own(cli, work
     assert len(workspace.runs.all) == 1
     cli("jobs", "run", "nightly").expect(0)
     assert len({request.json["idempotency_token"] for request in workspace.requests("run-now")}) == 2
+
+
+@pytest.mark.speed(50)
+def test_run_now_is_sent_until_it_is_answered_once_it_may_have_arrived(cli, workspace, job):
+    workspace.inject([faults.throttled(5)] * 3 + [faults.lost_reply] + [faults.error(503)] * 3, "run-now")
+    cli("jobs", "run", "nightly").expect(0)
+    assert len(workspace.runs.all) == 1
 
 
 def test_a_given_token_follows_the_earlier_run(cli, workspace, job):

@@ -31,6 +31,7 @@ def test_run_now_takes_parameters_a_selection_and_a_token(client, workspace):
     options = {"job_parameters": {"day": "2"}, "only": ["b"], "idempotency_token": "once"}
     run = client.jobs.run_now(job.id, **options).result()
     assert (run.job_id, run.state.result_state) == (job.id, jobs.RunResultState.SUCCESS)
+    assert run.job_parameters == [jobs.JobParameter(name="day", default="1", value="2")]
     assert client.jobs.run_now(job.id, **options).run_id == run.run_id
     assert [(task.key, task.parameters) for task in workspace.runs.executions()] == [("b", {"day": "2"})]
 

@@ -50,6 +50,23 @@ def task_for_run(task, keys, parameters):
     return task
 
 
+def chosen_keys(tasks, only):
+    """The keys that `only` names, with what is upstream of "+key" and downstream of "key+"."""
+    up = {task["task_key"]: [need["task_key"] for need in task.get("depends_on", [])] for task in tasks}
+    down = {key: [other for other in up if key in up[other]] for key in up}
+
+    def reach(key, edges):
+        return {key}.union(*(reach(other, edges) for other in edges[key]))
+
+    keys = set()
+    for entry in only:
+        if (key := entry.strip("+")) not in up:
+            raise Violation(f"only must name tasks of the job, not {entry}")
+        keys |= reach(key, up) if entry.startswith("+") else {key}
+        keys |= reach(key, down) if entry.endswith("+") else {key}
+    return keys
+
+
 class Jobs(Service):
     name = "jobs"
 
@@ -109,18 +126,18 @@ class Jobs(Service):
             raise Violation(f"This job takes {allowed}, not {other}")
         if len(json.dumps(body.get("notebook_params", {}))) > 10_000:
             raise ApiError(400, "INVALID_PARAMETER_VALUE", "notebook_params cannot exceed 10,000 bytes")
-        all_keys = [task["task_key"] for task in job.settings["tasks"]]
-        keys = body.get("only", all_keys)
-        if not keys or set(keys) - set(all_keys):
-            raise Violation(f"only must name tasks of the job, not {keys}")
+        every_key = [task["task_key"] for task in job.settings["tasks"]]
+        keys = chosen_keys(job.settings["tasks"], body.get("only") or every_key)
         token = body.get("idempotency_token")
         if not token or token not in self._by_token:
             parameters = {**defaults, **body.get(allowed, {})}
             tasks = [task_for_run(task, keys, parameters) for task in job.settings["tasks"] if task["task_key"] in keys]
+            resolved = [{"name": name, "default": defaults[name], "value": parameters[name]} for name in defaults]
             self._by_token[token] = self.workspace.runs.start(
                 {"run_name": job.settings["name"], "tasks": tasks},
                 job_id=job.id,
                 trigger="ONE_TIME",
                 creator_user_name=request.user,
+                **compact({"job_parameters": resolved}),
             )
         return {"run_id": self._by_token[token].id, "number_in_job": self._by_token[token].id}
