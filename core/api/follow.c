@@ -1,5 +1,6 @@
 #include "api/follow.h"
 
+#include "api/pages.h"
 #include "base/error.h"
 
 // The budget is a poll every half second, and every second once the work is this old.
@@ -9,7 +10,7 @@
 
 struct Follower {
     Api *api;
-    char *status_path, *paged, *cancel_path;
+    char *status_path, *cancel_path;
     cJSON *cancel_body;
     bool (*ended)(const cJSON *status);
     Millis born, usual;
@@ -53,7 +54,6 @@ Follower *follower_new(Api *api, const Work *work)
     *follower = (Follower){
         .api = api,
         .status_path = g_strdup(work->status_path),
-        .paged = g_strdup(work->paged),
         .cancel_path = g_strdup(work->cancel_path),
         .cancel_body = work->cancel_body ? cJSON_Duplicate(work->cancel_body, true) : cJSON_CreateObject(),
         .ended = work->ended,
@@ -76,7 +76,6 @@ void follower_free(Follower *follower)
     cJSON_Delete(follower->gathering);
     cJSON_Delete(follower->cancel_body);
     g_free(follower->status_path);
-    g_free(follower->paged);
     g_free(follower->cancel_path);
     g_free(follower);
 }
@@ -98,18 +97,10 @@ static void schedule_poll(Follower *follower)
 // Takes a page, and says whether it was the last.
 static bool gather(Follower *follower, cJSON *page)
 {
-    const char *token = follower->paged ? json_text_or(page, "next_page_token", NULL) : NULL;
+    g_autofree char *token = pages_join(&follower->gathering, page);
     if (token)
         request_page(follower, token);
-    if (follower->gathering) {
-        cJSON *all = json_get(follower->gathering, follower->paged), *more = json_get(page, follower->paged);
-        while (all && more && more->child)
-            cJSON_AddItemToArray(all, cJSON_DetachItemViaPointer(more, more->child));
-        cJSON_Delete(page);
-    } else {
-        follower->gathering = page;
-    }
-    return !follower->poll;
+    return !token;
 }
 
 bool follower_advance(Follower *follower, const cJSON **status, GError **error)

@@ -8,7 +8,6 @@
 
 typedef struct {
     const char *status_path;
-    const char *paged;        // an array of the status that may continue on further pages; or NULL
     const char *cancel_path;  // NULL: it is never cancelled
     const cJSON *cancel_body; // may be NULL
     bool (*ended)(const cJSON *status);

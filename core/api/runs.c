@@ -86,8 +86,7 @@ void run_work_init(RunWork *run_work, gint64 run_id)
     g_snprintf(run_work->path, sizeof run_work->path, "/api/2.2/jobs/runs/get?run_id=%" G_GINT64_FORMAT, run_id);
     run_work->body = cJSON_CreateObject();
     json_set_int(run_work->body, "run_id", run_id);
-    run_work->work =
-        (Work){run_work->path, "tasks", "/api/2.2/jobs/runs/cancel", run_work->body, .ended = run_has_ended};
+    run_work->work = (Work){run_work->path, "/api/2.2/jobs/runs/cancel", run_work->body, .ended = run_has_ended};
 }
 
 void run_work_clear(RunWork *run_work)

@@ -24,7 +24,8 @@ bool file_fail(GError **error, const char *verb, const char *path)
 
 static bool read_all(const char *path, gsize limit, GString *content, GError **error)
 {
-    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    // Standard input can be a socket, as under Node.js, and that cannot be opened by name.
+    g_auto(Fd) fd = g_str_equal(path, "/dev/stdin") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return file_fail(error, "read", path);
     char block[65536];
@@ -57,6 +58,17 @@ char *file_read_text(const char *path, gsize limit, GError **error)
         line += *at == '\n';
     return fail_null(error, ERROR_USAGE, "%s:%d: this is not UTF-8 text. Save the file with the UTF-8 encoding.", path,
                      line);
+}
+
+FILE *file_temporary(GError **error)
+{
+    g_autofree char *path = NULL;
+    g_autoptr(GError) cause = NULL;
+    Fd fd = g_file_open_tmp("databricks-run-XXXXXX", &path, &cause);
+    if (fd < 0)
+        return fail_null(error, ERROR_SYSTEM, "%s. Point TMPDIR at a folder that can be written.", cause->message);
+    unlink(path);
+    return fdopen(fd, "w+b");
 }
 
 bool file_replace(const char *path, const char *content, gsize length, int mode, GError **error)

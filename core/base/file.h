@@ -20,6 +20,8 @@ bool file_fail(GError **error, const char *verb, const char *path);
 GBytes *file_read(const char *path, gsize limit, GError **error);
 // The content without a byte order mark. What is not UTF-8 is ERROR_USAGE, with the line and the fix.
 char *file_read_text(const char *path, gsize limit, GError **error);
+// A file without a name. Unlike tmpfile(), it honours TMPDIR.
+FILE *file_temporary(GError **error);
 // Replaces the file in one step, durably, creating its folders.
 bool file_replace(const char *path, const char *content, gsize length, int mode, GError **error);
 // Appends a line to a file opened with O_APPEND: all of it or none, whoever else is appending.

@@ -23,11 +23,20 @@ static const char *keep_digits(cJSON *node, const char *cursor)
     return cursor;
 }
 
+// cJSON would cut a string short at a NUL, so that becomes the replacement character.
+static void replace_nuls(char *text)
+{
+    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (strncmp(at + 1, "u0000", strlen("u0000")) == 0)
+            memcpy(at + 1, "ufffd", strlen("ufffd")); // NOLINT(bugprone-not-null-terminated-result)
+}
+
 cJSON *json_parse(const char *text, size_t length)
 {
     if (length == 0 || memchr(text, '\0', length))
         return NULL;
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
+    replace_nuls(valid);
     cJSON *value = cJSON_ParseWithOpts(valid, NULL, true);
     keep_digits(value, valid);
     return value;

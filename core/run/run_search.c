@@ -1,12 +1,12 @@
 #include "run/run_search.h"
 
-#include "api/runs.h"
+#include "api/job_runs.h"
 #include "api/workspace.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "run/submission.h"
 
-#define OUR_RUNS "/api/2.2/jobs/runs/list?run_type=SUBMIT_RUN&limit=24"
+#define OUR_TYPE "SUBMIT_RUN"
 // How far the server's clock may be from ours.
 #define CLOCK_SKEW (15 * MINUTE)
 // How long a submit may still be on its way, and then missing from the listings, when its sender is gone.
@@ -36,13 +36,12 @@ void run_search_free(RunSearch *search)
 
 static Pager *start_listing(const RunSearch *search)
 {
-    g_autoptr(GString) url = g_string_new(OUR_RUNS);
-    url_add(url, search->completed ? "completed_only" : "active_only", "true");
+    RunFilter filter = {.type = OUR_TYPE, .active = !search->completed, .completed = search->completed};
     if (search->completed) {
-        url_add_int(url, "start_time_from", MAX(search->submitted_at, CLOCK_SKEW) - CLOCK_SKEW);
-        url_add_int(url, "start_time_to", search->submitted_at + PATIENCE_LONG + CLOCK_SKEW);
+        filter.since = MAX(search->submitted_at - CLOCK_SKEW, 0);
+        filter.until = search->submitted_at + PATIENCE_LONG + CLOCK_SKEW;
     }
-    return pager_new(search->api, url->str, "runs", NULL);
+    return runs_list(search->api, &filter);
 }
 
 bool run_search_advance(RunSearch *search, gint64 *id, GError **error)
@@ -74,7 +73,9 @@ bool run_search_advance(RunSearch *search, gint64 *id, GError **error)
 
 Pager *twins_start_listing(Api *api)
 {
-    return pager_new(api, OUR_RUNS "&active_only=true&expand_tasks=true", "runs", NULL);
+    g_autofree char *active = runs_list_path(&(RunFilter){.type = OUR_TYPE, .active = true});
+    g_autofree char *path = g_strconcat(active, "&expand_tasks=true", NULL);
+    return pager_new(api, path, "runs", NULL);
 }
 
 static bool check_run(Api *api, const cJSON *run, GHashTable *by_path, GError **error)

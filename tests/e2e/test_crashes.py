@@ -1,15 +1,17 @@
-"""SIGKILL at every request and every write, and then --resume: each notebook runs exactly once."""
+"""A kill, a signal or an expired token at every step: each notebook succeeds exactly once."""
 
 import itertools
 import shutil
+import signal
 
 import pytest
 
 from journals import ALL, LAYER
 from support import Project
-from workspace import Behaviour
+from workspace import CLIENT_ID, CLIENT_SECRET, Behaviour
 
 MODES = pytest.mark.parametrize("mode", [(), ("-j", "3"), ("--single-run",)], ids=["in-turn", "parallel", "single-run"])
+LOGIN = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
 
 
 @pytest.fixture
@@ -72,3 +74,42 @@ def test_a_kill_during_the_resume_is_resumed_in_turn(fresh_project, cli):
     assert project.run(*LAYER, "--resume").code < 0
     assert project.run(*LAYER, "--resume").code < 0
     finish(project, ())
+
+
+def releases(fresh_project):
+    """Projects that have a token to fetch, a cluster to start and sources to deploy."""
+    for skip in itertools.count():
+        project = fresh_project()
+        project.cluster.become("TERMINATED")
+        project.cluster.start_seconds = 0.6
+        for name in ALL:
+            project.source(name)
+        project.source("bronze/c", "print('edited')\n")
+        yield skip, project
+        project.workspace.stop()
+
+
+@pytest.mark.parametrize("mode", [(), ("--single-run",)], ids=["in-turn", "single-run"])
+def test_a_signal_at_any_request_leaves_nothing_running(fresh_project, cli, mode):
+    command = (*LAYER, *mode, "--deploy", "--force")
+    for skip, project in releases(fresh_project):
+        hook = project.workspace.after(lambda request: cli.processes[-1].signal(signal.SIGTERM), skip=skip)
+        result = project.run(*command, "--json", env=LOGIN)
+        if not hook.hits:
+            break
+        result.expect(143 if result.code else 0)
+        assert project.workspace.runs.active() == [], result.text
+        assert [line[-1] for line in project.ops_log if line[2] == "RUN"] == ["fail" if result.code else "ok"]
+        project.run(*command, "--resume", env=LOGIN).expect(0)
+        assert [attempt.result for attempt in project.workspace.runs.executions()].count("SUCCESS") == 3
+    assert skip > 20
+
+
+def test_a_token_that_expires_at_any_request_is_replaced(fresh_project):
+    for skip, project in releases(fresh_project):
+        hook = project.workspace.before(lambda request, auth=project.workspace.auth: auth.expire(), skip=skip)
+        project.run(*LAYER, "--deploy", "--force", env=LOGIN).expect(0)
+        assert project.ran == ALL
+        if not hook.hits:
+            break
+    assert skip > 20
