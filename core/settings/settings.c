@@ -15,9 +15,21 @@ bool settings_text(const Settings *settings, const char *key, char **text, GErro
 
 bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error)
 {
+    const char *ours = streq(key, "submit")
+                           ? "tasks idempotency_token"
+                           : "task_key depends_on run_if existing_cluster_id new_cluster timeout_seconds max_retries";
     const Node *node = settings_node(settings, key);
-    *object = node ? node_json(node, error) : NULL;
-    return *object || !node;
+    *object = NULL;
+    if (!node)
+        return true;
+    FOR_EACH (const Node, field, node->children)
+        if (text_in(field->key, ours))
+            return node_fail(field, error,
+                             "this can't be passed through `%s`, because databricks-run sets it. Remove it; compute, "
+                             "`timeout`, `retries` and `depends_on` have settings of their own.",
+                             key);
+    *object = node_json(node, error);
+    return *object != NULL;
 }
 
 // A variable from a file with Windows line ends brings a CR into the middle of "${HOME_FOLDER}/shop".

@@ -62,7 +62,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
 
 // A plain `databricks` setting such as "catalog" or "warehouse_id"; *text is NULL if it is absent.
 bool settings_text(const Settings *settings, const char *key, char **text, GError **error);
-// `submit` or `task`; *object is NULL if it is absent.
+// `submit` or `task`; *object is NULL if it is absent. A field that we set ourselves is an error.
 bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error);
 // Absolute, without a trailing slash. It is an error if it is absent.
 char *settings_workspace_path(const Settings *settings, GError **error);

@@ -198,6 +198,7 @@ MISTAKES = {
     "a duplicate": ("  cluster_id: other", 3, "already on line 2"),
     "a duplicate passed through": ("  task:\n    libraries: [{jar: a, jar: b}]", 4, "already on line 4"),
     "a duplicate merged in": ("  theirs: &x {a: 1, a: 2}\n  parameters: {<<: *x}", 3, "already on line 3"),
+    "a field that we set": ("  task:\n    max_retries: 3", 4, "databricks-run sets it"),
     "a tag": ("  parameters: {a: !important }", 3, "starts with !"),
     "a tab": ("\tretries: 1", 3, "Indent with spaces"),
     "no-break spaces": ("\u00a0\u00a0retries: 1", 3, "no-break spaces"),
