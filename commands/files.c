@@ -30,15 +30,16 @@ static bool list(Cli *cli, GError **error)
     if (!folder || !cli_api(cli, error))
         return false;
     g_autoptr(Pager) pager = files_list(cli->api, folder);
-    return show_list(cli, columns, pager, error);
+    if (show_list(cli, columns, pager, error))
+        return true;
+    g_prefix_error(error, "cannot list the folder %s: ", folder);
+    return false;
 }
 
 static bool download_to_output(Cli *cli, const char *path, GError **error)
 {
-    g_autoptr(FILE) file = tmpfile();
-    if (!file)
-        return file_fail(error, "create", "a temporary file");
-    return files_get(cli->api, path, file, error) && show_file(cli, file, error);
+    g_autoptr(FILE) file = file_temporary(error);
+    return file && files_get(cli->api, path, file, error) && show_file(cli, file, error);
 }
 
 // The download grows under a hidden name beside the target, and takes its place only once it is whole.

@@ -1,4 +1,4 @@
-// cJSON needs the whole document in memory, several times over, and cuts a string at a NUL.
+// cJSON needs the whole document in memory, several times over, and cannot keep a NUL in a string.
 #include "api/rows.h"
 
 #include "base/error.h"

@@ -95,10 +95,8 @@ static bool download_or_renew(const Reader *reader, const cJSON *link, FILE *to,
 // A chunk is read only once it is whole, so that a download can be retried without repeating rows.
 static bool read_link(Reader *reader, const cJSON *link, GError **error)
 {
-    g_autoptr(FILE) file = tmpfile();
-    if (!file)
-        return file_fail(error, "create", "a temporary file");
-    if (!download_or_renew(reader, link, file, error))
+    g_autoptr(FILE) file = file_temporary(error);
+    if (!file || !download_or_renew(reader, link, file, error))
         return false;
     rewind(file);
     return rows_read(file, reader->columns, count_row, reader, error);

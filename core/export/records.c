@@ -7,7 +7,7 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 // Files that were joined together may each have brought a byte order mark.
-static char *skip_space(char *at)
+static const char *skip_space(const char *at)
 {
     for (;;) {
         if (g_ascii_isspace(*at))
@@ -19,15 +19,13 @@ static char *skip_space(char *at)
     }
 }
 
-// Finds where an object or array ends, by its brackets alone; NULL if it does not. On the way it turns the escape for
-// NUL, at which cJSON would cut a string short, into the one for the replacement character.
-static char *end_of_value(char *at)
+// Finds where an object or array ends, by its brackets alone; NULL if it does not.
+static const char *end_of_value(const char *at)
 {
     bool in_string = false;
     for (int depth = 0; *at; at++) {
         if (in_string && *at == '\\' && at[1]) {
-            if (strncmp(++at, "u0000", strlen("u0000")) == 0)
-                memcpy(at, "ufffd", strlen("ufffd")); // NOLINT(bugprone-not-null-terminated-result)
+            at++;
         } else if (*at == '"') {
             in_string = !in_string;
         } else if (!in_string && (*at == '{' || *at == '[')) {
@@ -89,10 +87,11 @@ static bool fail_at(const char *text, const char *at, const char *name, const ch
                 problem);
 }
 
-bool records_read(char *text, const char *name, RecordHandler handle, void *data, bool *more_pages, GError **error)
+bool records_read(const char *text, const char *name, RecordHandler handle, void *data, bool *more_pages,
+                  GError **error)
 {
     Reader reader = {handle, data, more_pages};
-    for (char *at = skip_space(text), *end; *at; at = skip_space(end)) {
+    for (const char *at = skip_space(text), *end; *at; at = skip_space(end)) {
         end = *at == '{' || *at == '[' ? end_of_value(at) : NULL;
         g_autoptr(cJSON) value = end ? json_parse(at, (size_t)(end - at)) : NULL;
         if (!value)

@@ -7,5 +7,5 @@
 typedef void (*RecordHandler)(const cJSON *record, void *data);
 
 // Anything else is ERROR_USAGE, with `name` and the line. *more_pages says whether the last page names a successor.
-// A NUL in a string becomes U+FFFD, also in the text.
-bool records_read(char *text, const char *name, RecordHandler handle, void *data, bool *more_pages, GError **error);
+bool records_read(const char *text, const char *name, RecordHandler handle, void *data, bool *more_pages,
+                  GError **error);

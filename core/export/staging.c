@@ -35,7 +35,7 @@ static bool check_shape(const Columns *columns, const char *name, GError **error
                 MOST_COLUMNS);
 }
 
-Staging *staging_new(char *text, const char *name, User *user, GError **error)
+Staging *staging_new(const char *text, const char *name, User *user, GError **error)
 {
     g_autoptr(Staging) staging = g_new0(Staging, 1);
     g_autoptr(Columns) columns = columns_new();
@@ -45,9 +45,11 @@ Staging *staging_new(char *text, const char *name, User *user, GError **error)
     if (!records_read(text, name, learn, &work, &more_pages, error) || !check_shape(columns, name, error))
         return NULL;
     staging->schema = columns_schema(columns);
-    staging->file = tmpfile();
-    if (!staging->file || !records_read(text, name, write_row, &work, &more_pages, NULL) ||
-        fflush(staging->file) != 0 || ferror(staging->file)) {
+    staging->file = file_temporary(error);
+    if (!staging->file)
+        return NULL;
+    if (!records_read(text, name, write_row, &work, &more_pages, NULL) || fflush(staging->file) != 0 ||
+        ferror(staging->file)) {
         file_fail(error, "write", "a temporary file");
         return NULL;
     }

@@ -28,8 +28,10 @@ static void start(Courier *courier, const char *event)
     Exec *exec = (Exec *)courier;
     exec->began = clock_now();
     // Unlike a pipe, a file takes an event of any size whether or not the command reads it.
-    g_autoptr(FILE) input = tmpfile();
-    if (!input || fprintf(input, "%s\n", event) < 0 || fseek(input, 0, SEEK_SET) != 0) {
+    g_autoptr(FILE) input = file_temporary(&exec->error);
+    if (!input)
+        return;
+    if (fprintf(input, "%s\n", event) < 0 || fseek(input, 0, SEEK_SET) != 0) {
         file_fail(&exec->error, "write", "a temporary file");
         return;
     }

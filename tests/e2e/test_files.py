@@ -31,6 +31,7 @@ def test_a_folder_is_listed(cli, workspace):
         ["new/"],
     ]
     assert [entry["path"] for entry in cli("files", "list", f"{VOLUME}/new", "--json").json] == [PATH]
+    cli("files", "list", PATH).expect(3, f"cannot list the folder {PATH}")
 
 
 @pytest.mark.parametrize("path", ["/Workspace/a/b/c/d", "/Volumes/shop", f"{VOLUME}/../../../../../../jobs/list"])

@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -66,6 +67,15 @@ def test_a_statement_comes_from_a_file_or_standard_input(cli, workspace):
     assert [statement.text for statement in workspace.sql.statements] == ["-- why\r\nSELECT 1\r\n", "SELECT 2"]
 
 
+def test_standard_input_may_be_a_socket(cli, workspace):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b"SELECT 2")
+        ours.shutdown(socket.SHUT_WR)
+        cli("sql", "--file", "-", stdin=theirs).expect(0)
+    assert workspace.sql.statements[0].text == "SELECT 2"
+
+
 def test_the_warehouse_is_the_option_else_the_setting_and_never_a_guess(project, workspace, warehouse):
     large = workspace.sql.add_warehouse("large")
     project.run("sql", "SELECT 1").expect(2, "--warehouse", warehouse, large)
@@ -125,6 +135,15 @@ def test_any_text_survives(cli, workspace):
     workspace.sql.answer("SELECT", {"a": "STRING", "b": "STRING"}, rows, chunk_rows=200)
     assert [list(row.values()) for row in cli("sql", "SELECT 1", "--format", "json").expect(0).json] == rows
     assert parse_csv(cli("sql", "SELECT 1", "--format", "csv").expect(0).out)[1:] == rows
+
+
+def test_an_inline_value_is_not_cut_at_a_nul(cli, workspace):
+    workspace.sql.answer("SELECT", {"a": "STRING"}, [["a\0b\\u0000"]])
+    assert cli("sql", "SELECT 1", "--json", "--inline").expect(0).json == [{"a": "a\ufffdb\\u0000"}]
+
+
+def test_rows_pass_through_the_folder_that_tmpdir_names(cli, numbers):
+    cli("sql", "SELECT 1", env={"TMPDIR": cli.cwd / "missing"}).expect(1, "TMPDIR", "sql get")
 
 
 def test_no_rows_is_a_header_or_an_empty_array(cli, workspace):

@@ -147,13 +147,14 @@ def test_a_long_run_that_was_never_seen_going_is_found_behind_pages_of_later_one
     assert poll() == ""
 
 
-def test_a_listing_in_another_order_hides_nothing(workspace, job, poll):
+def test_a_listing_in_another_order_hides_nothing_and_is_not_read_whole(workspace, job, poll):
     workspace.runs.order = lambda run: -run.created
     for index in range(1, 60):
         workspace.runs.record(job_id=job.id, end_time=now(workspace) - index * DAY)
     poll()
     run = ended_run(workspace, job)
     assert told(poll()) == [("runSucceeded", run.id)]
+    assert not any("page_token" in request.query for request in workspace.log)
 
 
 def test_more_than_a_thousand_runs_between_polls_and_then_a_cheap_idle_poll(workspace, job, poll):
