@@ -30,6 +30,12 @@ void object_free(Object *object)
     g_free(object);
 }
 
+bool object_is_visible_folder(const Object *object)
+{
+    const char *slash = strrchr(object->name, '/');
+    return object->type == OBJECT_FOLDER && *(slash ? slash + 1 : object->name) != '.';
+}
+
 char *workspace_path(const char *root, const char *name)
 {
     return *name == '/' ? g_strdup(name) : g_build_path("/", root, name, NULL);
@@ -38,6 +44,33 @@ char *workspace_path(const char *root, const char *name)
 const char *workspace_plain_path(const char *path)
 {
     return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
+}
+
+Call *workspace_start_listing(Api *api, const char *root, const char *folder)
+{
+    g_autofree char *path = workspace_path(root, folder);
+    return api_start_get(api, "/api/2.0/workspace/list", "path", path);
+}
+
+GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *folder, GError **error)
+{
+    g_autofree char *folder_path = workspace_path(root, folder);
+    g_autoptr(cJSON) listing = call_json(call, error);
+    if (!listing) {
+        g_prefix_error(error, "cannot list %s: ", folder_path);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(listing, "objects")) {
+        const char *path = json_text_or(entry, "path", "");
+        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path))) // what is no folder lists itself
+            return fail_null(error, ERROR_USAGE, "%s is not a folder. Check workspace_path.", folder_path);
+        g_autofree char *base = g_path_get_basename(path);
+        g_autofree char *name = g_build_path("/", folder, base, NULL);
+        g_ptr_array_add(objects, object_new(name, entry));
+    }
+    return g_steal_pointer(&objects);
 }
 
 typedef struct {
@@ -50,36 +83,23 @@ typedef struct {
 static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
 {
     Walk *walk = self;
-    if (!(*folder = g_queue_pop_head(&walk->folders)))
-        return NULL;
-    g_autofree char *path = workspace_path(walk->root, *folder);
-    return api_start_get(walk->api, "/api/2.0/workspace/list", "path", path);
+    *folder = g_queue_pop_head(&walk->folders);
+    return *folder ? workspace_start_listing(walk->api, walk->root, *folder) : NULL;
 }
 
 static bool finish_listing(void *self, void *folder, Call *call, GError **error)
 {
     Walk *walk = self;
-    g_autofree char *folder_path = workspace_path(walk->root, folder);
-    g_autoptr(cJSON) listing = call_json(call, error);
-    if (!listing) {
-        g_prefix_error(error, "cannot list %s: ", folder_path);
-        return false;
-    }
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, json_get(listing, "objects")) {
-        const char *path = json_text_or(entry, "path", "");
-        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path)))
-            return fail(error, ERROR_USAGE, "%s is not a folder", folder_path);
-        g_autofree char *base = g_path_get_basename(path);
-        g_autofree char *name = g_build_path("/", folder, base, NULL);
-        if (g_hash_table_contains(walk->objects, name))
+    g_autoptr(GPtrArray) objects = workspace_finish_listing(call, walk->root, folder, error);
+    for (guint i = objects ? objects->len : 0; i-- > 0;) {
+        if (g_hash_table_contains(walk->objects, ((Object *)objects->pdata[i])->name))
             continue;
-        Object *object = object_new(name, entry);
+        Object *object = g_ptr_array_steal_index_fast(objects, i);
         g_hash_table_insert(walk->objects, object->name, object);
-        if (object->type == OBJECT_FOLDER && *base != '.')
+        if (object_is_visible_folder(object))
             g_queue_push_tail(&walk->folders, object->name);
     }
-    return true;
+    return objects != NULL;
 }
 
 GHashTable *workspace_walk(Api *api, const char *root, GError **error)
@@ -120,11 +140,11 @@ cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error
     return sorted;
 }
 
-Call *workspace_start_export(Api *api, const char *path, const char *format)
+Call *workspace_start_export(Api *api, const char *path, const char *format, FILE *download)
 {
     g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
     url_add(url, "path", path);
     url_add(url, "format", format);
     url_add(url, "direct_download", "true");
-    return api_start(api, &(Request){.url = url->str, .raw = true});
+    return api_start(api, &(Request){.url = url->str, .download = download, .raw = true});
 }

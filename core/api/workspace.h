@@ -15,14 +15,20 @@ typedef struct {
 // From an entry of workspace/list, or the reply of workspace/get-status.
 Object *object_new(const char *name, const cJSON *json);
 void object_free(Object *object);
+// A folder whose name does not start with a dot.
+bool object_is_visible_folder(const Object *object);
 
+// The Objects in one folder, which is a name below `root`, or "". ERROR_USAGE if something else has that name.
+Call *workspace_start_listing(Api *api, const char *root, const char *folder);
+GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *folder, GError **error);
 // Every Object under `root`, by name, without looking into folders that start with a dot. ERROR_NOT_FOUND if there is
 // no such folder.
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
 // The API's objects in one folder, by path. Those last modified by `after` are left out; folders have no such time.
 cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);
-// Starts a raw download: call_reply()->body is the content. `format` is "SOURCE", "JUPYTER" or "AUTO".
-Call *workspace_start_export(Api *api, const char *path, const char *format);
+// Starts a raw download, into the file if there is one, else into call_reply()->body. `format` is "SOURCE" or
+// "JUPYTER", or NULL for a plain file.
+Call *workspace_start_export(Api *api, const char *path, const char *format, FILE *download);
 // The absolute path of a name, which is below `root` unless it is absolute itself.
 char *workspace_path(const char *root, const char *name);
 // The path without the optional "/Workspace", for comparing.

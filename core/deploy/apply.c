@@ -125,15 +125,28 @@ static bool advance_manifest(void *self, Chore *chore, GError **error)
     return errand_upload_text(&chore->errand, writer->api, path, text, error);
 }
 
+static bool has_only_whole_seconds(const Survey *survey)
+{
+    FOR_EACH (const Entry, entry, survey->entries)
+        if (entry->live.modified_at % SECOND)
+            return false;
+    return true;
+}
+
 // Writes the entries' records, unless the manifest has them already.
 static bool write_manifest(Writer *writer, GError **error)
 {
     Survey *survey = writer->survey;
     g_autoptr(Manifest) manifest =
         manifest_new(settings_project_name(survey->settings), settings_env(survey->settings), writer->id);
-    FOR_EACH (const Entry, entry, survey->entries)
+    bool coarse = has_only_whole_seconds(survey);
+    FOR_EACH (const Entry, entry, survey->entries) {
+        Record record = entry->record;
+        if (coarse && entry->live.just_modified) // an edit within the same second would leave the stamp as it is
+            record.stamp = (Stamp){0};
         if (entry->action != ACTION_NONE && entry->action != ACTION_DISOWN)
-            manifest_add(manifest, entry->name, &entry->record);
+            manifest_add(manifest, entry->name, &record);
+    }
     if (manifest_equal(manifest, survey->manifest))
         return true;
     g_autoptr(GPtrArray) one = g_ptr_array_new();

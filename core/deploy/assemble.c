@@ -63,7 +63,7 @@ static bool add_items(Assembly *assembly, const char *project, GError **error)
                     "the sources are empty: %s has no file that is not hidden or excluded. "
                     "Check scopes.notebooks.path in config/project.yaml, and the overlay's exclude.",
                     settings->folder);
-    if (settings->patches && g_file_test(settings->patches, G_FILE_TEST_IS_DIR) &&
+    if (g_file_test(settings->patches, G_FILE_TEST_IS_DIR) &&
         !gather_files(project, settings->patches, NULL, patches, error))
         return false;
     GHashTableIter iterator;
@@ -104,8 +104,7 @@ Assembly *assembly_new(const Settings *settings, GError **error)
     g_autoptr(Assembly) assembly = g_new0(Assembly, 1);
     assembly->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_free);
     assembly->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!settings_require_env(settings, error) || !settings_sources(settings, &assembly->settings, error) ||
-        !add_items(assembly, settings_root(settings), error))
+    if (!settings_sources(settings, &assembly->settings, error) || !add_items(assembly, settings_root(settings), error))
         return NULL;
     g_ptr_array_sort(assembly->items, compare_items);
     return check_folder_clashes(assembly, error) ? g_steal_pointer(&assembly) : NULL;

@@ -48,8 +48,7 @@ static void replace_some(const Transform *transform, GString *input, GString *ou
 {
     gsize width = strlen(transform->pattern), done = 0, at = 0;
     while (at + width <= input->len) {
-        if (width == 0 || input->str[at] != *transform->pattern ||
-            memcmp(input->str + at, transform->pattern, width) != 0) {
+        if (input->str[at] != *transform->pattern || memcmp(input->str + at, transform->pattern, width) != 0) {
             at++;
             continue;
         }
@@ -220,6 +219,8 @@ bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, vo
     if (!text)
         return false;
     text = replace_all(&(Transform){"\r\n", "\n"}, text); // so that every checkout deploys the same bytes
+    if (!strchr(text, '\n'))
+        g_strdelimit(text, "\r", '\n');
     g_autofree char *notebook = item->format == FORMAT_SOURCE ? source_notebook(item, text, transforms)
                                                               : jupyter_notebook(item, text, transforms, error);
     if (!notebook || !check_size(item, strlen(notebook), error))

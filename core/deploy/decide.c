@@ -6,31 +6,6 @@
 
 #include <string.h>
 
-static bool is_inside_displaced_folder(const Survey *survey, const char *name)
-{
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
-        g_autofree char *above = g_strndup(name, (gsize)(slash - name));
-        if (assembly_find(survey->assembly, above))
-            return true;
-    }
-    return false;
-}
-
-bool is_displaced(const Survey *survey, const char *folder)
-{
-    return assembly_find(survey->assembly, folder) || is_inside_displaced_folder(survey, folder);
-}
-
-bool is_in_the_way(const Survey *survey, const Object *object)
-{
-    const Item *item = assembly_find(survey->assembly, object->name);
-    if (item)
-        return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
-    if (g_hash_table_contains(survey->folders, object->name))
-        return object->type != OBJECT_FOLDER;
-    return is_inside_displaced_folder(survey, object->name);
-}
-
 // A workspace may count the file "a.py" and the notebook "a" as one name, so the one goes before the other comes.
 static bool has_changed_type(const Survey *survey, const Entry *leftover)
 {
@@ -67,7 +42,7 @@ static bool claim(Entry *entry)
 static void decide(const Survey *survey, Entry *entry)
 {
     const Object *object = entry->live.exists ? g_hash_table_lookup(survey->objects, entry->name) : NULL;
-    entry->in_the_way = object && is_in_the_way(survey, object);
+    entry->in_the_way = object && survey_is_in_the_way(survey, object);
     entry->action = entry->item ? ACTION_UPLOAD : entry->in_the_way ? ACTION_REMOVE : ACTION_NONE;
     entry->conflict = CONFLICT_NONE;
     if (!entry_has_content(entry)) {
@@ -93,7 +68,7 @@ bool decide_actions(Survey *survey, GError **error)
         decide(survey, entry);
         // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
         bool hidden_folder = entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/.");
-        bool bystander = entry->conflict && is_inside_displaced_folder(survey, entry->name);
+        bool bystander = entry->conflict && survey_is_displaced(survey, entry->name);
         if (entry->in_the_way && (entry->live.type == OBJECT_OTHER || hidden_folder || bystander))
             return fail(error, ERROR_REFUSED,
                         "%s is in the way of the sources, and is not ours to delete. Move it, or rename the source.",
@@ -107,7 +82,7 @@ bool refuse_conflicts(const Survey *survey, GError **error)
     if (survey_has_other_owner(survey))
         return fail(error, ERROR_REFUSED,
                     "%s was deployed by project '%s', environment '%s'; this is project '%s', environment '%s'.\n"
-                    "Check workspace_path. To take the folder over, add --force.",
+                    "Check workspace_path and project.name. To take the folder over, add --force.",
                     survey->root, survey->manifest->project, survey->manifest->environment,
                     settings_project_name(survey->settings), settings_env(survey->settings));
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);

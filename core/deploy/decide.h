@@ -3,10 +3,6 @@
 
 #include "deploy/survey.h"
 
-// Whether the sources have a notebook or file where this folder, or one above it, would be.
-bool is_displaced(const Survey *survey, const char *folder);
-// Whether the object has to go before the sources can take its place, since an upload cannot change its type.
-bool is_in_the_way(const Survey *survey, const Object *object);
 // Sets each entry's action and conflict, and brings its record in line with what was seen. It fails where not even
 // --force could go on.
 bool decide_actions(Survey *survey, GError **error);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "deploy/apply.h"
 #include "deploy/decide.h"
+#include "deploy/leaks.h"
 
 // Of comparing while another deploy writes, and of writing until the lease runs out.
 #define MOST_ATTEMPTS 4
@@ -38,7 +39,7 @@ static bool survey_without_lock(Deploy *deploy, GError **error)
     g_autoptr(Manifest) before = NULL;
     for (int attempt = 1;; attempt++) {
         g_autoptr(GError) cause = NULL;
-        if (!survey_take(survey, error))
+        if (!survey_take(survey, error) || !decide_actions(survey, error))
             return false;
         if (deploy->force || refuse_conflicts(survey, &cause))
             return true;
@@ -53,7 +54,8 @@ Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **
 {
     g_autoptr(Deploy) deploy = g_new(Deploy, 1);
     *deploy = (Deploy){survey_new(api, settings, error), new_id(), force};
-    return deploy->survey && survey_without_lock(deploy, error) ? g_steal_pointer(&deploy) : NULL;
+    bool ok = deploy->survey && survey_without_lock(deploy, error) && refuse_leaks(deploy->survey, error);
+    return ok ? g_steal_pointer(&deploy) : NULL;
 }
 
 // What was prepared may be out of date by now, so it is all decided again under the lock.
@@ -67,7 +69,7 @@ static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
     if (!lock)
         return false;
     g_autoptr(GError) cause = NULL;
-    if (!survey_take(survey, &cause)) {
+    if (!survey_take(survey, &cause) || !decide_actions(survey, &cause)) {
         if (error_is(cause, ERROR_INTERRUPTED))
             loop_acknowledge(survey->api->loop);
         return fail_with(error, &cause);

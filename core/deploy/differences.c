@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "deploy/chores.h"
-#include "deploy/survey.h"
+#include "deploy/decide.h"
 #include "deploy/unified.h"
 
 #include <string.h>
@@ -108,7 +108,7 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
 {
     static const char *const conflicts[] = {[CONFLICT_EDITED] = "edited", [CONFLICT_FOREIGN] = "foreign"};
     g_autoptr(Survey) survey = survey_new(api, settings, error);
-    if (!survey || !survey_take(survey, error))
+    if (!survey || !survey_take(survey, error) || !decide_actions(survey, error))
         return NULL;
     if (survey_has_other_owner(survey))
         user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", survey->root,

@@ -38,6 +38,8 @@ void entry_see(Entry *entry, const Object *object)
     live->exists = true;
     live->type = object->type;
     live->size = object->size;
+    live->modified_at = object->modified_at;
+    live->just_modified = ABS(clock_epoch() - object->modified_at) < 5 * SECOND;
     g_strlcpy(live->language, object->language ? object->language : "", sizeof live->language);
     const Version *deployed = &entry->record.deployed;
     if (same_stamp(&stamp, &entry->record.stamp))

@@ -22,6 +22,8 @@ typedef struct {
     char language[16];
     gint64 size;
     Stamp stamp;
+    Millis modified_at;
+    bool just_modified;
     Hash fingerprints[FORMAT_JUPYTER + 1]; // by the format it was read in
     Millis at;
 } Sighting;

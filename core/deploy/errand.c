@@ -1,5 +1,6 @@
 #include "deploy/errand.h"
 
+#include "api/workspace.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -55,11 +56,7 @@ bool errand_download(Errand *errand, Api *api, const char *path, Format format, 
     FILE *file = temporary_file(error);
     if (!file)
         return false;
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
-    url_add(url, "path", path);
-    url_add(url, "format", formats[format]);
-    url_add(url, "direct_download", "true");
-    *errand = (Errand){ERRAND_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
+    *errand = (Errand){ERRAND_DOWNLOAD, workspace_start_export(api, path, formats[format], file), file, format};
     return true;
 }
 

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "settings/credentials.h"
+#include "settings/profiles.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -13,16 +15,13 @@
 // Links to folders can multiply a few files without ever looping.
 #define MOST_ENTRIES 100000
 
-// What is never deployed, however it is reached.
-static const char *const private_paths[] = {"config/credentials.yaml", ".databricks-run", "ops.log", "patches"};
-
 typedef struct {
     const char *folder;
     char real_folder[PATH_MAX];
     const GPtrArray *exclude;
     GHashTable *files;
-    struct stat private[G_N_ELEMENTS(private_paths)];
-    guint private_count, entries;
+    GArray *private; // struct stat: what is never deployed, however it is reached
+    guint entries;
 } Gathering;
 
 // The folders that the walk is inside of, innermost first.
@@ -39,7 +38,7 @@ static bool same_file(const struct stat *a, const struct stat *b)
 static bool is_excluded(const Gathering *gathering, const char *relative, const char *base)
 {
     for (guint i = 0; gathering->exclude && i < gathering->exclude->len; i++) {
-        g_autofree char *glob = g_strdelimit(g_strdup(gathering->exclude->pdata[i]), "\\", '/');
+        const char *glob = gathering->exclude->pdata[i];
         const char *pattern = g_str_has_prefix(glob, "./") ? glob + 2 : glob;
         if (fnmatch(pattern, relative, 0) == 0 || fnmatch(pattern, base, 0) == 0)
             return true;
@@ -54,16 +53,20 @@ static bool is_excluded_folder(const Gathering *gathering, const char *relative)
     return is_excluded(gathering, slashed, slashed);
 }
 
-// An editor's backup of the credentials is as secret as they are.
+// A copy of the credentials, such as an editor's backup or credentials.prod.yaml, is as secret as they are.
 static bool has_private_name(const char *path)
 {
-    return strstr(path, "/config/credentials.y") || strstr(path, "/.databricks-run/");
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    const char *base = strrchr(lower, '/');
+    g_autofree char *folder = g_strndup(lower, (gsize)(base - lower));
+    bool is_copy = g_str_has_suffix(folder, "/config") && fnmatch("*credentials*.y*ml*", base, 0) == 0;
+    return is_copy || fnmatch("/credentials.y*ml*", base, 0) == 0 || strstr(path, "/.databricks-run/");
 }
 
 static bool is_private(const Gathering *gathering, const struct stat *status)
 {
-    for (guint i = 0; i < gathering->private_count; i++)
-        if (same_file(&gathering->private[i], status))
+    for (guint i = 0; i < gathering->private->len; i++)
+        if (same_file(&g_array_index(gathering->private, struct stat, i), status))
             return true;
     return false;
 }
@@ -144,15 +147,27 @@ static bool gather_folder(Gathering *gathering, const char *relative, const Ance
     return true;
 }
 
+static void add_private(GArray *private, const char *folder, const char *name)
+{
+    g_autofree char *path = name && *name ? g_canonicalize_filename(name, folder) : NULL;
+    struct stat status;
+    if (path && stat(path, &status) == 0)
+        g_array_append_val(private, status);
+}
+
 bool gather_files(const char *project, const char *folder, const GPtrArray *exclude, GHashTable *files, GError **error)
 {
-    Gathering gathering = {.folder = folder, .exclude = exclude, .files = files};
+    static const char *const own[] = {CREDENTIALS_FILE, ".databricks-run", "ops.log", "patches"};
+    g_autoptr(GArray) private = g_array_new(false, false, sizeof(struct stat));
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        add_private(private, project, own[i]);
+    g_autofree char *profiles = profiles_path();
+    add_private(private, NULL, profiles);
+    add_private(private, NULL, g_getenv("DATABRICKS_OIDC_TOKEN_FILEPATH"));
+
+    Gathering gathering = {.folder = folder, .exclude = exclude, .files = files, .private = private};
     Ancestor top = {0};
     if (!realpath(folder, gathering.real_folder) || stat(folder, &top.status) != 0)
         return file_fail(error, "read", folder);
-    for (size_t i = 0; i < G_N_ELEMENTS(private_paths); i++) {
-        g_autofree char *path = g_build_filename(project, private_paths[i], NULL);
-        gathering.private_count += stat(path, &gathering.private[gathering.private_count]) == 0;
-    }
     return gather_folder(&gathering, "", &top, error);
 }

@@ -4,6 +4,7 @@
 #include "deploy/lock.h"
 
 #include "api/workspace.h"
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/errand.h"
@@ -137,19 +138,19 @@ static bool is_dead(Lock *lock, const char *claim, gint64 modified_at, Millis as
 static bool find_rival(Lock *lock, char **first, GError **error)
 {
     Millis asked = clock_now();
-    g_autoptr(Call) call = api_start_get(lock->api, "/api/2.0/workspace/list", "path", lock->folder);
-    g_autoptr(cJSON) listing = call_json(call, error);
-    const cJSON *object;
-    cJSON_ArrayForEach (object, json_get(listing, "objects")) {
-        g_autofree char *claim = g_path_get_basename(json_text_or(object, "path", ""));
-        if (!g_str_has_prefix(claim, CLAIM_PREFIX) || streq(claim, lock->claim))
+    g_autoptr(Call) call = workspace_start_listing(lock->api, lock->folder, "");
+    g_autoptr(GPtrArray) objects = workspace_finish_listing(call, lock->folder, "", error);
+    if (!objects)
+        return false;
+    FOR_EACH (const Object, claim, objects) {
+        if (!g_str_has_prefix(claim->name, CLAIM_PREFIX) || streq(claim->name, lock->claim))
             continue;
-        if (is_dead(lock, claim, json_int(object, "modified_at"), asked))
-            delete_claim(lock, claim);
-        else if (!*first || strcmp(claim, *first) < 0)
-            text_assign(first, claim);
+        if (is_dead(lock, claim->name, claim->modified_at, asked))
+            delete_claim(lock, claim->name);
+        else if (!*first || strcmp(claim->name, *first) < 0)
+            text_assign(first, claim->name);
     }
-    return listing != NULL;
+    return true;
 }
 
 static bool contend(Lock *lock, bool folder_exists, GError **error)

@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/chores.h"
-#include "deploy/decide.h"
 
 #include <string.h>
 
-Entry *survey_entry(Survey *survey, const char *name)
+// The entry of that name, which is made if need be.
+static Entry *entry_named(Survey *survey, const char *name)
 {
     Entry *entry = g_hash_table_lookup(survey->by_name, name);
     if (!entry) {
@@ -40,7 +40,7 @@ Survey *survey_new(Api *api, const Settings *settings, GError **error)
         !(survey->root = settings_workspace_path(settings, error)))
         return NULL;
     FOR_EACH (const Item, item, assembly_items(survey->assembly)) {
-        Entry *entry = survey_entry(survey, item->name);
+        Entry *entry = entry_named(survey, item->name);
         entry->item = item;
         add_folders_above(survey->folders, item->name);
         if (loop_interrupted(api->loop, error) ||
@@ -73,6 +73,26 @@ bool survey_has_other_owner(const Survey *survey)
     const Manifest *manifest = survey->manifest;
     return manifest->project && !(streq(manifest->project, settings_project_name(survey->settings)) &&
                                   streq(manifest->environment, settings_env(survey->settings)));
+}
+
+bool survey_is_displaced(const Survey *survey, const char *name)
+{
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *above = g_strndup(name, (gsize)(slash - name));
+        if (assembly_find(survey->assembly, above))
+            return true;
+    }
+    return false;
+}
+
+bool survey_is_in_the_way(const Survey *survey, const Object *object)
+{
+    const Item *item = assembly_find(survey->assembly, object->name);
+    if (item)
+        return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
+    if (g_hash_table_contains(survey->folders, object->name))
+        return object->type != OBJECT_FOLDER;
+    return survey_is_displaced(survey, object->name);
 }
 
 // Unlike a walk from the top, this asks for all the folders at once, and only for those that matter.
@@ -110,36 +130,25 @@ static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUS
     Listing *listing = self;
     while ((*folder = g_queue_pop_head(&listing->waiting)) && is_known_absent(listing, *folder))
         g_hash_table_add(listing->listed, *folder);
-    if (!*folder)
-        return NULL;
-    g_autofree char *path = workspace_path(listing->survey->root, *folder);
-    return api_start_get(listing->survey->api, "/api/2.0/workspace/list", "path", path);
+    return *folder ? workspace_start_listing(listing->survey->api, listing->survey->root, *folder) : NULL;
 }
 
 static bool finish_listing(void *self, void *folder, Call *call, GError **error)
 {
     Listing *listing = self;
     Survey *survey = listing->survey;
-    g_autofree char *folder_path = workspace_path(survey->root, folder);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(cJSON) reply = call_json(call, &cause);
-    if (!reply && !error_is(cause, ERROR_NOT_FOUND)) {
-        g_prefix_error(&cause, "cannot list %s: ", folder_path);
+    g_autoptr(GPtrArray) objects = workspace_finish_listing(call, survey->root, folder, &cause);
+    // Something else may stand where the sources need a folder; the listing above shows what.
+    if (!objects && !error_is(cause, ERROR_NOT_FOUND) && !(error_is(cause, ERROR_USAGE) && *(const char *)folder))
         return fail_with(error, &cause);
-    }
     g_hash_table_add(listing->listed, folder);
-    const cJSON *json;
-    cJSON_ArrayForEach (json, json_get(reply, "objects")) {
-        const char *path = json_text_or(json, "path", "");
-        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path))) // what is no folder lists itself
-            return *(const char *)folder ||
-                   fail(error, ERROR_USAGE, "%s is not a folder. Change workspace_path.", path);
-        g_autofree char *base = g_path_get_basename(path);
-        g_autofree char *name = g_build_path("/", folder, base, NULL);
-        Object *object = object_new(name, json);
+    while (objects && objects->len) {
+        Object *object = g_ptr_array_steal_index(objects, objects->len - 1);
         g_hash_table_replace(survey->objects, object->name, object);
-        if (object->type == OBJECT_FOLDER && *base != '.' && is_displaced(survey, name))
-            ask_for(listing, name);
+        if (object_is_visible_folder(object) &&
+            (assembly_find(survey->assembly, object->name) || survey_is_displaced(survey, object->name)))
+            ask_for(listing, object->name);
     }
     return true;
 }
@@ -180,7 +189,7 @@ static void take_records(Survey *survey, GHashTable *folders)
     void *name, *record;
     for (g_hash_table_iter_init(&records, survey->manifest->records);
          g_hash_table_iter_next(&records, &name, &record);) {
-        survey_entry(survey, name)->record = *(Record *)record;
+        entry_named(survey, name)->record = *(Record *)record;
         add_folders_above(folders, name);
     }
 }
@@ -188,7 +197,7 @@ static void take_records(Survey *survey, GHashTable *folders)
 static bool read_listings_and_manifest(Survey *survey, GError **error)
 {
     g_autofree char *path = workspace_path(survey->root, MANIFEST_NAME);
-    g_autoptr(Call) manifest = workspace_start_export(survey->api, path, NULL);
+    g_autoptr(Call) manifest = workspace_start_export(survey->api, path, NULL, NULL);
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     Listing listing = {survey, asked, listed, G_QUEUE_INIT};
@@ -220,11 +229,11 @@ bool survey_take(Survey *survey, GError **error)
     GHashTableIter objects;
     void *name;
     for (g_hash_table_iter_init(&objects, survey->objects); g_hash_table_iter_next(&objects, &name, NULL);)
-        if (is_in_the_way(survey, g_hash_table_lookup(survey->objects, name)))
-            survey_entry(survey, name);
+        if (survey_is_in_the_way(survey, g_hash_table_lookup(survey->objects, name)))
+            entry_named(survey, name);
     g_ptr_array_sort(survey->entries, compare_entries);
     FOR_EACH (Entry, entry, survey->entries)
         entry_see(entry, g_hash_table_lookup(survey->objects, entry->name));
     Chores chores = {survey->api, .doing = "Comparing", .advance = look, .data = survey->api};
-    return chores_run(&chores, survey->entries, error) && decide_actions(survey, error);
+    return chores_run(&chores, survey->entries, error);
 }

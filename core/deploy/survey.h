@@ -1,4 +1,4 @@
-// Finds out how the workspace folder differs from the sources, and what a deploy would do about it. It writes nothing.
+// Finds out how the workspace folder differs from the sources. It writes nothing.
 #pragma once
 
 #include "deploy/entry.h"
@@ -21,10 +21,12 @@ Survey *survey_new(Api *api, const Settings *settings, GError **error);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
-// Reads the workspace, and decides each entry's action. Contents that an earlier survey read are not read again.
+// Reads the workspace. Contents that an earlier survey read are not read again.
 bool survey_take(Survey *survey, GError **error);
 // Whether the manifest is that of another project or environment. Its records then count for nothing.
 bool survey_has_other_owner(const Survey *survey);
 bool survey_has_folder(const Survey *survey, const char *name);
-// The entry of that name, which is made if need be.
-Entry *survey_entry(Survey *survey, const char *name);
+// Whether the sources have a notebook or file where a folder above this name is.
+bool survey_is_displaced(const Survey *survey, const char *name);
+// Whether the object has to go before the sources can take its place, since an upload cannot change its type.
+bool survey_is_in_the_way(const Survey *survey, const Object *object);

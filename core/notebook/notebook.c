@@ -50,10 +50,11 @@ static bool has_header(GBytes *content, Language language)
     gsize size = 0, length = 0;
     const char *bytes = g_bytes_get_data(content, &size);
     char line[LONGEST_HEADER + 1] = "";
-    for (gsize i = 0; i < MIN(size, LONGEST_HEADER) && bytes[i] != '\n'; i++)
-        if (g_ascii_isprint(bytes[i]))
-            line[length++] = bytes[i];
-    return is_blank(after_marker(g_strchug(line), language, "Databricks notebook source"));
+    for (gsize i = 0; i < MIN(size, LONGEST_HEADER) && bytes[i] != '\n' && bytes[i] != '\r'; i++)
+        if (g_ascii_isgraph(bytes[i]))
+            line[length++] = g_ascii_tolower(bytes[i]);
+    const char *mark = languages[language].mark;
+    return g_str_has_prefix(line, mark) && streq(line + strlen(mark), "databricksnotebooksource");
 }
 
 Format notebook_format(const char *path, GBytes *content, Language *language)

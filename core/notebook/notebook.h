@@ -20,8 +20,8 @@ typedef struct {
     char *digest;
 } Notebook;
 
-// What a local file is, by its extension and its first line. The start of a file is enough. A byte order mark, CRLF,
-// blanks around the header and the extension's case make no difference. *language is set for FORMAT_SOURCE.
+// What a local file is, by its extension and its first line. The start of a file is enough. A byte order mark, line
+// ends, blanks in the header and letter case make no difference. *language is set for FORMAT_SOURCE.
 Format notebook_format(const char *path, GBytes *content, Language *language);
 // The path without its last extension, if that is one that notebooks have.
 char *notebook_name(const char *path);

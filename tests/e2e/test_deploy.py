@@ -72,6 +72,30 @@ def test_an_edit_in_the_browser_stops_the_deploy_before_any_write(project, works
     assert [line[-1] for line in project.ops_log] == ["ok", "fail"]
 
 
+def test_an_edit_within_the_second_of_the_upload_is_seen_where_times_are_whole_seconds(project, workspace):
+    def in_the_same_second(request):
+        for item in objects(project).values():
+            item.modified_at = second
+
+    second = workspace.clock.epoch_ms() // 1000 * 1000
+    workspace.before(in_the_same_second, "workspace/*")
+    deploy(sources(project, ABC))
+    project.publish("bronze/b", code="edited\n")
+    project.source("bronze/b", "new\n")
+    project.run("deploy").expect(3, "bronze/b was edited")
+    assert contents(project)["bronze/b"] == "edited\n"
+
+
+@pytest.mark.parametrize("name", ["bronze/b", "manifest.json", "lock-", ".saved"])
+def test_already_exists_despite_overwrite_is_got_past(deployed, workspace, name):
+    deployed.publish("bronze/c", code="edited\n")
+    deployed.source("bronze/b", "new\n")
+    workspace.inject(faults.error(400, "RESOURCE_ALREADY_EXISTS", "exists"), "workspace/import", when=sent_to(name))
+    deploy(deployed, "--force")
+    assert contents(deployed) == {**ABC, "bronze/b": "new\n"}
+    assert saved(deployed) == {"bronze/c.py.saved": HEADER + "edited\n"}
+
+
 @pytest.mark.parametrize(
     ("code", "language"), [("# DBTITLE 1,A title\nb\n", "PYTHON"), ("b\n", "R")], ids=["title", "language"]
 )

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from deploying import HEADER, contents, deploy, jupyter, objects, writes
+from workspace import TOKEN
 
 
 def refused(project, *phrases):
@@ -51,6 +52,16 @@ def test_a_notebook_saved_on_windows_deploys_like_the_clean_one(project, start):
     project.source("a", "print('é')\n")
     project.write("notebooks/j.ipynb", jupyter("print(1)"))
     assert deploy(project)["uploaded"] == []
+
+
+@pytest.mark.parametrize(
+    "text", ["# databricks Notebook source\nx\n", "#Databricks  notebook\u00a0source\nx\n", f"{HEADER[:-1]}\rx\r"]
+)
+def test_a_header_typed_by_hand_or_with_other_line_ends_makes_a_notebook(project, text):
+    project.write("notebooks/a.py", text)
+    project.write("notebooks/b.py", "# Databricks notebook source files use this\n")
+    assert deploy(project)["uploaded"] == ["a", "b.py"]
+    assert objects(project)["a"].content.decode() == HEADER + "x\n"
 
 
 def test_transforms_apply_in_order_after_the_catalog_and_only_to_text(project):
@@ -104,7 +115,10 @@ def test_credentials_and_state_stay_out_when_the_sources_are_the_whole_project(p
     project.save()
     project.source("a")
     secret = project.write("config/credentials.yaml", "fabric: {secret: hush-hush}\n")
-    project.write("config/credentials.yaml~", secret.read_text())
+    for copy in ("config/credentials.yaml~", "config/Copy of Credentials.prod.yml", "credentials.yaml", "ci.cfg"):
+        project.write(copy, secret.read_text())
+    project.cli.env["DATABRICKS_CONFIG_FILE"] = "ci.cfg"
+    project.source("config/credentials", "dbutils.secrets.get('a', 'b')\n")
     project.write(".databricks-run/journal/1.jsonl", "hush-hush")
     (project.root / "notebooks/soft.yaml").symlink_to(secret)
     (project.root / "notebooks/hard.yaml").hardlink_to(secret)
@@ -112,8 +126,15 @@ def test_credentials_and_state_stay_out_when_the_sources_are_the_whole_project(p
     (project.root / "notebooks/state").symlink_to(project.root / ".databricks-run/journal")
     deploy(project)
     assert deploy(project)["uploaded"] == []  # though ops.log has appeared
-    assert "notebooks/a" in objects(project)
+    assert {"notebooks/a", "notebooks/config/credentials"} <= set(objects(project))
     assert not [request for request in writes(project) if b"hush-hush" in request.body]
+
+
+@pytest.mark.parametrize("padding", [0, 65536 - 30], ids=["at the start", "across two blocks"])
+def test_a_file_that_holds_the_token_is_refused(project, padding):
+    project.source("a")
+    project.write("notebooks/env.sh", "#" * padding + f"\nDATABRICKS_TOKEN={TOKEN}\n")
+    refused(project, "env.sh holds the credential")
 
 
 @pytest.mark.parametrize(
