@@ -139,12 +139,3 @@ cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error
         cJSON_AddItemToArray(sorted, cJSON_Duplicate(objects->pdata[i], true));
     return sorted;
 }
-
-Call *workspace_start_export(Api *api, const char *path, const char *format, FILE *download)
-{
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
-    url_add(url, "path", path);
-    url_add(url, "format", format);
-    url_add(url, "direct_download", "true");
-    return api_start(api, &(Request){.url = url->str, .download = download, .raw = true});
-}

@@ -26,9 +26,6 @@ GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *fo
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
 // The API's objects in one folder, by path. Those last modified by `after` are left out; folders have no such time.
 cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);
-// Starts a raw download, into the file if there is one, else into call_reply()->body. `format` is "SOURCE" or
-// "JUPYTER", or NULL for a plain file.
-Call *workspace_start_export(Api *api, const char *path, const char *format, FILE *download);
 // The absolute path of a name, which is below `root` unless it is absolute itself.
 char *workspace_path(const char *root, const char *name);
 // The path without the optional "/Workspace", for comparing.

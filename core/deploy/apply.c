@@ -28,10 +28,8 @@ static bool run_chores(Writer *writer, const char *doing, guint width, bool (*ad
 
 static bool finish_errand(Chore *chore, const char *verb, const char *path, GError **error)
 {
-    bool ok = call_wait(chore->errand.call, error);
+    bool ok = errand_finish(&chore->errand, verb, path, error);
     errand_clear(&chore->errand);
-    if (!ok)
-        g_prefix_error(error, "cannot %s %s: ", verb, path);
     return ok;
 }
 
@@ -88,7 +86,9 @@ static bool advance_copy(void *self, Chore *chore, GError **error)
     if (errand->kind == ERRAND_NONE)
         return entry_download(entry, writer->api, errand, format, error);
     g_autofree char *path = copy_path(writer->survey, entry, writer->id);
-    if (errand->kind == ERRAND_DOWNLOAD && call_wait(errand->call, NULL)) {
+    if (errand->kind == ERRAND_DOWNLOAD) {
+        if (!errand_finish(errand, "save a copy of", entry->path, error))
+            return false;
         entry->live.fingerprints[format] = fingerprint_of_download(errand->file, format, entry->live.language);
         Upload upload = {path, .overwrite = true, .produce = produce_download, .source = errand};
         return errand_upload(errand, writer->api, &upload, error);

@@ -85,10 +85,8 @@ static bool advance(void *self, Chore *chore, GError **error)
     Errand *errand = &chore->errand;
     if (entry_has_content(entry) && !errand->call)
         return entry_download(entry, survey->api, errand, entry_live_format(entry), error);
-    if (errand->call && !call_wait(errand->call, error)) {
-        g_prefix_error(error, "cannot read %s: ", entry->path);
+    if (errand->call && !errand_finish(errand, "read", entry->path, error))
         return false;
-    }
     g_autoptr(GString) live_content = g_string_new(NULL);
     g_autoptr(GString) local_content = g_string_new(NULL);
     Side live = {errand->format, live_content}, local = {entry->wanted.format, local_content};

@@ -80,11 +80,9 @@ bool entry_download(const Entry *entry, Api *api, Errand *errand, Format format,
 static bool take_reply(Entry *entry, const Errand *errand, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!call_wait(errand->call, &cause)) {
-        if (!error_is(cause, ERROR_NOT_FOUND)) {
-            g_prefix_error(&cause, "cannot read %s: ", entry->path);
+    if (!errand_finish(errand, "read", entry->path, &cause)) {
+        if (!error_is(cause, ERROR_NOT_FOUND))
             return fail_with(error, &cause);
-        }
         entry_see(entry, NULL);
     } else if (errand->kind == ERRAND_STATUS) {
         Object *object = object_new(entry->name, call_reply(errand->call)->json);

@@ -1,6 +1,5 @@
 #include "deploy/errand.h"
 
-#include "api/workspace.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -56,8 +55,33 @@ bool errand_download(Errand *errand, Api *api, const char *path, Format format, 
     FILE *file = temporary_file(error);
     if (!file)
         return false;
-    *errand = (Errand){ERRAND_DOWNLOAD, workspace_start_export(api, path, formats[format], file), file, format};
+    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
+    url_add(url, "path", path);
+    url_add(url, "format", formats[format]);
+    url_add(url, "direct_download", "true");
+    *errand = (Errand){ERRAND_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
     return true;
+}
+
+// Taken for the content, a page would pass for a damaged manifest, or be saved as the copy of someone's work.
+static bool is_stray_page(const Errand *errand, const char *path)
+{
+    const char *type = g_hash_table_lookup(call_reply(errand->call)->headers, "content-type");
+    g_autofree char *name = g_ascii_strdown(strrchr(path, '/'), -1);
+    char first = 0;
+    fseeko(errand->file, 0, SEEK_SET);
+    return type && g_str_has_prefix(type, "text/html") && !strstr(name, ".htm") &&
+           fscanf(errand->file, " %c", &first) == 1 && first == '<';
+}
+
+bool errand_finish(const Errand *errand, const char *verb, const char *path, GError **error)
+{
+    bool ok = call_wait(errand->call, error) &&
+              (errand->kind != ERRAND_DOWNLOAD || !is_stray_page(errand, path) ||
+               fail(error, ERROR_UNREACHABLE, "a web page came instead, such as a login or proxy page"));
+    if (!ok)
+        g_prefix_error(error, "cannot %s %s: ", verb, path);
+    return ok;
 }
 
 void download_stream(FILE *file, Sink sink, void *data)

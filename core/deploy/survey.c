@@ -160,15 +160,23 @@ static bool list_waiting(Listing *listing, GError **error)
     return ok;
 }
 
-static bool take_manifest(Survey *survey, const char *path, Call *call, GError **error)
+static Manifest *parse_download(const Errand *download, const char *path, GError **error)
+{
+    GString *text = g_string_new(NULL);
+    download_stream(download->file, sink_to_string, text);
+    g_autoptr(GBytes) content = g_string_free_to_bytes(text);
+    Manifest *manifest = manifest_parse(content, error);
+    g_prefix_error(error, "cannot read the manifest %s: ", path);
+    return manifest;
+}
+
+static bool take_manifest(Survey *survey, const char *path, const Errand *download, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    bool found = call_wait(call, &cause);
-    Manifest *manifest = found ? manifest_parse(call_reply(call)->body, &cause) : NULL;
-    if (!manifest && !error_is(cause, ERROR_NOT_FOUND)) {
-        g_prefix_error(&cause, "cannot read the manifest %s: ", path);
+    bool found = errand_finish(download, "read the manifest", path, &cause);
+    Manifest *manifest = found ? parse_download(download, path, &cause) : NULL;
+    if (!manifest && !error_is(cause, ERROR_NOT_FOUND))
         return fail_with(error, &cause);
-    }
     if (found && !manifest && !survey->damaged)
         user_tell(survey->api->user, TONE_WARNING, "the manifest %s is damaged, so contents are compared instead",
                   path);
@@ -197,14 +205,16 @@ static void take_records(Survey *survey, GHashTable *folders)
 static bool read_listings_and_manifest(Survey *survey, GError **error)
 {
     g_autofree char *path = workspace_path(survey->root, MANIFEST_NAME);
-    g_autoptr(Call) manifest = workspace_start_export(survey->api, path, NULL, NULL);
+    g_auto(Errand) manifest = {0};
+    if (!errand_download(&manifest, survey->api, path, FORMAT_FILE, error))
+        return false;
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     Listing listing = {survey, asked, listed, G_QUEUE_INIT};
     g_hash_table_remove_all(survey->objects);
     ask_for(&listing, "");
     ask_for_all(&listing, survey->folders);
-    if (!list_waiting(&listing, error) || !take_manifest(survey, path, manifest, error))
+    if (!list_waiting(&listing, error) || !take_manifest(survey, path, &manifest, error))
         return false;
     g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     take_records(survey, former_folders);

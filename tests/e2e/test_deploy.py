@@ -7,6 +7,7 @@ import pytest
 
 from deploying import HEADER, MANIFEST, checkout, contents, deploy, jupyter, objects, sent_to, sources, state, writes
 from workspace import faults
+from workspace.notebook_formats import to_source
 
 ABC = {"bronze/a": "a\n", "bronze/b": "b\n", "bronze/c": "c\n"}
 
@@ -130,6 +131,44 @@ def test_force_replaces_nothing_if_the_copy_cannot_be_saved(deployed, workspace)
     workspace.inject(faults.error(400, "QUOTA_EXCEEDED", "No room."), "import", when=sent_to(".saved"))
     deployed.run("deploy", "--force").expect(3, "cannot save a copy of", "No room.")
     assert contents(deployed)["bronze/b"] == "edited\n"
+
+
+@pytest.mark.parametrize(("name", "skip"), [(MANIFEST, 0), ("bronze/b", 0), ("bronze/b", 1)])
+def test_a_login_page_is_not_taken_for_what_was_downloaded(deployed, workspace, name, skip):
+    def wanted(request):
+        return request.query["path"].endswith(name)
+
+    deployed.publish("bronze/b", code="edited\n")
+    workspace.inject(faults.html(200, "Log in"), "workspace/export", when=wanted, skip=skip)
+    deployed.run("deploy", "--force").expect(3, name, "a web page came instead")
+    assert contents(deployed)["bronze/b"] == "edited\n"
+    assert saved(deployed) == {}
+
+
+REWRITES = {
+    "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
+    "more final newlines": lambda text: text + b"\n\n",
+    "cell spacing": lambda text: re.sub(rb"\n*(# COMMAND -+)\n*", rb"\n\n\1\n\n", text),
+    "bare MAGIC lines": lambda text: text.replace(b"# MAGIC\n", b"# MAGIC \n"),
+}
+
+
+@pytest.mark.parametrize("rewrite", REWRITES.values(), ids=REWRITES)
+def test_a_workspace_that_keeps_notebooks_in_its_own_form_shows_no_change(project, workspace, rewrite):
+    def store(request):
+        for item in objects(project).values():
+            if item.jupyter:
+                item.content, item.jupyter = to_source(item.content, item.language), False
+            item.content = rewrite(item.content.replace(b"\r\n", b"\n"))
+
+    workspace.objects.notebook_times = False
+    workspace.objects.drop_prefix = True
+    workspace.before(store, "workspace/export")
+    project.source("a", "x = 1\n# COMMAND ----------\n# MAGIC %md\n# MAGIC\n# MAGIC text\n")
+    project.write("notebooks/j.ipynb", jupyter("x = 1\ny = 2", "%sql\nSELECT 1"))
+    assert "warning" not in project.run("deploy").expect(0).err
+    project.run("diff").expect(0)
+    assert deploy(project)["unchanged"] == 2
 
 
 def test_an_edited_leftover_stops_the_deploy_and_is_never_deleted(deployed):
