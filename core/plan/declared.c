@@ -139,13 +139,11 @@ bool declared_resolve(const GPtrArray *vertices, const Rules *rules, const Listi
 {
     if (!rules->depends_on)
         return true;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_name = vertices_by_name(vertices);
     g_autoptr(GHashTable) declaring = index_new();
     Declarations all = {vertices, rules->depends_on, listing, whole, by_name, declaring};
-    FOR_EACH (Vertex, vertex, vertices) {
+    FOR_EACH (Vertex, vertex, vertices)
         g_clear_pointer(&vertex->declared, g_ptr_array_unref);
-        g_hash_table_insert(by_name, vertex->step.name, vertex);
-    }
     FOR_EACH (Dependency, dependency, rules->depends_on) {
         g_autoptr(GPtrArray) names = match(&all, &dependency->glob, error);
         if (!names)

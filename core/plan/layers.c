@@ -123,7 +123,8 @@ static void add_loose_notebooks(Layer *folder, const GPtrArray *layers, const ch
 
 Layer *layer_find(const Listing *listing, const char *typed, GError **error)
 {
-    g_autofree char *path = pattern_tidy(typed);
+    g_autofree char *relative = pattern_relative(typed, listing->root);
+    g_autofree char *path = pattern_tidy(relative);
     Layer *exact = find_folder(listing, path);
     g_autoptr(GPtrArray) all = layers_of(listing->names);
     if (exact) {
@@ -170,9 +171,11 @@ void layers_explain_no_match(const Listing *listing, const char *origin, const c
 }
 
 // "01" and "1" are the same number, which natural order would still tell apart.
-static int compare_numbers(const char *a, const char *b)
+static const char *without_padding(const char *number)
 {
-    return text_compare_naturally(a + strspn(a, "0"), b + strspn(b, "0"));
+    while (*number == '0' && g_ascii_isdigit(number[1]))
+        number++;
+    return number;
 }
 
 // Among equal numbers, a name without a layer word goes in the middle.
@@ -184,7 +187,8 @@ static int rank(const Layer *layer)
 static int compare_layers(const void *first, const void *second)
 {
     const Layer *a = *(Layer *const *)first, *b = *(Layer *const *)second;
-    int order = a->number && b->number ? compare_numbers(a->number, b->number) : 0;
+    int order =
+        a->number && b->number ? text_compare_naturally(without_padding(a->number), without_padding(b->number)) : 0;
     return order ? order : rank(a) - rank(b);
 }
 
@@ -193,9 +197,10 @@ bool layers_tie(const Layer *a, const Layer *b)
     return !a->number && !b->number && a->stage == b->stage;
 }
 
+// What is numbered zero comes first, whatever it is called.
 static Stage stage_of_numbered(const Layer *layer)
 {
-    return layer->stage || compare_numbers(layer->number, "0") != 0 ? layer->stage : STAGE_SETUP;
+    return layer->stage || *without_padding(layer->number) != '0' ? layer->stage : STAGE_SETUP;
 }
 
 // How many of the numbered layers go before an unnumbered one of this stage; -1 if their words don't tell.
@@ -209,7 +214,7 @@ static int position_among(const GPtrArray *numbered, Stage stage)
         if (other)
             before = i + 1;
     }
-    bool certain = before == numbered->len || stage == STAGE_SETUP || stage_of_numbered(numbered->pdata[before]);
+    bool certain = before == numbered->len || stage_is_setup(stage) || stage_of_numbered(numbered->pdata[before]);
     return certain ? (int)before : -1;
 }
 
@@ -220,7 +225,7 @@ static void merge_if_orderless(GPtrArray *layers)
     guint count = 0, folders = 0, staged = 0;
     bool clear = false;
     FOR_EACH (Layer, layer, layers) {
-        if (layer->stage == STAGE_SETUP)
+        if (stage_is_setup(layer->stage))
             continue;
         count++;
         folders += layer->depth > 0;
@@ -230,13 +235,27 @@ static void merge_if_orderless(GPtrArray *layers)
     if (staged == count || (count > 1 && (clear || folders > 0)))
         return;
     FOR_EACH (Layer, layer, layers)
-        if (layer->stage != STAGE_SETUP)
+        if (!stage_is_setup(layer->stage))
             layer->stage = STAGE_TRANSFORM;
+}
+
+// Beside bronze, silver and gold, it is 99_cleanup that has no place, and not those three.
+static void drop_stray_numbers(GPtrArray *layers)
+{
+    guint numbered = 0, worded = 0;
+    FOR_EACH (const Layer, layer, layers) {
+        numbered += layer->number != NULL;
+        worded += !layer->number && layer->stage && !stage_is_setup(layer->stage);
+    }
+    FOR_EACH (Layer, layer, layers)
+        if (worded > numbered && layer->number && !stage_of_numbered(layer))
+            g_clear_pointer(&layer->number, g_free);
 }
 
 void layers_sort(GPtrArray *layers)
 {
     merge_if_orderless(layers);
+    drop_stray_numbers(layers);
     g_autoptr(GPtrArray) numbered = g_ptr_array_new();
     g_autoptr(GPtrArray) worded = g_ptr_array_new();
     FOR_EACH (Layer, layer, layers)
@@ -245,47 +264,49 @@ void layers_sort(GPtrArray *layers)
     g_ptr_array_sort(worded, compare_layers);
 
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
     int taken = 0;
     FOR_EACH (Layer, layer, worded) {
         int position = layer->stage ? position_among(numbered, layer->stage) : -1;
         layer->unplaced = position < 0;
         while (taken < position)
             g_ptr_array_add(sorted, numbered->pdata[taken++]);
-        if (!layer->unplaced)
-            g_ptr_array_add(sorted, layer);
+        g_ptr_array_add(layer->unplaced ? unplaced : sorted, layer);
     }
     while (taken < (int)numbered->len)
         g_ptr_array_add(sorted, numbered->pdata[taken++]);
-    for (guint i = 0, next = 0; i < layers->len; i++)
-        if (!((Layer *)layers->pdata[i])->unplaced)
-            layers->pdata[i] = sorted->pdata[next++];
+    for (guint i = layers->len; i-- > 0;) {
+        GPtrArray *kind = ((Layer *)layers->pdata[i])->unplaced ? unplaced : sorted;
+        layers->pdata[i] = g_ptr_array_steal_index(kind, kind->len - 1);
+    }
 }
 
-// The first medal along a path, unless a number inside the layer has decided by then.
-static Stage path_medal(const char *name)
+// The first medal along a path, unless a number inside the layer has decided by then. The other words count only for
+// the subfolders of a folder that has none itself, as in etl/raw.
+static Stage inner_stage(const char *name)
 {
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
     for (guint i = 0; parts[i]; i++) {
         Stage stage = name_stage(parts[i]);
         if (name_is_numbered(parts[i]) && (i > 0 || stage_is_medal(stage)))
             break;
-        if (stage_is_medal(stage))
+        if (stage_is_medal(stage) || (stage && i > 0 && parts[i + 1] && !path_stage(name)))
             return stage;
     }
     return STAGE_UNKNOWN;
 }
 
-void names_sort_medals(GPtrArray *names)
+void names_sort_stages(GPtrArray *names)
 {
-    g_autofree Stage *medals = g_new(Stage, names->len);
+    g_autofree Stage *stages = g_new(Stage, names->len);
     for (guint i = 0; i < names->len; i++)
-        medals[i] = path_medal(names->pdata[i]);
+        stages[i] = inner_stage(names->pdata[i]);
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    for (Stage medal = STAGE_BRONZE; medal <= STAGE_GOLD; medal++)
+    for (Stage stage = STAGE_SETUP; stage <= STAGE_REPORTS; stage++)
         for (guint i = 0; i < names->len; i++)
-            if (medals[i] == medal)
+            if (stages[i] == stage)
                 g_ptr_array_add(sorted, names->pdata[i]);
     for (guint i = 0, next = 0; i < names->len; i++)
-        if (medals[i])
+        if (stages[i])
             names->pdata[i] = sorted->pdata[next++];
 }

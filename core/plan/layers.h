@@ -27,9 +27,9 @@ GPtrArray *layer_or_matches(const Listing *listing, const char *pattern);
 void layers_explain_no_match(const Listing *listing, const char *origin, const char *pattern, GError **error);
 // "The layers are: ...", for messages.
 char *layers_describe(const Listing *listing);
-// Sorts by number, else by stage. Those that are unplaced keep their position.
+// Sorts by number, else by stage. Those that are unplaced only change places with each other.
 void layers_sort(GPtrArray *layers);
 // Whether the alphabet alone put one after the other.
 bool layers_tie(const Layer *a, const Layer *b);
-// Mends natural order where it put gold before silver, as in sales/gold and sales/silver.
-void names_sort_medals(GPtrArray *names);
+// Mends natural order where it put gold before silver, as in sales/gold and sales/silver, or etl/curated and etl/raw.
+void names_sort_stages(GPtrArray *names);

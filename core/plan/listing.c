@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "notebook/notebook.h"
+#include "notebook/references.h"
 #include "plan/index.h"
 #include "settings/settings.h"
 
@@ -24,9 +24,10 @@ static void index_name(Listing *listing, char *name)
     }
 }
 
-Listing *listing_new(const GPtrArray *names)
+Listing *listing_new(const char *root, const GPtrArray *names)
 {
     Listing *listing = g_new(Listing, 1);
+    listing->root = root;
     listing->names = g_ptr_array_new();
     listing->under = index_new();
     FOR_EACH (char, name, names)
@@ -50,6 +51,11 @@ char *pattern_tidy(const char *pattern)
     g_autofree char *slashed = g_strstrip(g_strdelimit(g_strdup(pattern), "\\", '/'));
     g_autofree char *absolute = g_canonicalize_filename(slashed, "/");
     return g_strdup(absolute + strspn(absolute, "/"));
+}
+
+char *pattern_relative(const char *pattern, const char *root)
+{
+    return *pattern == '/' ? notebook_resolve(root, "", pattern) : g_strdup(pattern);
 }
 
 guint pattern_depth(const char *pattern)

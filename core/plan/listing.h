@@ -5,12 +5,13 @@
 #include <stdbool.h>
 
 typedef struct {
+    const char *root;  // as in Sources
     GPtrArray *names;  // char *: those under the root, in natural order
     GHashTable *under; // by a name or folder in lower case: the names at or below it
 } Listing;
 
-// It borrows the names, and passes over those that are absolute.
-Listing *listing_new(const GPtrArray *names);
+// It borrows both, and passes over the names that are absolute.
+Listing *listing_new(const char *root, const GPtrArray *names);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
@@ -19,6 +20,8 @@ GPtrArray *listing_match(const Listing *listing, const char *pattern);
 
 // The pattern with forward slashes, and none at either end.
 char *pattern_tidy(const char *pattern);
+// An absolute path or glob inside `root` (which may be NULL), without the root. Any other pattern stays as it is.
+char *pattern_relative(const char *pattern, const char *root);
 // How many leading parts of a pattern are free of wildcards.
 guint pattern_depth(const char *pattern);
 // Whether a pattern spells out this very notebook, rather than a folder or glob that covers it.

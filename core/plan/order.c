@@ -4,13 +4,25 @@
 #include "plan/layers.h"
 #include "plan/lineup.h"
 
-// Why a notebook stays out, or NULL. The first `depth` parts of its path were asked for by name.
-static char *reason_to_leave_out(const char *name, guint depth, const Rules *rules)
+// By notebook name: the first Value of `skip` that covers it.
+static GHashTable *find_skipped(const Listing *listing, const Rules *rules)
 {
-    if (rules->skip)
-        FOR_EACH (const Value, glob, rules->skip)
-            if (notebook_matches(glob->text, name))
-                return g_strdup_printf("matches '%s' in skip (%s)", glob->text, glob->origin);
+    GHashTable *skipped = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = rules->skip ? rules->skip->len : 0; i-- > 0;) {
+        Value *glob = rules->skip->pdata[i];
+        g_autoptr(GPtrArray) names = layer_or_matches(listing, glob->text);
+        FOR_EACH (char, name, names)
+            g_hash_table_insert(skipped, name, glob);
+    }
+    return skipped;
+}
+
+// Why a notebook stays out, or NULL. The first `depth` parts of its path were asked for by name.
+static char *reason_to_leave_out(const char *name, guint depth, GHashTable *skipped)
+{
+    const Value *glob = g_hash_table_lookup(skipped, name);
+    if (glob)
+        return g_strdup_printf("matches '%s' in skip (%s)", glob->text, glob->origin);
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
     for (guint i = depth; i + 1 < g_strv_length(parts); i++) {
         if (*parts[i] == '_' || *parts[i] == '.')
@@ -21,35 +33,35 @@ static char *reason_to_leave_out(const char *name, guint depth, const Rules *rul
     return NULL;
 }
 
-static bool is_step(const char *name, guint depth, const Rules *rules)
+static bool is_step(const char *name, guint depth, GHashTable *skipped)
 {
-    g_autofree char *reason = reason_to_leave_out(name, depth, rules);
+    g_autofree char *reason = reason_to_leave_out(name, depth, skipped);
     return !reason;
 }
 
 // Lists those of `names` that did not get into the lineup; `otherwise` is the reason if no rule gives one.
-static void leave_out_rest(Lineup *lineup, const GPtrArray *names, guint depth, const Rules *rules,
+static void leave_out_rest(Lineup *lineup, const GPtrArray *names, guint depth, GHashTable *skipped,
                            const char *otherwise)
 {
     FOR_EACH (const char, name, names) {
         if (g_hash_table_contains(lineup->by_name, name))
             continue;
-        g_autofree char *reason = reason_to_leave_out(name, depth, rules);
+        g_autofree char *reason = reason_to_leave_out(name, depth, skipped);
         lineup_leave_out(lineup, name, reason ? reason : otherwise);
     }
 }
 
-static void add_layer(Lineup *lineup, const Layer *layer, const Rules *rules)
+static void add_layer(Lineup *lineup, const Layer *layer, GHashTable *skipped)
 {
-    names_sort_medals(layer->names);
+    names_sort_stages(layer->names);
     FOR_EACH (const char, name, layer->names)
-        if (is_step(name, layer->depth, rules))
+        if (is_step(name, layer->depth, skipped))
             lineup_add(lineup, name)->unplaced = layer->unplaced;
 }
 
 // An entry of pipeline_order or layers: a notebook, a folder, a glob, or a layer as --layer finds it.
-static bool add_listed(Lineup *lineup, const Value *listed, const char *key, const Listing *listing, const Rules *rules,
-                       GError **error)
+static bool add_listed(Lineup *lineup, const Value *listed, const char *key, const Listing *listing,
+                       GHashTable *skipped, GError **error)
 {
     g_autoptr(GPtrArray) names = listing_match(listing, listed->text);
     g_autoptr(Layer) layer = NULL;
@@ -62,38 +74,39 @@ static bool add_listed(Lineup *lineup, const Value *listed, const char *key, con
     }
     lineup->groups++;
     if (layer) {
-        add_layer(lineup, layer, rules);
+        add_layer(lineup, layer, skipped);
         return true;
     }
-    names_sort_medals(names);
+    names_sort_stages(names);
     guint depth = pattern_depth(listed->text);
     FOR_EACH (const char, name, names)
-        if (is_step(name, depth, rules))
+        if (is_step(name, depth, skipped))
             lineup_add(lineup, name)->named |= pattern_names(listed->text, name);
     return true;
 }
 
-static Lineup *lineup_of_list(const GPtrArray *list, const char *key, const Listing *listing, const Rules *rules,
+static Lineup *lineup_of_list(const GPtrArray *list, const char *key, const Listing *listing, GHashTable *skipped,
                               GError **error)
 {
     g_autoptr(Lineup) lineup = lineup_new();
     FOR_EACH (const Value, listed, list)
-        if (!add_listed(lineup, listed, key, listing, rules, error))
+        if (!add_listed(lineup, listed, key, listing, skipped, error))
             return NULL;
     g_autofree char *omitted = g_strconcat("not in ", key, NULL);
-    leave_out_rest(lineup, listing->names, 0, rules, omitted);
+    leave_out_rest(lineup, listing->names, 0, skipped, omitted);
     return g_steal_pointer(&lineup);
 }
 
 Lineup *lineup_of_pipeline(const Listing *listing, const Rules *rules, GError **error)
 {
+    g_autoptr(GHashTable) skipped = find_skipped(listing, rules);
     if (rules->pipeline_order)
-        return lineup_of_list(rules->pipeline_order, "pipeline_order", listing, rules, error);
+        return lineup_of_list(rules->pipeline_order, "pipeline_order", listing, skipped, error);
     if (rules->layers)
-        return lineup_of_list(rules->layers, "layers", listing, rules, error);
+        return lineup_of_list(rules->layers, "layers", listing, skipped, error);
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     FOR_EACH (char, name, listing->names)
-        if (is_step(name, 0, rules))
+        if (is_step(name, 0, skipped))
             g_ptr_array_add(steps, name);
     g_autoptr(GPtrArray) layers = layers_of(steps);
     layers_sort(layers);
@@ -102,9 +115,9 @@ Lineup *lineup_of_pipeline(const Listing *listing, const Rules *rules, GError **
     FOR_EACH (const Layer, layer, layers) {
         lineup->groups += !previous || (!layer->unplaced && !layers_tie(previous, layer));
         previous = layer->unplaced && previous ? previous : layer;
-        add_layer(lineup, layer, rules);
+        add_layer(lineup, layer, skipped);
     }
-    leave_out_rest(lineup, listing->names, 0, rules, NULL);
+    leave_out_rest(lineup, listing->names, 0, skipped, NULL);
     return lineup;
 }
 
@@ -131,7 +144,7 @@ static GHashTable *last_entries(const Lineup *listed, GHashTable *layer_of)
 
 // Adds the layers (or `only` one) as `listed` orders them. What it omits of a layer follows the last that it lists.
 static void add_as_listed(Lineup *lineup, const Lineup *listed, GHashTable *layer_of, const Layer *only,
-                          const Rules *rules)
+                          GHashTable *skipped)
 {
     g_autoptr(GHashTable) last = last_entries(listed, layer_of);
     guint group = 0;
@@ -144,7 +157,7 @@ static void add_as_listed(Lineup *lineup, const Lineup *listed, GHashTable *laye
         lineup_add(lineup, entry->name)->named = entry->named;
         if (entry == g_hash_table_lookup(last, layer)) {
             lineup->groups++;
-            add_layer(lineup, layer, rules);
+            add_layer(lineup, layer, skipped);
         }
     }
 }
@@ -177,17 +190,18 @@ Lineup *lineup_of_layers(const GPtrArray *typed, const Listing *listing, const R
     g_autoptr(Lineup) listed = ordered ? lineup_of_pipeline(listing, rules, error) : lineup_new();
     if (!listed)
         return NULL;
+    g_autoptr(GHashTable) skipped = find_skipped(listing, rules);
     g_autoptr(GHashTable) layer_of = index_layers(layers);
     g_autoptr(GHashTable) last = last_entries(listed, layer_of);
     Lineup *lineup = lineup_new();
     if (g_hash_table_size(last) == layers->len)
-        add_as_listed(lineup, listed, layer_of, NULL, rules);
+        add_as_listed(lineup, listed, layer_of, NULL, skipped);
     FOR_EACH (const Layer, layer, layers) {
-        add_as_listed(lineup, listed, layer_of, layer, rules);
+        add_as_listed(lineup, listed, layer_of, layer, skipped);
         lineup->groups++;
-        add_layer(lineup, layer, rules);
+        add_layer(lineup, layer, skipped);
     }
     FOR_EACH (const Layer, layer, layers)
-        leave_out_rest(lineup, layer->names, layer->depth, rules, NULL);
+        leave_out_rest(lineup, layer->names, layer->depth, skipped, NULL);
     return lineup;
 }

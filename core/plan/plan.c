@@ -8,9 +8,12 @@
 #include "plan/declared.h"
 #include "plan/doubts.h"
 #include "plan/graph.h"
+#include "plan/layers.h"
 #include "plan/reorder.h"
 #include "plan/roles.h"
 #include "plan/select.h"
+
+#include <string.h>
 
 typedef struct {
     const Selection *selection;
@@ -23,6 +26,31 @@ bool selection_needs_listing(const Selection *selection)
 {
     return selection->notebooks->len == 0 || selection->with_upstream || selection->select->len > 0 ||
            selection->exclude->len > 0;
+}
+
+static void make_relative(Value *pattern, const char *root)
+{
+    g_autofree char *relative = pattern_relative(pattern->text, root);
+    text_assign(&pattern->text, relative);
+}
+
+static void make_all_relative(const GPtrArray *patterns, const char *root)
+{
+    for (guint i = 0; patterns && i < patterns->len; i++)
+        make_relative(patterns->pdata[i], root);
+}
+
+// The settings may hold a path as it was copied from the workspace.
+static void make_rules_relative(const Rules *rules, const char *root)
+{
+    make_all_relative(rules->pipeline_order, root);
+    make_all_relative(rules->layers, root);
+    make_all_relative(rules->skip, root);
+    for (guint i = 0; rules->depends_on && i < rules->depends_on->len; i++) {
+        Dependency *dependency = rules->depends_on->pdata[i];
+        make_relative(&dependency->glob, root);
+        make_all_relative(dependency->needs, root);
+    }
 }
 
 static Lineup *line_up(const Planner *planner, const Sources *sources, GError **error)
@@ -71,8 +99,8 @@ static bool any_unplaced(const GPtrArray *vertices)
 static GPtrArray *place_again(const Planner *planner, const GPtrArray *steps, GError **error)
 {
     g_autoptr(GPtrArray) names = vertices_names(steps);
-    g_autoptr(Listing) listing = listing_new(names);
-    g_autoptr(Lineup) lineup = lineup_of_pipeline(listing, planner->rules, error);
+    g_autoptr(Listing) listing = listing_new(NULL, names);
+    g_autoptr(Lineup) lineup = lineup_of_pipeline(listing, &(Rules){0}, error);
     return lineup ? read_lineup(planner, lineup, false, error) : NULL;
 }
 
@@ -96,7 +124,10 @@ static GPtrArray *arrange(const Planner *planner, Lineup *lineup, bool required,
         return NULL;
     g_autoptr(GPtrArray) kept = roles_keep_steps(lineup, vertices, planner->reader);
     g_autoptr(GPtrArray) steps = any_unplaced(kept) ? place_again(planner, kept, error) : g_ptr_array_ref(kept);
-    return steps && put_needs_first(planner, steps, inversions, true, error) ? g_steal_pointer(&steps) : NULL;
+    if (!steps)
+        return NULL;
+    inversions_follow_masters(steps, vertices, inversions);
+    return put_needs_first(planner, steps, inversions, true, error) ? g_steal_pointer(&steps) : NULL;
 }
 
 // Drops the groups after the last one that the selection reaches, which need not be read.
@@ -176,18 +207,27 @@ static bool needs_rest_of_project(const Selection *selection)
     return partial && (selection->with_upstream || selection->layers->len > 1);
 }
 
-// It is no error, since one environment may lack notebooks that another has.
-static void warn_of_unused_settings(const Planner *planner, Plan *plan)
+static void warn_of_no_match(Plan *plan, const char *key, const Value *glob, const Listing *listing)
 {
-    if (!planner->rules->notebooks || !selection_needs_listing(planner->selection))
-        return;
-    FOR_EACH (const Value, glob, planner->rules->notebooks) {
-        g_autoptr(GPtrArray) names = listing_match(planner->listing, glob->text);
-        if (names->len > 0 || *glob->text == '/')
-            continue;
-        g_autofree char *suggestion = text_suggestion(glob->text, planner->listing->names);
-        g_ptr_array_add(plan->warnings, g_strdup_printf("%s: notebooks: '%s' matches no notebook.%s", glob->origin,
-                                                        glob->text, suggestion));
+    g_autofree char *suggestion = text_suggestion(glob->text, listing->names);
+    g_ptr_array_add(plan->warnings,
+                    g_strdup_printf("%s: %s: '%s' matches no notebook.%s", glob->origin, key, glob->text, suggestion));
+}
+
+// It is no error, since one environment may lack notebooks that another has. A wildcard in `skip` is a precaution.
+static void warn_of_unused_settings(const Rules *rules, const Listing *listing, Plan *plan)
+{
+    for (guint i = 0; rules->notebooks && i < rules->notebooks->len; i++) {
+        const Value *glob = rules->notebooks->pdata[i];
+        g_autoptr(GPtrArray) names = listing_match(listing, glob->text);
+        if (names->len == 0 && *glob->text != '/')
+            warn_of_no_match(plan, "notebooks", glob, listing);
+    }
+    for (guint i = 0; rules->skip && i < rules->skip->len; i++) {
+        const Value *glob = rules->skip->pdata[i];
+        g_autoptr(GPtrArray) names = layer_or_matches(listing, glob->text);
+        if (names->len == 0 && !strchr(glob->text, '*'))
+            warn_of_no_match(plan, "skip", glob, listing);
     }
 }
 
@@ -221,7 +261,8 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
     g_auto(Rules) rules = {0};
     if (!settings_rules(settings, &rules, error))
         return NULL;
-    g_autoptr(Listing) listing = listing_new(sources->names);
+    make_rules_relative(&rules, sources->root);
+    g_autoptr(Listing) listing = listing_new(sources->root, sources->names);
     g_autoptr(Reader) reader = reader_new(sources, settings, overrides);
     Planner planner = {selection, &rules, listing, reader};
 
@@ -253,7 +294,8 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
     if (!reader_check_parameters(reader, plan->steps, error))
         return NULL;
     inversions_report(inversions, plan);
-    warn_of_unused_settings(&planner, plan);
+    if (selection_needs_listing(selection))
+        warn_of_unused_settings(&rules, listing, plan);
     FOR_EACH (Vertex, vertex, vertices)
         g_ptr_array_add(plan->graph, reader_take(reader, vertex));
     return g_steal_pointer(&plan);

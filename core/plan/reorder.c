@@ -19,12 +19,40 @@ typedef struct {
     const Access *access;
 } Write;
 
+// The keys that a write is filed under: its name and, after a "*", the table without its schema or the path's folder.
 // Catalogs are left off, since they are often left to the default; they are compared afterwards.
-static char *resolved_name(const Access *access)
+static GPtrArray *keys_of_write(const Access *write)
 {
-    if (access->is_path)
-        return path_tidy(access->name);
-    return g_strconcat(access->schema ? access->schema : "", ".", access->name, NULL);
+    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    if (write->is_path) {
+        char *path = path_tidy(write->name);
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_ptr_array_add(keys, path);
+        g_ptr_array_add(keys, g_strconcat("*", folder, NULL));
+    } else {
+        g_ptr_array_add(keys, g_strconcat(write->schema ? write->schema : "", ".", write->name, NULL));
+        g_ptr_array_add(keys, g_strconcat("*.", write->name, NULL));
+    }
+    return keys;
+}
+
+// The keys under which a read may find its writes, from the closest match to the loosest.
+static GPtrArray *keys_of_read(const Access *read)
+{
+    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    if (!read->is_path) {
+        g_ptr_array_add(keys, g_strconcat(read->schema ? read->schema : "", ".", read->name, NULL));
+        g_ptr_array_add(keys, g_strconcat(read->schema ? "." : "*.", read->name, NULL));
+        return keys;
+    }
+    g_autofree char *path = path_tidy(read->name);
+    g_ptr_array_add(keys, g_strdup(path));
+    g_ptr_array_add(keys, g_strconcat("*", path, NULL));
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        g_ptr_array_add(keys, g_strdup(path));
+    }
+    return keys;
 }
 
 static bool is_resolved(const Access *access)
@@ -41,25 +69,32 @@ static GHashTable *index_writes(const GPtrArray *vertices, GPtrArray *storage)
         FOR_EACH (const Access, access, vertex->scan->accesses) {
             if (!access->writes || access->partial)
                 continue;
-            g_autofree char *name = resolved_name(access);
             Write *write = g_memdup2(&(Write){vertex, access}, sizeof(Write));
             g_ptr_array_add(storage, write);
-            index_add(writes, name, write);
+            g_autoptr(GPtrArray) keys = keys_of_write(access);
+            FOR_EACH (const char, key, keys)
+                index_add(writes, key, write);
         }
     }
     return writes;
 }
 
-// The writes of the very name or, for a path, of the nearest folder above it.
 static const GPtrArray *writes_of(GHashTable *writes, const Access *read)
 {
-    g_autofree char *name = resolved_name(read);
-    const GPtrArray *found = g_hash_table_lookup(writes, name);
-    for (char *slash; !found && read->is_path && (slash = strrchr(name, '/'));) {
-        *slash = '\0';
-        found = g_hash_table_lookup(writes, name);
-    }
-    return found;
+    g_autoptr(GPtrArray) keys = keys_of_read(read);
+    FOR_EACH (const char, key, keys)
+        if (g_hash_table_contains(writes, key))
+            return g_hash_table_lookup(writes, key);
+    return NULL;
+}
+
+static bool has_number(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (guint i = 0; parts[i]; i++)
+        if (name_is_numbered(parts[i]))
+            return true;
+    return false;
 }
 
 // Whether a number stands in either name from the part at which they differ, down to the notebook.
@@ -68,12 +103,7 @@ static bool ordered_by_number(const char *a, const char *b)
     size_t shared = 0;
     for (size_t i = 0; a[i] && a[i] == b[i]; i++)
         shared = a[i] == '/' ? i + 1 : shared;
-    g_autofree char *both = g_strconcat(a + shared, "/", b + shared, NULL);
-    g_auto(GStrv) parts = g_strsplit(both, "/", -1);
-    for (guint i = 0; parts[i]; i++)
-        if (name_is_numbered(parts[i]))
-            return true;
-    return false;
+    return has_number(a + shared) || has_number(b + shared);
 }
 
 static void find_producers(GArray *inversions, Vertex *reader, const Access *read, const GPtrArray *writes)
@@ -108,6 +138,59 @@ void inversions_find(const GPtrArray *vertices, GArray *inversions)
                 find_producers(inversions, vertex, access, found);
         }
     }
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    return (int)(*(Vertex *const *)a)->group - (int)(*(Vertex *const *)b)->group;
+}
+
+// The unnumbered steps that it runs, layer by layer in its own order; none if all can be analysed.
+static GPtrArray *steps_of_master(const Vertex *master, GHashTable *by_name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_extend(names, master->scan->runs, NULL, NULL);
+    FOR_EACH (const Launch, launch, master->scan->launches)
+        if (launch->name)
+            g_ptr_array_add(names, launch->name);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *steps = g_ptr_array_new();
+    bool opaque = false;
+    FOR_EACH (const char, name, names) {
+        Vertex *step = g_hash_table_lookup(by_name, name);
+        if (!step || step->unplaced || has_number(name + strcspn(name, "/")) || !g_hash_table_add(seen, step))
+            continue;
+        g_ptr_array_add(steps, step);
+        opaque = opaque || step->step.barrier;
+    }
+    if (!opaque)
+        g_ptr_array_set_size(steps, 0);
+    g_ptr_array_sort(steps, compare_groups);
+    return steps;
+}
+
+static void follow_master(GPtrArray *steps, const Vertex *master, GHashTable *by_name, GArray *inversions)
+{
+    g_autoptr(GPtrArray) wanted = steps_of_master(master, by_name);
+    if (wanted->len == 0)
+        return;
+    vertices_number(steps);
+    g_autoptr(GPtrArray) places = g_ptr_array_copy(wanted, NULL, NULL);
+    vertices_sort_unique(places);
+    for (guint i = 0; i < wanted->len; i++) {
+        Vertex *step = wanted->pdata[i], *previous = i > 0 ? wanted->pdata[i - 1] : step;
+        if (previous->position > step->position)
+            g_array_append_vals(inversions, &(Inversion){step, previous, NULL, true, master}, 1);
+        steps->pdata[((Vertex *)places->pdata[i])->position] = step;
+    }
+}
+
+void inversions_follow_masters(GPtrArray *steps, const GPtrArray *all, GArray *inversions)
+{
+    g_autoptr(GHashTable) by_name = vertices_by_name(steps);
+    FOR_EACH (const Vertex, vertex, all)
+        if (vertex->scan && !g_hash_table_contains(by_name, vertex->step.name))
+            follow_master(steps, vertex, by_name, inversions);
 }
 
 // One is enough to report for each notebook. Declared needs are in order, so the last tells.
@@ -182,6 +265,9 @@ static char *describe_access(const Access *access)
 static char *describe(const Inversion *inversion, bool mended)
 {
     const char *reader = inversion->reader->step.name, *producer = inversion->producer->step.name;
+    if (inversion->master)
+        return g_strdup_printf("%s runs %s %s, %s in %s", reader, mended ? "after" : "before", producer,
+                               mended ? "as" : "unlike", inversion->master->step.name);
     if (!inversion->access)
         return g_strdup_printf("%s runs after %s, as depends_on says", reader, producer);
     g_autofree char *object = describe_access(inversion->access);

@@ -6,10 +6,14 @@
 // A notebook that stood before one that it needs.
 typedef struct {
     Vertex *reader, *producer;
-    const Access *access; // what it reads; NULL for a declared need
+    const Access *access; // what it reads; NULL for a declared need or a master's order
     bool movable;         // no number or setting fixes their order
+    const Vertex *master; // one that runs them the other way round, or NULL
 } Inversion;
 
+// Where a step cannot be analysed, a master that was left out is all that knows its place. So such a master's steps
+// take its order within each layer, unless they are numbered. `all` holds the steps and what was left out.
+void inversions_follow_masters(GPtrArray *steps, const GPtrArray *all, GArray *inversions);
 // Adds the inversions (Inversion) among numbered vertices that reading their sources shows.
 void inversions_find(const GPtrArray *vertices, GArray *inversions);
 // Adds those of the declared needs, and mends the movable ones unless they form a cycle. The vertices are numbered

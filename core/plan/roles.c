@@ -50,16 +50,25 @@ static bool has_code_of_its_own(const Vertex *vertex)
     return false;
 }
 
-// A step may be little more than `%run ./config` and `%run ./utils`; a master's targets do work of their own.
+static bool is_run_once(const Cast *cast, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(cast->run_counts, name)) == 1;
+}
+
+// A step may be little more than `%run ./config` and `%run ./utils`, or set a variable for notebooks that other steps
+// run too. A master's targets do work of their own.
 static bool is_run_master(const Cast *cast, const Vertex *vertex)
 {
     if (!vertex->scan->only_runs || is_named(cast, vertex))
         return false;
+    bool has_code = has_code_of_its_own(vertex);
     guint steps = 0;
     FOR_EACH (const char, name, vertex->scan->runs) {
         const Scan *target = in_lineup(cast, name) ? scan_of(cast, name) : NULL;
-        bool only_here = GPOINTER_TO_UINT(g_hash_table_lookup(cast->run_counts, name)) == 1;
-        steps += target && (target->acts || (only_here && (target->barrier || !has_code_of_its_own(vertex))));
+        if (target && has_code)
+            steps += is_run_once(cast, name) && (target->acts || target->barrier);
+        else if (target)
+            steps += is_run_once(cast, name) || target->acts;
     }
     return steps > 1;
 }
@@ -101,12 +110,38 @@ static const char *find_mentioned(Cast *cast, const Vertex *vertex)
     return NULL;
 }
 
+// The notebook of the lineup that an absolute path ends in, as when it was written for another copy of the project.
+static const char *find_namesake(const Cast *cast, const char *path)
+{
+    for (const char *slash = path && *path == '/' ? path : NULL; slash; slash = strchr(slash + 1, '/'))
+        if (in_lineup(cast, slash + 1))
+            return slash + 1;
+    return NULL;
+}
+
+// Whether it creates or removes anything, beyond what a helper does that others %run too.
+static bool changes_anything(const Cast *cast, const Vertex *vertex)
+{
+    bool shared = false;
+    FOR_EACH (const char, name, vertex->scan->runs) {
+        const Scan *target = scan_of(cast, name);
+        if (target && target->acts && is_run_once(cast, name))
+            return true;
+        shared = shared || (target && target->acts);
+    }
+    bool changes = vertex->scan->schemas->len > 0;
+    FOR_EACH (const Access, access, vertex->scan->accesses)
+        changes = changes || access->writes;
+    return changes && !shared;
+}
+
 static Verdict judge_launcher(Cast *cast, const Vertex *vertex)
 {
-    const char *child = NULL, *but = NULL;
+    const char *child = NULL, *namesake = NULL, *but = NULL;
     bool computed = false;
     FOR_EACH (const Launch, launch, vertex->scan->launches) {
         computed = computed || !launch->name;
+        namesake = namesake ? namesake : find_namesake(cast, launch->name);
         if (!in_lineup(cast, launch->name))
             but = launch->name ? "also launches others that are not selected" : "computes the names that it launches";
         else if (!child && !streq(launch->name, vertex->step.name))
@@ -114,6 +149,11 @@ static Verdict judge_launcher(Cast *cast, const Vertex *vertex)
         if (launch->with_arguments && !but)
             but = "passes arguments";
     }
+    if (!child && namesake && !streq(namesake, vertex->step.name))
+        return (Verdict){g_strdup_printf("a master notebook: it launches a %s", namesake),
+                         "finds that in another folder"};
+    if (child && !but && changes_anything(cast, vertex))
+        but = "also creates or removes something";
     if (!child && computed)
         child = is_called(vertex, master_names) ? "other notebooks" : find_mentioned(cast, vertex);
     return (Verdict){child ? g_strdup_printf("a master notebook: it launches %s", child) : NULL, but};

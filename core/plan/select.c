@@ -20,16 +20,17 @@ static void selector_clear(Selector *selector)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selector, selector_clear)
 
-static Selector selector_parse(const char *typed)
+static Selector selector_parse(const char *typed, const Listing *listing)
 {
     bool upstream = *typed == '+', downstream = g_str_has_suffix(typed + upstream, "+");
-    return (Selector){g_strndup(typed + upstream, strlen(typed) - upstream - downstream), upstream, downstream};
+    g_autofree char *glob = g_strndup(typed + upstream, strlen(typed) - upstream - downstream);
+    return (Selector){pattern_relative(glob, listing->root), upstream, downstream};
 }
 
 void select_name_entries(const Selection *selection, const Listing *listing, Lineup *lineup)
 {
     FOR_EACH (const char, typed, selection->select) {
-        g_auto(Selector) selector = selector_parse(typed);
+        g_auto(Selector) selector = selector_parse(typed, listing);
         g_autoptr(GPtrArray) names = listing_match(listing, selector.glob);
         FOR_EACH (const char, name, names) {
             Entry *entry = g_hash_table_lookup(lineup->by_name, name);
@@ -60,7 +61,7 @@ static bool explain_not_planned(const Field *field, const char *typed, const cha
 // selected.
 static bool *find_marks(const Field *field, const char *option, const char *typed, bool required, GError **error)
 {
-    g_auto(Selector) selector = selector_parse(typed);
+    g_auto(Selector) selector = selector_parse(typed, field->listing);
     g_autoptr(GPtrArray) names = layer_or_matches(field->listing, selector.glob);
     if (names->len == 0) {
         layers_explain_no_match(field->listing, option, selector.glob, error);
@@ -106,9 +107,7 @@ static bool apply_select(const Field *field, const GPtrArray *selectors, GError 
 bool select_narrow(const Selection *selection, const GPtrArray *vertices, const Listing *listing, Lineup *lineup,
                    GError **error)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (Vertex, vertex, vertices)
-        g_hash_table_insert(by_name, vertex->step.name, vertex);
+    g_autoptr(GHashTable) by_name = vertices_by_name(vertices);
     Field field = {vertices, by_name, listing, lineup};
     if (selection->select->len > 0 && !apply_select(&field, selection->select, error))
         return false;

@@ -44,6 +44,14 @@ GPtrArray *vertices_names(const GPtrArray *vertices)
     return names;
 }
 
+GHashTable *vertices_by_name(const GPtrArray *vertices)
+{
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Vertex, vertex, vertices)
+        g_hash_table_insert(by_name, vertex->step.name, vertex);
+    return by_name;
+}
+
 static int compare_positions(const void *a, const void *b)
 {
     return (int)(*(Vertex *const *)a)->position - (int)(*(Vertex *const *)b)->position;

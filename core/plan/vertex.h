@@ -41,5 +41,7 @@ void vertex_free(Vertex *vertex);
 void vertices_number(const GPtrArray *vertices);
 // Their names (char *, borrowed).
 GPtrArray *vertices_names(const GPtrArray *vertices);
+// By name: Vertex.
+GHashTable *vertices_by_name(const GPtrArray *vertices);
 // Puts vertices in the order of their positions, each once.
 void vertices_sort_unique(GPtrArray *vertices);

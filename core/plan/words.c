@@ -8,7 +8,8 @@
 #define SEPARATORS "_-. )"
 
 static const char *const stage_words[] = {
-    [STAGE_SETUP] = "setup init initialize initialise initialization bootstrap ddl prerequisites",
+    [STAGE_SETUP] = "setup init initialize initialise initialization bootstrap prerequisites mount mounts",
+    [STAGE_DDL] = "ddl",
     [STAGE_LANDING] = "landing source sources download generate generator",
     [STAGE_RAW] = "raw",
     [STAGE_INGEST] = "ingest ingestion ingestions extract extraction",
@@ -16,9 +17,11 @@ static const char *const stage_words[] = {
     [STAGE_STAGING] = "staging stg",
     [STAGE_TRANSFORM] = "transform transforms transformation transformations trans clean cleaning cleansing processing",
     [STAGE_SILVER] = "silver plata prata",
-    [STAGE_CURATED] = "cleaned cleansed refined processed intermediate conformed enriched trusted curated",
+    [STAGE_CLEANSED] = "cleaned cleansed processed standardized standardised trusted",
+    [STAGE_ENRICHED] = "refined intermediate conformed enriched",
+    [STAGE_CURATED] = "curated aggregate aggregates aggregated aggregation aggregations",
     [STAGE_GOLD] = "gold golden oro ouro",
-    [STAGE_MARTS] = "mart marts datamart datamarts presentation serving semantic platinum",
+    [STAGE_MARTS] = "mart marts datamart datamarts presentation serving semantic platinum consumption publish",
     [STAGE_REPORTS] = "analytics analysis report reports reporting dashboard dashboards",
 };
 
@@ -85,13 +88,25 @@ const char *name_without_number(const char *name)
     return start ? start + length + strspn(start + length, SEPARATORS) : name;
 }
 
+bool stage_is_setup(Stage stage)
+{
+    return stage == STAGE_SETUP || stage == STAGE_DDL;
+}
+
 bool stage_is_medal(Stage stage)
 {
     return stage == STAGE_BRONZE || stage == STAGE_SILVER || stage == STAGE_GOLD;
 }
 
-static Stage word_stage(const char *word)
+// `next` is the word after it, or NULL.
+static Stage word_stage(const char *word, const char *next)
 {
+    if (streq(word, "set") && streq(next, "up"))
+        return STAGE_SETUP;
+    if (streq(word, "create") && next && text_in(next, "catalog catalogs schema schemas database databases"))
+        return STAGE_SETUP;
+    if (streq(word, "create") && streq(next, "tables"))
+        return STAGE_DDL;
     for (Stage stage = STAGE_SETUP; stage <= STAGE_REPORTS; stage++)
         if (text_in(word, stage_words[stage]))
             return stage;
@@ -104,7 +119,7 @@ Stage name_stage(const char *name)
     g_auto(GStrv) words = split_words(name);
     Stage medal = STAGE_UNKNOWN, other = STAGE_UNKNOWN;
     for (guint i = 0; words[i]; i++) {
-        Stage stage = streq(words[i], "set") && streq(words[i + 1], "up") ? STAGE_SETUP : word_stage(words[i]);
+        Stage stage = word_stage(words[i], words[i + 1]);
         bool target = stage && i > 0 && streq(words[i - 1], "to");
         if (target)
             return stage;

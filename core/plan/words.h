@@ -8,6 +8,7 @@
 typedef enum {
     STAGE_UNKNOWN,
     STAGE_SETUP,
+    STAGE_DDL,
     STAGE_LANDING,
     STAGE_RAW,
     STAGE_INGEST,
@@ -15,6 +16,8 @@ typedef enum {
     STAGE_STAGING,
     STAGE_TRANSFORM,
     STAGE_SILVER,
+    STAGE_CLEANSED,
+    STAGE_ENRICHED,
     STAGE_CURATED,
     STAGE_GOLD,
     STAGE_MARTS,
@@ -33,6 +36,7 @@ bool name_is_numbered(const char *name);
 // "bronze" for "01_bronze". It points into `name`.
 const char *name_without_number(const char *name);
 Stage name_stage(const char *name);
+bool stage_is_setup(Stage stage);
 // Bronze, silver or gold, which can mean nothing else.
 bool stage_is_medal(Stage stage);
 // Whether "02_BronzeLoad" holds "bronze", "bronze_load" or "02".

@@ -111,6 +111,9 @@ def test_helpers_masters_and_teardowns_stay_out_unless_named(steps, name):
         *[(name, cells(NOT_STEPS[name], job(to="log"))) for name in ("helper", "master", "teardown")],
         ("master", 'dbutils.notebook.run("./a", 0, {"day": "1"})'),
         ("master", 'dbutils.notebook.run("./a", 0)\ndbutils.notebook.run("/Shared/other", 0)'),
+        ("master", 'dbutils.notebook.run("/Users/me/copy/bronze/a", 0)'),
+        ("master", 'spark.sql("CREATE SCHEMA s")\ndbutils.notebook.run("./a", 0)'),
+        ("master", 'spark.sql("TRUNCATE TABLE a")\ndbutils.notebook.run("./a", 0)'),
         ("master", cells('%run ./a $day="1"', "%run ./b")),
     ],
 )
@@ -121,6 +124,12 @@ def test_one_that_might_lose_work_if_left_out_is_refused_with_lines_to_paste(ste
     assert Plan(steps, "--exclude", f"bronze/{name}").order == ["bronze/a", "bronze/b"]
     paste(steps, result, "skip")
     assert Plan(steps).order == ["bronze/a", "bronze/b"]
+
+
+def test_a_master_that_is_left_out_still_orders_what_cannot_be_analysed(project):
+    publish(project, {"bronze/a": OPAQUE, "bronze/b": OPAQUE, "bronze/all": cells("%run ./b", "%run ./a")})
+    project.run("--layer", "bronze").expect(0, "bronze/a runs after bronze/b, as in bronze/all")
+    assert project.ran == ["bronze/b", "bronze/a"]
 
 
 def test_a_master_beside_the_layers_does_not_need_a_place(shop):

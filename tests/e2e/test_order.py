@@ -134,6 +134,20 @@ def test_a_missing_notebook_gets_a_suggestion_and_nothing_runs(medallion, typed,
     assert medallion.ran == []
 
 
-def test_settings_for_a_notebook_that_does_not_exist_get_a_warning(bronze):
-    bronze.set(notebooks={"bronz/a": {"retries": 1}})
+@pytest.mark.parametrize("root", ["/Shared/shop", "/Workspace/Shared/shop"])
+def test_settings_and_options_take_absolute_paths(medallion, root):
+    assert Plan(medallion, "--layer", f"{root}/silver", "--exclude", f"{root}/silver/d").order == ["silver/c"]
+    medallion.set(
+        pipeline_order=[f"{root}/silver/d", f"{root}/bronze/*", f"{root}/gold"],
+        skip=[f"{root}/bronze/a"],
+        depends_on={f"{root}/gold/e": [f"{root}/silver/d"]},
+    )
+    assert Plan(medallion).order == ["silver/d", "bronze/b", "gold/e"]
+    assert Plan(medallion, "--select", f"+{root}/gold/e").order == ["silver/d", "gold/e"]
+    medallion.run("--select", "/Shared/other/gold/e").expect(2, "'/Shared/other/gold/e' matches no notebook")
+
+
+@pytest.mark.parametrize("settings", [{"notebooks": {"bronz/a": {"retries": 1}}}, {"skip": ["bronz/a"]}])
+def test_settings_for_a_notebook_that_does_not_exist_get_a_warning(bronze, settings):
+    bronze.set(**settings)
     Plan(bronze).result.expect(0, "'bronz/a' matches no notebook", "'bronze/a'")

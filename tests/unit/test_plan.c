@@ -7,6 +7,7 @@
 #define SAVE(path) "spark.range(1).write.parquet('" path "')\n"
 #define SQL(statement) "spark.sql(\"" statement "\")\n"
 #define RUN(target) "# MAGIC %run " target "\n\n# COMMAND ----------\n\n"
+#define LAUNCH(target) "dbutils.notebook.run('" target "', 0)\n"
 #define OPAQUE "import ours\n"
 
 // The steps in order, each with its needs if asked for: "a b c(a,b)".
@@ -43,6 +44,13 @@ static const char *const orders[] = {
     "sales/bronze sales/silver sales/gold",
     "etl/1_gold etl/2_silver",
     "gold/gold_a gold/silver_summary",
+    "00_setup 00b_seed 01_load",
+    "raw/a processed/a curated/a",
+    "raw/a trusted/a refined/a",
+    "setup/a ddl/a ingest/a transform/a aggregate/a publish/a",
+    "create_schemas 01_create_tables bronze/a gold/a",
+    "src/setup/a src/raw/a src/bronze/a src/silver/a src/analytics/a",
+    "ingestion/analytics/a ingestion/raw/a",
     "bronze/a bronze/shared/b gold/ab_tests/c !shared/d !99_utils/e !bronze_old/f !gold/tests/g",
 };
 
@@ -72,6 +80,8 @@ static const Case cases[] = {
     {"unplaced/among-words", {"bronze/a:", "misc/b:"}, "!misc"},
     {"unplaced/among-numbers", {"01_a:", "notes:"}, "!notes"},
     {"unplaced/between-wordless-numbers", {"01_a/x:", "02_b/x:", "silver/x:"}, "!silver"},
+    {"unplaced/a-number-among-words", {"bronze/a:", "silver/a:", "99_cleanup:"}, "!pipeline: 99_cleanup\n"},
+    {"unplaced/gold-is-still-after-silver", {"1_a:", "2_b:", "gold/a:", "silver/a:"}, "!pipeline: silver, gold"},
     {"unplaced/until-the-master-is-out", {"etl/a:", "main:dbutils.notebook.run('etl/a', 0)"}, "etl/a"},
     {"unplaced/excluded", {"bronze/a:", "misc/b:"}, "bronze/a", "", "exclude=misc"},
     {"layers/interleaved-by-pipeline-order",
@@ -81,6 +91,7 @@ static const Case cases[] = {
      "layer=y layer=x"},
     {"layers/flat-with-a-folder", {"2_silver:", "3_gold:", "gold/a:"}, "3_gold gold/a", "", "layer=gold"},
     {"layers/only-the-folder-among-folders", {"silver/a:", "gold/b:", "gold_notes:"}, "gold/b", "", "layer=gold"},
+    {"layers/skipped-by-their-word", {"01_bronze/a:", "02_silver/b:"}, "01_bronze/a", "skip: [silver]"},
     {"layers/nameless-stay-as-typed", {"x/a:", "y/b:"}, "y/b x/a", "", "layer=y layer=x"},
 
     {"conflicts/three-kinds",
@@ -132,6 +143,11 @@ static const Case cases[] = {
     {"producers/keep-two-writers-in-order",
      {"a:" READ("z"), "b:" WRITE("t"), "z:" WRITE("z") WRITE("t")},
      "b z(b) a(z)"},
+    {"producers/without-a-schema",
+     {"a:" READ("c.s.t"), "b:" READ("u"), "y:" WRITE("t"), "z:" WRITE("s.u")},
+     "y a(y) z b(z)"},
+    {"producers/of-a-file-in-the-folder", {"a:" LOAD("/d"), "z:" SAVE("/d/x")}, "z a(z)"},
+    {"producers/not-of-another-schema", {"a:" READ("s.t"), "z:" WRITE("other.t")}, "a z"},
     {"producers/not-in-a-cycle", {"a:" READ("b") WRITE("a"), "b:" READ("a") WRITE("b")}, "a b(a)"},
     {"producers/not-across-layers", {"silver/a:" READ("t"), "gold/b:" WRITE("t")}, "silver/a gold/b(silver/a)"},
     {"producers/not-on-a-guess", {"a:" LOAD("/mnt/t"), "b:" WRITE("t")}, "a b(a)"},
@@ -143,6 +159,21 @@ static const Case cases[] = {
     {"producers/not-against-the-command-line", {"a:" READ("t"), "b:" WRITE("t")}, "a b(a)", "", "a b"},
 
     {"roles/a-step-may-be-two-helpers-and-a-call", {"a:" RUN("./f") RUN("./g") "print(X)", "f:X = 1", "g:Y = 2"}, "a"},
+    {"roles/steps-may-share-helpers-that-act",
+     {"a:" RUN("./f") RUN("./g") "X = 1", "b:" RUN("./f") RUN("./g") "X = 2", "f:" SQL("CREATE SCHEMA IF NOT EXISTS s"),
+      "g:" SQL("CREATE SCHEMA IF NOT EXISTS t")},
+     "a b"},
+    {"roles/a-master-may-share-a-helper-that-acts",
+     {"a:" RUN("./f"), "m:" RUN("./f") LAUNCH("a"), "f:" SQL("CREATE SCHEMA IF NOT EXISTS s")},
+     "a"},
+    {"roles/a-master-orders-what-cannot-be-analysed",
+     {"a:", "b:" OPAQUE, "c:" OPAQUE, "m:" LAUNCH("b") LAUNCH("c") LAUNCH("a")},
+     "b c(b) a(c)"},
+    {"roles/a-master-orders-nothing-else", {"a:", "b:", "m:" LAUNCH("b") LAUNCH("a")}, "a b"},
+    {"roles/numbers-and-layers-win-over-a-master",
+     {"bronze/a:", "gold/1:" OPAQUE, "gold/2:", "silver/a:" OPAQUE,
+      "m:" LAUNCH("gold/2") LAUNCH("gold/1") LAUNCH("silver/a") LAUNCH("bronze/a")},
+     "bronze/a silver/a(bronze/a) gold/1(silver/a) gold/2(gold/1)"},
     {"roles/a-helper-by-way-of-another-folder",
      {"x/a:" RUN("../utils/u"), "x/h:X = 1", "utils/u:" RUN("../x/h")},
      "x/a"},
