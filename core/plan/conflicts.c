@@ -44,7 +44,8 @@ static void touch_table(Ledger *ledger, Vertex *vertex, const Access *table, boo
     touch_across(ledger, vertex, "any table", "any folder", "", writes);
 }
 
-// Some projects write a table and read its folder, so a path may be the table that its last part names.
+// Some projects write a table and read its folder, so a path may be the table that its last part names. Likewise a URL
+// may be what is mounted under the same last part.
 static void touch_path(Ledger *ledger, Vertex *vertex, const Access *access, bool writes)
 {
     g_autofree char *path = path_tidy(access->name);
@@ -53,8 +54,12 @@ static void touch_path(Ledger *ledger, Vertex *vertex, const Access *access, boo
     char *last = strrchr(path, '/');
     for (; last && (strchr(last, '=') || streq(last, "/_delta_log")); last = strrchr(path, '/'))
         *last = '\0'; // a partition is a part of its table
-    if (last)
+    if (last) {
+        bool url = *access->name != '/';
         touch_across(ledger, vertex, "folder named", "table named", last + 1, writes);
+        touch_across(ledger, vertex, url ? "url named" : "mount named", url ? "mount named" : "url named", last + 1,
+                     writes);
+    }
     if (access->partial && !g_str_has_prefix(path, "/volumes/")) // no table lies in a volume
         touch_across(ledger, vertex, "any folder", "any table", "", writes);
 }

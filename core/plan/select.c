@@ -92,15 +92,19 @@ static bool *find_marks(const Field *field, const char *option, const char *type
 static bool apply_select(const Field *field, const GPtrArray *selectors, GError **error)
 {
     g_autofree bool *wanted = g_new0(bool, field->vertices->len + 1);
+    bool follows_graph = false;
     FOR_EACH (const char, typed, selectors) {
+        follows_graph = follows_graph || *typed == '+' || g_str_has_suffix(typed, "+");
         g_autofree bool *marks = find_marks(field, "--select", typed, true, error);
         if (!marks)
             return false;
         for (guint i = 0; i < field->vertices->len; i++)
             wanted[i] |= marks[i];
     }
-    FOR_EACH (Vertex, vertex, field->vertices)
+    FOR_EACH (Vertex, vertex, field->vertices) {
         vertex->selected = vertex->selected && wanted[vertex->position];
+        vertex->unplaced = vertex->unplaced && (vertex->selected || follows_graph); // else its place does not matter
+    }
     return true;
 }
 
