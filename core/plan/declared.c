@@ -82,10 +82,10 @@ static GPtrArray *find_needs(const Declarations *all, Dependency *dependency, co
         FOR_EACH (const Value, need, ((Dependency *)followed->pdata[i])->needs)
             if (!gather(all, &gathering, need, error))
                 return NULL;
-    // An outsider that was not read may need anything of an earlier stage.
+    // An outsider that was not read may need anything before it, up to its own stage.
     guint first = members->len && gathering.undeclared ? ((Vertex *)members->pdata[0])->position : 0;
     for (guint i = 0; i < first; i++)
-        if (((Vertex *)all->vertices->pdata[i])->stage < gathering.undeclared)
+        if (((Vertex *)all->vertices->pdata[i])->stage <= gathering.undeclared)
             g_ptr_array_add(needs, all->vertices->pdata[i]);
     vertices_sort_unique(needs);
     return g_steal_pointer(&needs);

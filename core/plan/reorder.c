@@ -113,11 +113,13 @@ static void find_producers(GArray *inversions, Vertex *reader, const Access *rea
         const Access *written = write->access;
         if (read->catalog && written->catalog && !streq(read->catalog, written->catalog))
             continue;
+        if (written->removes && write->vertex != reader)
+            continue;
         if (write->vertex->position <= reader->position || inversions->len - start == MOST_PRODUCERS) {
             g_array_set_size(inversions, start);
             return;
         }
-        if (written->removes || !is_resolved(written))
+        if (!is_resolved(written))
             continue;
         bool movable =
             reader->group == write->vertex->group && !ordered_by_number(reader->step.name, write->vertex->step.name);

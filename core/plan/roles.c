@@ -17,7 +17,7 @@ typedef struct {
     Reader *reader;
     GHashTable *run_counts; // by name: how many notebooks of the lineup %run it
     GHashTable *users;      // by name: a Vertex, other than a master, that %runs it
-    GHashTable *written;    // the names of the tables that the notebooks judged so far write
+    GHashTable *written;    // the tables and paths that the notebooks judged so far write, and the folders above
     guint searches;
 } Cast;
 
@@ -55,21 +55,37 @@ static bool is_run_once(const Cast *cast, const char *name)
     return GPOINTER_TO_UINT(g_hash_table_lookup(cast->run_counts, name)) == 1;
 }
 
-// A step may be little more than `%run ./config` and `%run ./utils`, or set a variable for notebooks that other steps
-// run too. A master's targets do work of their own.
+// `phrases` ends with NULL.
+static bool is_called(const Vertex *vertex, const char *const *phrases)
+{
+    g_autofree char *base = g_path_get_basename(vertex->step.name);
+    while (*phrases && !name_holds(base, *phrases))
+        phrases++;
+    return *phrases != NULL;
+}
+
+// A step may be little more than `%run ./config`, `%run ./utils` and a call of what they define. So where a notebook
+// has code of its own, it takes more to count a target as a step.
+static bool runs_as_step(const Cast *cast, const Vertex *vertex, bool has_code, const char *name)
+{
+    const Scan *target = in_lineup(cast, name) ? scan_of(cast, name) : NULL;
+    if (!target)
+        return false;
+    if (!has_code)
+        return is_run_once(cast, name) || target->acts;
+    g_autofree char *base = g_path_get_basename(name);
+    bool by_names = is_called(vertex, master_names) && !name_is_helper_folder(base, true);
+    return is_run_once(cast, name) && (target->writes_data || (by_names && (target->acts || target->barrier)));
+}
+
 static bool is_run_master(const Cast *cast, const Vertex *vertex)
 {
     if (!vertex->scan->only_runs || is_named(cast, vertex))
         return false;
     bool has_code = has_code_of_its_own(vertex);
     guint steps = 0;
-    FOR_EACH (const char, name, vertex->scan->runs) {
-        const Scan *target = in_lineup(cast, name) ? scan_of(cast, name) : NULL;
-        if (target && has_code)
-            steps += is_run_once(cast, name) && (target->acts || target->barrier);
-        else if (target)
-            steps += is_run_once(cast, name) || target->acts;
-    }
+    FOR_EACH (const char, name, vertex->scan->runs)
+        steps += runs_as_step(cast, vertex, has_code, name);
     return steps > 1;
 }
 
@@ -86,15 +102,6 @@ static Verdict judge_run_master(const Cast *cast, const Vertex *vertex)
             verdict.but = "also runs others that are not selected";
     }
     return verdict;
-}
-
-// `phrases` ends with NULL.
-static bool is_called(const Vertex *vertex, const char *const *phrases)
-{
-    g_autofree char *base = g_path_get_basename(vertex->step.name);
-    while (*phrases && !name_holds(base, *phrases))
-        phrases++;
-    return *phrases != NULL;
 }
 
 // Where the names that it launches are computed, they usually still stand somewhere in its text.
@@ -195,9 +202,8 @@ static Verdict judge_teardown(const Vertex *vertex)
 static Verdict judge_reset(const Cast *cast, const Vertex *vertex)
 {
     FOR_EACH (const Access, access, vertex->scan->accesses)
-        if (access->removes && !access->is_path && g_hash_table_contains(cast->written, access->name) &&
-            is_called(vertex, teardown_names))
-            return (Verdict){g_strdup_printf("a teardown: line %d removes %s, which an earlier notebook writes",
+        if (access->removes && g_hash_table_contains(cast->written, access->name) && is_called(vertex, teardown_names))
+            return (Verdict){g_strdup_printf("a teardown: line %d removes %s, which an earlier notebook writes to",
                                              access->line, access->name),
                              "drops no schema"};
     return (Verdict){0};
@@ -205,9 +211,13 @@ static Verdict judge_reset(const Cast *cast, const Vertex *vertex)
 
 static void note_writes(Cast *cast, const Vertex *vertex)
 {
-    FOR_EACH (const Access, access, vertex->scan->accesses)
-        if (access->writes && !access->removes)
-            g_hash_table_add(cast->written, access->name);
+    FOR_EACH (const Access, access, vertex->scan->accesses) {
+        if (!access->writes || access->removes)
+            continue;
+        for (const char *end = access->name + strlen(access->name); end;
+             end = g_strrstr_len(access->name, end - access->name, "/"))
+            g_hash_table_add(cast->written, g_strndup(access->name, (gsize)(end - access->name)));
+    }
 }
 
 static Verdict judge(Cast *cast, const Vertex *vertex)
@@ -247,7 +257,7 @@ GPtrArray *roles_keep_steps(Lineup *lineup, const GPtrArray *vertices, Reader *r
 {
     g_autoptr(GHashTable) run_counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) users = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Cast cast = {lineup, reader, run_counts, users, written};
     FOR_EACH (const Vertex, vertex, vertices)
         if (vertex->scan)
