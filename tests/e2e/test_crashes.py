@@ -1,6 +1,7 @@
 """A kill, a signal or an expired token at every step: each notebook succeeds exactly once."""
 
 import itertools
+import re
 import shutil
 import signal
 
@@ -113,3 +114,11 @@ def test_a_token_that_expires_at_any_request_is_replaced(fresh_project):
         if not hook.hits:
             break
     assert skip > 20
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_the_intent_is_synced_before_each_submit(bronze, tmp_path):
+    trace = tmp_path / "trace"
+    strace = ["strace", "-o", trace, "-y", "-s", "60", "-e", "trace=fsync,sendto"]
+    bronze.run(*LAYER, prefix=strace, env={"ASAN_OPTIONS": "detect_leaks=0"}).expect(0)
+    assert re.findall(r"\.jsonl|runs/submit", trace.read_text()) == [".jsonl", "runs/submit"] * 3

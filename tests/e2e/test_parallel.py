@@ -81,6 +81,17 @@ def test_changed_runs_what_is_older_than_its_needs_also_in_another_layer(diamond
     assert changed(diamond, "--layer", "silver") == ["silver/d"]
 
 
+def test_changed_runs_what_ended_while_its_need_was_still_running(diamond):
+    changed(diamond)
+    diamond.workspace.runs.hold("bronze/b")
+    need = diamond.start("bronze/b")
+    need.wait_for("Running bronze/b")
+    diamond.run("silver/d").expect(0)
+    diamond.workspace.runs.release()
+    need.wait().expect(0)
+    assert changed(diamond) == ["silver/d"]
+
+
 def test_changed_goes_by_the_latest_attempt_not_the_latest_success(diamond):
     changed(diamond)
     diamond.workspace.runs.script("silver/d", fails(), Behaviour())

@@ -220,6 +220,13 @@ def test_what_failed_while_we_were_away_runs_again_on_resume(bronze):
     assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
 
 
+def test_a_resumed_notebooks_timeout_counts_from_its_submit(bronze):
+    crash_during(bronze, "bronze/b")
+    (path,) = journals(bronze)
+    path.write_text(re.sub(r'(?<="submitted_at":)\d+', lambda time: str(int(time[0]) - 7_200_000), path.read_text()))
+    assert bronze.run(*LAYER, "--resume", "--json").expect(1).statuses["bronze/b"] == "timed_out"
+
+
 def test_an_unreachable_workspace_on_resume_says_what_may_be_running(bronze):
     crash_during(bronze, "bronze/b")
     bronze.workspace.outage()
@@ -315,3 +322,14 @@ def test_keep_going_skips_only_what_depends_on_the_failure(bronze):
     assert statuses == {"bronze/a": "failed", "bronze/b": "skipped", "bronze/c": "succeeded"}
     bronze.run(*LAYER, "--resume").expect(0)
     assert bronze.ran == ["bronze/a", "bronze/c", "bronze/a", "bronze/b"]
+
+
+def test_a_twin_that_starts_while_the_cluster_boots_is_refused(bronze, tmp_path):
+    bronze.workspace.runs.hold("bronze/b")
+    elsewhere = shutil.copytree(bronze.root, tmp_path / "elsewhere" / "shop")
+    bronze.cluster.become("PENDING")
+    waiting = bronze.start(*LAYER)
+    waiting.wait_until(lambda: len(bronze.workspace.requests("clusters/get")) > 1)
+    bronze.run("bronze/b", "--serverless", "--no-wait", cwd=elsewhere).expect(0)
+    bronze.cluster.become("PENDING", "RUNNING", after=60)
+    waiting.wait().expect(3, "bronze/b is already running")
