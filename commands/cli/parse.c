@@ -97,6 +97,12 @@ static bool take_option(Cli *cli, const GPtrArray *options, int code, const char
     return true;
 }
 
+// SQL may open with "-- comment", and no option's name holds white space.
+static bool opens_with_comment(const char *word)
+{
+    return g_str_has_prefix(word, "--") && g_ascii_isspace(word[strcspn(word, "= \n")]);
+}
+
 static bool read_options(Cli *cli, int argc, char **argv, GError **error)
 {
     g_autoptr(GPtrArray) options = command_options(cli->command);
@@ -109,7 +115,14 @@ static bool read_options(Cli *cli, int argc, char **argv, GError **error)
             g_string_append_printf(shorts, "%c%s", option->letter, option->value ? ":" : "");
     }
     bool ok = true;
-    for (int at = 1, code; (code = getopt_long(argc, argv, shorts->str, longs, NULL)) != -1; at = optind) {
+    for (int at = 1;; at = optind) {
+        if (at < argc && opens_with_comment(argv[at])) {
+            g_ptr_array_add(cli->operands, argv[optind++]);
+            continue;
+        }
+        int code = getopt_long(argc, argv, shorts->str, longs, NULL);
+        if (code == -1)
+            break;
         if (code == OPERAND)
             g_ptr_array_add(cli->operands, optarg);
         else

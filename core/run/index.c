@@ -74,7 +74,10 @@ static void add_task(Index *index, const Invocation *invocation, const Task *tas
     cJSON *entry = entry_for(index, key);
     if (task->submitted_at < json_int(entry, "attempt.submitted_at"))
         return;
+    // A named run doesn't list the plain files. If they are later as they were before it, so they were during it.
+    g_autofree char *files = g_strdup(task->ran_files ? task->ran_files : json_text(entry, "attempt.ran_files"));
     cJSON *attempt = json_set(entry, "attempt", task_write_attempt(task));
+    json_set_text(attempt, "ran_files", files);
     json_set_text(attempt, "parameters", task->parameters_digest);
     json_set_text(attempt, "invocation", invocation->id);
     const char *bulky[] = {"result", "error", "trace", "hint"};

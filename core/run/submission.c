@@ -1,7 +1,6 @@
 #include "run/submission.h"
 
 #include "base/each.h"
-#include "base/error.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -11,26 +10,10 @@
 #define TAG_FORMAT " [dbr-%.8s]"
 #define ANY_TAG "* \\[dbr-????????]"
 
-static bool load_fields(const Settings *settings, const char *key, const char *reserved, cJSON **fields, GError **error)
-{
-    if (!settings_object(settings, key, fields, error))
-        return false;
-    const cJSON *field;
-    cJSON_ArrayForEach (field, *fields)
-        if (text_in(field->string, reserved))
-            return fail(error, ERROR_CONFIG,
-                        "`%s: {%s: ...}` can't be passed through, because databricks-run sets it. Remove it; compute, "
-                        "`timeout`, `retries` and `depends_on` have settings of their own.",
-                        key, field->string);
-    return true;
-}
-
 bool passthrough_load(const Settings *settings, Passthrough *passthrough, GError **error)
 {
-    return load_fields(settings, "submit", "tasks idempotency_token", &passthrough->submit, error) &&
-           load_fields(settings, "task",
-                       "task_key depends_on run_if existing_cluster_id new_cluster timeout_seconds max_retries",
-                       &passthrough->task, error);
+    return settings_object(settings, "submit", &passthrough->submit, error) &&
+           settings_object(settings, "task", &passthrough->task, error);
 }
 
 void passthrough_clear(Passthrough *passthrough)

@@ -81,6 +81,15 @@ def test_changed_runs_what_is_older_than_its_needs_also_in_another_layer(diamond
     assert changed(diamond, "--layer", "silver") == ["silver/d"]
 
 
+def test_changed_reuses_what_was_run_by_name_unless_the_plain_files_differ(diamond):
+    changed(diamond)
+    diamond.run("bronze/a").expect(0)
+    assert changed(diamond) == ["bronze/c", "silver/d"]
+    diamond.run("bronze/a").expect(0)
+    diamond.workspace.objects.put_file(f"{diamond.folder}/utils.py", b"limit = 3\n")
+    assert changed(diamond) == list(DIAMOND)
+
+
 def test_changed_runs_what_ended_while_its_need_was_still_running(diamond):
     changed(diamond)
     diamond.workspace.runs.hold("bronze/b")

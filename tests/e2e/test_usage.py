@@ -76,3 +76,9 @@ def test_a_value_may_be_a_commands_name(bronze):
     bronze.publish("deploy")
     bronze.run("--role", "deploy", "--notebook", "deploy").expect(0)
     assert bronze.ran == ["deploy"]
+
+
+def test_sql_that_opens_with_a_comment_is_no_option(cli, workspace):
+    workspace.sql.add_warehouse("small", "STOPPED")
+    cli("sql", "-- daily\nSELECT 1", "--json").expect(0)
+    assert workspace.requests("POST sql/statements")[0].json["statement"] == "-- daily\nSELECT 1"
