@@ -55,11 +55,6 @@ static GPtrArray *keys_of_read(const Access *read)
     return keys;
 }
 
-static bool is_resolved(const Access *access)
-{
-    return !access->partial && !access->vague;
-}
-
 static GHashTable *index_writes(const GPtrArray *vertices, GPtrArray *storage)
 {
     GHashTable *writes = index_new();
@@ -106,6 +101,16 @@ static bool ordered_by_number(const char *a, const char *b)
     return has_number(a + shared) || has_number(b + shared);
 }
 
+// Dropping a table, or creating it in a setup notebook, leaves it for a later one to fill.
+static bool only_prepares(const Write *write, const Vertex *reader)
+{
+    if (write->vertex == reader)
+        return false;
+    g_autofree char *base = g_path_get_basename(write->vertex->step.name);
+    bool setup = stage_is_setup(write->vertex->stage) || stage_is_setup(name_stage(base));
+    return write->access->removes || (setup && write->vertex->position < reader->position);
+}
+
 static void find_producers(GArray *inversions, Vertex *reader, const Access *read, const GPtrArray *writes)
 {
     guint start = inversions->len;
@@ -113,17 +118,17 @@ static void find_producers(GArray *inversions, Vertex *reader, const Access *rea
         const Access *written = write->access;
         if (read->catalog && written->catalog && !streq(read->catalog, written->catalog))
             continue;
-        if (written->removes && write->vertex != reader)
+        if (only_prepares(write, reader))
             continue;
         if (write->vertex->position <= reader->position || inversions->len - start == MOST_PRODUCERS) {
             g_array_set_size(inversions, start);
             return;
         }
-        if (!is_resolved(written))
-            continue;
-        bool movable =
+        bool loose =
             reader->group == write->vertex->group && !ordered_by_number(reader->step.name, write->vertex->step.name);
-        g_array_append_vals(inversions, &(Inversion){reader, write->vertex, read, movable}, 1);
+        bool guess = read->vague || written->vague;
+        if (loose || !guess)
+            g_array_append_vals(inversions, &(Inversion){reader, write->vertex, read, loose && !guess, guess}, 1);
     }
 }
 
@@ -135,7 +140,7 @@ void inversions_find(const GPtrArray *vertices, GArray *inversions)
         if (!vertex->scan || vertex->declared)
             continue;
         FOR_EACH (const Access, access, vertex->scan->accesses) {
-            const GPtrArray *found = !access->writes && is_resolved(access) ? writes_of(writes, access) : NULL;
+            const GPtrArray *found = !access->writes && !access->partial ? writes_of(writes, access) : NULL;
             if (found)
                 find_producers(inversions, vertex, access, found);
         }
@@ -182,7 +187,7 @@ static void follow_master(GPtrArray *steps, const Vertex *master, GHashTable *by
     for (guint i = 0; i < wanted->len; i++) {
         Vertex *step = wanted->pdata[i], *previous = i > 0 ? wanted->pdata[i - 1] : step;
         if (previous->position > step->position)
-            g_array_append_vals(inversions, &(Inversion){step, previous, NULL, true, master}, 1);
+            g_array_append_vals(inversions, &(Inversion){step, previous, .movable = true, .master = master}, 1);
         steps->pdata[((Vertex *)places->pdata[i])->position] = step;
     }
 }
@@ -273,6 +278,10 @@ static char *describe(const Inversion *inversion, bool mended)
     if (!inversion->access)
         return g_strdup_printf("%s runs after %s, as depends_on says", reader, producer);
     g_autofree char *object = describe_access(inversion->access);
+    if (inversion->guess)
+        return g_strdup_printf("%s reads %s (line %d), but runs before %s, which may write it: a part of the name is "
+                               "unknown, so give it as a parameter or declare the order with depends_on",
+                               reader, object, inversion->access->line, producer);
     if (mended)
         return g_strdup_printf("%s runs after %s, which writes the %s that it reads", reader, producer, object);
     return g_strdup_printf("%s reads %s (line %d), but runs before %s, which writes it: %s", reader, object,

@@ -8,6 +8,7 @@ typedef struct {
     Vertex *reader, *producer;
     const Access *access; // what it reads; NULL for a declared need or a master's order
     bool movable;         // no number or setting fixes their order
+    bool guess;           // a qualifier is unknown, so they may be two tables; never movable
     const Vertex *master; // one that runs them the other way round, or NULL
 } Inversion;
 

@@ -78,6 +78,15 @@ def test_numbers_and_pipeline_order_win_over_a_producer_with_a_warning(project, 
     assert f"{names[0]} reads gold.people" in plan.result.err
 
 
+def test_a_producer_of_a_partly_unknown_name_gets_a_warning_until_a_parameter_settles_it(project):
+    table = "f\"{dbutils.widgets.get('db')}.people\""
+    publish(project, {"gold/a": f"spark.table({table})", "gold/b": f"spark.range(1).write.saveAsTable({table})"})
+    plan = Plan(project)
+    assert plan.order == ["gold/a", "gold/b"]
+    assert "runs before gold/b, which may write it" in plan.result.err
+    assert Plan(project, "--pipeline", "--param", "db=shop").order == ["gold/b", "gold/a"]
+
+
 NOT_STEPS = {
     "helper": "def clean(df):\n    return df\n",
     "master": 'for name in ["a", "b"]:\n    dbutils.notebook.run(f"./{name}", 0)\n',
