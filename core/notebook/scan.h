@@ -12,6 +12,7 @@ typedef struct {
     char *name;
     char *catalog, *schema; // in lower case; NULL if unknown. Also set for a path in a volume.
     bool removes;           // a write that only drops, empties, deletes or moves away
+    bool empty;             // a write that only creates a table without rows
     bool vague;             // a qualifier was given, but its value is unknown
     bool partial;           // a path that goes on in an unknown way, so `name` is only a folder above it
     // Access, or NULL: what stands behind a table that is defined here, namely a view's tables or a LOCATION. Whoever
@@ -26,6 +27,7 @@ typedef enum { SCHEMA_CREATE, SCHEMA_CREATE_IF_MISSING, SCHEMA_DROP } SchemaVerb
 typedef struct {
     SchemaVerb verb;
     bool is_catalog;
+    bool placed;            // it is given a LOCATION, which only holds if nobody has created it before
     char *catalog, *schema; // in lower case; NULL if unknown
     int line;
 } SchemaChange;

@@ -18,7 +18,7 @@ static Notebook *parse(const char *code)
 
 static void append_access(GString *text, const Access *access)
 {
-    g_string_append(text, access->removes ? "-" : access->writes ? ">" : "<");
+    g_string_append(text, access->removes ? "-" : access->empty ? "+" : access->writes ? ">" : "<");
     if (!access->is_path && access->catalog)
         g_string_append_printf(text, "%s.", access->catalog);
     if (!access->is_path && (access->catalog || access->schema || access->vague))
@@ -55,7 +55,8 @@ static char *describe(const Scan *scan)
     FOR_EACH (const SchemaChange, change, scan->schemas) {
         const char *verbs[] = {
             [SCHEMA_CREATE] = "create", [SCHEMA_CREATE_IF_MISSING] = "ensure", [SCHEMA_DROP] = "drop"};
-        g_string_append_printf(text, " %s:%s.%s", verbs[change->verb], change->catalog ? change->catalog : "?",
+        g_string_append_printf(text, " %s%s:%s.%s", verbs[change->verb], change->placed ? "-placed" : "",
+                               change->catalog ? change->catalog : "?",
                                change->is_catalog ? "*"
                                : change->schema   ? change->schema
                                                   : "?");
@@ -143,6 +144,8 @@ static void test_roles(void)
         {"%run ./a\n---\nprint('done')" STEP, false, false, true},
         {"%run ./a\n---\nsave()" STEP, true, true, false},
         {"%run ./a\n---\nimport mine" STEP, false, false, false},
+        {"%run ./a\n---\nload('a')\n=== bronze/a\nfrom mine import *", false, false, false},
+        {"spark.range(1).write.saveAsTable(dbutils.widgets.get('t'))", true, true, false},
         {"%run ./a\n---\nspark.table('a')" STEP, false, false, false},
         {"%run ./a\n---\n%run ./a\n---\n%run ./a\n---\nspark.table('a')" STEP, false, false, true},
     };

@@ -145,10 +145,13 @@ static Value *subscript(Walk *walk, const Node *node)
     return python_slice(walk, owner, start, stop, evaluate_optional(walk, node->b->c));
 }
 
+// No callee keeps the list of its arguments, only what is in it, so that need not outlast the call.
 static Value *call(Walk *walk, const Node *node)
 {
     Value *callee = python_evaluate(walk, node->a);
-    Call arguments = {node->b ? value_collection(walk, VALUE_LIST, true) : walk->empty, walk->empty};
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    Value positional = {.kind = VALUE_LIST, .exact = true, .born = walk->steps, .items = items};
+    Call arguments = {&positional, walk->empty};
     for (const Node *argument = node->b; argument; argument = argument->next) {
         bool keyword = argument->kind == NODE_PAIR || (argument->kind == NODE_STAR && argument->text[1]);
         if (keyword && arguments.keywords == walk->empty)
@@ -199,15 +202,6 @@ static Value *define_class(Walk *walk, const Node *node)
     return class;
 }
 
-// A generator's body runs whenever it is iterated over.
-static Value *yield(Walk *walk, const Node *node)
-{
-    value_lose(walk, evaluate_optional(walk, node->a));
-    walk->frame.result = value_either(walk, walk->frame.result, walk->unknown);
-    value_lose(walk, walk->frame.function);
-    return walk->unknown;
-}
-
 static Value *evaluate(Walk *walk, const Node *node)
 {
     switch (node->kind) {
@@ -250,7 +244,8 @@ static Value *evaluate(Walk *walk, const Node *node)
     case NODE_CLASS:
         return define_class(walk, node);
     case NODE_YIELD:
-        return yield(walk, node);
+        note_barrier(walk, "uses a generator");
+        return walk->unknown;
     default: // such as a slice among several
         value_lose(walk, evaluate_optional(walk, node->a));
         value_lose(walk, evaluate_optional(walk, node->b));

@@ -7,9 +7,12 @@
 #define LONGEST_REASON 120
 #define MOST_HELPERS 2
 #define STEPS_PER_FINDING 10
+#define FORMATS_OF_FILES \
+    FILE_FORMATS " cloudfiles hive image com.databricks.spark.csv com.databricks.spark.xml com.crealytics.spark.excel"
 
 void note_barrier(Walk *walk, const char *format, ...)
 {
+    walk->scan->only_runs &= walk->running->len > 1;
     if (walk->scan->barrier)
         return;
     va_list arguments;
@@ -21,7 +24,6 @@ void note_barrier(Walk *walk, const char *format, ...)
     walk->scan->barrier = walk->frame.helper
                               ? g_strdup_printf("%s (in %s, line %d)", reason, walk->frame.helper, walk->helper_line)
                               : g_steal_pointer(&reason);
-    walk->scan->only_runs &= walk->running->len > 1;
 }
 
 // What a %run target does by itself is not the scanned notebook's own doing.
@@ -70,8 +72,10 @@ static Access *add_copy(GPtrArray *accesses, const Access *access)
 static void list_write(Walk *walk, const Access *access, const char *key)
 {
     Access *listed = g_hash_table_lookup(walk->noted, key);
-    if (listed)
+    if (listed) {
+        listed->empty = listed->removes ? access->empty : listed->empty && (access->empty || access->removes);
         listed->removes &= access->removes;
+    }
     if (!listed || (access->behind && access->behind->len))
         g_hash_table_insert(walk->noted, (char *)walk_text(walk, key, strlen(key)),
                             add_copy(walk->scan->accesses, access));
@@ -92,22 +96,25 @@ static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
         add_copy(walk->scan->accesses, &access);
     access.writes = use & (USE_WRITE | USE_REMOVE);
     access.removes = access.writes && !(use & USE_WRITE);
+    access.empty = use & USE_EMPTY;
     if (access.writes)
         list_write(walk, &access, key);
     if (found)
         add_copy(found, &access);
 }
 
-static const char *verb_of(Use use)
+static void note_unknown(Walk *walk, Use use, const char *what, const char *text)
 {
-    return use == USE_READ ? "reads" : use == USE_REMOVE ? "removes" : "writes";
+    const char *verb = use == USE_READ ? "reads" : use & USE_REMOVE ? "removes" : "writes";
+    note_deed(walk, use & (USE_WRITE | USE_REMOVE), use & USE_WRITE);
+    note_barrier(walk, "%s %s is not known before it runs: %s", verb, what, text);
 }
 
 static void note_absolute_path(Walk *walk, const char *path, Use use, GPtrArray *found)
 {
     Access access = {.is_path = true};
     if (!name_path(walk, path, &access))
-        note_barrier(walk, "%s a path that is not known before it runs: %s", verb_of(use), path);
+        note_unknown(walk, use, "a path that", path);
     else if (use != USE_MAKE_FOLDER || access.partial)
         note_access(walk, access, use == USE_MAKE_FOLDER ? USE_WRITE : use, found);
     else if (is_new(walk, "folder", access.name))
@@ -118,7 +125,8 @@ void note_path(Walk *walk, Value *path, Use use, GPtrArray *found)
 {
     FOR_EACH_OPTION (option, path ? path : walk->unknown) {
         const char *text = value_spelling(option);
-        if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")))
+        if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")) ||
+            (use == USE_READ && name_is_on_the_web(text)))
             continue;
         if (option->kind == VALUE_LIST && walk_descend(walk)) {
             FOR_EACH_VALUE (item, option->items)
@@ -149,12 +157,12 @@ static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArra
         return;
     }
     if (!name.parts[0]) {
-        note_barrier(walk, "%s a table whose name is not known before it runs: %s", verb_of(use), text);
+        note_unknown(walk, use, "a table whose name", text);
         return;
     }
     Value *view = name.count == 1 ? session_get(walk, "view", name.parts[0]) : NULL;
     Truth temporary = view ? value_truth(view) : TRUTH_NO;
-    if (temporary & TRUTH_YES && use & USE_WRITE)
+    if (temporary & TRUTH_YES && use != USE_READ && !(use & USE_DROP))
         note_barrier(walk, "writes through the temporary view %s", text);
     if (streq(name.parts[1], "information_schema") || streq(name.parts[2], "system"))
         note_barrier(walk, "reads %s, which any notebook may change", text);
@@ -164,7 +172,7 @@ static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArra
     access.vague = (!access.schema && name.count > 1) || (!access.catalog && name.count > 2);
     if (temporary != TRUTH_YES)
         note_access(walk, access, use, found);
-    if (temporary & TRUTH_YES && use == USE_REMOVE)
+    if (temporary & TRUTH_YES && use & USE_DROP)
         session_set(walk, "view", name.parts[0], walk->unknown);
 }
 
@@ -197,6 +205,15 @@ void note_volume(Walk *walk, Value *name, Use use)
     note_deed(walk, true, false);
 }
 
+void note_format(Walk *walk, Value *format)
+{
+    FOR_EACH_OPTION (option, format ? format : walk->unknown) {
+        g_autofree char *name = g_ascii_strdown(value_spelling(option), -1);
+        if (!text_in(name, FORMATS_OF_FILES))
+            note_barrier(walk, "may reach another system through the format %s", name);
+    }
+}
+
 static SchemaChange split_schema(Walk *walk, const Value *option, bool is_catalog)
 {
     DottedName name = name_split(walk, value_spelling(option));
@@ -206,12 +223,13 @@ static SchemaChange split_schema(Walk *walk, const Value *option, bool is_catalo
                           .schema = name.parts[0]};
 }
 
-void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog)
+void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog, bool placed)
 {
     note_deed(walk, true, false);
     FOR_EACH_OPTION (option, name) {
         SchemaChange change = split_schema(walk, option, is_catalog);
-        change = (SchemaChange){verb, is_catalog, g_strdup(change.catalog), g_strdup(change.schema), walk->line};
+        change =
+            (SchemaChange){verb, is_catalog, placed, g_strdup(change.catalog), g_strdup(change.schema), walk->line};
         g_ptr_array_add(walk->scan->schemas, g_memdup2(&change, sizeof change));
         walk->steps += STEPS_PER_FINDING;
         if (verb == SCHEMA_DROP)
@@ -257,6 +275,8 @@ void note_launch(Walk *walk, Value *target, bool with_arguments)
 {
     FOR_EACH_OPTION (option, target ? target : walk->unknown) {
         const char *path = value_known(option);
+        if (!path && !is_new(walk, "launch", with_arguments ? "with arguments" : ""))
+            continue;
         Launch launch = {path ? notebook_resolve(walk->context->root, walk->name, path) : NULL, with_arguments,
                          walk->line};
         g_ptr_array_add(walk->scan->launches, g_memdup2(&launch, sizeof launch));

@@ -3,7 +3,19 @@
 
 #include "notebook/scan/value.h"
 
-typedef enum { USE_READ = 1, USE_WRITE = 2, USE_REMOVE = 4, USE_MAKE_FOLDER = 8 } Use;
+typedef enum {
+    USE_READ = 1,
+    USE_WRITE = 2,
+    USE_REMOVE = 4,
+    USE_MAKE_FOLDER = 8,
+    USE_DROP = 16,  // with USE_REMOVE: the table or view itself goes, and not only its rows
+    USE_EMPTY = 32, // with USE_WRITE: the table is created without rows
+} Use;
+
+// The options of readers and writers, in lower case, whose value is a path that is written.
+#define WRITTEN_OPTIONS \
+    "checkpointlocation schemalocation cloudfiles.schemalocation badrecordspath " \
+    "cloudfiles.cleansource.movedestination"
 
 // Only the first counts.
 void note_barrier(Walk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -14,8 +26,10 @@ void note_table(Walk *walk, Value *name, Use use, const GPtrArray *behind);
 void note_source(Walk *walk, Value *name, GPtrArray *found);
 void note_path(Walk *walk, Value *path, Use use, GPtrArray *found);
 void note_volume(Walk *walk, Value *name, Use use);
+// A data source's format, which is a barrier unless it is one of files.
+void note_format(Walk *walk, Value *format);
 
-void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog);
+void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog, bool placed);
 void note_schema_use(Walk *walk, Value *name, bool is_catalog);
 // Also makes it the current one.
 void note_current_schema(Walk *walk, Value *name, bool is_catalog);

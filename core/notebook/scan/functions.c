@@ -1,6 +1,7 @@
 // Calls of the notebook's own functions, and values that leave the scan's sight.
 #include "notebook/scan/findings.h"
 #include "notebook/scan/library.h"
+#include "notebook/scan/sql.h"
 #include "notebook/scan/variables.h"
 
 static Value *positional_argument(Walk *walk, const Call *call, int position)
@@ -68,7 +69,7 @@ static Value *enter(Walk *walk, Value *function, const Call *call)
     Frame caller = walk->frame;
     int line = walk->line, helper_line = walk->helper_line;
     Mark start = history_mark(walk);
-    walk->frame = (Frame){scope_new(walk, function->scope), function, NULL, function->text};
+    walk->frame = (Frame){scope_new(walk, function->scope), NULL, function->text};
     bind_parameters(walk, function, call);
     bool busy = function->busy;
     function->busy = true;
@@ -98,6 +99,14 @@ void python_call_back(Walk *walk, Value *function)
     history_blur(walk, start);
 }
 
+// The callee may be a function that was stored in an object, and that would not know `spark` for what it is.
+static void lend_to_unknown(Walk *walk, const Value *arguments)
+{
+    FOR_EACH_VALUE (argument, arguments->items)
+        FOR_EACH_OPTION (option, argument)
+            (option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
+}
+
 static Value *call_option(Walk *walk, Value *callee, Call call)
 {
     if (callee->kind == VALUE_NAMED)
@@ -110,8 +119,8 @@ static Value *call_option(Walk *walk, Value *callee, Call call)
         value_lose(walk, callee);
         return library_keep(walk, &call);
     }
-    value_lend(walk, call.positional);
-    value_lend(walk, call.keywords);
+    lend_to_unknown(walk, call.positional);
+    lend_to_unknown(walk, call.keywords);
     return walk->unknown;
 }
 
@@ -164,9 +173,14 @@ static void hand_over_function(Walk *walk, Value *function)
 static void hand_over(Walk *walk, Value *value, bool for_good)
 {
     walk->steps++;
-    if (!value || value->kind <= VALUE_PATH || value == walk->empty || !walk_descend(walk))
+    if (!value || (value->kind <= VALUE_PATH && !value_has_subquery(value)) || value == walk->empty ||
+        !walk_descend(walk))
         return;
-    if (value->kind == VALUE_NAMED) {
+    if (value->kind == VALUE_TEXT) {
+        sql_scan_condition(walk, value);
+    } else if (value->kind == VALUE_NAMED) {
+        if (streq(value->text, "dbutils.notebook.run"))
+            note_launch(walk, NULL, false);
         if (!library_may_go(value, for_good))
             note_barrier(walk, "uses %s in a way that cannot be followed", value->text);
         hand_over(walk, value->subject, for_good);

@@ -75,24 +75,26 @@ Value *library_import(Walk *walk, const char *module)
     return walk->unknown;
 }
 
+// What these hold that is not harmless, such as DeltaTable, has a row under its bare name.
 void library_import_all(Walk *walk, Value *module)
 {
-    if (module->kind == VALUE_NAMED && text_in(module->text, "pyspark.sql.functions pyspark.sql.types "
-                                                             "pyspark.sql.window typing datetime decimal math"))
+    const char *name = module->kind == VALUE_NAMED ? module->text : "a module";
+    if (text_in(name, "pyspark.sql pyspark.sql.functions pyspark.sql.types pyspark.sql.window delta delta.tables "
+                      "databricks.sdk.runtime typing datetime decimal math"))
         walk->imported_all = true;
-    else if (module->kind == VALUE_NAMED && text_in(module->text, "delta delta.tables"))
-        variable_set(walk, scope_variable(walk, walk->globals, "DeltaTable", NULL),
-                     library_value(walk, "DeltaTable()", NULL));
     else
-        note_barrier(walk, "imports * from %s", module->kind == VALUE_NAMED ? module->text : "a module");
+        note_barrier(walk, "imports * from %s", name);
 }
 
+// A method that one of the notebook's classes defines may keep its arguments, as `apply` does.
 static Value *attribute_of_unknown(Walk *walk, const char *name)
 {
     const Known *known = find(walk, "any()", name);
-    if (!known && g_hash_table_contains(walk->methods, name))
-        known = find(walk, "any()", "apply");
-    return known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : walk->unknown;
+    Value *found = known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : NULL;
+    if (g_hash_table_contains(walk->methods, name))
+        found = value_either(walk, found,
+                             named(walk, walk_join(walk, "self", ".", name), find(walk, "any()", "apply"), NULL));
+    return found ? found : walk->unknown;
 }
 
 static Value *attribute_of_named(Walk *walk, const char *owner, const Known *owner_row, Value *subject,
@@ -147,6 +149,8 @@ Value *library_call(Walk *walk, Value *callee, Call call)
         value_lend(walk, call.keywords);
     }
     Value *result = known->handler ? known->handler(walk, &call) : NULL;
+    if (!result && call.subject && call.subject->kind == VALUE_TEXT)
+        value_lend(walk, call.subject);
     return result ? result : known->result ? library_value(walk, known->result, call.subject) : walk->unknown;
 }
 

@@ -1,7 +1,7 @@
 // What the standard library, pandas and dbutils.fs do to files.
 #include "notebook/scan/library.h"
 
-#define PATH_KEYWORDS "path file filename name dir top fname database pathname"
+#define PATH_KEYWORDS "path file filename name dir top fname pathname"
 #define PANDAS_KEYWORDS "filepath_or_buffer path_or_buf path_or_buffer path io excel_writer buf fname file filename"
 
 static const char *join_two(Walk *walk, const char *folder, const char *name)
@@ -72,15 +72,11 @@ static Value *last_part(Walk *walk, const Call *call)
     return value_text(walk, name);
 }
 
-static Value *sibling(Walk *walk, const Call *call)
+// A relative path stays one, but with a folder in front, so that its parent is not taken for the root.
+static Value *tidy(Walk *walk, const Call *call)
 {
-    const char *path = call->subject->text, *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.'), *end = name;
-    if (g_str_has_suffix(call->name, "suffix"))
-        end = dot && dot > name ? dot : name + strlen(name);
-    Value *given = call_first(walk, call), *start = value_substring(walk, path, (gsize)(end - path));
-    given = given && !strpbrk(name, HOLES) ? given : walk->unknown;
-    return path_join(walk, VALUE_PATH, value_text(walk, ""), value_concatenate(walk, start, given));
+    Value *path = path_join(walk, VALUE_PATH, value_text(walk, "."), path_of(walk, call));
+    return call->subject ? path : python_format(walk, path, "");
 }
 
 static Value *file_use(Walk *walk, const Call *call)
@@ -93,6 +89,16 @@ static Value *use_subject(Walk *walk, const Call *call)
 {
     note_path(walk, call->subject, call->known->use, NULL);
     return NULL;
+}
+
+// NumPy adds the extension if it is missing.
+static Value *save_array(Walk *walk, const Call *call)
+{
+    const char *extension = streq(call->name, "numpy.save") ? ".npy" : ".npz";
+    FOR_EACH_OPTION (path, call_first(walk, call))
+        if (value_known(path) && !g_str_has_suffix(path->text, extension))
+            note_path(walk, value_text(walk, walk_join(walk, path->text, "", extension)), USE_WRITE, NULL);
+    return file_use(walk, call);
 }
 
 // Without a path, to_csv and its like return the text.
@@ -157,53 +163,21 @@ static Value *list_names(Walk *walk, const Call *call)
     return value_some_words(walk);
 }
 
-static Value *separator(Walk *walk, G_GNUC_UNUSED const Call *call)
-{
-    return value_text(walk, "/");
-}
-
-static Value *connect_database(Walk *walk, const Call *call)
-{
-    return streq(value_known(call_first(walk, call)), ":memory:") ? NULL : file_use(walk, call);
-}
-
-// An SQLite statement stays within its database, unless it names another file.
-static Value *execute(Walk *walk, const Call *call)
-{
-    FOR_EACH_OPTION (option, call_first(walk, call)) {
-        g_autofree char *text = g_ascii_strdown(value_spelling(option), -1);
-        walk->steps += strlen(text) / BYTES_PER_STEP;
-        if (*text == *ANY_TEXT || strstr(text, "attach") || strstr(text, "vacuum"))
-            library_refuse(walk, call);
-    }
-    return NULL;
-}
-
-// A connection that is given as a URL leads to another system.
-static Value *use_connection(Walk *walk, const Call *call)
-{
-    FOR_EACH_OPTION (connection, call_argument(walk, call, 1, "con"))
-        if (connection->kind != VALUE_NAMED)
-            library_refuse(walk, call);
-    return NULL;
-}
-
 const Known file_calls[] = {
     {"os.path", "join", join_arguments, .flags = KNOWN_PURE},
     {"pathlib", "Path PurePath PosixPath PurePosixPath", join_arguments},
     {"Path()", "joinpath", join_arguments, .flags = KNOWN_PURE},
-    {"os.path", "abspath normpath realpath", path_of, .flags = KNOWN_PURE},
-    {"Path()", "resolve absolute", path_of, .flags = KNOWN_PURE},
+    {"os.path", "abspath normpath realpath", tidy, .flags = KNOWN_PURE},
+    {"Path()", "resolve absolute", tidy, .flags = KNOWN_PURE},
     {"os.path", "dirname", parent, .flags = KNOWN_PURE},
     {"Path()", "parent", parent, .flags = KNOWN_PROPERTY},
     {"os.path", "basename", last_part, .flags = KNOWN_PURE},
     {"Path()", "name stem", last_part, .flags = KNOWN_PROPERTY},
-    {"Path()", "with_name with_suffix", sibling, .flags = KNOWN_PURE},
     {"Path()", "as_posix", library_subject, .flags = KNOWN_PURE},
-    {"os os.path", "sep", separator, .flags = KNOWN_PROPERTY},
+    {"os os.path", "sep", .flags = KNOWN_PROPERTY},
     {"os.path", "split splitext relpath isabs expanduser expandvars commonpath"},
     {"Path()", "suffix suffixes parts parents", .flags = KNOWN_PROPERTY},
-    {"Path()", "relative_to is_absolute match expanduser"},
+    {"Path()", "relative_to is_absolute match expanduser with_name with_suffix"},
     {"pathlib.Path", "cwd home"},
 
     {NULL, "open", file_open, PATH_KEYWORDS, .result = "open()"},
@@ -229,17 +203,15 @@ const Known file_calls[] = {
     {"any()", "rename replace", perhaps_move, .flags = KNOWN_PURE},
     {"any()", "symlink_to hardlink_to chmod walk", library_refuse},
     {"logging", "FileHandler", file_use, PATH_KEYWORDS, USE_WRITE},
-    {"sqlite3", "connect", connect_database, PATH_KEYWORDS, USE_READ | USE_WRITE, .result = "open()"},
-    {"sqlite3", "Row Error IntegrityError OperationalError"},
-    {"any()", "execute executemany executescript", execute},
+    {"requests", "get head", file_use, "url", USE_READ},
 
     {"pandas", "read_csv read_json read_parquet read_excel read_table read_feather read_orc read_fwf read_xml",
      file_use, PANDAS_KEYWORDS, USE_READ},
-    {"pandas", "read_sql read_sql_query", use_connection},
-    {"any()", "to_sql", use_connection},
+    {"any()", "to_sql", library_refuse},
+    {"numpy", "save savez savez_compressed", save_array, "file", USE_WRITE},
     {"any()", "load loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS, USE_READ},
     {"any()",
-     "save savez savez_compressed savetxt tofile memmap savefig imsave write_html write_image write_json "
+     "save dump savetxt tofile memmap savefig imsave write_html write_image write_json "
      "saveAsTextFile saveAsPickleFile to_delta",
      file_use, PANDAS_KEYWORDS, USE_WRITE},
     {"any()",

@@ -2,15 +2,6 @@
 #include "notebook/scan/library.h"
 #include "notebook/scan/variables.h"
 
-static Value *get_attribute(Walk *walk, const Call *call)
-{
-    Value *owner = call_first(walk, call);
-    const char *name = value_known(call_argument(walk, call, 1, NULL));
-    if (!owner || !name)
-        return library_refuse(walk, call);
-    return value_either(walk, library_attribute(walk, owner, name), call_argument(walk, call, 2, NULL));
-}
-
 // The variable may be bound on only some of the ways here, so the default always counts.
 static Value *get_global(Walk *walk, const Call *call)
 {
@@ -43,10 +34,13 @@ const Known harmless_calls[] = {
     {"import",
      "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "
      "socket ssl smtplib email http urllib urllib3 requests importlib inspect concurrent threading multiprocessing "
-     "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython"},
+     "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython scipy sklearn"},
     {"abc base64 binascii calendar cmath datetime dateutil decimal difflib enum fnmatch fractions hashlib hmac html "
      "json locale logging math matplotlib numbers numpy platform plotly pprint pytz random re seaborn secrets "
      "statistics string struct textwrap time traceback typing unicodedata uuid warnings yaml zlib zoneinfo __future__ "
+     "ast errno getpass ipaddress tabulate unidecode scipy.stats sklearn.cluster sklearn.compose sklearn.decomposition "
+     "sklearn.ensemble sklearn.impute sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline "
+     "sklearn.preprocessing "
      "gc faker str open() os.environ sys.path sys.stdout sys.stderr sys.version_info sys.argv urllib.parse "
      "requests.exceptions urllib.error pandas.api pandas.options pandas.errors pandas.Timestamp pandas.DataFrame "
      "pyspark.sql.functions pyspark.sql.types pyspark.sql.window pyspark.sql.Window pyspark.sql.utils "
@@ -54,7 +48,7 @@ const Known harmless_calls[] = {
      "pyspark.StorageLevel pyspark.storagelevel",
      "*"},
     {"bisect collections contextlib copy dataclasses functools heapq itertools operator queue types "
-     "concurrent.futures",
+     "concurrent.futures tqdm",
      "*", library_keep},
     {NULL, "print display displayHTML repr ascii type isinstance issubclass hasattr callable id bytes bytearray chr "
            "format object slice divmod complex bin hex oct dir help exit quit Exception BaseException StopIteration "
@@ -85,13 +79,13 @@ const Known harmless_calls[] = {
     {"logging", "basicConfig", configure_logging},
     {"logging", "handlers config", library_refuse, .flags = KNOWN_PROPERTY},
 
-    {NULL, "getattr", get_attribute, .flags = KNOWN_HOLDS},
     {NULL, "globals", .result = "globals()"},
     {NULL, "locals", .result = "locals()"},
     {NULL, "globals() locals()", library_refuse, .flags = KNOWN_OBJECT},
     {"globals()", "get", get_global},
-    {NULL, "exec eval compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
+    {NULL, "exec eval getattr compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
     {"numpy", "lib ctypeslib f2py", library_refuse, .flags = KNOWN_PROPERTY},
+    {"plotly", "offline", library_refuse, .flags = KNOWN_PROPERTY},
     {"operator", "attrgetter methodcaller", library_refuse},
     {"any()",
      "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jsc "

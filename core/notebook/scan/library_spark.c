@@ -6,27 +6,14 @@
 #define READER "spark.read"
 #define LISTING "sql(SHOW)" // what exists may be looked at, but nothing may depend on it
 #define WRITER "df.write"
-#define FILE_FORMATS "csv json parquet orc text xml avro"
+#define FORMAT_METHODS "csv json parquet orc text xml avro"
 #define TABLE_KEYWORDS "name tableName table tableOrViewName"
-#define WRITTEN_OPTIONS \
-    "checkpointlocation cloudfiles.schemalocation badrecordspath cloudfiles.cleansource.movedestination"
-#define FOREIGN_OPTIONS "url dbtable query kafka.bootstrap.servers sfurl cloudfiles.cleansource"
 
 static Value *run_sql(Walk *walk, const Call *call)
 {
     Value *query = call_first(walk, call);
     bool lists = sql_scan(walk, query ? query : walk->unknown, 0, call_argument(walk, call, 1, "args"));
     return lists ? library_value(walk, LISTING, NULL) : NULL;
-}
-
-// Conditions and columns are SQL too, and may hold a subquery.
-static Value *scan_expressions(Walk *walk, const Call *call)
-{
-    FOR_EACH_VALUE (argument, call->positional->items)
-        sql_scan_expression(walk, argument);
-    FOR_EACH_VALUE (argument, call->keywords->items)
-        sql_scan_expression(walk, argument);
-    return NULL;
 }
 
 static Value *use_table(Walk *walk, const Call *call)
@@ -44,11 +31,13 @@ static void use_option(Walk *walk, const Call *call, Value *key, Value *value, V
     g_autofree char *name = value_known(key) ? g_ascii_strdown(key->text, -1) : NULL;
     if (!name)
         note_barrier(walk, "sets an option whose name is not known before it runs");
-    else if (text_in(name, FOREIGN_OPTIONS))
-        note_barrier(walk, "reaches another system through the option %s", key->text);
+    else if (streq(name, "cloudfiles.cleansource"))
+        note_barrier(walk, "removes what it reads, through the option %s", key->text);
+    else if (streq(name, "format"))
+        note_format(walk, value);
     else if (text_in(name, WRITTEN_OPTIONS))
         note_path(walk, value, USE_WRITE, NULL);
-    else if (streq(name, "path"))
+    else if (text_in(name, "path location"))
         note_path(walk, *path = value, call->known->use, NULL);
 }
 
@@ -67,6 +56,12 @@ static Value *set_options(Walk *walk, const Call *call)
     FOR_EACH_OPTION (option, key)
         use_option(walk, call, option, call_argument(walk, call, 1, "value"), &path);
     return library_value(walk, call->known->result, path);
+}
+
+static Value *set_format(Walk *walk, const Call *call)
+{
+    note_format(walk, call_first(walk, call));
+    return NULL;
 }
 
 static Value *use_files(Walk *walk, const Call *call)
@@ -161,7 +156,10 @@ static Value *get_widget(Walk *walk, const Call *call)
     FOR_EACH_OPTION (name, python_format(walk, call_first(walk, call), "")) {
         Value *value = value_known(name) ? read_widget(walk, name->text) : walk->unknown;
         walk->scan->any_widget |= !value_known(name);
-        result = value_either(walk, result, value ? value : fallback ? fallback : walk->unknown);
+        result = value_either(walk, result,
+                              value                                 ? value
+                              : fallback && !walk->scan->any_widget ? fallback
+                                                                    : walk->unknown);
     }
     return result;
 }
@@ -181,6 +179,9 @@ const Known spark_calls[] = {
     {NULL, "sqlContext", .result = "spark", .flags = KNOWN_PROPERTY},
     {"any()", "sparkSession sql_ctx", .result = "spark", .flags = KNOWN_PROPERTY},
     {"pyspark.sql pyspark.sql.session", "SparkSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
+    {NULL, "SparkSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
+    {NULL, "SQLContext HiveContext DataFrameReader DataFrameWriter DataFrameWriterV2 Catalog DeltaTableBuilder",
+     library_refuse},
     {"databricks.connect", "DatabricksSession", .result = "SparkSession()", .flags = KNOWN_PROPERTY},
     {"any()", "_jdf", .result = "df._jdf", .flags = KNOWN_PROPERTY},
     {"df._jdf", "sparkSession", .result = "spark"},
@@ -195,8 +196,8 @@ const Known spark_calls[] = {
     {"spark", "sparkContext", .result = "sc", .flags = KNOWN_PROPERTY},
     {"spark", "createDataFrame range version stop"},
     {"sc", "parallelize broadcast emptyRDD setLogLevel setJobDescription defaultParallelism applicationId appName"},
-    {"spark.udf spark.streams dbutils.secrets dbutils.library dbutils.notebook.entry_point", "*"},
-    {"any()", "getDbutils", .result = "getDbutils()"},
+    {"spark.udf spark.streams dbutils.secrets dbutils.library", "*"},
+    {"dbutils.notebook.entry_point", "getDbutils", .result = "getDbutils()"},
     {"getDbutils()", "notebook", .result = "dbutils.notebook"},
     {"spark.conf", "set unset", set_setting, "key"},
     {"spark.conf", "get", get_setting, "key"},
@@ -205,13 +206,8 @@ const Known spark_calls[] = {
     {NULL, "sql", run_sql, "sqlQuery"},
     {NULL, LISTING, .flags = KNOWN_OBJECT},
     {LISTING, "show display"},
-    {"any()",
-     "filter where selectExpr merge delete whenMatchedUpdate whenMatchedDelete whenMatchedUpdateAll "
-     "whenNotMatchedInsert whenNotMatchedInsertAll",
-     scan_expressions, .flags = KNOWN_PURE},
     {"any()", "count", library_number, .flags = KNOWN_PURE},
     {"any()", "columns", column_names, .flags = KNOWN_PROPERTY},
-    {"pyspark.sql.functions", "expr", scan_expressions, .flags = KNOWN_PURE},
     {"any()", "createOrReplaceTempView createTempView registerTempTable", create_view, "name", USE_WRITE},
     {"spark.catalog", "dropTempView", create_view, "viewName", USE_REMOVE},
     {"any()", "createOrReplaceGlobalTempView createGlobalTempView", use_global_view, "name", USE_WRITE},
@@ -223,25 +219,25 @@ const Known spark_calls[] = {
 
     {NULL, READER " " WRITER, .flags = KNOWN_OBJECT},
     {"spark", "readStream", .result = READER, .flags = KNOWN_PROPERTY},
-    {READER, "format schema", .result = READER},
+    {READER, "schema", .result = READER},
+    {READER, "format", set_format, "source", .result = READER},
     {READER, "option options", set_options, "key", USE_READ, .result = READER},
-    {READER, "load " FILE_FORMATS, use_files, "path paths", USE_READ},
+    {READER, "load " FORMAT_METHODS, use_files, "path paths", USE_READ},
     {READER " spark", "table", use_table, TABLE_KEYWORDS, USE_READ},
     {NULL, "table", use_table, TABLE_KEYWORDS, USE_READ},
     {"any()", "write writeStream", .result = WRITER, .flags = KNOWN_PROPERTY},
-    {WRITER,
-     "format mode partitionBy bucketBy sortBy clusterBy outputMode trigger queryName using partitionedBy "
-     "tableProperty",
-     .result = WRITER},
-    {WRITER, "option options", set_options, "key", USE_WRITE, .result = WRITER},
+    {WRITER, "mode partitionBy bucketBy sortBy clusterBy outputMode trigger queryName partitionedBy", .result = WRITER},
+    {WRITER, "format using", set_format, "source provider", .result = WRITER},
+    {WRITER, "option options tableProperty", set_options, "key property", USE_WRITE, .result = WRITER},
     {WRITER, "foreachBatch foreach", send_to_function},
-    {WRITER, "save start " FILE_FORMATS, use_files, "path", USE_WRITE},
+    {WRITER, "save start " FORMAT_METHODS, use_files, "path", USE_WRITE},
     {WRITER, "saveAsTable insertInto toTable table", save_table, TABLE_KEYWORDS, USE_WRITE},
     {"any()", "writeTo", use_table, TABLE_KEYWORDS, USE_WRITE, .result = WRITER},
     {WRITER, "append create replace createOrReplace overwrite overwritePartitions"},
     {"any()", "mergeInto to_table", use_table, TABLE_KEYWORDS, USE_WRITE},
 
     {"delta delta.tables", "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
+    {NULL, "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
     {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE},
     {"DeltaTable()", "isDeltaTable", open_delta_table, "identifier", USE_READ},
     {"any()",

@@ -1,15 +1,19 @@
 #include "notebook/scan/names.h"
 
-#define FILE_FORMATS "delta parquet csv json orc avro text xml binaryfile iceberg"
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define WILDCARDS HOLES "*?[{"
 
 static char *lower_case(Walk *walk, const char *text, gsize length)
 {
-    char *copy = (char *)walk_text(walk, text, length);
-    for (char *at = copy; *at; at++)
-        *at = g_ascii_tolower(*at);
-    return copy;
+    g_autofree char *lower = g_utf8_validate_len(text, length, NULL) ? g_utf8_strdown(text, (gssize)length)
+                                                                     : g_ascii_strdown(text, (gssize)length);
+    return (char *)walk_text(walk, lower, strlen(lower));
+}
+
+// Whether the part in backticks is a path, as in delta.`/mnt/orders`.
+static bool is_path(const DottedName *before, const char *part, size_t length)
+{
+    return before->count == 1 && strcspn(part, text_in(before->parts[0], FILE_FORMATS) ? "/." HOLES : "/") < length;
 }
 
 DottedName name_split(Walk *walk, const char *text)
@@ -20,7 +24,7 @@ DottedName name_split(Walk *walk, const char *text)
         const char *start = at + quoted;
         size_t length = strcspn(start, quoted ? "`" : ".@ \t\n(){}$,;'\"`");
         at = start + length + (quoted && start[length]);
-        if (quoted && name.count == 1 && text_in(name.parts[0], FILE_FORMATS) && strcspn(start, "/." HOLES) < length)
+        if (quoted && is_path(&name, start, length))
             return (DottedName){.path = walk_text(walk, start, length)};
 
         char *part = lower_case(walk, start, length);
@@ -47,6 +51,20 @@ bool name_is_relative(const char *path)
     return *path != '/' && *path != '~' && strcspn(path, HOLES ":") >= strcspn(path, "/");
 }
 
+// Only a host with a public name counts, and none through which a workspace's data can be reached.
+bool name_is_on_the_web(const char *url)
+{
+    static const char *const data_hosts[] = {"databricks", "amazonaws", "azure", "windows.net", "googleapis", "local"};
+    if (!g_str_has_prefix(url, "https://") && !g_str_has_prefix(url, "http://"))
+        return false;
+    const char *start = strstr(url, "//") + 2;
+    g_autofree char *host = g_ascii_strdown(start, (gssize)strcspn(start, "/?"));
+    for (gsize i = 0; i < G_N_ELEMENTS(data_hosts); i++)
+        if (strstr(host, data_hosts[i]))
+            return false;
+    return strchr(host, '.') && !strpbrk(host, HOLES ":@") && !g_hostname_is_ip_address(host);
+}
+
 static char *without_folder(char *path, const char *folder)
 {
     size_t length = strlen(folder);
@@ -60,7 +78,8 @@ static void qualify_volume(Walk *walk, Access *access)
     for (gsize i = 0; at != access->name && *at && i < G_N_ELEMENTS(parts); i++) {
         size_t length = strcspn(++at, "/");
         parts[i] = lower_case(walk, at, length);
-        at = (char *)memcpy(at, parts[i], length) + length;
+        for (; length--; at++)
+            *at = g_ascii_tolower(*at);
     }
     access->catalog = parts[0];
     access->schema = parts[1];
@@ -76,6 +95,9 @@ bool name_path(Walk *walk, const char *path, Access *access)
         scheme = text_in(scheme, "s3a s3n") ? "s3" : text_in(scheme, "abfs wasb wasbs") ? "abfss" : scheme;
         host = walk_join(walk, scheme, "://", lower_case(walk, rest, length));
         rest += length;
+        const char *blob = strstr(host, ".blob.core."); // the other endpoint of one Azure account
+        if (blob)
+            host = walk_join(walk, walk_text(walk, host, (gsize)(blob - host)), ".dfs", blob + strlen(".blob"));
     } else if (*rest != '/') {
         return false;
     }

@@ -141,7 +141,8 @@ static Node *parse_atom(Parser *parser)
         return parse_strings(parser);
     if (parser->at->kind == TOKEN_NUMBER) { // only plain integers print as they are written
         const char *digits = parser->at++->text;
-        return parser_node(parser, NODE_CONSTANT, digits[strspn(digits, "0123456789")] ? ANY_WORD : digits, NULL, NULL);
+        bool plain = !digits[strspn(digits, "0123456789")] && (*digits != '0' || !digits[1]);
+        return parser_node(parser, NODE_CONSTANT, plain ? digits : ANY_WORD, NULL, NULL);
     }
     if (parser_takes(parser, "("))
         return parse_collection(parser, ")");

@@ -57,7 +57,7 @@ static void read_escape(Lexer *lexer, bool raw)
     if (raw || strchr("\\'\"", c))
         g_string_append_c(lexer->piece, c);
     else if (c != '\n')
-        g_string_append(lexer->piece, c == 'n' ? "\n" : c == 't' ? "\t" : c == 'r' ? "\r" : ANY_WORD);
+        g_string_append(lexer->piece, c == 'n' ? "\n" : c == 't' ? "\t" : c == 'r' ? "\r" : ANY_TEXT);
     if (!raw && c == 'N')
         lexer->at += strspn(lexer->at, "{ABCDEFGHIJKLMNOPQRSTUVWXYZ -");
 }
@@ -84,6 +84,8 @@ static bool read_string(Lexer *lexer, const char *start)
     size_t prefix = strcspn(start, "'\""), quotes = (size_t)(lexer->at - start) - prefix;
     bool raw = memchr(start, 'r', prefix) || memchr(start, 'R', prefix);
     bool formatted = memchr(start, 'f', prefix) || memchr(start, 'F', prefix);
+    if (memchr(start, 'b', prefix) || memchr(start, 'B', prefix)) // bytes equal no text
+        g_string_append(lexer->piece, ANY_WORD);
     while (true) {
         size_t plain = strcspn(lexer->at, "\\\n'\"{}");
         g_string_append_len(lexer->piece, lexer->at, (gssize)plain);

@@ -41,8 +41,18 @@ static bool read_about_table(Sql *sql, Use use)
     return true;
 }
 
+// Whether one of the words stands in the rest of the statement, outside brackets.
+static bool lies_ahead(const Sql *sql, const char *words)
+{
+    int depth = 0;
+    for (const SqlToken *token = sql->at; token->kind != SQL_END; token++)
+        if (!(depth += sql_is(token, "(") - sql_is(token, ")")) && sql_is(token, words))
+            return true;
+    return false;
+}
+
 // The rest of a definition, which tells what stands behind the table or view.
-static void read_definition(Sql *sql, Value *name, bool is_view)
+static void read_definition(Sql *sql, Value *name, bool is_view, Use use)
 {
     g_autoptr(GPtrArray) behind = g_ptr_array_new_with_free_func(access_free);
     sql->behind = behind;
@@ -50,7 +60,7 @@ static void read_definition(Sql *sql, Value *name, bool is_view)
     sql_read_query(sql);
     if (sql->in_cell)
         walk_to_line(sql->walk, sql->line);
-    note_table(sql->walk, name, USE_WRITE, behind);
+    note_table(sql->walk, name, use, behind);
 }
 
 static bool create_widget(Sql *sql)
@@ -82,7 +92,8 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
     bool if_missing = sql_take_phrase(sql, "if not exists");
     Value *name = sql_name(sql);
     if (sql_is(kind, "catalog " SCHEMAS)) {
-        note_schema_change(walk, name, if_missing ? SCHEMA_CREATE_IF_MISSING : SCHEMA_CREATE, sql_is(kind, "catalog"));
+        note_schema_change(walk, name, if_missing ? SCHEMA_CREATE_IF_MISSING : SCHEMA_CREATE, sql_is(kind, "catalog"),
+                           lies_ahead(sql, "location"));
     } else if (sql_is(kind, "volume")) {
         note_volume(walk, name, if_missing ? USE_MAKE_FOLDER : USE_WRITE);
     } else if (temporary && !global) {
@@ -96,7 +107,8 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
         if (sql_is(kind, "function")) // its callers are recognised only where they name its schema
             note_barrier(walk, "creates the function %s", value_spelling(name));
         name = global ? value_concatenate(walk, value_text(walk, "global_temp."), name) : name;
-        read_definition(sql, name, !sql_is(kind, "table"));
+        bool empty = sql_is(kind, "table") && !lies_ahead(sql, "as select with clone location options");
+        read_definition(sql, name, !sql_is(kind, "table"), empty ? USE_WRITE | USE_EMPTY : USE_WRITE);
     }
     return true;
 }
@@ -109,11 +121,11 @@ static bool read_drop(Sql *sql, Use use)
         return false;
     sql_take_phrase(sql, "if exists");
     if (sql_is(kind, "table view"))
-        note_table(sql->walk, sql_name(sql), use, NULL);
+        note_table(sql->walk, sql_name(sql), use | USE_DROP, NULL);
     else if (sql_is(kind, "volume"))
         note_volume(sql->walk, sql_name(sql), use);
     else
-        note_schema_change(sql->walk, sql_name(sql), SCHEMA_DROP, sql_is(kind, "catalog"));
+        note_schema_change(sql->walk, sql_name(sql), SCHEMA_DROP, sql_is(kind, "catalog"), false);
     return true;
 }
 
@@ -121,13 +133,14 @@ static bool read_drop(Sql *sql, Use use)
 static bool read_alter(Sql *sql, Use use)
 {
     bool is_view = sql_is(sql->at - 1, "view");
+    sql_take_phrase(sql, "if exists");
     Value *name = sql_name(sql);
     if (sql_take_phrase(sql, "rename to")) {
         Value *anywhere = value_text(sql->walk, ANY_TEXT ".");
         note_table(sql->walk, value_concatenate(sql->walk, anywhere, sql_name(sql)), use, NULL);
     }
     sql->holes_allowed = sql_is(sql->at, "add alter change drop rename set unset cluster");
-    read_definition(sql, name, is_view);
+    read_definition(sql, name, is_view, use);
     return true;
 }
 
@@ -174,7 +187,8 @@ static bool read_show(Sql *sql, Use use)
 
 static bool read_use(Sql *sql, G_GNUC_UNUSED Use use)
 {
-    bool is_catalog = sql_is(sql->at - 1, "catalog");
+    bool is_catalog = sql_is(sql->at - 1, "catalog") ||
+                      (sql_is(sql->at, "hive_metastore spark_catalog") && sql->at[1].kind == SQL_END);
     note_current_schema(sql->walk, sql->at->kind == SQL_STRING ? sql_string(sql) : sql_name(sql), is_catalog);
     return true;
 }
@@ -204,11 +218,15 @@ void sql_set(Walk *walk, const char *key, Value *value)
         note_barrier(walk, "changes a setting whose name is not known before it runs");
     if (g_str_has_prefix(key, "spark.") && strstr(key, "atalog"))
         note_current_schema(walk, walk->unknown, true);
+    if (streq(key, "spark.sql.streaming.checkpointLocation"))
+        note_path(walk, value, USE_WRITE, NULL);
 }
 
 // The value is the rest of the statement as it is written, quotes and all.
-static bool read_set(Sql *sql, G_GNUC_UNUSED Use use)
+static bool read_set(Sql *sql, Use use)
 {
+    if (session_get(sql->walk, "variable", sql->at->text))
+        return read_variable(sql, use);
     const char *start = sql->at->source, *equals = NULL;
     for (; sql->at->kind != SQL_END; sql->at++)
         equals = !equals && sql_is(sql->at, "=") ? sql->at->source : equals;
@@ -237,18 +255,6 @@ static bool read_cache(Sql *sql, Use use)
     return sql_is(sql->at, "table") && read_about_table(sql, use) && sql->at->kind == SQL_END;
 }
 
-static bool read_replace(Sql *sql, G_GNUC_UNUSED Use use)
-{
-    read_definition(sql, sql_name(sql), false);
-    return true;
-}
-
-static bool read_list(Sql *sql, Use use)
-{
-    note_path(sql->walk, sql_string(sql), use, NULL);
-    return true;
-}
-
 // The first row that fits counts.
 static const Statement statements[] = {
     {"select", read_query},
@@ -262,7 +268,6 @@ static const Statement statements[] = {
     {"from", read_query},
     {"table", read_query},
     {"create", read_create},
-    {"replace table", read_replace},
     {"drop", read_drop, USE_REMOVE},
     {"alter table", read_alter, USE_WRITE},
     {"alter view", read_alter, USE_WRITE},
@@ -285,7 +290,6 @@ static const Statement statements[] = {
     {"describe", read_describe, USE_READ},
     {"desc", read_describe, USE_READ},
     {"show", read_show, USE_READ},
-    {"list", read_list, USE_READ},
     {"cache", read_cache, USE_READ},
     {"grant", read_grant, USE_READ},
     {"uncache", skip},
@@ -368,17 +372,11 @@ bool sql_scan(Walk *walk, Value *text, int line, Value *arguments)
     return scan_options(walk, text, (Sql){walk, .arguments = arguments, .line = line, .in_cell = line}, scan_unfilled);
 }
 
-void sql_scan_expression(Walk *walk, Value *text)
+// A whole statement does nothing until it is run, which is seen.
+void sql_scan_condition(Walk *walk, Value *text)
 {
-    FOR_EACH_OPTION (option, text) {
-        if (option->kind == VALUE_TEXT) {
-            g_autofree char *lower = g_ascii_strdown(option->text, -1);
-            if (walk_spend(walk, strlen(lower) / BYTES_PER_STEP) && strstr(lower, "select") && strstr(lower, "from"))
-                sql_scan(walk, value_concatenate(walk, value_text(walk, "select "), option), 0, NULL);
-        } else if ((option->kind == VALUE_LIST || option->kind == VALUE_DICT) && walk_descend(walk)) {
-            FOR_EACH_VALUE (item, option->items)
-                sql_scan_expression(walk, item);
-            walk->depth--;
-        }
-    }
+    const char *start = text->text + strspn(text->text, " \t\n");
+    g_autofree char *word = g_ascii_strdown(start, (gssize)strcspn(start, " \t\n"));
+    if (!text_in(word, "select with insert merge update delete create --"))
+        sql_scan(walk, value_concatenate(walk, value_text(walk, "select "), text), 0, NULL);
 }

@@ -6,9 +6,9 @@
 #define ROW_GENERATORS \
     "explode explode_outer posexplode posexplode_outer inline inline_outer json_tuple stack range " \
     "variant_explode variant_explode_outer"
-#define FOREIGN_FORMATS "jdbc postgresql mysql sqlserver snowflake redshift bigquery kafka mongodb"
 // What follows one of these is a value, so a hole there is taken for one.
 #define BEFORE_VALUES "= < > + - / % . limit of interval between then else"
+#define CASTS "cast try_cast int bigint double string date timestamp to_date to_timestamp"
 
 typedef enum {
     CLAUSE_OTHER,
@@ -59,7 +59,7 @@ static void read_table_function(Sql *sql, Value *function)
 
 static void read_relation(Sql *sql)
 {
-    if (sql_is(sql->at, "lateral stream") && !sql_is(sql->at + 1, ".") && sql->at[1].kind != SQL_END)
+    if (sql_is(sql->at, "lateral stream") && !sql_is(sql->at + 1, ". , ) as where join") && sql->at[1].kind != SQL_END)
         sql->at++;
     if (sql_is(sql->at - 1, "(") && sql_is(sql->at, "describe desc") && sql_is(sql->at + 1, "history detail"))
         sql->at += 2;
@@ -144,8 +144,8 @@ static Clause read_using(Sql *sql, Clause clause)
 {
     if (clause == CLAUSE_MERGE)
         read_relation(sql);
-    else if (sql_is(sql->at, FOREIGN_FORMATS))
-        note_barrier(sql->walk, "reaches another system through %s", sql->at->text);
+    else if (sql->behind && !sql->is_view)
+        note_format(sql->walk, sql_name(sql));
     return clause == CLAUSE_MERGE ? CLAUSE_OTHER : clause;
 }
 
@@ -157,6 +157,23 @@ static Clause read_location(Sql *sql, Clause clause)
     if (sql->at->kind == SQL_STRING || sql_is(sql->at, ":") || strpbrk(sql->at->text, HOLES))
         note_path(sql->walk, sql_string(sql), sql->is_temporary ? USE_READ : USE_WRITE, sql->behind);
     return clause;
+}
+
+static Clause read_written_option(Sql *sql, Clause clause)
+{
+    if (sql_take(sql, "= =>") || sql->at->kind == SQL_STRING)
+        note_path(sql->walk, sql_string(sql), USE_WRITE, NULL);
+    return clause;
+}
+
+// The name of an option may stand in quotes or backticks.
+static void read_quoted_option(Sql *sql, Clause clause)
+{
+    g_autofree char *name = g_strstrip(g_strdelimit(g_ascii_strdown(sql->at[-1].text, -1), "`", ' '));
+    if (streq(name, "path"))
+        read_location(sql, clause);
+    else if (text_in(name, WRITTEN_OPTIONS))
+        read_written_option(sql, clause);
 }
 
 // Another table that a new one is modelled on.
@@ -194,10 +211,11 @@ static const Keyword keywords[] = {
     {"update", read_update},
     {"using", read_using},
     {"location path", read_location},
+    {WRITTEN_OPTIONS, read_written_option},
     {"clone like references", read_model},
     {"values", read_values},
     {"select", read_select},
-    {"where group having order limit window qualify set union except intersect sort cluster distribute", end_clause},
+    {"where by set union except intersect", end_clause}, // not "order" or "window", which may be names
 };
 
 GHashTable *sql_keywords(void)
@@ -228,7 +246,7 @@ static Clause read_word(Sql *sql, Clause clause)
 {
     const SqlToken *word = sql->at - 1;
     if (strchr(word->text, *ANY_TEXT) && word->kind == SQL_WORD && clause != CLAUSE_VALUES && !sql->holes_allowed &&
-        !sql_is(word - 1, BEFORE_VALUES))
+        !sql_is(word - 1, BEFORE_VALUES) && !(sql_is(word - 1, "(") && sql_is(word - 2, CASTS)))
         note_barrier(sql->walk, "has SQL with a part that is not known before it runs, after '%s'", word[-1].text);
     if (sql_is(sql->at, ".")) {
         read_dotted_name(sql);
@@ -248,10 +266,11 @@ static void read_level(Sql *sql, Clause clause, bool at_relation)
         const SqlToken *token = sql->at++;
         if (sql->in_cell)
             walk_to_line(sql->walk, token->line);
-        if (token->kind == SQL_WORD || token->kind == SQL_QUOTED)
+        if ((token->kind == SQL_STRING || token->kind == SQL_QUOTED) && sql_is(token - 1, "( ,") &&
+            !sql_is(sql->at, ". ,"))
+            read_quoted_option(sql, clause);
+        else if (token->kind == SQL_WORD || token->kind == SQL_QUOTED)
             clause = read_word(sql, clause);
-        else if (token->kind == SQL_STRING && streq(token->text, "path") && sql_is(token - 1, "( ,"))
-            read_location(sql, clause);
         else if (sql_is(token, "(") && sql_is(token - 1, "extract trim substring substr overlay position"))
             read_bracket(sql, CLAUSE_FUNCTION, false);
         else if (sql_is(token, "("))

@@ -6,15 +6,17 @@
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 // The groups are in the order of SqlKind, and the fifth is the end. An open quote or comment matches nothing.
+// Spark takes a no-break space, which comes with SQL that is pasted from a page, for a blank.
 Pattern *sql_pattern(void)
 {
-    return pattern_new("(?: \\s++ | --[^\\n]*+ | /\\* (?: [^*/]++ | \\*(?!/) | /(?!\\*) )*+ \\*/ )*+"
-                       "(?: ( \\d++ \\. (?=\\s) | (?![rR]['\"]) [\\w\\x80-\\xff\\x01\\x02]++ )"
-                       "  | ( (?: `[^`]*+` )++ )"
-                       "  | ( [rR] (?: '[^']*+' | \"[^\"]*+\" )"
-                       "    | ' (?: [^'\\\\]++ | \\\\. )*+ ' | \" (?: [^\"\\\\]++ | \\\\. )*+ \" )"
-                       "  | ( \\|\\| | :: | => | (?!/\\*|\\$\\$) [^'\"`] )"
-                       "  | ( \\z ) )");
+    return pattern_new(
+        "(?: \\s++ | \\xc2\\xa0 | --[^\\n]*+ | /\\* (?: [^*/]++ | \\*(?!/) | /(?!\\*) )*+ \\*/ )*+"
+        "(?: ( \\d++ \\. (?=\\s) | (?![rR]['\"]) (?: [\\w\\x01\\x02]++ | (?!\\xc2\\xa0) [\\x80-\\xff] )++ )"
+        "  | ( (?: `[^`]*+` )++ )"
+        "  | ( [rR] (?: '[^']*+' | \"[^\"]*+\" )"
+        "    | ' (?: [^'\\\\]++ | \\\\. )*+ ' | \" (?: [^\"\\\\]++ | \\\\. )*+ \" )"
+        "  | ( \\|\\| | :: | => | (?!/\\*|\\$\\$) [^'\"`] )"
+        "  | ( \\z ) )");
 }
 
 static const char *token_text(Walk *walk, SqlKind kind, const char *start, const char *end)
@@ -65,7 +67,7 @@ Value *sql_substitute(Walk *walk, const char *text)
         bool braced = *at == '{';
         size_t length = strspn(at + braced, braced ? NAME_LETTERS ".:-" : NAME_LETTERS);
         const char *name = walk_text(walk, at + braced, length);
-        bool defined = session_get(walk, "widget", name) ||
+        bool defined = session_get(walk, "widget", name) || session_get(walk, "argument", name) ||
                        (walk->context->parameters && g_hash_table_contains(walk->context->parameters, name));
         if (braced ? at[length + 1] != '}' : !defined)
             continue;

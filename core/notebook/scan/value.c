@@ -59,13 +59,24 @@ bool value_is_none(const Value *value)
     return value->kind == VALUE_CONSTANT && streq(value->text, "None");
 }
 
+bool value_has_subquery(const Value *value)
+{
+    for (const char *at = value->text; value->kind == VALUE_TEXT && (at = strchr(at, '('));) {
+        at += 1 + strspn(at + 1, " \t\n");
+        if ((g_ascii_strncasecmp(at, "select", strlen("select")) == 0 && !g_ascii_isalnum(at[strlen("select")])) ||
+            g_str_has_prefix(at, "TABLE "))
+            return true;
+    }
+    return false;
+}
+
 static Truth option_truth(const Value *value)
 {
     switch (value->kind) {
     case VALUE_CONSTANT:
         return streq(value->text, ANY_WORD) ? TRUTH_MAYBE : text_in(value->text, "None False 0") ? TRUTH_NO : TRUTH_YES;
-    case VALUE_TEXT:
-        return !*value->text ? TRUTH_NO : value->text[strspn(value->text, HOLES)] ? TRUTH_YES : TRUTH_MAYBE;
+    case VALUE_TEXT: // one that starts with a hole may be the join of no items
+        return !*value->text ? TRUTH_NO : strchr(HOLES, *value->text) ? TRUTH_MAYBE : TRUTH_YES;
     case VALUE_LIST:
     case VALUE_DICT:
         return !value->exact ? TRUTH_MAYBE : value->items->len ? TRUTH_YES : TRUTH_NO;
@@ -104,16 +115,21 @@ Truth value_equals(Value *a, Value *b)
     return truth;
 }
 
-// Whether an unknown value may stand for it without anything being overlooked.
 static bool is_plain(const Value *option)
 {
     return option->kind <= VALUE_PATH;
 }
 
+// Whether an unknown value may stand for it without anything being overlooked.
+static bool may_vanish(const Value *option)
+{
+    return is_plain(option) && !value_has_subquery(option);
+}
+
 static bool covers(Value *value, const Value *other)
 {
     FOR_EACH_OPTION (option, value) {
-        if (option == other || (option->kind == VALUE_UNKNOWN && is_plain(other)))
+        if (option == other || (option->kind == VALUE_UNKNOWN && may_vanish(other)))
             return true;
         if (option->kind == other->kind && (is_plain(other) || other->kind == VALUE_NAMED) &&
             (option->subject == other->subject || (other->subject && covers(option->subject, other->subject))) &&
@@ -138,7 +154,7 @@ Value *value_either(Walk *walk, Value *a, Value *b)
     if (!options)
         return a;
     FOR_EACH_OPTION (option, a)
-        if (!is_plain(option) || !covers(b, walk->unknown) || option->kind == VALUE_UNKNOWN)
+        if (option->kind == VALUE_UNKNOWN || !covers(b, walk->unknown) || !may_vanish(option))
             g_ptr_array_add(options, option);
     if (options->len == 1)
         return options->pdata[0];

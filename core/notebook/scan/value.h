@@ -1,8 +1,8 @@
 // What is known of a value.
 //
 // The rule that keeps the scan sound: whatever can reach data (spark, a writer, `open`, one of the notebook's
-// functions) never turns into an unknown value unnoticed, and neither does a list that may still change. See
-// value_lose().
+// functions, a text with a subquery) never turns into an unknown value unnoticed, and neither does a list that may
+// still change. See value_lose().
 #pragma once
 
 #include "notebook/scan/walk.h"
@@ -62,6 +62,8 @@ Value *value_of_truth(Walk *walk, Truth truth);
 const char *value_known(const Value *value);
 bool value_is_integer(const Value *value, gint64 *number);
 bool value_is_none(const Value *value);
+// Whether it is a text such as "id IN (SELECT id FROM t)", with which a mere condition reads a table.
+bool value_has_subquery(const Value *value);
 Truth value_truth(Value *value);
 Truth value_equals(Value *a, Value *b);
 

@@ -28,7 +28,7 @@ typedef enum { JUMP_RETURN = 1, JUMP_BREAK = 2, JUMP_CONTINUE = 4 } Jump;
 // A call of one of the notebook's functions, or the top level.
 typedef struct {
     Scope *scope;
-    Value *function, *result;
+    Value *result;
     const char *helper; // the %run target that the code stands in; NULL for the scanned notebook
     Jump jumps;         // those that may have been taken
 } Frame;
