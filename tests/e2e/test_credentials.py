@@ -126,6 +126,12 @@ def test_two_workspaces_on_one_host_are_told_apart(shop, workspace):
     assert {request.headers["X-Databricks-Workspace-Id"] for request in workspace.log} == {"11"}
 
 
+def test_a_default_profile_without_a_host_serves_no_workspace(shop, cli, workspace):
+    write_profiles(cli, f"[DEFAULT]\ntoken = {TOKEN}\n")
+    shop.run("bronze/a", env=NO_VARIABLES).expect(2, "there is no credential for")
+    assert workspace.log == []
+
+
 def test_the_default_profile_serves_outside_a_project(cli, workspace):
     write_profiles(cli, f"[__settings__]\ndefault_profile = mine\n[mine]\nhost = {workspace.url}\ntoken = {TOKEN}\n")
     cli("doctor", env=NO_VARIABLES).expect(0, "profile [mine]")

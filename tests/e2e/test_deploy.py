@@ -1,6 +1,7 @@
 """What a deploy changes in the workspace, and what it leaves alone."""
 
 import json
+import math
 import re
 
 import pytest
@@ -75,11 +76,11 @@ def test_an_edit_in_the_browser_stops_the_deploy_before_any_write(project, works
 
 def test_an_edit_within_the_second_of_the_upload_is_seen_where_times_are_whole_seconds(project, workspace):
     def in_the_same_second(request):
-        for item in objects(project).values():
-            item.modified_at = second
+        for name, item in objects(project).items():
+            item.modified_at = first_seen.setdefault(name, workspace.clock.epoch_ms() // 1000 * 1000)
 
-    second = workspace.clock.epoch_ms() // 1000 * 1000
-    workspace.before(in_the_same_second, "workspace/*")
+    first_seen = {}
+    workspace.before(in_the_same_second, "workspace/*", times=math.inf)
     deploy(sources(project, ABC))
     project.publish("bronze/b", code="edited\n")
     project.source("bronze/b", "new\n")
@@ -163,7 +164,7 @@ def test_a_workspace_that_keeps_notebooks_in_its_own_form_shows_no_change(projec
 
     workspace.objects.notebook_times = False
     workspace.objects.drop_prefix = True
-    workspace.before(store, "workspace/export")
+    workspace.before(store, "workspace/export", times=math.inf)
     project.source("a", "x = 1\n# COMMAND ----------\n# MAGIC %md\n# MAGIC\n# MAGIC text\n")
     project.write("notebooks/j.ipynb", jupyter("x = 1\ny = 2", "%sql\nSELECT 1"))
     assert "warning" not in project.run("deploy").expect(0).err
@@ -209,6 +210,16 @@ def test_a_manifest_that_cannot_be_read_is_not_taken_for_missing(deployed, works
     workspace.inject(faults.error(403, "PERMISSION_DENIED", "Not for you."), "export", times=9)
     deployed.run("deploy", "--force").expect(3, "manifest", "Not for you.")
     assert writes(deployed) == []
+
+
+def test_no_name_in_the_manifest_leads_to_a_removal_outside_the_sources(deployed, workspace):
+    deployed.publish(".private/a", code="a\n")
+    manifest = json.loads(state(deployed, "")["manifest.json"].content)
+    record = manifest["objects"]["bronze/a"]
+    manifest["objects"].update({".private/a": record, "../other/a": record})
+    workspace.objects.put_file(f"{deployed.folder}/{MANIFEST}", json.dumps(manifest))
+    assert deploy(deployed)["removed"] == []
+    assert contents(deployed) == {**ABC, ".private/a": "a\n"}
 
 
 def test_a_newer_manifest_is_refused(deployed, workspace):
