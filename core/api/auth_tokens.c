@@ -201,7 +201,8 @@ static bool use_databricks_cli(Session *session, GError **error)
     const char *named = g_getenv("DATABRICKS_CLI_PATH"), *profile = credentials->profile;
     const char *argv[] = {named && *named ? named : "databricks", "auth", "token", profile ? "--profile" : "--host",
                           profile ? profile : credentials->host,  NULL};
-    return accept_token(session, auth_tool_run(session->http, argv, error), "access_token", &session->token, error);
+    cJSON *reply = auth_tool_run(session->http, argv, session->credentials->tool_environment, error);
+    return accept_token(session, reply, "access_token", &session->token, error);
 }
 
 static bool use_azure_cli(Session *session, GError **error)
@@ -209,7 +210,8 @@ static bool use_azure_cli(Session *session, GError **error)
     const char *tenant = session->credentials->azure_tenant_id;
     const char *argv[] = {"az",       "account", "get-access-token",         "--resource", AZURE_DATABRICKS,
                           "--output", "json",    tenant ? "--tenant" : NULL, tenant,       NULL};
-    return accept_token(session, auth_tool_run(session->http, argv, error), "accessToken", &session->token, error);
+    cJSON *reply = auth_tool_run(session->http, argv, session->credentials->tool_environment, error);
+    return accept_token(session, reply, "accessToken", &session->token, error);
 }
 
 #define CHECK_FEDERATION "Check the service principal's federation policy: its issuer, subject and audience."

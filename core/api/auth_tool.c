@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "settings/credentials.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -68,9 +67,8 @@ static void leave_session(void *unused G_GNUC_UNUSED)
     setsid();
 }
 
-cJSON *auth_tool_run(Http *http, const char *const *argv, GError **error)
+cJSON *auth_tool_run(Http *http, const char *const *argv, GStrv environment, GError **error)
 {
-    g_auto(GStrv) environment = credentials_child_environment(NULL);
     g_auto(Stream) out = {-1, g_string_new(NULL)}, err = {-1, g_string_new(NULL)};
     g_autoptr(GError) cause = NULL;
     GPid child;

@@ -4,4 +4,4 @@
 #include "net/http.h"
 
 // The JSON that it prints. Only its standard error is ever shown, since its output holds the token.
-cJSON *auth_tool_run(Http *http, const char *const *argv, GError **error);
+cJSON *auth_tool_run(Http *http, const char *const *argv, GStrv environment, GError **error);

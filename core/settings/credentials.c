@@ -214,6 +214,13 @@ static bool explain_failure(const Search *search, GError **error)
                 workspace, search->host_origin, search->passed_over->str, search->host);
 }
 
+// These would override the profile or host that the tool is asked about, and yield another workspace's token.
+static GStrv tool_environment(const Settings *settings)
+{
+    GStrv environment = g_environ_unsetenv(credentials_child_environment(settings), "DATABRICKS_HOST");
+    return g_environ_unsetenv(environment, "DATABRICKS_CONFIG_PROFILE");
+}
+
 Credentials *credentials_find(const Settings *settings, const char *profile, GError **error)
 {
     g_auto(Search) search = {settings, .passed_over = g_string_new(NULL), .profiles_path = profiles_path()};
@@ -232,6 +239,8 @@ Credentials *credentials_find(const Settings *settings, const char *profile, GEr
     text_assign(&found->host_origin, search.host_origin);
     if (search.workspace_id)
         text_assign(&found->workspace_id, search.workspace_id);
+    if (found->login == LOGIN_DATABRICKS_CLI || found->login == LOGIN_AZURE_CLI)
+        found->tool_environment = tool_environment(settings);
     if (unheeded)
         found->warning = g_strdup_printf("%s, not for %s; using %s", unheeded, found->host, found->origin);
     return found;

@@ -31,6 +31,7 @@ typedef struct {
     char *azure_client_id, *azure_client_secret, *azure_tenant_id, *azure_workspace_resource_id;
     char *oidc_token, *oidc_token_filepath, *audience;
     char *github_url, *github_token; // where GitHub Actions hands out OIDC tokens
+    GStrv tool_environment;          // for the program that gives the token, if one does
 } Credentials;
 
 // `profile` is the flag, or NULL.

@@ -248,6 +248,7 @@ void credentials_free(Credentials *credentials)
     g_free(credentials->host_origin);
     g_free(credentials->warning);
     g_free(credentials->profile);
+    g_strfreev(credentials->tool_environment);
     g_free(credentials);
 }
 
@@ -270,7 +271,7 @@ GStrv credentials_child_environment(const Settings *settings)
     for (const Field *field = fields; field->key; field++)
         if (field->secret)
             environment = g_environ_unsetenv(g_environ_unsetenv(environment, field->variable), variable_of(field));
-    g_autoptr(Tree) tree = settings && settings->root ? tree_read(settings->root, CREDENTIALS_FILE, NULL) : NULL;
+    g_autoptr(Tree) tree = settings->root ? tree_read(settings->root, CREDENTIALS_FILE, NULL) : NULL;
     g_auto(GStrv) variables = g_listenv();
     for (char **variable = variables; tree && *variable; variable++)
         if (feeds_secret(node_get(tree_root(tree), "databricks"), *variable))

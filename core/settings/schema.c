@@ -151,9 +151,11 @@ static bool check_separated(const Node *member, GError **error)
 
 static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
 {
-    if (node && node->flaw)
+    if (!node)
+        return true;
+    if (node->flaw)
         return fail(error, ERROR_CONFIG, "%s", node->flaw);
-    bool list_of_one = shape == &texts && node && node->kind == NODE_TEXT;
+    bool list_of_one = shape == &texts && node->kind == NODE_TEXT;
     if (node_is_null(node) || list_of_one)
         return true;
     if (node->kind != shape->kind && shape != &anything)

@@ -215,14 +215,16 @@ def test_an_azure_service_principal(shop, workspace, new_workspace):
     }
 
 
-def test_a_session_of_the_databricks_cli(shop, cli, workspace, tool):
+def test_a_session_of_the_databricks_cli(shop, cli, workspace, new_workspace, tool):
     token = workspace.auth.issue(USER)["access_token"]
     calls = tool("databricks", {"access_token": token, "expiry": "2099-01-01T01:00:00.123456789+01:00"})
     (cli.home / ".databrickscfg").write_text(f"[mine]\nhost = {workspace.url}\nauth_type = databricks-cli\n")
     assert token not in shop.run("bronze/a", "-v").expect(0).text
-    shop.run("bronze/a", "--profile", "mine", env={"DATABRICKS_TOKEN": "of-someone-else"}).expect(0)
+    shop.write("config/credentials.yaml", "databricks:\n  token: ${MY_TOKEN}\n")
+    others = {"DATABRICKS_HOST": new_workspace().url, "DATABRICKS_TOKEN": "of-someone-else", "MY_TOKEN": "unused"}
+    shop.run("bronze/a", "--profile", "mine", env=others).expect(0)
     assert [arguments for arguments, _ in calls()] == [["auth", "token", "--profile", "mine"]] * 2
-    assert "DATABRICKS_TOKEN" not in calls()[1][1]
+    assert [name for name in others if name in calls()[1][1]] == []
 
 
 def test_a_session_of_the_azure_cli(shop, workspace, tool):
