@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <string.h>
-#include <unistd.h>
 
 void errand_clear(Errand *errand)
 {
@@ -11,17 +10,6 @@ void errand_clear(Errand *errand)
     if (errand->file)
         fclose(errand->file);
     *errand = (Errand){0};
-}
-
-static FILE *temporary_file(GError **error)
-{
-    g_autofree char *path = NULL;
-    g_autoptr(GError) cause = NULL;
-    int fd = g_file_open_tmp("databricks-run-XXXXXX", &path, &cause);
-    if (fd < 0)
-        return fail_null(error, ERROR_SYSTEM, "%s. Point TMPDIR at a folder that can be written.", cause->message);
-    unlink(path);
-    return fdopen(fd, "w+b");
 }
 
 void errand_status(Errand *errand, Api *api, const char *path)
@@ -52,7 +40,7 @@ bool errand_download(Errand *errand, Api *api, const char *path, Format format, 
 {
     static const char *const formats[] = {[FORMAT_SOURCE] = "SOURCE", [FORMAT_JUPYTER] = "JUPYTER"};
     errand_clear(errand);
-    FILE *file = temporary_file(error);
+    FILE *file = file_temporary(error);
     if (!file)
         return false;
     g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
@@ -129,7 +117,7 @@ bool errand_upload(Errand *errand, Api *api, const Upload *upload, GError **erro
 {
     // The content may come from the errand before, which therefore lasts until the form is written.
     g_autofree char *boundary = g_uuid_string_random();
-    g_autoptr(FILE) form = temporary_file(error);
+    g_autoptr(FILE) form = file_temporary(error);
     if (!form || !write_form(form, boundary, upload, error))
         return false;
     errand_clear(errand);
