@@ -63,8 +63,10 @@ ProcessState process_state(Process *process, Loop *loop)
 static FILE *job_file(const cJSON *job, GError **error)
 {
     g_autofree char *text = json_print(job);
-    g_autoptr(FILE) file = tmpfile();
-    if (file && fputs(text, file) >= 0 && fflush(file) == 0 && lseek(fileno(file), 0, SEEK_SET) == 0)
+    g_autoptr(FILE) file = file_temporary(error);
+    if (!file)
+        return NULL;
+    if (fputs(text, file) >= 0 && fflush(file) == 0 && lseek(fileno(file), 0, SEEK_SET) == 0)
         return g_steal_pointer(&file);
     file_fail(error, "write", "a temporary file");
     return NULL;
