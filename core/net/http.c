@@ -17,7 +17,7 @@ struct Http {
     User *user;
     GQueue calls; // those not done, oldest first
     guint in_flight;
-    bool authorizing;
+    bool authorizing, answered;
     Millis patience;
     GPtrArray *secrets;
 };
@@ -115,6 +115,13 @@ static Millis patience_of(const Call *call)
     return MAX(usual, call->reply.status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
 }
 
+// Slow failures must not use up the patience in a try or two, least of all with a server that is known to be there.
+static bool has_tries_left(const Call *call, Millis delay)
+{
+    bool is_there = call->http->answered && call->reply.status != 429;
+    return delay <= MINUTE && call->failures < (is_there ? 7 : 3) && call->stalls < (is_there ? 3 : 2);
+}
+
 // Decides what follows a failed attempt: a new token, another try, or the end.
 static void recover(Call *call)
 {
@@ -137,9 +144,7 @@ static void recover(Call *call)
     call->not_before = now + delay_before_retry(call);
     call->failures++;
     Millis patience = patience_of(call);
-    // The server's own delay or one silent attempt must not use up all the tries.
-    bool early = call->failures < 3 && call->stalls < 2;
-    bool worth_it = call->not_before - call->failing_since <= (early ? MAX(patience, MINUTE) : patience);
+    bool worth_it = call->not_before - call->failing_since <= patience || has_tries_left(call, call->not_before - now);
     // A delay that this call won't sit out must not hold up the others either.
     if (status == 429 && request->pace)
         pace_back_off(request->pace, worth_it ? call->not_before : now);
@@ -159,6 +164,7 @@ static void conclude_attempt(Call *call)
     bool ok = transfer_take_reply(call->transfer, reply, &call->error) &&
               reply_judge(reply, call->request.raw || call->request.download, &call->error);
     redact_json(http, reply->json);
+    http->answered |= ok;
     if (!ok) {
         redact_in_place(http, &call->error->message);
         g_autofree char *whole = call->error->message;

@@ -71,7 +71,8 @@ def figures(arguments, prepare, size):
         project.publish("bronze/a", "bronze/b", "bronze/c")
         project.workspace.runs.default = Behaviour(seconds=0)
         prepare(project, size)
-        runs = [measure(project, *arguments, program=program) for _ in range(1 if prepare in (tasks, lasting_tasks) else REPEATS)]
+        repeats = 1 if prepare in (tasks, lasting_tasks) else REPEATS
+        runs = [measure(project, *arguments, program=program) for _ in range(repeats)]
     return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
 
 
@@ -82,6 +83,6 @@ def tables():
         cells = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large)]
         rows.append([label.format(size), *cells, f"{large[0] / small[0]:.1f}x"])
     method = f"""Wall time of the whole process (median of {REPEATS}; the last two rows once) and its peak resident
-        memory, at 50 ms of latency, with notebooks that end at once (except under `--no-wait`). A run is a layer of three. Each task's result
-        takes one `runs/get-output`, of which the API allows 20 a second."""
+        memory, at 50 ms of latency, with notebooks that end at once (except under `--no-wait`).
+        A run is a layer of three. Each task's result takes one `runs/get-output`, of which the API allows 20 a second."""
     yield Table("Large inputs", method, ["", "A tenth of it", "That size", "Time grows"], rows)

@@ -41,7 +41,7 @@ def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_wor
     seeds = range(100 * part, 100 * (part + 1))
     with ThreadPoolExecutor(25) as pool:  # they mostly wait, on stalled sockets
         finished = list(pool.map(lambda seed: run_pipeline(tmp_path, cli, new_workspace(), seed), seeds))
-    assert sum(finished) >= 50  # nearly all, unless the machine is so busy that pre-flights run out of time
+    assert sum(finished) >= 90
 
 
 def test_a_first_submit_that_is_lost_after_being_throttled_is_still_sent_again(bronze):

@@ -12,7 +12,9 @@ static bool keep_row(const Cell *cells, void *rows, GError **error G_GNUC_UNUSED
     cJSON *row = cJSON_CreateArray();
     for (int i = 0; i < COLUMNS; i++) {
         g_assert_true(!cells[i].text || cells[i].text[cells[i].length] == '\0');
-        cJSON_AddItemToArray(row, cells[i].text ? cJSON_CreateString(cells[i].text) : cJSON_CreateNull());
+        // As in json_parse(), a NUL becomes the replacement character.
+        g_autofree char *text = cells[i].text ? g_utf8_make_valid(cells[i].text, (gssize)cells[i].length) : NULL;
+        cJSON_AddItemToArray(row, text ? cJSON_CreateString(text) : cJSON_CreateNull());
     }
     return cJSON_AddItemToArray(rows, row);
 }
