@@ -99,12 +99,13 @@ void python_call_back(Walk *walk, Value *function)
     history_blur(walk, start);
 }
 
-// The callee may be a function that was stored in an object, and that would not know `spark` for what it is.
-static void lend_to_unknown(Walk *walk, const Value *arguments)
+void call_lend(Walk *walk, const Call *call, bool blindly)
 {
-    FOR_EACH_VALUE (argument, arguments->items)
-        FOR_EACH_OPTION (option, argument)
-            (option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
+    const Value *both[] = {call->positional, call->keywords};
+    for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
+        FOR_EACH_VALUE (argument, both[i]->items)
+            FOR_EACH_OPTION (option, argument)
+                (blindly && option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
 }
 
 static Value *call_option(Walk *walk, Value *callee, Call call)
@@ -119,8 +120,7 @@ static Value *call_option(Walk *walk, Value *callee, Call call)
         value_lose(walk, callee);
         return library_keep(walk, &call);
     }
-    lend_to_unknown(walk, call.positional);
-    lend_to_unknown(walk, call.keywords);
+    call_lend(walk, &call, true);
     return walk->unknown;
 }
 

@@ -144,10 +144,8 @@ Value *library_call(Walk *walk, Value *callee, Call call)
     call.name = callee->text;
     if (!known)
         return library_refuse(walk, &call);
-    if (!(known->flags & KNOWN_HOLDS)) {
-        value_lend(walk, call.positional);
-        value_lend(walk, call.keywords);
-    }
+    if (!(known->flags & KNOWN_HOLDS))
+        call_lend(walk, &call, streq(known->names, "*"));
     Value *result = known->handler ? known->handler(walk, &call) : NULL;
     if (!result && call.subject && call.subject->kind == VALUE_TEXT)
         value_lend(walk, call.subject);

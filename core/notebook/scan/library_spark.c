@@ -238,6 +238,7 @@ const Known spark_calls[] = {
 
     {"delta delta.tables", "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
     {NULL, "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
+    {"delta", "configure_spark_with_delta_pip", .result = "spark.builder"},
     {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE},
     {"DeltaTable()", "isDeltaTable", open_delta_table, "identifier", USE_READ},
     {"any()",

@@ -35,5 +35,7 @@ Value *python_interpolate(Walk *walk, const char *layout, Value *arguments);
 Value *python_call(Walk *walk, Value *callee, Call call);
 // The argument at this position (-1 for none) or with one of these space-separated keywords; else NULL.
 Value *call_argument(Walk *walk, const Call *call, int position, const char *keywords);
+// Lends the arguments. A callee that is not known by name might use or return `spark` and its like, so those are lost.
+void call_lend(Walk *walk, const Call *call, bool blindly);
 // Walks a function as if it were called with unknown arguments by code that is not followed.
 void python_call_back(Walk *walk, Value *function);
