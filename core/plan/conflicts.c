@@ -150,6 +150,10 @@ static void touch_containers(Ledger *ledger, Vertex *vertex)
         // Without IF NOT EXISTS it matters who comes first.
         g_auto(Keys) rivalry = keys_of_container("creating", change->is_catalog, change->catalog, change->schema);
         touch(ledger, vertex, &rivalry, change->verb != SCHEMA_CREATE_IF_MISSING, BOND_SHARED);
+        // So it does if only one of them gives a LOCATION. Two that do are most likely one helper.
+        const char *name = change->is_catalog ? change->catalog : change->schema;
+        touch_across(ledger, vertex, change->placed ? "placed" : "unplaced", change->placed ? "unplaced" : "placed",
+                     name ? name : "", true);
         g_auto(Keys) created = keys_of_container("created", change->is_catalog, change->catalog, change->schema);
         ledger_file(ledger, vertex, &created, true);
     }

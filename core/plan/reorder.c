@@ -101,14 +101,11 @@ static bool ordered_by_number(const char *a, const char *b)
     return has_number(a + shared) || has_number(b + shared);
 }
 
-// Dropping a table, or creating it in a setup notebook, leaves it for a later one to fill.
+// Dropping a table, or creating it empty beforehand, leaves it for a later one to fill.
 static bool only_prepares(const Write *write, const Vertex *reader)
 {
-    if (write->vertex == reader)
-        return false;
-    g_autofree char *base = g_path_get_basename(write->vertex->step.name);
-    bool setup = stage_is_setup(write->vertex->stage) || stage_is_setup(name_stage(base));
-    return write->access->removes || (setup && write->vertex->position < reader->position);
+    return write->vertex != reader &&
+           (write->access->removes || (write->access->empty && write->vertex->position < reader->position));
 }
 
 static void find_producers(GArray *inversions, Vertex *reader, const Access *read, const GPtrArray *writes)

@@ -111,7 +111,8 @@ static const char *find_mentioned(Cast *cast, const Vertex *vertex)
         if (cast->searches++ >= MOST_NAME_SEARCHES)
             break;
         g_autofree char *base = g_path_get_basename(entry->name);
-        if (!streq(entry->name, vertex->step.name) && strlen(base) > 2 && notebook_mentions(vertex->notebook, base))
+        g_autofree char *word = g_strconcat(strlen(base) > 2 ? "" : "./", base, NULL); // "a" alone could be anything
+        if (!streq(entry->name, vertex->step.name) && notebook_mentions(vertex->notebook, word))
             return entry->name;
     }
     return NULL;
