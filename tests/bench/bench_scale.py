@@ -84,5 +84,6 @@ def tables():
         rows.append([label.format(size), *cells, f"{large[0] / small[0]:.1f}x"])
     method = f"""Wall time of the whole process (median of {REPEATS}; the last two rows once) and its peak resident
         memory, at 50 ms of latency, with notebooks that end at once (except under `--no-wait`).
-        A run is a layer of three. Each task's result takes one `runs/get-output`, of which the API allows 20 a second."""
+        A run is a layer of three. Each task's result takes one `runs/get-output`, of which the API allows 20 a
+        second."""
     yield Table("Large inputs", method, ["", "A tenth of it", "That size", "Time grows"], rows)
