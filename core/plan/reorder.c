@@ -101,6 +101,11 @@ static bool ordered_by_number(const char *a, const char *b)
     return has_number(a + shared) || has_number(b + shared);
 }
 
+static bool may_swap(const Vertex *a, const Vertex *b)
+{
+    return a->group == b->group && !ordered_by_number(a->step.name, b->step.name);
+}
+
 // Dropping a table, or creating it empty beforehand, leaves it for a later one to fill.
 static bool only_prepares(const Write *write, const Vertex *reader)
 {
@@ -121,18 +126,41 @@ static void find_producers(GArray *inversions, Vertex *reader, const Access *rea
             g_array_set_size(inversions, start);
             return;
         }
-        bool loose =
-            reader->group == write->vertex->group && !ordered_by_number(reader->step.name, write->vertex->step.name);
+        bool loose = may_swap(reader, write->vertex);
         bool guess = read->vague || written->vague;
         if (loose || !guess)
             g_array_append_vals(inversions, &(Inversion){reader, write->vertex, read, loose && !guess, guess}, 1);
     }
 }
 
+// By a schema's name: the first vertex that creates it.
+static GHashTable *index_creators(const GPtrArray *vertices)
+{
+    GHashTable *creators = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Vertex, vertex, vertices) {
+        if (!vertex->scan)
+            continue;
+        FOR_EACH (const SchemaChange, change, vertex->scan->schemas)
+            if (change->verb != SCHEMA_DROP && change->schema && !g_hash_table_contains(creators, change->schema))
+                g_hash_table_insert(creators, change->schema, vertex);
+    }
+    return creators;
+}
+
+// A notebook that is only there to create a schema goes before those that use it.
+static void find_creator(GArray *inversions, Vertex *user, const Access *access, GHashTable *creators)
+{
+    Vertex *creator = access->schema ? g_hash_table_lookup(creators, access->schema) : NULL;
+    if (creator && creator->position > user->position && !creator->scan->writes_data && !creator->step.barrier &&
+        may_swap(user, creator))
+        g_array_append_vals(inversions, &(Inversion){user, creator, .movable = true, .schema = access->schema}, 1);
+}
+
 void inversions_find(const GPtrArray *vertices, GArray *inversions)
 {
     g_autoptr(GPtrArray) storage = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) writes = index_writes(vertices, storage);
+    g_autoptr(GHashTable) creators = index_creators(vertices);
     FOR_EACH (Vertex, vertex, vertices) {
         if (!vertex->scan || vertex->declared)
             continue;
@@ -140,6 +168,7 @@ void inversions_find(const GPtrArray *vertices, GArray *inversions)
             const GPtrArray *found = !access->writes && !access->partial ? writes_of(writes, access) : NULL;
             if (found)
                 find_producers(inversions, vertex, access, found);
+            find_creator(inversions, vertex, access, creators);
         }
     }
 }
@@ -272,6 +301,9 @@ static char *describe(const Inversion *inversion, bool mended)
     if (inversion->master)
         return g_strdup_printf("%s runs %s %s, %s in %s", reader, mended ? "after" : "before", producer,
                                mended ? "as" : "unlike", inversion->master->step.name);
+    if (inversion->schema)
+        return g_strdup_printf("%s runs %s %s, which creates the schema %s", reader, mended ? "after" : "before",
+                               producer, inversion->schema);
     if (!inversion->access)
         return g_strdup_printf("%s runs after %s, as depends_on says", reader, producer);
     g_autofree char *object = describe_access(inversion->access);

@@ -6,10 +6,11 @@
 // A notebook that stood before one that it needs.
 typedef struct {
     Vertex *reader, *producer;
-    const Access *access; // what it reads; NULL for a declared need or a master's order
+    const Access *access; // what it reads; NULL if there is another reason
     bool movable;         // no number or setting fixes their order
     bool guess;           // a qualifier is unknown, so they may be two tables; never movable
     const Vertex *master; // one that runs them the other way round, or NULL
+    const char *schema;   // one that it uses and the other creates, or NULL
 } Inversion;
 
 // Where a step cannot be analysed, a master that was left out is all that knows its place. So such a master's steps

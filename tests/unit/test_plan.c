@@ -161,6 +161,7 @@ static const Case cases[] = {
      {"dw_init:" SQL("CREATE TABLE t (i int)"), "silver/a:" READ("t"), "silver/b:" SQL("INSERT INTO t SELECT 1")},
      "dw_init silver/b(dw_init) silver/a(silver/b)"},
     {"producers/not-against-numbers", {"x/1_a:" READ("t"), "x/2_b:" WRITE("t")}, "x/1_a x/2_b(x/1_a)"},
+    {"producers/of-a-schema", {"x/a:" WRITE("s.t"), "x/b:" SQL("CREATE DATABASE IF NOT EXISTS s")}, "x/b x/a(x/b)"},
     {"producers/not-in-a-cycle", {"a:" READ("b") WRITE("a"), "b:" READ("a") WRITE("b")}, "a b(a)"},
     {"producers/not-across-layers", {"silver/a:" READ("t"), "gold/b:" WRITE("t")}, "silver/a gold/b(silver/a)"},
     {"producers/not-on-a-guess", {"a:" LOAD("/mnt/t"), "b:" WRITE("t")}, "a b(a)"},
