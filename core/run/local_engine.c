@@ -47,6 +47,21 @@ static char *environment_folder(const LocalEngine *self, const char *kind, GErro
     return state_folder(settings_root(self->settings), name, error);
 }
 
+static char **runner_environment(const Settings *settings)
+{
+    // The variable would keep Python from finding the runner in its working directory.
+    char **environment = g_environ_unsetenv(credentials_child_environment(settings), "PYTHONSAFEPATH");
+    // That directory is not the user's, which is what PYTHONPATH=src starts from.
+    const char *modules = g_environ_getenv(environment, "PYTHONPATH");
+    g_auto(GStrv) folders = g_strsplit(modules ? modules : "", ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *typed = *folder;
+        *folder = g_canonicalize_filename(typed, NULL);
+    }
+    g_autofree char *absolute = g_strjoinv(":", folders);
+    return modules ? g_environ_setenv(environment, "PYTHONPATH", absolute, true) : environment;
+}
+
 static bool local_prepare(Engine *engine, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
@@ -55,8 +70,7 @@ static bool local_prepare(Engine *engine, GError **error)
         !(self->tables = environment_folder(self, "tables", error)) ||
         !(self->launcher.snapshot = snapshot_new(project, self->assembly, self->sources->root, error)))
         return false;
-    // The variable would keep Python from finding the runner in its working directory.
-    self->launcher.environment = g_environ_unsetenv(credentials_child_environment(self->settings), "PYTHONSAFEPATH");
+    self->launcher.environment = runner_environment(self->settings);
     processes_prune(project);
     user_tell(self->user, TONE_NOTE, "Running on this machine, with the data in %s", self->data);
     return true;

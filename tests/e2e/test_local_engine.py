@@ -81,6 +81,8 @@ def test_a_jupyter_notebook_fails_by_cell(project):
         ("%scala\nval x = 1", "%scala"),
         ("x = 1\n!touch made", "!touch"),
         ("x = 1\n%matplotlib inline", "%matplotlib"),
+        ("x = 1\n# MAGIC %run ./b", "%run in the middle of a Python cell"),
+        ("# Tidy up\n# MAGIC %sql\n# MAGIC DROP TABLE t", "%sql in the middle of a Python cell"),
         ("dbutils.fs.ls('/')", "dbutils.fs"),
         ("dbutils.secrets.get('a', 'b')", "dbutils.secrets"),
         ("dbutils.notebook.run('b', 0)", "dbutils.notebook.run"),
@@ -134,6 +136,32 @@ os.makedirs('input/out')
 open('input/out/copy.txt', 'w').write(open('input/seed.txt').read())"""
     run_one(project, code)
     assert (data_folder(project) / "input/out/copy.txt").read_text() == "seed"
+
+
+@pytest.mark.parametrize(
+    "write", ["open('rates.csv', 'a')", "open('rates.csv', mode='r+')", "os.open('rates.csv', os.O_RDWR)"]
+)
+def test_a_write_to_a_source_file_is_not_lost_in_silence(project, write):
+    project.source("bronze/a", "pass")
+    next(project.root.rglob("a.py")).with_name("rates.csv").write_text("1")
+    read = "import os\nopen('rates.csv', 'rb')\nos.open('rates.csv', os.O_RDONLY, mode=0o777)"
+    notebook = run_one(project, read, write, code=1)
+    assert "cannot write to rates.csv" in notebook["error"] and write in notebook["trace"]
+
+
+def test_a_magic_line_in_a_string_is_only_text(project):
+    assert "%sql" in run_one(project, 'dbutils.notebook.exit("""\n# MAGIC %sql\n""")')["result"]
+
+
+def test_a_relative_pythonpath_starts_where_the_command_was_typed(project):
+    project.write("lib/rates.py", "euro = 7\n")
+    assert (
+        run_one(project, "import rates\ndbutils.notebook.exit(rates.euro)", env={"PYTHONPATH": "lib"})["result"] == "7"
+    )
+
+
+def test_a_forked_process_does_not_decide_the_outcome(project):
+    assert "code 3" in run_one(project, "import os\nif os.fork():\n    os.wait()\n    os._exit(3)", code=1)["error"]
 
 
 def test_the_standard_library_works_as_in_a_script(project):

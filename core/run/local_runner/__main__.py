@@ -64,7 +64,10 @@ def main() -> None:
     else:
         os.close(ALIVE)
         os.close(SNAPSHOT_LOCK)
-        job.record_outcome("verdict.json", run_notebook(job))
+        notebook = os.getpid()
+        outcome = run_notebook(job)
+        if os.getpid() == notebook:  # a process that it forked does not speak for it
+            job.record_outcome("verdict.json", outcome)
 
 
 # Not again in the children of a notebook that uses multiprocessing.

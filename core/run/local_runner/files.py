@@ -9,7 +9,7 @@ import os
 import sys
 from typing import Any, Callable
 
-from .job import Job
+from .job import CannotRun, Job
 
 
 def settle_in(job: Job) -> None:
@@ -22,6 +22,13 @@ def settle_in(job: Job) -> None:
     # For the processes that the notebook starts, Spark's workers among them.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, root, os.environ.get("PYTHONPATH")]))
     SourceView(os.getcwd(), beside, root).install()
+
+
+def opens_to_write(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    """By the mode of open() or the flags of os.open()."""
+    mode = arguments[1] if len(arguments) > 1 else options.get("mode", "r")
+    flags = options.get("flags", mode)
+    return bool(flags & (os.O_WRONLY | os.O_RDWR) if isinstance(flags, int) else set(flags) & set("wax+"))
 
 
 class SourceView:
@@ -46,6 +53,11 @@ class SourceView:
         path = arguments[0] if arguments and options.get("dir_fd") is None else None
         name = os.fspath(path) if isinstance(path, os.PathLike) else path
         source = self.find(name) if isinstance(name, str) else None
+        if source and os.path.isfile(source) and opens_to_write(arguments, options):
+            raise CannotRun(
+                f"the local engine cannot write to {name}, which is one of the sources",
+                "The change would be lost when the command ends. Use another name, or `exclude` the file.",
+            )
         return function(source, *arguments[1:], **options) if source else function(*arguments, **options)
 
     def find(self, path: str) -> str | None:

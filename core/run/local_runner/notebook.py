@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 import sys
+import tokenize
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -50,6 +51,23 @@ def call_at(file: str, line: int, function: Callable[..., None], *arguments: obj
 
 def refuse(what: str) -> None:
     raise unsupported(what) from None
+
+
+def refuse_stray_magic(mark: str) -> None:
+    raise CannotRun(
+        f"the local engine cannot run {mark} in the middle of a Python cell",
+        "Give it a cell of its own, with the line `# COMMAND ----------` before it and after it.",
+    )
+
+
+def check_comments(cell: Cell) -> None:
+    """To Python "# MAGIC %run ./load" is a comment, and the work that it names would be skipped in silence."""
+    if "# MAGIC %" not in cell.text:
+        return
+    for token in tokenize.generate_tokens(io.StringIO(cell.text).readline):
+        magic = token.type == tokenize.COMMENT and re.match(r"# MAGIC %([\w-]+)", token.line)
+        if magic and magic[1] not in {*PROSE, "python"}:
+            call_at(cell.file, cell.line + token.start[0] - 1, refuse_stray_magic, f"%{magic[1]}")
 
 
 class Interpreter:
@@ -103,6 +121,7 @@ class Interpreter:
             if command := re.match(r"\s*([%!]+[\w./-]+)", error.text):
                 call_at(cell.file, line, refuse, command[1])
             raise
+        check_comments(cell)
         exec(code, self.namespace)
 
     def include(self, cell: Cell) -> None:
