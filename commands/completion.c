@@ -57,15 +57,15 @@ static bool print_script(Cli *cli, GError **error G_GNUC_UNUSED)
 }
 
 static const Command shells[] = {
-    {.name = "bash", .summary = "Print the completion script for bash", .run = print_script, .data = bash},
-    {.name = "zsh", .summary = "Print the completion script for zsh", .run = print_script, .data = zsh},
-    {.name = "fish", .summary = "Print the completion script for fish", .run = print_script, .data = fish},
+    {.name = "bash", .summary = "print the completion script for bash", .run = print_script, .data = bash},
+    {.name = "zsh", .summary = "print the completion script for zsh", .run = print_script, .data = zsh},
+    {.name = "fish", .summary = "print the completion script for fish", .run = print_script, .data = fish},
     {0},
 };
 
 const Command completion_command = {
     .name = "completion",
-    .summary = "Complete commands, options, environments, layers and notebooks in your shell",
+    .summary = "complete commands, options, environments, layers and notebooks in your shell",
     .examples = "# in ~/.bashrc\n"
                 "eval \"$(databricks-run completion bash)\"\n"
                 "# in ~/.zshrc, after compinit\n"

@@ -42,7 +42,7 @@ static bool run_deploy(Cli *cli, GError **error)
 
 const Command deploy_command = {
     .name = "deploy",
-    .summary = "Make the workspace folder match the local sources",
+    .summary = "make the workspace folder match the local sources",
     .options = {options},
     .examples = "databricks-run deploy --env dev --dry-run\n"
                 "databricks-run deploy --env dev\n"

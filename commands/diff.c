@@ -35,7 +35,7 @@ static bool run_diff(Cli *cli, GError **error)
 
 const Command diff_command = {
     .name = "diff",
-    .summary = "Show how the workspace folder differs from the local sources",
+    .summary = "show how the workspace folder differs from the local sources",
     .examples = "# exit 1 if there are differences\n"
                 "databricks-run diff --env prod",
     .run = run_diff,

@@ -97,7 +97,7 @@ static const Option graph_options[] = {
 
 const Command graph_command = {
     .name = "graph",
-    .summary = "Print which notebook needs which, as Mermaid or DOT",
+    .summary = "print which notebook needs which, as Mermaid or DOT",
     .operands = "[NOTEBOOK...]",
     .options = {graph_options, selection_options},
     .examples = "# the whole pipeline; a hexagon is a notebook that could not be analysed\n"

@@ -40,6 +40,16 @@ static char *resume_command(const Cli *cli)
     return g_string_free(g_string_append(command, " --resume"), false);
 }
 
+// After a fix in the local sources, --resume alone would run the workspace's old copy again.
+static bool fix_needs_deploy(const Cli *cli, const Invocation *invocation)
+{
+    bool local = false, failed = false;
+    FOR_EACH (const Task, task, invocation->tasks)
+        failed |= task->status == STATUS_FAILED;
+    return failed && !cli_flag(cli, "deploy") && settings_env(cli->settings) &&
+           settings_local_engine(cli->settings, &local, NULL) && !local;
+}
+
 static void say_how_to_continue(const Cli *cli, const Invocation *invocation, GError **error)
 {
     const Task *begun = NULL;
@@ -50,6 +60,8 @@ static void say_how_to_continue(const Cli *cli, const Invocation *invocation, GE
     if (*error && invocation->id) {
         g_autofree char *command = resume_command(cli);
         error_append(error, "To continue from here: %s", command);
+        if (fix_needs_deploy(cli, invocation))
+            error_append(error, "If you fix it in the local sources, add --deploy.");
     } else if (!*error && invocation->status == STATUS_SUBMITTED && !cli_flag(cli, "json")) {
         print("\nRun %" G_GINT64_FORMAT ": %s\n", begun->run_id, begun->url ? begun->url : "");
         if (invocation->id)

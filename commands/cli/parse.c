@@ -139,6 +139,8 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
     const char *word = cli_operand(cli, 0);
     if (!word)
         return true;
+    if (word == cli->argv[1] && !cli_value(cli, "env") && text_in(word, "help version"))
+        return fail(error, ERROR_USAGE, "unknown command '%s'. Did you mean '--%s'?", word, word);
     if (find_command(word)) {
         g_autoptr(GString) others = g_string_new(NULL);
         for (char **argument = cli->argv + 1; *argument; argument++)

@@ -93,7 +93,8 @@ static bool wait_for_state(Api *api, cJSON **cluster, GError **error)
             return fail(error, ERROR_REFUSED, "cluster %s is still %s after 20 minutes", label, state);
         starting |= !streq(state, "TERMINATING");
         g_autofree char *time = format_duration(waited);
-        user_status(api->user, "Cluster %s is %s (%s) %s", label, state, time,
+        // The name comes after what changes, so that a narrow window clips it first.
+        user_status(api->user, "%s for %s: cluster %s %s", state, time, label,
                     json_text_or(*cluster, "state_message", ""));
         if (streq(state, "TERMINATED") && !cluster_start(api, cluster, error))
             return false;

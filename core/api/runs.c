@@ -45,7 +45,8 @@ const char *run_hint(const cJSON *run, const char *error)
         const char *sign, *hint;
     } hints[] = {
         {"InputWidgetNotDefined", "Pass the widget with --param KEY=VALUE, or under `parameters` in the overlay."},
-        {"ModuleNotFoundError", "Install the package on the cluster, or list it under `task: {libraries: [...]}`."},
+        {"ModuleNotFoundError", "Install the package on the cluster, or list it under `task: {libraries: [...]}`. "
+                                "A module of your own is deployed only if it is below scopes.notebooks.path."},
         {"TABLE_OR_VIEW_NOT_FOUND", "Check the catalog, and that the notebook that writes the table has run."},
         {"INSUFFICIENT_PERMISSIONS", "The identity that runs the notebook lacks a Unity Catalog grant."},
         {"UNAUTHORIZED_ERROR", "The identity needs CAN RUN on the notebook and CAN ATTACH TO on the cluster."},

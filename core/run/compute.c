@@ -82,7 +82,8 @@ static char *pick_cluster(Clusters *clusters, GError **error)
         if (!g_ascii_string_to_unsigned(reply, 10, 1, (guint64)cJSON_GetArraySize(choices), &number, NULL))
             continue;
         const char *id = json_text_or(cJSON_GetArrayItem(choices, (int)number - 1), "cluster_id", "");
-        user_tell(api->user, TONE_NOTE, "To keep this choice, put in %s:\n  databricks:\n    cluster_id: %s", file, id);
+        user_tell(api->user, TONE_NOTE, "To keep this choice, merge this into %s:\n  databricks:\n    cluster_id: %s",
+                  file, id);
         return g_strdup(id);
     }
 }

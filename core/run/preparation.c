@@ -41,7 +41,8 @@ bool options_resolve(RunOptions *options, const Settings *settings, GError **err
     const Selection *selection = &options->selection;
     int kinds = (selection->notebooks->len > 0) + (selection->layers->len > 0) + selection->pipeline;
     if (kinds > 1)
-        return fail(error, ERROR_USAGE, "give only one of: notebooks, --layer and --pipeline");
+        return fail(error, ERROR_USAGE,
+                    "give only one of: notebooks, --layer and --pipeline. For several layers, repeat --layer.");
     if (kinds == 0 && selection->select->len == 0 && selection->exclude->len == 0)
         return fail(error, ERROR_USAGE, "say what to run: --pipeline, --layer NAME or a notebook. See --help.");
     if (options->overrides.compute.cluster && options->overrides.compute.serverless)

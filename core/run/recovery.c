@@ -165,12 +165,15 @@ bool recovery_cancel(const Context *context, const RunOptions *options, History 
     // A live command must do the cancelling itself, or it would go on to its next notebook.
     g_autoptr(Journal) existing = history_open(history, id, error);
     g_autofree char *request = history_cancel_path(history, id);
-    if (!existing || (journal_is_live(existing) && !file_replace(request, "", 0, 0600, error)))
+    bool live = existing && journal_is_live(existing);
+    if (!existing || (live && !file_replace(request, "", 0, 0600, error)))
         return false;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Journal) journal = take_over(context, history, id, clock_now() + OWNER_PATIENCE, invocation, &cause);
     if (error_is(cause, ERROR_CONFLICT))
         return fail(error, ERROR_UNKNOWN, "the command that is running %s does not respond: end it, and try again", id);
+    if (journal && !live && !invocation_count(invocation, status_is_open))
+        user_tell(context->user, TONE_NOTE, "Nothing of %s is running, so there is nothing to cancel.", id);
     if (journal)
         recover(context, options, journal, invocation, RUNNER_CANCEL, &cause);
     g_autoptr(GError) open = NULL;

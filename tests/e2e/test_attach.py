@@ -98,6 +98,11 @@ def test_cancel_works_while_another_command_is_attached(bronze):
 
 
 @pytest.mark.speed(30)
+def test_cancel_says_when_nothing_is_running(bronze):
+    bronze.run("bronze/a").expect(0)
+    bronze.run("cancel", environment=None).expect(0, "nothing to cancel")
+
+
 def test_a_cancel_that_is_not_confirmed_says_so(bronze):
     bronze.workspace.runs.hold("bronze/a", terminating=FOREVER)
     bronze.run(*LAYER, "--no-wait").expect(0)

@@ -294,6 +294,13 @@ def test_retries_run_out(bronze):
     assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b"]
 
 
+def test_the_way_to_continue_says_when_a_local_fix_needs_a_deploy(project, workspace):
+    project.source("bronze/a", "load()")
+    workspace.runs.script("bronze/a", fails())
+    assert "add --deploy" not in project.run(*LAYER, "--deploy").expect(1, "--resume").err
+    project.run(*LAYER).expect(1, "add --deploy")
+
+
 def test_a_cancelled_notebook_is_not_retried(bronze):
     bronze.workspace.runs.script("bronze/b", Behaviour(result="CANCELED"))
     bronze.run(*LAYER, "--retries", "3").expect(1)

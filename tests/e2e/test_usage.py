@@ -59,6 +59,11 @@ def test_a_wrong_command_line_runs_nothing(bronze, workspace, arguments, phrases
     assert workspace.requests("POST *") == []
 
 
+@pytest.mark.parametrize("word", ["help", "version"])
+def test_help_and_version_without_their_dashes(cli, word):
+    cli(word).expect(2, f"Did you mean '--{word}'")
+
+
 def test_an_option_without_its_value(bronze):
     bronze.run("--env", "dev", "--layer", environment=None).expect(2, "--layer")
 
