@@ -1,7 +1,7 @@
 // The report for GitHub Actions: an annotation for each failure, and the step's summary.
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/ci_reports.h"
+#include "cli/markup.h"
 #include "cli/report.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // The report as one self-contained web page, with a timeline and the critical path.
 #include "base/each.h"
-#include "cli/ci_reports.h"
+#include "cli/markup.h"
 #include "cli/report.h"
 #include "embedded/report_head_html.h"
 #include "run/scheduler.h"

@@ -1,6 +1,6 @@
 // The report as JUnit XML: a test case for each notebook.
 #include "base/each.h"
-#include "cli/ci_reports.h"
+#include "cli/markup.h"
 #include "cli/report.h"
 
 typedef struct {

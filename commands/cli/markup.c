@@ -1,0 +1,55 @@
+#include "cli/markup.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+void markup_append(GString *markup, const char *format, ...)
+{
+    // XML has no way to write control characters, or these two.
+    static const char *const forbidden[] = {"\xEF\xBF\xBE", "\xEF\xBF\xBF"};
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *at = format; *at; at++) {
+        if (!g_str_has_prefix(at, "%s")) {
+            g_assert(*at != '%');
+            g_string_append_c(markup, *at);
+            continue;
+        }
+        at++;
+        const char *argument = va_arg(arguments, const char *);
+        g_autofree char *printable = text_printable(argument ? argument : "");
+        g_autofree char *escaped = g_markup_escape_text(printable, -1);
+        for (const char *c = escaped; *c; c++) {
+            if (g_str_has_prefix(c, forbidden[0]) || g_str_has_prefix(c, forbidden[1]))
+                c += 2;
+            else if (*c == '\n') // a blank line would end an HTML block in Markdown
+                g_string_append(markup, "&#10;");
+            else
+                g_string_append_c(markup, *c);
+        }
+    }
+    va_end(arguments);
+}
+
+char *task_failure_text(const Task *task)
+{
+    bool repeats = task->error && task->trace && strstr(task->trace, task->error);
+    const char *parts[] = {repeats ? NULL : task->error, task->trace, task->hint};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i] && *parts[i])
+            g_string_append_printf(text, "%s%.20000s", text->len ? "\n\n" : "", parts[i]);
+    return g_string_free(text, false);
+}
+
+const char *task_link(const Task *task)
+{
+    return task->url && text_in(g_uri_peek_scheme(task->url), "https http") ? task->url : NULL;
+}
+
+char *invocation_title(const Invocation *invocation)
+{
+    const char *scope = invocation->scope ? invocation->scope : "databricks-run";
+    return invocation->env ? g_strconcat(invocation->env, ": ", scope, NULL) : g_strdup(scope);
+}
