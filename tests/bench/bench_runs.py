@@ -11,8 +11,9 @@ from databricks.sdk.service import jobs
 from harness import LATENCY, Table, concurrently, measure, sandbox, sdk_client, timed
 from workspace import Behaviour
 
-SEEDS = (1, 2, 3)
 LONG, SHORT = (10, 40), (1, 3)
+# Where the ends fall between two polls moves one seed's dead time by half a second, which is much of the short case's.
+SEEDS = {LONG: range(1, 4), SHORT: range(1, 11)}
 MEDALLION = {
     "bronze/customers": [],
     "bronze/events": [],
@@ -131,10 +132,11 @@ def race(contestant, lengths, history, seed):
 
 def run_all(entries):
     """Each entry's Outcome, averaged over the seeds."""
-    outcomes = concurrently({(entry, seed): partial(race, *entry, seed) for entry in entries for seed in SEEDS})
+    races = {(entry, seed): partial(race, *entry, seed) for entry in entries for seed in SEEDS[entry[1]]}
+    outcomes = concurrently(races)
 
     def average(entry):
-        runs = [outcomes[entry, seed] for seed in SEEDS]
+        runs = [outcomes[entry, seed] for seed in SEEDS[entry[1]]]
         means = [mean(getattr(run, field) for run in runs) for field in ("wall", "dead", "polls")]
         return Outcome(*means, runs[0].megabytes and max(run.megabytes for run in runs))
 
@@ -162,7 +164,8 @@ def sequential_table(outcomes):
             rows.append([f"{lengths[0]} to {lengths[1]} s", label, *dead, *costs(outcome)])
     method = f"""Dead time is wall time minus the time the notebooks ran. {len(MEDALLION)} notebooks run one after
         another, at {LATENCY * 1000:.0f} ms of latency, in real time. Every client has its own simulated workspace and
-        the same seeded durations; figures are means over {len(SEEDS)} seeds. Our time includes starting the process and
+        the same seeded durations; figures are means over {len(SEEDS[LONG])} seeds, and for the short notebooks over
+        {len(SEEDS[SHORT])}. Our time includes starting the process and
         the pre-flight, while the loops' leaves out importing the SDK. With history, each notebook takes within 20% of
         what it took in one earlier run."""
     columns = ["Notebooks", "Client", "Dead time", "Share of the better loop's", "Status requests", "Peak memory"]

@@ -27,7 +27,7 @@ real Databricks workspace. Where the official Python SDK is compared, it ran in 
 
 def build_release():
     build = REPOSITORY / "build-release"
-    configure = ["cmake", "-S", REPOSITORY, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF"]
+    configure = ["cmake", "-S", REPOSITORY, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON"]
     for command in (configure, ["cmake", "--build", build, "--parallel", str(os.cpu_count())]):
         subprocess.run(command, check=True, stdout=sys.stderr)
     return build / "databricks-run"

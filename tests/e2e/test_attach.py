@@ -142,3 +142,32 @@ def test_history_lists_the_newest_first_and_shows_run_ids(bronze):
     bronze.run("history", failed["id"], environment=None).expect(0, failed["notebooks"][1]["run_id"], "ZeroDivision")
     assert len(bronze.run("history", "--limit", "2", environment=None).out.splitlines()) == 3
     assert bronze.run("history", "--json", environment="local").json == []
+
+
+def test_a_journal_of_format_version_1_opens_whole(project):
+    project.write(
+        ".databricks-run/journal/20270102-093000-250a1f.jsonl",
+        '{"version":1,"begin":{"id":"20270102-093000-250a1f","env":"dev","place":"https://example.com",'
+        '"selection":"5e1","scope":"bronze","parameters":{"day":"1"},"started_at":1798882200250,"defers":false}}\n'
+        '{"plan":{"at":1798882200400,"scope":"bronze","compute":{"id":"0102-1","name":"etl"},"left_out":[],"tasks":['
+        '{"status":"planned","name":"a","path":"/shop/a","parameters":"e3b","needs":[]},'
+        '{"status":"planned","name":"b","path":"/shop/b","parameters":"e3b","needs":[0]}]}}\n'
+        '{"attempts":[{"status":"failed","attempts":2,"run_id":9007199254740993,"submitted_at":1798882200500,'
+        '"finished_at":1798882212900,"started_at":1798882200600,"duration":12000,"error":"Boom","task":0}]}\n'
+        '{"end":{"status":"failed","error":"a did not succeed","duration":13000}}\n',
+    )
+    (past,) = project.run("history", "--json", environment=None).expect(0).json
+    assert past.pop("notebooks") == [
+        {"name": "a", "path": "/shop/a", "status": "failed", "run_id": 9007199254740993}
+        | {"attempts": 2, "duration_ms": 12000, "error": "Boom"},
+        {"name": "b", "path": "/shop/b", "status": "skipped", "needs": ["a"]},
+    ]
+    assert past == {
+        "id": "20270102-093000-250a1f",
+        "env": "dev",
+        "status": "failed",
+        "cluster": {"id": "0102-1", "name": "etl"},
+        "started_at": "2027-01-02T09:30:00.250Z",
+        "duration_ms": 13000,
+        "error": "a did not succeed",
+    }
