@@ -1,6 +1,7 @@
 #include "api/auth_tool.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -59,12 +60,6 @@ static bool collect(Loop *loop, GPid child, Stream *out, Stream *err, int *statu
     kill(-child, SIGKILL);
     waitpid(child, NULL, 0);
     return false;
-}
-
-// So that `az`, a script, can be ended together with what it starts.
-static void leave_session(void *unused G_GNUC_UNUSED)
-{
-    setsid();
 }
 
 cJSON *auth_tool_run(Http *http, const char *const *argv, GStrv environment, GError **error)

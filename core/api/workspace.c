@@ -38,7 +38,7 @@ bool object_is_visible_folder(const Object *object)
 
 char *workspace_path(const char *root, const char *name)
 {
-    return *name == '/' ? g_strdup(name) : g_build_path("/", root, name, NULL);
+    return *name == '/' || !root ? g_strdup(name) : g_build_path("/", root, name, NULL);
 }
 
 const char *workspace_plain_path(const char *path)

@@ -190,3 +190,8 @@ void json_assign(cJSON **slot, const cJSON *value)
     cJSON_Delete(*slot);
     *slot = copy;
 }
+
+int json_compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
+}

@@ -35,3 +35,5 @@ void json_merge(cJSON *object, const cJSON *overrides);
 void json_drop_empty(cJSON *value);
 // Frees *slot and stores a copy of `value`, which may be NULL.
 void json_assign(cJSON **slot, const cJSON *value);
+// For g_ptr_array_sort() on an object's members.
+int json_compare_keys(const void *a, const void *b);

@@ -6,6 +6,7 @@
 #include "deploy/content.h"
 #include "deploy/gather.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct Assembly {
@@ -128,6 +129,11 @@ bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void
 void sink_to_string(void *string, const char *piece, gsize length)
 {
     g_string_append_len(string, piece, (gssize)length);
+}
+
+void sink_to_file(void *file, const char *piece, gsize length)
+{
+    fwrite(piece, 1, length, file);
 }
 
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error)

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef void (*Sink)(void *data, const char *piece, gsize length);
 void sink_to_string(void *string, const char *piece, gsize length); // a GString
+void sink_to_file(void *file, const char *piece, gsize length);     // a FILE, whose owner checks for errors
 
 typedef struct Assembly Assembly;
 

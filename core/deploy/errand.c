@@ -82,11 +82,6 @@ void download_stream(FILE *file, Sink sink, void *data)
     }
 }
 
-static void write_piece(void *file, const char *piece, gsize length)
-{
-    fwrite(piece, 1, length, file);
-}
-
 static void write_field(FILE *form, const char *boundary, const char *name, const char *value)
 {
     fprintf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary, name, value);
@@ -107,7 +102,7 @@ static bool write_form(FILE *form, const char *boundary, const Upload *upload, G
             "--%s\r\nContent-Disposition: form-data; name=\"content\"; filename=\"content\"\r\n"
             "Content-Type: application/octet-stream\r\n\r\n",
             boundary);
-    if (!upload->produce(upload->source, write_piece, form, error))
+    if (!upload->produce(upload->source, sink_to_file, form, error))
         return false;
     fprintf(form, "\r\n--%s--\r\n", boundary);
     return (fflush(form) == 0 && !ferror(form)) || file_fail(error, "write a temporary file in", g_get_tmp_dir());

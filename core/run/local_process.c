@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "run/local_folder.h"
 
@@ -70,11 +71,6 @@ static FILE *job_file(const cJSON *job, GError **error)
         return g_steal_pointer(&file);
     file_fail(error, "write", "a temporary file");
     return NULL;
-}
-
-static void leave_session(void *unused G_GNUC_UNUSED)
-{
-    setsid();
 }
 
 static bool spawn(Process *process, const Launcher *launcher, Fd input, Fd lock, GError **error)

@@ -59,11 +59,6 @@ static cJSON *describe_notebook(const Assembly *assembly, const Item *item, cons
     return cJSON_CreateString(cause->message);
 }
 
-static void sink_to_file(void *file, const char *piece, gsize length)
-{
-    fwrite(piece, 1, length, file);
-}
-
 static bool write_file(const Snapshot *snapshot, const Assembly *assembly, const Item *item, GError **error)
 {
     g_autofree char *name = g_strconcat("files/", item->name, NULL);

@@ -61,7 +61,7 @@ bool options_resolve(RunOptions *options, const Settings *settings, GError **err
 static bool add_task(const Settings *settings, const RunOptions *options, const char *root, const Step *step,
                      GPtrArray *tasks, GError **error)
 {
-    g_autofree char *path = root ? workspace_path(root, step->name) : g_strdup(step->name);
+    g_autofree char *path = workspace_path(root, step->name);
     Task *task = task_new(step->name, path, step->index);
     g_ptr_array_add(tasks, task);
     FOR_EACH (const Step, need, step->needs)

@@ -114,7 +114,7 @@ void reuse_unchanged(Invocation *invocation, const Plan *plan, const Sources *so
             latest->submitted_at = MAX(latest->submitted_at, theirs->submitted_at);
             latest->finished_at = MAX(latest->finished_at, theirs->finished_at);
         }
-        g_autofree char *path = sources->root ? workspace_path(sources->root, step->name) : g_strdup(step->name);
+        g_autofree char *path = workspace_path(sources->root, step->name);
         const cJSON *attempt = index_attempt(index, invocation->place, path);
         Latest own = {json_int(attempt, "submitted_at"), json_int(attempt, "finished_at")};
         Task *task = step->index == G_MAXUINT ? NULL : invocation->tasks->pdata[step->index];

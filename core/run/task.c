@@ -77,17 +77,12 @@ bool task_read_attempt(Task *task, const cJSON *attempt)
     return sound && (task->token || !status_is_open(task->status));
 }
 
-static int compare_members(const void *a, const void *b)
-{
-    return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
-}
-
 char *parameters_digest(const cJSON *parameters)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     for (cJSON *member = cJSON_IsObject(parameters) ? parameters->child : NULL; member; member = member->next)
         g_ptr_array_add(members, member);
-    g_ptr_array_sort(members, compare_members);
+    g_ptr_array_sort(members, json_compare_keys);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     FOR_EACH (const cJSON, member, members) {
         const char *value = json_text_or(member, NULL, "");

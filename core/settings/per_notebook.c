@@ -23,17 +23,12 @@ static const Node *strongest(const GPtrArray *blocks, const char *key)
     return NULL;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
-}
-
 static void sort_members(cJSON *object)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     while (object->child)
         g_ptr_array_add(members, cJSON_DetachItemViaPointer(object, object->child));
-    g_ptr_array_sort(members, compare_keys);
+    g_ptr_array_sort(members, json_compare_keys);
     FOR_EACH (cJSON, member, members)
         cJSON_AddItemToArray(object, member); // it keeps its key
 }

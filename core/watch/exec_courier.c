@@ -1,6 +1,7 @@
 // Delivery to a shell command.
 #include "base/error.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "watch/courier.h"
 
 #include <signal.h>
@@ -16,12 +17,6 @@ typedef struct {
     GPid child;    // or 0
     GError *error; // why it could not be started
 } Exec;
-
-// In a session of its own, all that it starts can be ended together, and none of it can wait on our terminal.
-static void leave_session(void *unused G_GNUC_UNUSED)
-{
-    setsid();
-}
 
 static void start(Courier *courier, const char *event)
 {
