@@ -4,7 +4,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/service.h"
-#include "run/history.h"
+#include "history/history.h"
 
 #define INPUT_LIMIT (1024 * MEGABYTE)
 #define USUAL_VOLUME "databricks_run_staging"

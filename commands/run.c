@@ -1,10 +1,10 @@
 // The default command: run notebooks, a layer or the pipeline.
+#include "run/run.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/ci_reports.h"
 #include "cli/report.h"
 #include "cli/selection.h"
-#include "run/invoke.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "run/invoke.h"
+#include "run/run.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "cli/signals.h"
-#include "run/opslog.h"
+#include "history/opslog.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "run/history.h"
+#include "history/history.h"
 
 struct Cli {
     const Command *group; // where the command is a verb, the first word; else NULL

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "cli/selection.h"
 #include "cli/service.h"
-#include "run/submission.h"
+#include "engine/workspace/request.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/user.h"
-#include "run/invocation.h"
+#include "history/invocation.h"
 
 char *junit_report(const Invocation *invocation);
 char *html_report(const Invocation *invocation);

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/user.h"
-#include "run/invocation.h"
+#include "history/invocation.h"
 
 void progress_show(User *user, const Invocation *invocation);

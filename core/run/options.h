@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/user.h"
+#include "history/invocation.h"
 #include "net/loop.h"
 #include "plan/plan.h"
-#include "run/invocation.h"
 
 typedef struct {
     Selection selection;

@@ -4,9 +4,9 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "run/local_engine.h"
-#include "run/submission.h"
-#include "run/workspace_engine.h"
+#include "engine/local/local_engine.h"
+#include "engine/workspace/request.h"
+#include "engine/workspace/workspace_engine.h"
 
 Engine *engine_new(const Context *context, const RunOptions *options, GError **error)
 {

@@ -1,7 +1,7 @@
 // From settings and a selection to an engine and its tasks.
 #pragma once
 
-#include "run/engine.h"
+#include "engine/engine.h"
 #include "run/options.h"
 
 // The engine that the settings name. Both arguments must outlive it.

@@ -1,8 +1,8 @@
 // Which tasks need not run: for --resume, and for --changed.
 #pragma once
 
+#include "history/index.h"
 #include "plan/plan.h"
-#include "run/index.h"
 
 // Refuses parameters from the command line that differ from the recorded ones, and returns those to use.
 cJSON *resume_parameters(const Invocation *earlier, const cJSON *given, GError **error);

@@ -1,7 +1,7 @@
 // Decides which task may start next. It does no I/O and reads no clock.
 #pragma once
 
-#include "run/task.h"
+#include "history/task.h"
 
 typedef struct Scheduler Scheduler;
 

@@ -1,6 +1,6 @@
 // A journal from disk, through everything that reads one.
-#include "run/index.h"
-#include "run/journal.h"
+#include "history/index.h"
+#include "history/journal.h"
 #include "run/scheduler.h"
 
 #include <stdio.h>

@@ -1,0 +1,44 @@
+// A notebook's process group, known by its folder so that any later command can find it, follow it and stop it:
+//
+//   lock           held by the process for as long as it lives
+//   group          its process group, written before the first cell runs
+//   output.log     what the notebook printed
+//   outcome.json   how it ended
+//   stop           the status that a command gave it when it killed it
+//   collected      a command has read how it ended
+#pragma once
+
+#include "engine/local/snapshot.h"
+#include "history/task.h"
+#include "net/loop.h"
+
+typedef struct {
+    char *folder, *log;
+    bool ours; // this command started it
+    Fd alive;  // if so, a pipe that closes when it ends; else -1
+} Process;
+
+typedef enum { PROCESS_ABSENT, PROCESS_RUNNING, PROCESS_ENDED } ProcessState;
+
+// How to start one.
+typedef struct {
+    char *python;
+    GStrv environment;
+    Snapshot *snapshot;
+} Launcher;
+
+// It need not exist.
+Process *process_find(const char *project, const char *token);
+void process_free(Process *process);
+
+// Also has the loop wake when a running one ends.
+ProcessState process_state(Process *process, Loop *loop);
+// Does nothing if another command got there first.
+bool process_start(Process *process, const Launcher *launcher, const cJSON *job, GError **error);
+// Kills a running one with all its children. To be repeated until it has ended.
+void process_stop(Process *process, Status status, Loop *loop);
+// Fills in the task from one that has ended, and returns its status.
+Status process_collect(Process *process, Task *task);
+
+// Removes the folders of old runs.
+void processes_prune(const char *project);

@@ -1,0 +1,42 @@
+// A project's journals, in .databricks-run/. New invocations consult an index, so old ones cost them nothing.
+#pragma once
+
+#include "base/user.h"
+#include "history/index.h"
+#include "history/journal.h"
+
+typedef struct {
+    char *project, *folder;
+    User *user;
+    bool writable;
+    int lock;
+    // As of the latest history_lock():
+    Index *index;
+    GPtrArray *live; // Invocation: those that some command is running
+    GError *damage;  // about a journal that the index could not take in
+} History;
+
+// Touches nothing yet. Unless it is `writable`, it never does.
+History *history_new(const char *project, User *user, bool writable);
+void history_free(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+// Brings the index up to date, and until history_unlock() keeps other commands from beginning or claiming anything.
+bool history_lock(History *history, GError **error);
+void history_unlock(History *history);
+
+// With the lock held: gives the invocation its id and its journal.
+Journal *history_begin(History *history, Invocation *invocation, GError **error);
+// With the lock held: reads a journal into an empty invocation and takes it over. ERROR_CONFLICT if it is live.
+Journal *history_take(History *history, const char *id, Invocation *invocation, GError **error);
+// Forgets an invocation that came to nothing.
+void history_discard(const History *history, const char *id);
+
+// The ids (char *) of all invocations, oldest first.
+GPtrArray *history_ids(const History *history);
+// Opens a journal for reading; ERROR_USAGE if there is none of that id.
+Journal *history_open(const History *history, const char *id, GError **error);
+// An invocation as it stands. Its status is STATUS_UNKNOWN if its command died. ERROR_USAGE if it has no first line.
+Invocation *history_load(const History *history, const char *id, GError **error);
+// The file whose existence asks the command that is running an invocation to cancel it.
+char *history_cancel_path(const History *history, const char *id);
