@@ -1,7 +1,7 @@
 // attach and cancel: pick up an invocation that another command began.
 #include "run/attach.h"
-#include "cli/ci_reports.h"
-#include "cli/report.h"
+#include "report/ci_reports.h"
+#include "report/report.h"
 
 typedef bool (*Recovery)(const Context *context, const RunOptions *options, History *history, const char *id,
                          Invocation *invocation, GError **error);

@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "deploy/assemble.h"
 #include "plan/words.h"
+#include "project/assemble.h"
 
 #include <string.h>
 

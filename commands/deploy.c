@@ -1,6 +1,6 @@
 // deploy: makes the workspace folder match the local sources.
 #include "deploy/deploy.h"
-#include "cli/deploy_report.h"
+#include "report/deploy_report.h"
 
 static const Option options[] = {
     {"dry-run", 0, NULL, "show what would change, and change nothing"},

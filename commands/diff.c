@@ -1,6 +1,6 @@
 // diff: shows how the workspace folder differs from the local sources.
-#include "cli/deploy_report.h"
 #include "deploy/differences.h"
+#include "report/deploy_report.h"
 
 #include <string.h>
 

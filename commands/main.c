@@ -1,8 +1,8 @@
 // The command table, and the one place where an error becomes a message and an exit code.
-#include "cli/ci_reports.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/signals.h"
+#include "report/ci_reports.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 #include "run/run.h"
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/ci_reports.h"
-#include "cli/report.h"
 #include "cli/selection.h"
+#include "report/ci_reports.h"
+#include "report/report.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "notebook/sources.h"
+#include "project/sources.h"
 
 typedef struct Deploy Deploy;
 

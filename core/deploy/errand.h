@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "deploy/assemble.h"
+#include "project/assemble.h"
 
 typedef enum { ERRAND_NONE, ERRAND_STATUS, ERRAND_DOWNLOAD, ERRAND_WRITE } ErrandKind;
 

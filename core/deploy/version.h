@@ -1,7 +1,7 @@
 // Tells one content of a notebook or file from another, whatever a workspace does to it.
 #pragma once
 
-#include "deploy/assemble.h"
+#include "project/assemble.h"
 
 #include <stdio.h>
 

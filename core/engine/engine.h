@@ -3,8 +3,8 @@
 
 #include "api/api.h"
 #include "history/task.h"
-#include "notebook/sources.h"
 #include "plan/plan.h"
+#include "project/sources.h"
 
 typedef struct Engine Engine;
 struct Engine {

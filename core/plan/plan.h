@@ -1,7 +1,7 @@
 // What runs, in what order, and what needs what. Planning does no I/O of its own and reads no clock.
 #pragma once
 
-#include "notebook/sources.h"
+#include "project/sources.h"
 #include "settings/settings.h"
 
 // What the user asked for. The arrays hold strings as typed, and are never NULL.

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "deploy/assemble.h"
+#include "project/assemble.h"
 
 typedef struct {
     char *folder;

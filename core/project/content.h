@@ -1,7 +1,7 @@
 // Turns one local file into what the workspace receives.
 #pragma once
 
-#include "deploy/assemble.h"
+#include "project/assemble.h"
 
 // Sets the item's format and language from the start of its file, and refuses what the workspace would not take for
 // what it is.

@@ -1,4 +1,4 @@
-#include "cli/deploy_report.h"
+#include "report/deploy_report.h"
 
 Api *cli_deploy_api(Cli *cli, GError **error)
 {

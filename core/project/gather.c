@@ -1,4 +1,4 @@
-#include "deploy/gather.h"
+#include "project/gather.h"
 
 #include "base/error.h"
 #include "base/file.h"

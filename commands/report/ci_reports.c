@@ -1,7 +1,7 @@
-#include "cli/ci_reports.h"
+#include "report/ci_reports.h"
 
 #include "base/text.h"
-#include "cli/markup.h"
+#include "report/markup.h"
 
 const Option report_options[] = {
     {"junit", 0, "FILE", "also write the report as JUnit XML"},

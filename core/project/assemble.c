@@ -1,10 +1,10 @@
-#include "deploy/assemble.h"
+#include "project/assemble.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/content.h"
-#include "deploy/gather.h"
+#include "project/content.h"
+#include "project/gather.h"
 
 #include <stdio.h>
 #include <string.h>

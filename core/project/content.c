@@ -1,4 +1,4 @@
-#include "deploy/content.h"
+#include "project/content.h"
 
 #include "base/each.h"
 #include "base/error.h"

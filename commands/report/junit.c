@@ -1,7 +1,7 @@
 // The report as JUnit XML: a test case for each notebook.
 #include "base/each.h"
-#include "cli/markup.h"
-#include "cli/report.h"
+#include "report/markup.h"
+#include "report/report.h"
 
 typedef struct {
     guint failures, errors, skipped;

@@ -1,7 +1,7 @@
 // The local sources as they are deployed: excludes, transforms and patches applied.
 #pragma once
 
-#include "notebook/sources.h"
+#include "project/sources.h"
 #include "settings/settings.h"
 
 typedef struct {

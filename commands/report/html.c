@@ -1,8 +1,8 @@
 // The report as one self-contained web page, with a timeline and the critical path.
 #include "base/each.h"
-#include "cli/markup.h"
-#include "cli/report.h"
 #include "embedded/report_head_html.h"
+#include "report/markup.h"
+#include "report/report.h"
 #include "run/scheduler.h"
 
 static Millis time_taken(const Task *task)

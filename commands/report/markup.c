@@ -1,4 +1,4 @@
-#include "cli/markup.h"
+#include "report/markup.h"
 
 #include "base/text.h"
 

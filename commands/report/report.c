@@ -1,9 +1,9 @@
-#include "cli/report.h"
+#include "report/report.h"
 
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/deploy_report.h"
-#include "cli/progress.h"
+#include "report/deploy_report.h"
+#include "report/progress.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // The report for GitHub Actions: an annotation for each failure, and the step's summary.
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/markup.h"
-#include "cli/report.h"
+#include "report/markup.h"
+#include "report/report.h"
 
 #include <fcntl.h>
 
