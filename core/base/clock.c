@@ -12,6 +12,16 @@ int clock_speed(void)
     return 1;
 }
 
+Millis clock_from_wall(Millis span)
+{
+    return span * clock_speed();
+}
+
+Millis clock_to_wall(Millis span)
+{
+    return span / clock_speed();
+}
+
 Millis clock_now(void)
 {
     return g_get_monotonic_time() * clock_speed() / 1000;

@@ -17,6 +17,9 @@ Millis clock_now(void);
 Millis clock_epoch(void);
 // How many times faster than real time clock_now() goes: 1, except in tests of a sanitizer build.
 int clock_speed(void);
+// A span of wall time, such as one between two timestamps, as clock_now() counts it; and the reverse.
+Millis clock_from_wall(Millis span);
+Millis clock_to_wall(Millis span);
 
 // "2027-01-02T09:30:00Z", or "2027-01-02T09:30:00.250Z".
 char *format_time(Millis epoch, bool with_millis);
