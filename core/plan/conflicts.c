@@ -217,10 +217,10 @@ GArray *conflicts_find(const GPtrArray *vertices)
             touch_data(ledger, vertex, touches);
             touch_containers(ledger, vertex);
             touch_folders(ledger, vertex);
-        } else if (!vertex->step.barrier) {
-            vertex->step.barrier = g_strdup_printf("reaches more than %d tables through views", MOST_BEHIND);
+        } else if (!vertex->barrier) {
+            vertex->barrier = g_strdup_printf("reaches more than %d tables through views", MOST_BEHIND);
         }
-        touch(ledger, vertex, &everything, vertex->step.barrier != NULL, BOND_BARRIER);
+        touch(ledger, vertex, &everything, vertex->barrier != NULL, BOND_BARRIER);
     }
     return edges;
 }

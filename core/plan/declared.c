@@ -111,8 +111,8 @@ static void declare(Vertex *vertex, GPtrArray *needs, bool without_itself)
 static bool names_itself(const Dependency *dependency, const Vertex *vertex)
 {
     FOR_EACH (const Value, need, dependency->needs)
-        if (pattern_names(need->text, vertex->step.name))
-            return pattern_names(dependency->glob.text, vertex->step.name);
+        if (pattern_names(need->text, vertex->name))
+            return pattern_names(dependency->glob.text, vertex->name);
     return false;
 }
 

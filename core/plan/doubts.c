@@ -40,8 +40,8 @@ static GPtrArray *tops_of(const GPtrArray *vertices, bool unplaced)
     GPtrArray *tops = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Vertex, vertex, vertices)
-        if (vertex->unplaced == unplaced && g_hash_table_add(seen, path_top(vertex->step.name)))
-            g_ptr_array_add(tops, path_top(vertex->step.name));
+        if (vertex->unplaced == unplaced && g_hash_table_add(seen, path_top(vertex->name)))
+            g_ptr_array_add(tops, path_top(vertex->name));
     return tops;
 }
 
@@ -71,7 +71,7 @@ static bool check_roles(const GPtrArray *vertices, const Lineup *lineup, const R
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) doubts = g_ptr_array_new();
     FOR_EACH (const Vertex, vertex, vertices) {
-        const Entry *entry = vertex->selected ? g_hash_table_lookup(lineup->by_name, vertex->step.name) : NULL;
+        const Entry *entry = vertex->selected ? g_hash_table_lookup(lineup->by_name, vertex->name) : NULL;
         if (entry && entry->doubt) {
             g_ptr_array_add(names, entry->name);
             g_ptr_array_add(doubts, entry->doubt);

@@ -3,10 +3,8 @@
 
 #include "plan/vertex.h"
 
-// Sets Step.direct. The vertices are numbered, and their declared needs come before them.
+// Sets Vertex.needs. The vertices are numbered, and their declared needs come before them.
 void graph_link(const GPtrArray *vertices);
-// Sets Step.needs, once the vertices are linked and selected.
-void graph_skip_unselected(const GPtrArray *vertices);
 // Given marks by position, also marks all that the marked vertices need, or all that follows from them.
 void graph_mark_upstream(const GPtrArray *vertices, bool *marks);
 void graph_mark_downstream(const GPtrArray *vertices, bool *marks);

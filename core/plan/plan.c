@@ -134,7 +134,7 @@ static GPtrArray *arrange(const Planner *planner, Lineup *lineup, bool required,
 static void cut_after(Lineup *pipeline, const GPtrArray *selected)
 {
     guint last = 0;
-    FOR_EACH (const Step, step, selected) {
+    FOR_EACH (const Vertex, step, selected) {
         const Entry *entry = g_hash_table_lookup(pipeline->by_name, step->name);
         last = MAX(last, entry && !entry->unplaced ? entry->group : G_MAXUINT);
     }
@@ -231,28 +231,20 @@ static void warn_of_unused_settings(const Rules *rules, const Listing *listing, 
     }
 }
 
-static Plan *plan_new(const Selection *selection, Lineup *lineup)
+static void add_step(Plan *plan, const Vertex *vertex, const Reader *reader)
 {
-    Plan *plan = g_new0(Plan, 1);
-    const GPtrArray *typed = selection->notebooks->len ? selection->notebooks : selection->layers;
-    plan->scope = typed->len ? text_join(typed, ",", 5) : g_strdup("pipeline");
-    plan->steps = g_ptr_array_new();
-    plan->graph = g_ptr_array_new_with_free_func((GDestroyNotify)vertex_free);
-    plan->left_out = g_ptr_array_ref(lineup->left_out);
-    plan->notes = g_ptr_array_new_with_free_func(g_free);
-    plan->warnings = g_ptr_array_new_with_free_func(g_free);
-    return plan;
-}
-
-void plan_free(Plan *plan)
-{
-    g_free(plan->scope);
-    g_ptr_array_unref(plan->steps);
-    g_ptr_array_unref(plan->graph);
-    g_ptr_array_unref(plan->left_out);
-    g_ptr_array_unref(plan->notes);
-    g_ptr_array_unref(plan->warnings);
-    g_free(plan);
+    Step *step = plan_add(plan, vertex->name, vertex->selected);
+    step->notebook = g_strdup(vertex->name);
+    FOR_EACH (const Vertex, need, vertex->needs)
+        g_ptr_array_add(step->needs, plan->graph->pdata[need->position]);
+    step->barrier = g_strdup(vertex->barrier);
+    step->source_digest = g_strdup(vertex->digest);
+    g_ptr_array_add(step->code, g_strdup(vertex->name));
+    g_autoptr(GPtrArray) included = reader_included(reader, vertex->name);
+    FOR_EACH (const char, name, included)
+        g_ptr_array_add(step->code, g_strdup(name));
+    if (vertex->scan && !vertex->scan->barrier) // a launch is a barrier
+        step->launched_digest = g_strdup("");
 }
 
 Plan *plan_make(const Selection *selection, const Settings *settings, const RunSettings *overrides, Sources *sources,
@@ -283,20 +275,21 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
     if (!select_narrow(selection, vertices, listing, lineup, error) ||
         !doubts_check(vertices, lineup, listing, &rules, settings_overlay_path(settings), error))
         return NULL;
-    graph_skip_unselected(vertices);
 
-    g_autoptr(Plan) plan = plan_new(selection, lineup);
+    g_autoptr(GPtrArray) selected = g_ptr_array_new();
     FOR_EACH (Vertex, vertex, vertices)
-        if (vertex->selected) {
-            vertex->step.index = plan->steps->len;
-            g_ptr_array_add(plan->steps, vertex);
-        }
-    if (!reader_check_parameters(reader, plan->steps, error))
+        if (vertex->selected)
+            g_ptr_array_add(selected, vertex);
+    if (!reader_check_parameters(reader, selected, error))
         return NULL;
+
+    g_autoptr(Plan) plan = plan_new();
+    FOR_EACH (const Vertex, vertex, vertices)
+        add_step(plan, vertex, reader);
+    FOR_EACH (const LeftOut, left_out, lineup->left_out)
+        plan_leave_out(plan, left_out->name, left_out->reason);
     inversions_report(inversions, plan);
     if (selection_needs_listing(selection))
         warn_of_unused_settings(&rules, listing, plan);
-    FOR_EACH (Vertex, vertex, vertices)
-        g_ptr_array_add(plan->graph, reader_take(reader, vertex));
     return g_steal_pointer(&plan);
 }

@@ -110,18 +110,18 @@ static void scan_vertex(Reader *reader, Vertex *vertex)
     // An error here is the run's to report, and only if the notebook is selected in the end.
     RunSettings run = {0};
     g_autoptr(GError) unknown = NULL;
-    settings_for_notebook(reader->settings, vertex->step.name, reader->overrides, &run, &unknown);
+    settings_for_notebook(reader->settings, vertex->name, reader->overrides, &run, &unknown);
     g_autoptr(GHashTable) parameters = g_hash_table_new(g_str_hash, g_str_equal);
     const cJSON *parameter = NULL;
     cJSON_ArrayForEach (parameter, run.parameters)
         g_hash_table_insert(parameters, parameter->string, parameter->valuestring);
     ScanContext context = {reader->sources->root, reader->notebooks, parameters};
-    vertex->scan = scan_notebook(reader->scanner, vertex->notebook, vertex->step.name, &context);
+    vertex->scan = scan_notebook(reader->scanner, vertex->notebook, vertex->name, &context);
     run_settings_clear(&run);
     if (unknown)
-        vertex->step.barrier = g_strconcat("its parameters are unknown: ", unknown->message, NULL);
+        vertex->barrier = g_strconcat("its parameters are unknown: ", unknown->message, NULL);
     else if (vertex->scan->barrier)
-        vertex->step.barrier = g_strdup_printf("line %d: %s", vertex->scan->barrier_line, vertex->scan->barrier);
+        vertex->barrier = g_strdup_printf("line %d: %s", vertex->scan->barrier_line, vertex->scan->barrier);
 }
 
 Vertex *reader_vertex(Reader *reader, const char *name, const char *unread)
@@ -130,23 +130,16 @@ Vertex *reader_vertex(Reader *reader, const char *name, const char *unread)
     if (vertex)
         return vertex;
     vertex = vertex_new(name);
-    g_hash_table_insert(reader->vertices, vertex->step.name, vertex);
+    g_hash_table_insert(reader->vertices, vertex->name, vertex);
     Notebook *notebook = g_hash_table_lookup(reader->notebooks, name);
     g_autoptr(GPtrArray) included = find_included(reader, name);
     if (!notebook || !included) {
-        vertex->step.barrier = g_strdup(unread);
+        vertex->barrier = g_strdup(unread);
         return vertex;
     }
     vertex->notebook = notebook_ref(notebook);
-    vertex->step.digest = digest_with(reader, notebook, included);
+    vertex->digest = digest_with(reader, notebook, included);
     scan_vertex(reader, vertex);
-    return vertex;
-}
-
-Vertex *reader_take(Reader *reader, Vertex *vertex)
-{
-    g_hash_table_steal(reader->vertices, vertex->step.name);
-    vertex_forget_source(vertex);
     return vertex;
 }
 
@@ -156,7 +149,7 @@ bool reader_runs_with_arguments(const Reader *reader, const Vertex *vertex)
         if (!streq(cell->magic, "run"))
             continue;
         const char *rest = NULL;
-        g_free(notebook_run_target(reader->sources->root, vertex->step.name, cell->text, &rest));
+        g_free(notebook_run_target(reader->sources->root, vertex->name, cell->text, &rest));
         if (rest && strchr(rest, '$'))
             return true;
     }
@@ -167,7 +160,7 @@ static bool mentions(const Reader *reader, const Vertex *vertex, const char *wor
 {
     if (notebook_mentions(vertex->notebook, word))
         return true;
-    g_autoptr(GPtrArray) included = reader_included(reader, vertex->step.name);
+    g_autoptr(GPtrArray) included = reader_included(reader, vertex->name);
     FOR_EACH (const char, name, included) {
         const Notebook *target = g_hash_table_lookup(reader->notebooks, name);
         if (target && notebook_mentions(target, word))
@@ -197,7 +190,7 @@ static bool check_parameter(const Reader *reader, const char *key, const GPtrArr
         if (mentions(reader, vertex, key))
             return true;
     return fail(error, ERROR_USAGE, "--param %s: no selected notebook uses it. Did you mean '%s', a widget of %s?", key,
-                widget, owner->step.name);
+                widget, owner->name);
 }
 
 bool reader_check_parameters(const Reader *reader, const GPtrArray *vertices, GError **error)

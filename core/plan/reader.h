@@ -14,8 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 bool reader_fetch(Reader *reader, const GPtrArray *names, GError **error);
 // The one vertex for a name, which the reader owns. Unless it has been fetched it is a barrier, because of `unread`.
 Vertex *reader_vertex(Reader *reader, const char *name, const char *unread);
-// Hands a vertex over to the caller.
-Vertex *reader_take(Reader *reader, Vertex *vertex);
 
 // The names (char *, borrowed) that a notebook %runs, and that those %run in turn.
 GPtrArray *reader_included(const Reader *reader, const char *name);

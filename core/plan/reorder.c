@@ -103,7 +103,7 @@ static bool ordered_by_number(const char *a, const char *b)
 
 static bool may_swap(const Vertex *a, const Vertex *b)
 {
-    return a->group == b->group && !ordered_by_number(a->step.name, b->step.name);
+    return a->group == b->group && !ordered_by_number(a->name, b->name);
 }
 
 // Dropping a table, or creating it empty beforehand, leaves it for a later one to fill.
@@ -151,7 +151,7 @@ static GHashTable *index_creators(const GPtrArray *vertices)
 static void find_creator(GArray *inversions, Vertex *user, const Access *access, GHashTable *creators)
 {
     Vertex *creator = access->schema ? g_hash_table_lookup(creators, access->schema) : NULL;
-    if (creator && creator->position > user->position && !creator->scan->writes_data && !creator->step.barrier &&
+    if (creator && creator->position > user->position && !creator->scan->writes_data && !creator->barrier &&
         may_swap(user, creator))
         g_array_append_vals(inversions, &(Inversion){user, creator, .movable = true, .schema = access->schema}, 1);
 }
@@ -194,7 +194,7 @@ static GPtrArray *steps_of_master(const Vertex *master, GHashTable *by_name)
         if (!step || step->unplaced || has_number(name + strcspn(name, "/")) || !g_hash_table_add(seen, step))
             continue;
         g_ptr_array_add(steps, step);
-        opaque = opaque || step->step.barrier;
+        opaque = opaque || step->barrier;
     }
     if (!opaque)
         g_ptr_array_set_size(steps, 0);
@@ -222,7 +222,7 @@ void inversions_follow_masters(GPtrArray *steps, const GPtrArray *all, GArray *i
 {
     g_autoptr(GHashTable) by_name = vertices_by_name(steps);
     FOR_EACH (const Vertex, vertex, all)
-        if (vertex->scan && !g_hash_table_contains(by_name, vertex->step.name))
+        if (vertex->scan && !g_hash_table_contains(by_name, vertex->name))
             follow_master(steps, vertex, by_name, inversions);
 }
 
@@ -297,10 +297,10 @@ static char *describe_access(const Access *access)
 
 static char *describe(const Inversion *inversion, bool mended)
 {
-    const char *reader = inversion->reader->step.name, *producer = inversion->producer->step.name;
+    const char *reader = inversion->reader->name, *producer = inversion->producer->name;
     if (inversion->master)
         return g_strdup_printf("%s runs %s %s, %s in %s", reader, mended ? "after" : "before", producer,
-                               mended ? "as" : "unlike", inversion->master->step.name);
+                               mended ? "as" : "unlike", inversion->master->name);
     if (inversion->schema)
         return g_strdup_printf("%s runs %s %s, which creates the schema %s", reader, mended ? "after" : "before",
                                producer, inversion->schema);
@@ -322,7 +322,7 @@ static char *describe(const Inversion *inversion, bool mended)
 // Reading what a later layer writes is nearly always meant, or a false match.
 static bool crosses_layers(const Inversion *inversion)
 {
-    const char *a = inversion->reader->step.name, *b = inversion->producer->step.name;
+    const char *a = inversion->reader->name, *b = inversion->producer->name;
     bool flat = !strchr(a, '/') && !strchr(b, '/');
     return !flat && strncmp(a, b, strcspn(a, "/") + 1) != 0 && inversion->reader->stage <= inversion->producer->stage;
 }

@@ -34,7 +34,7 @@ static bool in_lineup(const Cast *cast, const char *name)
 
 static bool is_named(const Cast *cast, const Vertex *vertex)
 {
-    return ((Entry *)g_hash_table_lookup(cast->lineup->by_name, vertex->step.name))->named;
+    return ((Entry *)g_hash_table_lookup(cast->lineup->by_name, vertex->name))->named;
 }
 
 static const Scan *scan_of(const Cast *cast, const char *name)
@@ -58,7 +58,7 @@ static bool is_run_once(const Cast *cast, const char *name)
 // `phrases` ends with NULL.
 static bool is_called(const Vertex *vertex, const char *const *phrases)
 {
-    g_autofree char *base = g_path_get_basename(vertex->step.name);
+    g_autofree char *base = g_path_get_basename(vertex->name);
     while (*phrases && !name_holds(base, *phrases))
         phrases++;
     return *phrases != NULL;
@@ -112,7 +112,7 @@ static const char *find_mentioned(Cast *cast, const Vertex *vertex)
             break;
         g_autofree char *base = g_path_get_basename(entry->name);
         g_autofree char *word = g_strconcat(strlen(base) > 2 ? "" : "./", base, NULL); // "a" alone could be anything
-        if (!streq(entry->name, vertex->step.name) && notebook_mentions(vertex->notebook, word))
+        if (!streq(entry->name, vertex->name) && notebook_mentions(vertex->notebook, word))
             return entry->name;
     }
     return NULL;
@@ -152,12 +152,12 @@ static Verdict judge_launcher(Cast *cast, const Vertex *vertex)
         namesake = namesake ? namesake : find_namesake(cast, launch->name);
         if (!in_lineup(cast, launch->name))
             but = launch->name ? "also launches others that are not selected" : "computes the names that it launches";
-        else if (!child && !streq(launch->name, vertex->step.name))
+        else if (!child && !streq(launch->name, vertex->name))
             child = launch->name;
         if (launch->with_arguments && !but)
             but = "passes arguments";
     }
-    if (!child && namesake && !streq(namesake, vertex->step.name))
+    if (!child && namesake && !streq(namesake, vertex->name))
         return (Verdict){g_strdup_printf("a master notebook: it launches a %s", namesake),
                          "finds that in another folder"};
     if (child && !but && changes_anything(cast, vertex))
@@ -223,10 +223,10 @@ static void note_writes(Cast *cast, const Vertex *vertex)
 
 static Verdict judge(Cast *cast, const Vertex *vertex)
 {
-    const Vertex *user = g_hash_table_lookup(cast->users, vertex->step.name);
+    const Vertex *user = g_hash_table_lookup(cast->users, vertex->name);
     Verdict verdict = judge_run_master(cast, vertex);
     if (!verdict.role && user)
-        verdict = (Verdict){g_strdup_printf("a helper: %s includes it with %%run", user->step.name)};
+        verdict = (Verdict){g_strdup_printf("a helper: %s includes it with %%run", user->name)};
     if (!verdict.role)
         verdict = judge_launcher(cast, vertex);
     if (!verdict.role)
@@ -248,7 +248,7 @@ static void count_runs(Cast *cast, const Vertex *vertex)
 
 static void note_helpers(Cast *cast, Vertex *vertex)
 {
-    g_autoptr(GPtrArray) included = reader_included(cast->reader, vertex->step.name);
+    g_autoptr(GPtrArray) included = reader_included(cast->reader, vertex->name);
     FOR_EACH (char, name, included)
         if (!g_hash_table_contains(cast->users, name))
             g_hash_table_insert(cast->users, name, vertex);
@@ -269,15 +269,15 @@ GPtrArray *roles_keep_steps(Lineup *lineup, const GPtrArray *vertices, Reader *r
 
     GPtrArray *steps = g_ptr_array_new();
     FOR_EACH (Vertex, vertex, vertices) {
-        Entry *entry = g_hash_table_lookup(lineup->by_name, vertex->step.name);
+        Entry *entry = g_hash_table_lookup(lineup->by_name, vertex->name);
         Verdict verdict = vertex->scan && !entry->named ? judge(&cast, vertex) : (Verdict){0};
         if (vertex->scan)
             note_writes(&cast, vertex);
         g_autofree char *role = verdict.role;
         if (role && verdict.but)
-            entry->doubt = g_strdup_printf("%s looks like %s, but it %s", vertex->step.name, role, verdict.but);
+            entry->doubt = g_strdup_printf("%s looks like %s, but it %s", vertex->name, role, verdict.but);
         if (role && !verdict.but)
-            lineup_leave_out(lineup, vertex->step.name, role);
+            lineup_leave_out(lineup, vertex->name, role);
         else
             g_ptr_array_add(steps, vertex);
     }

@@ -124,7 +124,7 @@ bool select_narrow(const Selection *selection, const GPtrArray *vertices, const 
             if (!marks[vertex->position])
                 continue;
             if (vertex->selected)
-                lineup_leave_out(lineup, vertex->step.name, reason);
+                lineup_leave_out(lineup, vertex->name, reason);
             vertex->selected = vertex->unplaced = false;
         }
     }

@@ -5,27 +5,20 @@
 Vertex *vertex_new(const char *name)
 {
     Vertex *vertex = g_new0(Vertex, 1);
-    vertex->step.name = g_strdup(name);
-    vertex->step.index = G_MAXUINT;
+    vertex->name = g_strdup(name);
     vertex->stage = path_stage(name);
     return vertex;
 }
 
-void vertex_forget_source(Vertex *vertex)
+void vertex_free(Vertex *vertex)
 {
     g_clear_pointer(&vertex->notebook, notebook_unref);
     g_clear_pointer(&vertex->scan, scan_free);
-}
-
-void vertex_free(Vertex *vertex)
-{
-    vertex_forget_source(vertex);
     g_clear_pointer(&vertex->declared, g_ptr_array_unref);
-    g_clear_pointer(&vertex->step.needs, g_ptr_array_unref);
-    g_clear_pointer(&vertex->step.direct, g_ptr_array_unref);
-    g_free(vertex->step.name);
-    g_free(vertex->step.barrier);
-    g_free(vertex->step.digest);
+    g_clear_pointer(&vertex->needs, g_ptr_array_unref);
+    g_free(vertex->name);
+    g_free(vertex->barrier);
+    g_free(vertex->digest);
     g_free(vertex);
 }
 
@@ -40,7 +33,7 @@ GPtrArray *vertices_names(const GPtrArray *vertices)
 {
     GPtrArray *names = g_ptr_array_sized_new(vertices->len);
     FOR_EACH (Vertex, vertex, vertices)
-        g_ptr_array_add(names, vertex->step.name);
+        g_ptr_array_add(names, vertex->name);
     return names;
 }
 
@@ -48,7 +41,7 @@ GHashTable *vertices_by_name(const GPtrArray *vertices)
 {
     GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (Vertex, vertex, vertices)
-        g_hash_table_insert(by_name, vertex->step.name, vertex);
+        g_hash_table_insert(by_name, vertex->name, vertex);
     return by_name;
 }
 

@@ -6,12 +6,14 @@
 #include "plan/words.h"
 
 typedef struct {
-    Step step;          // first, so that the plan can hand out vertices as steps
-    Notebook *notebook; // NULL if it was not read
-    Scan *scan;         // likewise
-    Stage stage;        // of its top folder or, in a flat project, of its name
-    guint position;     // in the order that is being worked on
-    guint group;        // as in its Entry
+    char *name;
+    char *barrier, *digest; // as in Step
+    GPtrArray *needs;       // Vertex
+    Notebook *notebook;     // NULL if it was not read
+    Scan *scan;             // likewise
+    Stage stage;            // of its top folder or, in a flat project, of its name
+    guint position;         // in the order that is being worked on
+    guint group;            // as in its Entry
     bool unplaced;
     GPtrArray *declared; // Vertex: its needs, if depends_on declares them; else NULL
     bool selected;
@@ -33,8 +35,6 @@ typedef struct {
 } Edge;
 
 Vertex *vertex_new(const char *name);
-// Frees what only planning needs.
-void vertex_forget_source(Vertex *vertex);
 void vertex_free(Vertex *vertex);
 
 // Sets each vertex's position.

@@ -61,14 +61,15 @@ bool options_resolve(RunOptions *options, const Settings *settings, GError **err
 static bool add_task(const Settings *settings, const RunOptions *options, const char *root, const Step *step,
                      GPtrArray *tasks, GError **error)
 {
-    g_autofree char *path = workspace_path(root, step->name);
-    Task *task = task_new(step->name, path, step->index);
+    g_autofree char *path = workspace_path(root, step->notebook);
+    Task *task = task_new(step->id, path, step->index);
     g_ptr_array_add(tasks, task);
-    FOR_EACH (const Step, need, step->needs)
+    g_autoptr(GPtrArray) needs = step_selected_needs(step);
+    FOR_EACH (const Step, need, needs)
         g_ptr_array_add(task->needs, tasks->pdata[need->index]);
     task->barrier = g_strdup(step->barrier);
-    task->source_digest = g_strdup(step->digest);
-    if (!settings_for_notebook(settings, step->name, &options->overrides, &task->settings, error))
+    task->source_digest = g_strdup(step->source_digest);
+    if (!settings_for_notebook(settings, step->notebook, &options->overrides, &task->settings, error))
         return false;
     task->parameters_digest = parameters_digest(task->settings.parameters);
     return true;
@@ -88,7 +89,10 @@ Plan *plan_tasks(const Context *context, const RunOptions *options, Engine *engi
             return NULL;
         }
     }
-    text_assign(&invocation->scope, plan->scope);
+    const Selection *selection = &options->selection;
+    const GPtrArray *typed = selection->notebooks->len ? selection->notebooks : selection->layers;
+    g_autofree char *scope = typed->len ? text_join(typed, ",", 5) : g_strdup("pipeline");
+    text_assign(&invocation->scope, scope);
     invocation->left_out = cJSON_CreateArray();
     FOR_EACH (const LeftOut, left_out, plan->left_out) {
         cJSON *entry = json_append_object(invocation->left_out);

@@ -109,15 +109,17 @@ void reuse_unchanged(Invocation *invocation, const Plan *plan, const Sources *so
     FOR_EACH (Step, step, plan->graph) {
         Latest *latest = g_new0(Latest, 1);
         g_hash_table_insert(latest_of, step, latest);
-        FOR_EACH (const Step, need, step->direct) {
+        FOR_EACH (const Step, need, step->needs) {
             const Latest *theirs = g_hash_table_lookup(latest_of, need);
             latest->submitted_at = MAX(latest->submitted_at, theirs->submitted_at);
             latest->finished_at = MAX(latest->finished_at, theirs->finished_at);
         }
-        g_autofree char *path = workspace_path(sources->root, step->name);
+        if (!step->notebook)
+            continue;
+        g_autofree char *path = workspace_path(sources->root, step->notebook);
         const cJSON *attempt = index_attempt(index, invocation->place, path);
         Latest own = {json_int(attempt, "submitted_at"), json_int(attempt, "finished_at")};
-        Task *task = step->index == G_MAXUINT ? NULL : invocation->tasks->pdata[step->index];
+        Task *task = step->index == NOT_SELECTED ? NULL : invocation->tasks->pdata[step->index];
         if (task && is_success_like(attempt, task) && task->source_digest && sources->files &&
             json_is(attempt, "ran_source", task->source_digest) && json_is(attempt, "ran_files", sources->files) &&
             own.submitted_at >= latest->submitted_at && own.finished_at >= latest->finished_at) {

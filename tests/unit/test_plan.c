@@ -15,10 +15,11 @@ static char *describe(const GPtrArray *steps, bool with_needs)
 {
     GString *text = g_string_new(NULL);
     FOR_EACH (const Step, step, steps) {
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", step->name);
-        for (guint i = 0; with_needs && i < step->needs->len; i++)
-            g_string_append_printf(text, "%c%s%s", i ? ',' : '(', ((Step *)step->needs->pdata[i])->name,
-                                   i + 1 == step->needs->len ? ")" : "");
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", step->id);
+        g_autoptr(GPtrArray) needs = step_selected_needs(step);
+        for (guint i = 0; with_needs && i < needs->len; i++)
+            g_string_append_printf(text, "%c%s%s", i ? ',' : '(', ((Step *)needs->pdata[i])->id,
+                                   i + 1 == needs->len ? ")" : "");
     }
     return g_string_free(text, false);
 }
@@ -284,8 +285,10 @@ static void test_digest_covers_run_targets(void)
     g_autoptr(Plan) before = project_plan(project, "", "bronze/a silver/c", NULL);
     project_put(project, "utils/v", "#", "X = 2");
     g_autoptr(Plan) after = project_plan(project, "", "bronze/a silver/c", NULL);
-    g_assert_cmpstr(((Step *)before->steps->pdata[0])->digest, !=, ((Step *)after->steps->pdata[0])->digest);
-    g_assert_cmpstr(((Step *)before->steps->pdata[1])->digest, ==, ((Step *)after->steps->pdata[1])->digest);
+    g_assert_cmpstr(((Step *)before->steps->pdata[0])->source_digest, !=,
+                    ((Step *)after->steps->pdata[0])->source_digest);
+    g_assert_cmpstr(((Step *)before->steps->pdata[1])->source_digest, ==,
+                    ((Step *)after->steps->pdata[1])->source_digest);
 }
 
 static void test_an_unread_target_leaves_no_digest_and_an_interruption_is_an_error(void)
@@ -294,7 +297,7 @@ static void test_an_unread_target_leaves_no_digest_and_an_interruption_is_an_err
     project->fails = "utils/v";
     project->failure = ERROR_DENIED;
     g_autoptr(Plan) plan = project_plan(project, "", "bronze/a", NULL);
-    g_assert_null(((Step *)plan->steps->pdata[0])->digest);
+    g_assert_null(((Step *)plan->steps->pdata[0])->source_digest);
     g_assert_nonnull(((Step *)plan->steps->pdata[0])->barrier);
     project->failure = ERROR_INTERRUPTED;
     g_autoptr(GError) error = NULL;
@@ -307,9 +310,10 @@ static void assert_upstream(Project *project, const char *settings, const char *
     g_autoptr(Plan) plan = project_plan(project, settings, "silver/c upstream", NULL);
     g_assert_cmpuint(plan->steps->len, ==, 1);
     const Step *step = plan->steps->pdata[0];
-    g_autofree char *direct = describe(step->direct, false);
+    g_autofree char *direct = describe(step->needs, false);
     g_assert_cmpstr(direct, ==, expected);
-    g_assert_cmpuint(step->needs->len, ==, 0);
+    g_autoptr(GPtrArray) selected = step_selected_needs(step);
+    g_assert_cmpuint(selected->len, ==, 0);
 }
 
 static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
@@ -331,16 +335,18 @@ static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
 static void assert_sparse(const Plan *plan, guint early, guint late)
 {
     guint edges = 0;
-    FOR_EACH (const Step, step, plan->steps)
-        edges += step->needs->len;
+    FOR_EACH (const Step, node, plan->graph)
+        edges += node->needs->len;
     g_assert_cmpuint(edges / plan->steps->len, <, 4);
     for (guint from = late; from < plan->steps->len; from += 7) {
-        g_autofree bool *reached = g_new0(bool, from + 1);
-        reached[from] = true;
-        for (guint i = from; i >= early; i--)
-            FOR_EACH (const Step, need, ((Step *)plan->steps->pdata[i])->needs)
-                reached[need->index] |= reached[i];
-        g_assert_null(memchr(reached, false, early));
+        guint start = ((Step *)plan->steps->pdata[from])->position;
+        g_autofree bool *reached = g_new0(bool, start + 1);
+        reached[start] = true;
+        for (guint i = start; i > 0; i--)
+            FOR_EACH (const Step, need, ((Step *)plan->graph->pdata[i])->needs)
+                reached[need->position] |= reached[i];
+        for (guint i = 0; i < early; i++)
+            g_assert_true(reached[((Step *)plan->steps->pdata[i])->position]);
     }
 }
 

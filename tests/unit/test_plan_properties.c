@@ -127,7 +127,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
 
 static guint truth_index(const Step *step)
 {
-    return (guint)g_ascii_strtoull(strpbrk(step->name, "0123456789"), NULL, 10);
+    return (guint)g_ascii_strtoull(strpbrk(step->id, "0123456789"), NULL, 10);
 }
 
 static Plan *plan_world(World *world, const char *command)
@@ -144,7 +144,8 @@ static guint find_waits(const Plan *plan, guint *waits)
     guint seen = 0;
     FOR_EACH (const Step, step, plan->steps) {
         guint own = 0;
-        FOR_EACH (const Step, need, step->needs) {
+        g_autoptr(GPtrArray) needs = step_selected_needs(step);
+        FOR_EACH (const Step, need, needs) {
             g_assert_cmpuint(need->index, <, step->index);
             own |= waits[truth_index(need)] | 1U << truth_index(need);
         }

@@ -1,0 +1,43 @@
+// plan/step.h
+// A step is one task of the Jobs API, and a plan is the steps in order. Neither changes once it is planned.
+#pragma once
+
+#include "settings/settings.h"
+
+#define NOT_SELECTED G_MAXUINT
+
+// A node of the plan's graph. Most are selected steps. The rest never run, and only pass their needs on: a step that
+// was not selected, or a join, which stands for a large group of steps so that many steps can need all of it cheaply.
+typedef struct {
+    char *id;         // unique in the plan, such as "bronze/orders"; NULL for a join
+    char *notebook;   // the name in Sources of the notebook that it runs; NULL if it runs none
+    guint position;   // in Plan.graph
+    guint index;      // in Plan.steps, or NOT_SELECTED
+    GPtrArray *needs; // Step: earlier nodes of the graph; never NULL
+    char *barrier;    // why it could not be analysed, with the line; else NULL
+
+    GPtrArray *code;       // char *: its notebook, and those that it includes or launches at any depth; never NULL
+    char *source_digest;   // of its notebook and its %run targets; NULL if they were not read
+    char *launched_digest; // of the notebooks that it launches; "" if there are none, NULL if we can't tell which
+} Step;
+
+typedef struct {
+    char *name, *reason;
+} LeftOut;
+
+typedef struct {
+    GPtrArray *graph;            // Step, owned: every node, after those that it needs
+    GPtrArray *steps;            // Step: the selected ones, in running order
+    GPtrArray *left_out;         // LeftOut
+    GPtrArray *notes, *warnings; // char *
+} Plan;
+
+Plan *plan_new(void);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+// Appends a node to the graph and, if it is selected, to the steps. The caller fills in the rest.
+Step *plan_add(Plan *plan, const char *id, bool selected);
+void plan_leave_out(Plan *plan, const char *name, const char *reason);
+
+// The selected steps (Step, in order) that a step waits for, directly or by way of nodes that never run.
+GPtrArray *step_selected_needs(const Step *step);
