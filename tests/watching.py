@@ -5,6 +5,7 @@ import http.client
 import json
 import re
 
+from workspace.clock import Clock
 from workspace.protocol import Response
 from workspace.server import Server
 
@@ -59,7 +60,7 @@ class Receiver:
         self.requests = []
         self.accepted = []
         self.answer = lambda request: Response(200, b"thanks")
-        self.server = Server(self._receive)
+        self.server = Server(self._receive, Clock(speed=1))
         self.url = f"http://127.0.0.1:{self.server.port}/hooks/secret-path"
 
     def _receive(self, request):

@@ -15,7 +15,8 @@
 // The call that needs the token does the retrying.
 static cJSON *send_once(Session *session, Request request, GError **error)
 {
-    request.once = request.resend_safe = true;
+    request.resend_safe = true;
+    request.retry = RETRY_NEVER;
     g_autoptr(Call) call = http_start(session->http, &request);
     return call_json(call, error);
 }

@@ -41,7 +41,8 @@ bool cluster_check_takes_runs(const cJSON *cluster, GError **error)
 static bool refresh(Api *api, cJSON **cluster, GError **error)
 {
     g_autofree char *path = kind_path(KIND_CLUSTER, json_text(*cluster, "cluster_id"));
-    cJSON *current = api_get(api, path, error);
+    // Minutes of waiting for the cluster are not given up over one short outage.
+    cJSON *current = api_send(api, &(Request){.url = path, .retry = RETRY_FOR_A_MINUTE}, error);
     if (!current)
         return false;
     cJSON_Delete(*cluster);
@@ -49,14 +50,14 @@ static bool refresh(Api *api, cJSON **cluster, GError **error)
     return true;
 }
 
-bool cluster_start(Api *api, cJSON **cluster, GError **error)
+static bool request_start(Api *api, cJSON **cluster, Retry retry, GError **error)
 {
     g_autofree char *label = cluster_label(*cluster);
     user_tell(api->user, TONE_NOTE, "Starting cluster %s", label);
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_text(body, "cluster_id", json_text(*cluster, "cluster_id"));
     g_autoptr(GError) cause = NULL;
-    Request request = {"POST", "/api/2.1/clusters/start", .json = body, .resend_safe = true};
+    Request request = {"POST", "/api/2.1/clusters/start", .json = body, .resend_safe = true, .retry = retry};
     g_autoptr(cJSON) reply = api_send(api, &request, &cause);
     if (!reply && !error_is(cause, ERROR_CONFLICT)) {
         g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot start cluster %s: ", label);
@@ -64,6 +65,11 @@ bool cluster_start(Api *api, cJSON **cluster, GError **error)
     }
     json_set_text(*cluster, "state", "PENDING");
     return true;
+}
+
+bool cluster_start(Api *api, cJSON **cluster, GError **error)
+{
+    return request_start(api, cluster, RETRY_BRIEFLY, error);
 }
 
 static bool fail_to_start(const cJSON *cluster, const char *label, GError **error)
@@ -96,9 +102,8 @@ static bool wait_for_state(Api *api, cJSON **cluster, GError **error)
         // The name comes after what changes, so that a narrow window clips it first.
         user_status(api->user, "%s for %s: cluster %s %s", state, time, label,
                     json_text_or(*cluster, "state_message", ""));
-        if (streq(state, "TERMINATED") && !cluster_start(api, cluster, error))
+        if (streq(state, "TERMINATED") && !request_start(api, cluster, RETRY_FOR_A_MINUTE, error))
             return false;
-        http_set_patience(api->http, MINUTE); // minutes of waiting are not given up for one hiccup
         if (!loop_sleep(api->loop, waited < 2 * MINUTE ? SECOND / 2 : SECOND, error) || !refresh(api, cluster, error))
             return false;
     }

@@ -67,11 +67,10 @@ bool files_get(Api *api, const char *path, FILE *to, GError **error)
     g_autoptr(Call) call = api_start(api, &(Request){.url = url->str, .download = to});
     if (!call_wait(call, error))
         return fail_to(error, "download", path, "READ VOLUME");
-    const char *type = g_hash_table_lookup(call_reply(call)->headers, "content-type");
-    g_autofree char *name = g_ascii_strdown(strrchr(path, '/'), -1);
-    return !type || !g_str_has_prefix(type, "text/html") || strstr(name, ".htm") ||
-           fail(error, ERROR_DENIED, "cannot download %s: a web page came instead, such as a login or proxy page",
-                path);
+    if (reply_is_unexpected_html(call_reply(call), path))
+        return fail(error, ERROR_DENIED, "cannot download %s: a web page came instead, such as a login or proxy page",
+                    path);
+    return true;
 }
 
 static bool upload(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
@@ -104,11 +103,11 @@ bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **
 static bool remove_from(Api *api, const char *service, const char *path, GError **error)
 {
     g_autoptr(GString) url = url_of(service, path);
-    Request request = {"DELETE", url->str, .resend_safe = true, .patience = PATIENCE_SHORT};
+    Request request = {"DELETE", url->str, .resend_safe = true};
     g_autoptr(Call) call = api_start(api, &request);
     g_autoptr(GError) cause = NULL;
     // If a resend finds nothing, the attempt whose reply was lost has deleted it.
-    if (launch_call(api, call, CHECK, &cause) || (call_in_doubt(call) && call_reply(call)->status == 404))
+    if (launch_call(api, call, CHECK, &cause) || (call_in_doubt(call) && call_reply(call)->status == HTTP_NOT_FOUND))
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return fail_to(error, "delete", path, "WRITE VOLUME");

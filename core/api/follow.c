@@ -21,6 +21,7 @@ struct Follower {
     Millis polled_at, next_poll, canceled_at;
     double spent; // polls so far
     int refusals;
+    bool cancel_answered;
 };
 
 // How many polls the budget allows up to an age.
@@ -62,7 +63,6 @@ Follower *follower_new(Api *api, const Work *work)
         .brief = work->brief,
         .spent = MAX(allowance(work->age) - 2, 0),
     };
-    http_set_patience(api->http, PATIENCE_LONG);
     return follower;
 }
 
@@ -84,7 +84,8 @@ static void request_page(Follower *follower, const char *token)
 {
     g_autoptr(GString) url = g_string_new(follower->status_path);
     url_add(url, "page_token", token);
-    follower->poll = api_start(follower->api, &(Request){.url = url->str, .pace = api_status_pace(follower->api)});
+    Request request = {.url = url->str, .retry = RETRY_LONG, .pace = api_status_pace(follower->api)};
+    follower->poll = api_start(follower->api, &request);
     follower->spent++;
 }
 
@@ -110,6 +111,7 @@ bool follower_advance(Follower *follower, const cJSON **status, GError **error)
         g_autoptr(GError) cause = NULL;
         if (!call_wait(follower->cancel, &cause))
             user_tell(follower->api->user, TONE_WARNING, "cannot cancel: %s", cause->message);
+        follower->cancel_answered = !error_is(cause, ERROR_UNREACHABLE);
         g_clear_pointer(&follower->cancel, call_free);
         follower_hurry(follower);
     }
@@ -149,8 +151,14 @@ void follower_cancel(Follower *follower)
     if (follower->canceled_at)
         return;
     follower->canceled_at = clock_now();
-    Request request = {"POST", follower->cancel_path, .json = follower->cancel_body, .resend_safe = true};
+    Request request = {"POST", follower->cancel_path, .json = follower->cancel_body, .resend_safe = true,
+                       .retry = RETRY_LONG};
     follower->cancel = api_start(follower->api, &request);
+}
+
+bool follower_cancel_answered(const Follower *follower)
+{
+    return follower->cancel_answered;
 }
 
 // Turns the loop until the work has ended or the deadline has passed; *ended says which.

@@ -3,8 +3,10 @@
 
 #include "api/api.h"
 
-// How long to wait for a cancellation to be confirmed after an interruption. CI runners kill soon after.
-#define CANCEL_GRACE (5 * SECOND * clock_speed())
+// How much wall time is spent on winding up after an interruption. CI runners kill soon after.
+#define INTERRUPTION_GRACE (5 * SECOND)
+// How long to wait for a cancellation to be confirmed, as clock_now() counts it.
+#define CANCEL_GRACE clock_from_wall(INTERRUPTION_GRACE)
 
 typedef struct {
     const char *status_path;
@@ -29,6 +31,8 @@ bool follower_advance(Follower *follower, const cJSON **status, GError **error);
 // Polls as soon as possible.
 void follower_hurry(Follower *follower);
 void follower_cancel(Follower *follower);
+// Whether the request to cancel has been answered: accepted, or refused for good. The work may still be ending.
+bool follower_cancel_answered(const Follower *follower);
 
 // Blocks until the work has ended, and returns its last status. `changed`, if given, sees every status. On an
 // interruption (ERROR_INTERRUPTED) or after `timeout` (ERROR_FAILED; 0 for none) it cancels the work, and the error

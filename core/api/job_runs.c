@@ -25,7 +25,7 @@ char *runs_list_path(const RunFilter *filter)
 Pager *runs_list(Api *api, const RunFilter *filter)
 {
     g_autofree char *path = runs_list_path(filter);
-    return pager_new(api, path, "runs", NULL);
+    return pager_new_retrying(api, path, "runs", NULL, filter->retry);
 }
 
 bool run_wait(Api *api, cJSON **run, bool cancels, Millis timeout, GError **error)
@@ -89,7 +89,6 @@ bool run_check(Api *api, const cJSON *run, GError **error)
     const char *message = run_message(run);
     g_set_error(error, ERROR_DOMAIN, ERROR_FAILED, "run %s is %s%s%s", json_text_or(run, "run_id", "?"), run_state(run),
                 message ? ": " : "", message ? message : "");
-    http_set_patience(api->http, PATIENCE_SHORT); // the outcome is known, and only its detail is at stake
     g_autoptr(cJSON) tasks = run_tasks(run);
     int culprits = 0;
     const cJSON *task;

@@ -12,6 +12,7 @@ typedef struct {
     bool active, completed;
     const char *type;
     Millis since, until; // of the start
+    Retry retry;         // for runs_list()
 } RunFilter;
 char *runs_list_path(const RunFilter *filter);
 Pager *runs_list(Api *api, const RunFilter *filter);

@@ -7,9 +7,7 @@ static void await_answer(Loop *loop, Call *call)
 {
     call_stop_retrying(call);
     loop_acknowledge(loop);
-    Millis deadline = clock_now() + CANCEL_GRACE;
-    while (!call_done(call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
-        loop_turn(loop);
+    calls_wait_at_most(&call, 1, INTERRUPTION_GRACE);
     loop_interrupt(loop);
 }
 
@@ -33,8 +31,9 @@ bool launch_call(Api *api, Call *call, const char *check, GError **error)
 
 cJSON *launch(Api *api, const Request *request, const char *id, const char *check, GError **error)
 {
-    g_autoptr(Call) call = api_start(api, request);
-    call_insist(call);
+    Request starting = *request;
+    starting.retry = RETRY_LONG_ONCE_REACHED;
+    g_autoptr(Call) call = api_start(api, &starting);
     g_autoptr(cJSON) reply = launch_call(api, call, check, error) ? call_json(call, error) : NULL;
     if (reply && id && !json_text_or(reply, id, NULL))
         return fail_null(error, ERROR_UNKNOWN, "the reply has no %s, so the outcome is unknown.\n%s", id, check);

@@ -5,6 +5,7 @@
 struct Pager {
     Api *api;
     char *path, *array;
+    Retry retry;
     Call *call;         // for the next page
     cJSON *page, *item; // the current page and its next item
     GHashTable *tokens;
@@ -13,10 +14,20 @@ struct Pager {
 
 Pager *pager_new(Api *api, const char *path, const char *array, const char *next_path)
 {
+    return pager_new_retrying(api, path, array, next_path, RETRY_BRIEFLY);
+}
+
+Pager *pager_new_retrying(Api *api, const char *path, const char *array, const char *next_path, Retry retry)
+{
     Pager *pager = g_new(Pager, 1);
-    *pager = (Pager){.api = api, .path = g_strdup(next_path ? next_path : path), .array = g_strdup(array)};
-    pager->tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    pager->call = api_start(api, &(Request){.url = path});
+    *pager = (Pager){
+        .api = api,
+        .path = g_strdup(next_path ? next_path : path),
+        .array = g_strdup(array),
+        .retry = retry,
+        .tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .call = api_start(api, &(Request){.url = path, .retry = retry}),
+    };
     return pager;
 }
 
@@ -33,23 +44,41 @@ void pager_free(Pager *pager)
     g_free(pager);
 }
 
+// Requests nothing after the last page, or after an error.
+static void request_next_page(Pager *pager)
+{
+    const char *token = json_text_or(pager->page, "next_page_token", NULL);
+    if (!token)
+        return;
+    if (!g_hash_table_add(pager->tokens, g_strdup(token))) {
+        g_set_error(&pager->error, ERROR_DOMAIN, ERROR_REFUSED, "the listing %s repeats a page without end",
+                    pager->path);
+        return;
+    }
+    g_autoptr(GString) url = g_string_new(pager->path);
+    url_add(url, "page_token", token);
+    pager->call = api_start(pager->api, &(Request){.url = url->str, .retry = pager->retry});
+}
+
+static void take_page(Pager *pager)
+{
+    cJSON_Delete(pager->page);
+    pager->page = call_json(pager->call, &pager->error);
+    pager->item = cJSON_GetArrayItem(json_get(pager->page, pager->array), 0);
+    g_clear_pointer(&pager->call, call_free);
+}
+
 bool pager_ready(Pager *pager)
 {
     // A page can be empty and still have a successor.
     while (!pager->item && !pager->error) {
-        const char *token = json_text_or(pager->page, "next_page_token", NULL);
-        if (!pager->call && !token)
-            break;
-        if (!pager->call && !g_hash_table_add(pager->tokens, g_strdup(token)))
-            return !fail(&pager->error, ERROR_REFUSED, "the listing %s repeats a page without end", pager->path);
         if (!pager->call)
-            pager->call = api_start_get(pager->api, pager->path, "page_token", token);
+            request_next_page(pager);
+        if (!pager->call)
+            return true;
         if (!call_done(pager->call))
             return false;
-        cJSON_Delete(pager->page);
-        pager->page = call_json(pager->call, &pager->error);
-        pager->item = cJSON_GetArrayItem(json_get(pager->page, pager->array), 0);
-        g_clear_pointer(&pager->call, call_free);
+        take_page(pager);
     }
     return true;
 }

@@ -141,7 +141,6 @@ char *update_explain(Api *api, const char *pipeline_id, const cJSON *update)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "update %s is %s", json_text_or(update, "update_id", "?"),
                     json_text_or(update, "state", "?"));
-    http_set_patience(api->http, PATIENCE_SHORT); // the outcome is known, and only its detail is at stake
     g_autoptr(GError) unread = NULL;
     g_autoptr(cJSON) events = update_errors(api, pipeline_id, update, &unread);
     if (unread)

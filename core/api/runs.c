@@ -79,7 +79,7 @@ Call *run_start_output(Api *api, gint64 task_run_id)
 {
     g_autoptr(GString) url = g_string_new("/api/2.2/jobs/runs/get-output");
     url_add_int(url, "run_id", task_run_id);
-    return api_start(api, &(Request){.url = url->str, .patience = PATIENCE_SHORT});
+    return api_start(api, &(Request){.url = url->str});
 }
 
 void run_work_init(RunWork *run_work, gint64 run_id)

@@ -30,7 +30,8 @@ static cJSON *get_chunk(const Reader *reader, gint64 index, GError **error)
 {
     g_autofree char *rest = g_strdup_printf("/result/chunks/%" G_GINT64_FORMAT, index);
     g_autofree char *path = sql_path(reader->id, rest);
-    return api_get(reader->api, path, error);
+    // The statement has run, so its rows are worth waiting for.
+    return api_send(reader->api, &(Request){.url = path, .retry = RETRY_LONG}, error);
 }
 
 static bool read_inline(Reader *reader, const cJSON *rows, GError **error)
@@ -65,8 +66,8 @@ static bool download(const Api *api, const cJSON *link, FILE *to, GError **error
     g_auto(GStrv) headers = g_strv_builder_end(lines);
     User nobody = {0};
     g_autoptr(Http) http = http_new(api->loop, &nobody);
-    http_set_patience(http, MINUTE);
-    g_autoptr(Call) call = http_start(http, &(Request){"GET", url, (const char *const *)headers, .download = to});
+    Request request = {"GET", url, (const char *const *)headers, .download = to, .retry = RETRY_FOR_A_MINUTE};
+    g_autoptr(Call) call = http_start(http, &request);
     g_autoptr(GError) cause = NULL;
     if (call_wait(call, &cause))
         return true;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-int clock_speed(void)
+// How many times faster than wall time clock_now() goes. Only the tests of a sanitizer build make it more than 1.
+static int clock_speed(void)
 {
 #ifdef ADJUSTABLE_CLOCK
     const char *speed = g_getenv("DATABRICKS_RUN_CLOCK_SPEED");
@@ -19,7 +20,9 @@ Millis clock_from_wall(Millis span)
 
 Millis clock_to_wall(Millis span)
 {
-    return span / clock_speed();
+    int speed = clock_speed();
+    Millis whole = span / speed;
+    return span % speed > 0 ? whole + 1 : whole;
 }
 
 Millis clock_now(void)

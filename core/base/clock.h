@@ -15,9 +15,7 @@ typedef gint64 Millis;
 
 Millis clock_now(void);
 Millis clock_epoch(void);
-// How many times faster than real time clock_now() goes: 1, except in tests of a sanitizer build.
-int clock_speed(void);
-// A span of wall time, such as one between two timestamps, as clock_now() counts it; and the reverse.
+// A span of wall time, such as one between two timestamps, as clock_now() counts it; and the reverse, rounded up.
 Millis clock_from_wall(Millis span);
 Millis clock_to_wall(Millis span);
 

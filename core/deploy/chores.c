@@ -7,6 +7,8 @@
 #define USUAL_WIDTH 22
 // No chore begins while the others have this much in temporary files.
 #define MOST_BYTES_UNDER_WAY ((gint64)(32 * MEGABYTE))
+// After a failure, how long the writes that have left are waited for.
+#define LAST_WRITES_WAIT (2 * SECOND)
 
 static void chore_free(Chore *chore)
 {
@@ -27,7 +29,7 @@ static bool advance(const Chores *chores, GPtrArray *active, guint index, GError
     Chore *chore = active->pdata[index];
     Call *call = chore->errand.call;
     // A 503 says that nothing was done, and its delay is to be respected.
-    bool in_doubt = chore->wary && call_in_doubt(call) && call_reply(call)->status != 503;
+    bool in_doubt = chore->wary && call_in_doubt(call) && call_reply(call)->status != HTTP_UNAVAILABLE;
     if (call && !call_done(call) && !in_doubt)
         return true;
     chore->wary = false;
@@ -64,17 +66,18 @@ static bool run(const Chores *chores, const GPtrArray *subjects, GPtrArray *acti
 // A write that arrived after the lock was released could end up among the next deploy's.
 static void settle_writes(const Chores *chores, const GPtrArray *active)
 {
-    bool held = lock_held(chores->lock);
+    g_autoptr(GPtrArray) writes = g_ptr_array_new();
     FOR_EACH (Chore, chore, active) {
-        if (chore->errand.kind == ERRAND_WRITE)
+        if (chore->errand.kind == ERRAND_WRITE) {
             call_stop_retrying(chore->errand.call);
-        else
+            g_ptr_array_add(writes, chore->errand.call);
+        } else {
             errand_clear(&chore->errand);
+        }
     }
-    Millis deadline = held ? clock_now() + 2 * SECOND * clock_speed() : 0;
-    FOR_EACH (Chore, chore, active)
-        if (!errand_settle(&chore->errand, chores->api->loop, deadline))
-            lock_leave_to_expire(chores->lock);
+    Millis limit = lock_held(chores->lock) ? LAST_WRITES_WAIT : 0;
+    if (!calls_wait_at_most((Call **)writes->pdata, writes->len, limit))
+        lock_leave_to_expire(chores->lock);
 }
 
 bool chores_run(const Chores *chores, const GPtrArray *subjects, GError **error)

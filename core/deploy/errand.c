@@ -54,12 +54,11 @@ bool errand_download(Errand *errand, Api *api, const char *path, Format format, 
 // Taken for the content, a page would pass for a damaged manifest, or be saved as the copy of someone's work.
 static bool is_stray_page(const Errand *errand, const char *path)
 {
-    const char *type = g_hash_table_lookup(call_reply(errand->call)->headers, "content-type");
-    g_autofree char *name = g_ascii_strdown(strrchr(path, '/'), -1);
+    if (!reply_is_unexpected_html(call_reply(errand->call), path))
+        return false;
     char first = 0;
     fseeko(errand->file, 0, SEEK_SET);
-    return type && g_str_has_prefix(type, "text/html") && !strstr(name, ".htm") &&
-           fscanf(errand->file, " %c", &first) == 1 && first == '<';
+    return fscanf(errand->file, " %c", &first) == 1 && first == '<';
 }
 
 bool errand_finish(const Errand *errand, const char *verb, const char *path, GError **error)
@@ -134,14 +133,4 @@ bool errand_upload_text(Errand *errand, Api *api, const char *path, const char *
 {
     return errand_upload(errand, api, &(Upload){path, .overwrite = true, .produce = produce_text, .source = text},
                          error);
-}
-
-bool errand_settle(Errand *errand, Loop *loop, Millis deadline)
-{
-    if (!errand->call)
-        return true;
-    call_stop_retrying(errand->call);
-    while (!call_done(errand->call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
-        loop_turn(loop);
-    return call_done(errand->call);
 }

@@ -41,5 +41,3 @@ bool errand_upload(Errand *errand, Api *api, const Upload *upload, GError **erro
 bool errand_upload_text(Errand *errand, Api *api, const char *path, const char *text, GError **error);
 // Waits for it. A failure reads "cannot VERB PATH: reason".
 bool errand_finish(const Errand *errand, const char *verb, const char *path, GError **error);
-// Lets a request that has left be answered, and sends nothing more. False if the answer is still out at `deadline`.
-bool errand_settle(Errand *errand, Loop *loop, Millis deadline);

@@ -19,6 +19,9 @@
 #define DEAD_AFTER (15 * SECOND)
 #define LOOK_EVERY 500
 #define LONGEST_WAIT (15 * MINUTE)
+// How long giving up a claim waits for a renewal that has left, and then for the deletion.
+#define LAST_RENEWAL_WAIT SECOND
+#define DELETION_WAIT (4 * SECOND)
 
 // The wall clock is there because the monotonic one stands still while a laptop sleeps.
 typedef struct {
@@ -105,20 +108,20 @@ static bool place_claim(Lock *lock, bool folder_exists, GError **error)
 // A claim that stays behind only costs the next deploy a wait, so this neither fails nor takes long.
 static void delete_claim(Lock *lock, const char *claim)
 {
-    Loop *loop = lock->api->loop;
     g_autofree char *path = workspace_path(lock->folder, claim);
     g_auto(Errand) errand = {0};
     errand_delete(&errand, lock->api, path);
-    Millis deadline = clock_now() + 4 * SECOND * clock_speed();
-    while (!call_done(errand.call) && !loop_due(loop, deadline) && !loop_interrupted(loop, NULL))
-        loop_turn(loop);
+    calls_wait_at_most(&errand.call, 1, DELETION_WAIT);
 }
 
 static void withdraw_claim(Lock *lock)
 {
     lock->renewing = false;
     // A renewal that arrived after the deletion would bring the claim back.
-    errand_settle(&lock->write, lock->api->loop, clock_now() + SECOND * clock_speed());
+    if (lock->write.call) {
+        call_stop_retrying(lock->write.call);
+        calls_wait_at_most(&lock->write.call, 1, LAST_RENEWAL_WAIT);
+    }
     errand_clear(&lock->write);
     if (lock->claim)
         delete_claim(lock, lock->claim);

@@ -3,22 +3,24 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "net/reply.h"
 #include "net/transfer.h"
 
 #include <string.h>
 
 #define MOST_IN_FLIGHT 24
-// A server that says "too many requests" is there, and is worth waiting for.
-#define PATIENCE_WHEN_THROTTLED MINUTE
+// Hiding anything shorter would mangle ordinary words, and no real secret is that short.
+#define SHORTEST_SECRET 8
+#define LONGEST_MESSAGE 1000
 
 struct Http {
     Loop *loop;
     User *user;
     GQueue calls; // those not done, oldest first
     guint in_flight;
-    bool authorizing, answered;
-    Millis patience;
+    bool authorizing;
+    bool answered;         // some call has succeeded
+    Millis server_date;    // from the API's latest reply, or 0
+    Millis server_date_at; // when that reply came, on the monotonic clock
     GPtrArray *secrets;
 };
 
@@ -30,15 +32,17 @@ struct Call {
     char *authorization; // as last sent
     Reply reply;
     GError *error;
-    Millis not_before, failing_since;
-    int failures, stalls;
-    bool done, renewed, in_doubt, insists, announced;
+    Failures failures;
+    Millis not_before; // of the next attempt
+    bool done;
+    bool in_doubt;      // an attempt that failed may have taken effect
+    bool token_renewed; // it was refused once, and has been given a new token
+    bool warned;        // the user has been told that it is being tried again
 };
 
 void http_keep_secret(Http *http, const char *secret)
 {
-    // Hiding anything shorter would mangle ordinary words, and no real secret is that short.
-    if (secret && strlen(secret) >= 8)
+    if (secret && strlen(secret) >= SHORTEST_SECRET)
         g_ptr_array_add(http->secrets, g_strdup(secret));
 }
 
@@ -80,7 +84,9 @@ static char *describe(const Call *call, bool with_query)
 
 static void end_transfer(Call *call)
 {
-    call->http->in_flight -= call->transfer != NULL;
+    if (!call->transfer)
+        return;
+    call->http->in_flight--;
     g_clear_pointer(&call->transfer, transfer_free);
 }
 
@@ -89,7 +95,7 @@ static void finish(Call *call)
     call->done = true;
     g_queue_unlink(&call->http->calls, &call->link);
     loop_wake_at(call->http->loop, 0);
-    if ((call->reply.status == 401 || call->reply.status == 403) && call->request.credential_origin)
+    if (reply_is_denial(&call->reply) && call->request.credential_origin)
         error_append(&call->error, "The credential came from %s. It may have expired, or lack a permission.",
                      call->request.credential_origin);
     if (call->error && call->in_doubt && !call->request.resend_safe) {
@@ -98,98 +104,120 @@ static void finish(Call *call)
     }
 }
 
-static Millis delay_before_retry(const Call *call)
+static bool may_resend(const Call *call)
 {
-    const char *asked = call->reply.headers ? g_hash_table_lookup(call->reply.headers, "retry-after") : NULL;
-    Millis wanted = 0, backoff = MIN((call->reply.status == 429 ? 500 : 100) << MIN(call->failures, 8), 8 * SECOND);
-    if (asked)
-        parse_duration(asked, &wanted);
-    return MAX(wanted, backoff + g_random_int_range(0, (gint32)backoff / 4));
+    if (call->request.retry == RETRY_NEVER)
+        return false;
+    return call->request.resend_safe || !call->in_doubt;
 }
 
-static Millis patience_of(const Call *call)
+// A call that is denied gets one more attempt, if there is a newer token to be had.
+static bool renew_token(Call *call)
 {
-    if (call->insists && call->in_doubt)
-        return PATIENCE_LONG;
-    Millis usual = call->request.patience ? call->request.patience : call->http->patience;
-    return MAX(usual, call->reply.status == 429 ? PATIENCE_WHEN_THROTTLED : 0);
+    Authorizer *authorizer = call->request.authorizer;
+    if (!authorizer || call->token_renewed || !reply_is_denial(&call->reply))
+        return false;
+    call->token_renewed = authorizer->rejected(authorizer, call->authorization);
+    return call->token_renewed;
 }
 
-// Slow failures must not use up the patience in a try or two, least of all with a server that is known to be there.
-static bool has_tries_left(const Call *call, Millis delay)
+static void count_failure(Call *call)
 {
-    bool is_there = call->http->answered && call->reply.status != 429;
-    return delay <= MINUTE && call->failures < (is_there ? 7 : 3) && call->stalls < (is_there ? 3 : 2);
+    Failures *failures = &call->failures;
+    if (failures->count == 0)
+        failures->first_at = clock_now();
+    failures->count++;
+    failures->throttled = call->reply.status == HTTP_TOO_MANY_REQUESTS;
+    if (failures->throttled || call->in_doubt)
+        failures->reached = true;
 }
 
-// Decides what follows a failed attempt: a new token, another try, or the end.
+static void warn_of_long_wait(Call *call)
+{
+    if (call->warned || clock_now() - call->failures.first_at <= RETRY_BRIEF_LIMIT)
+        return;
+    call->warned = true;
+    g_autofree char *limit = format_duration(retry_limit(call->request.retry, &call->failures));
+    user_tell(call->http->user, TONE_WARNING, "%s; trying again for up to %s", call->error->message, limit);
+}
+
+// Decides what follows a failed attempt: a new token, another attempt, or the end.
 static void recover(Call *call)
 {
-    Http *http = call->http;
     const Request *request = &call->request;
-    long status = call->reply.status;
-    bool passing = error_is(call->error, ERROR_UNREACHABLE);
-    if (passing) {
+    bool may_pass = error_is(call->error, ERROR_UNREACHABLE);
+    if (may_pass) {
         g_autofree char *what = describe(call, false);
         g_prefix_error(&call->error, "%s: ", what);
     }
-    bool may_resend = !request->once && (request->resend_safe || !call->in_doubt);
-    if (may_resend && (status == 401 || status == 403) && request->authorizer && !call->renewed &&
-        request->authorizer->rejected(request->authorizer, call->authorization)) {
-        call->renewed = true;
+    if (may_resend(call) && renew_token(call))
         return;
-    }
-    Millis now = clock_now();
-    call->failing_since = call->failures ? call->failing_since : now;
-    call->not_before = now + delay_before_retry(call);
-    call->failures++;
-    Millis patience = patience_of(call);
-    bool worth_it = call->not_before - call->failing_since <= patience || has_tries_left(call, call->not_before - now);
+
+    count_failure(call);
+    Millis delay = retry_delay(&call->failures, reply_header(&call->reply, "retry-after"));
+    bool worthwhile = retry_is_worthwhile(request->retry, &call->failures, delay, call->http->answered);
+    call->not_before = clock_now() + delay;
     // A delay that this call won't sit out must not hold up the others either.
-    if (status == 429 && request->pace)
-        pace_back_off(request->pace, worth_it ? call->not_before : now);
-    if (!may_resend || !passing || !worth_it) {
+    if (call->failures.throttled && request->pace)
+        pace_back_off(request->pace, worthwhile ? call->not_before : clock_now());
+    if (may_pass && worthwhile && may_resend(call))
+        warn_of_long_wait(call);
+    else
         finish(call);
-    } else if (!call->announced && now - call->failing_since > PATIENCE_SHORT) {
-        call->announced = true;
-        g_autofree char *limit = format_duration(patience);
-        user_tell(http->user, TONE_WARNING, "%s; trying again for up to %s", call->error->message, limit);
+}
+
+static void note_success(Call *call)
+{
+    Http *http = call->http;
+    http->answered = true;
+    // Other servers, such as those that issue tokens, have clocks of their own.
+    Millis date = call->request.authorizer ? reply_date(&call->reply) : 0;
+    if (date) {
+        http->server_date = date;
+        http->server_date_at = clock_now();
     }
+}
+
+static void note_failure(Call *call)
+{
+    redact_in_place(call->http, &call->error->message);
+    g_autofree char *whole = call->error->message;
+    call->error->message = text_one_line(whole, LONGEST_MESSAGE);
+    if (call->transfer->sent && !reply_is_refusal(&call->reply))
+        call->in_doubt = true;
+}
+
+static void trace_attempt(const Call *call)
+{
+    g_autofree char *what = describe(call, true);
+    g_autofree char *status = g_strdup_printf("%ld", call->reply.status);
+    int took = (int)(clock_now() - call->transfer->began);
+    user_tell(call->http->user, TONE_TRACE, "%s -> %s (%d ms)", what, call->error ? call->error->message : status,
+              took);
 }
 
 static void conclude_attempt(Call *call)
 {
-    Http *http = call->http;
-    Reply *reply = &call->reply;
-    bool ok = transfer_take_reply(call->transfer, reply, &call->error) &&
-              reply_judge(reply, call->request.raw || call->request.download, &call->error);
-    redact_json(http, reply->json);
-    http->answered |= ok;
-    if (!ok) {
-        redact_in_place(http, &call->error->message);
-        g_autofree char *whole = call->error->message;
-        call->error->message = text_one_line(whole, 1000);
-        bool turned_away = reply->status >= 300 && reply->status < 500;
-        call->in_doubt |= call->transfer->sent && !turned_away;
-    }
-    g_autofree char *what = describe(call, true);
-    g_autofree char *outcome = ok ? g_strdup_printf("%ld", reply->status) : g_strdup(call->error->message);
-    user_tell(http->user, TONE_TRACE, "%s -> %s (%d ms)", what, outcome, (int)(clock_now() - call->transfer->began));
-    end_transfer(call);
-    if (ok)
-        finish(call);
+    bool raw = call->request.raw || call->request.download;
+    if (transfer_take_reply(call->transfer, &call->reply, &call->error))
+        reply_judge(&call->reply, raw, &call->error);
+    redact_json(call->http, call->reply.json);
+    if (call->error)
+        note_failure(call);
     else
+        note_success(call);
+    trace_attempt(call);
+    end_transfer(call);
+    if (call->error)
         recover(call);
+    else
+        finish(call);
 }
 
-// Silence is given up on soon where asking again is harmless, and with each such attempt later.
-static bool has_stalled(Call *call)
+static bool has_fallen_silent(const Call *call)
 {
-    const Request *request = &call->request;
-    Millis allowed = request->slow + (request->resend_safe ? (5 * SECOND) << MIN(call->stalls, 3) : MINUTE);
-    bool stalled = loop_due(call->http->loop, call->transfer->last_activity + allowed * clock_speed());
-    call->stalls += stalled;
-    return stalled;
+    Millis allowed = call->request.slow + retry_silence_limit(&call->failures, call->request.resend_safe);
+    return loop_due(call->http->loop, call->transfer->last_activity + clock_from_wall(allowed));
 }
 
 static void abandon(Call *call)
@@ -200,12 +228,28 @@ static void abandon(Call *call)
     finish(call);
 }
 
+// Ends the attempt in flight if it is over, and the whole call if its deadline has passed.
+static void check_progress(Call *call)
+{
+    if (call->transfer && call->transfer->done) {
+        conclude_attempt(call);
+    } else if (call->transfer && has_fallen_silent(call)) {
+        call->failures.silences++;
+        conclude_attempt(call);
+    } else if (call->request.deadline && loop_due(call->http->loop, call->request.deadline)) {
+        abandon(call);
+    }
+}
+
 static bool may_begin(const Call *call)
 {
     Http *http = call->http;
-    const Request *request = &call->request;
-    return !call->transfer && http->in_flight < MOST_IN_FLIGHT && !(request->authorizer && http->authorizing) &&
-           loop_due(http->loop, MAX(call->not_before, request->pace ? pace_next(request->pace) : 0));
+    if (call->transfer || http->in_flight >= MOST_IN_FLIGHT)
+        return false;
+    if (call->request.authorizer && http->authorizing)
+        return false;
+    Millis paced = call->request.pace ? pace_next(call->request.pace) : 0;
+    return loop_due(http->loop, MAX(call->not_before, paced));
 }
 
 static void begin_attempt(Call *call)
@@ -239,11 +283,7 @@ static void pump(void *self)
     transfer_collect(http->loop);
     for (GList *link = http->calls.head, *next; link; link = next) {
         next = link->next;
-        Call *call = link->data;
-        if (call->transfer && (call->transfer->done || has_stalled(call)))
-            conclude_attempt(call);
-        else if (call->request.deadline && loop_due(http->loop, call->request.deadline))
-            abandon(call);
+        check_progress(link->data);
     }
     // After an interruption nothing leaves until the caller has decided what still should.
     for (GList *link = http->calls.head; link && !loop_interrupted(http->loop, NULL);) {
@@ -257,7 +297,7 @@ static void pump(void *self)
 Http *http_new(Loop *loop, User *user)
 {
     Http *http = g_new(Http, 1);
-    *http = (Http){.loop = loop, .user = user, .patience = PATIENCE_SHORT};
+    *http = (Http){.loop = loop, .user = user};
     http->secrets = g_ptr_array_new_with_free_func(g_free);
     loop_add_pump(loop, pump, http);
     return http;
@@ -275,9 +315,11 @@ Loop *http_loop(const Http *http)
     return http->loop;
 }
 
-void http_set_patience(Http *http, Millis patience)
+Millis http_server_time(const Http *http)
 {
-    http->patience = patience;
+    if (!http->server_date)
+        return 0;
+    return http->server_date + clock_to_wall(clock_now() - http->server_date_at);
 }
 
 Call *http_start(Http *http, const Request *request)
@@ -338,6 +380,20 @@ bool call_wait(Call *call, GError **error)
     return !call->error;
 }
 
+bool calls_wait_at_most(Call *const *calls, guint count, Millis limit)
+{
+    Millis deadline = clock_now() + clock_from_wall(limit);
+    for (guint i = 0; i < count; i++) {
+        Loop *loop = calls[i]->http->loop;
+        while (!calls[i]->done) {
+            if (loop_interrupted(loop, NULL) || loop_due(loop, deadline))
+                return false;
+            loop_turn(loop);
+        }
+    }
+    return true;
+}
+
 cJSON *call_json(Call *call, GError **error)
 {
     return call_wait(call, error) ? g_steal_pointer(&call->reply.json) : NULL;
@@ -353,14 +409,9 @@ bool call_in_doubt(const Call *call)
     return call->in_doubt;
 }
 
-void call_insist(Call *call)
-{
-    call->insists = true;
-}
-
 void call_stop_retrying(Call *call)
 {
-    call->request.once = true;
+    call->request.retry = RETRY_NEVER;
     if (call->done || call->transfer)
         return;
     if (!call->error)

@@ -4,11 +4,8 @@
 
 #include "base/user.h"
 #include "net/loop.h"
+#include "net/reply.h"
 #include "net/request.h"
-
-// How long failing calls are tried again: before anything is under way, and once something is.
-#define PATIENCE_SHORT (6 * SECOND)
-#define PATIENCE_LONG (10 * MINUTE)
 
 typedef struct Http Http;
 typedef struct Call Call;
@@ -17,12 +14,14 @@ Http *http_new(Loop *loop, User *user);
 void http_free(Http *http);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
 Loop *http_loop(const Http *http);
-void http_set_patience(Http *http, Millis patience);
+// The server's present time since the epoch, worked out from the Date header of the API's latest reply; 0 before the
+// first. That header counts whole seconds, so the result can be a second behind.
+Millis http_server_time(const Http *http);
 // From now on the secret is hidden in replies, errors and traces.
 void http_keep_secret(Http *http, const char *secret);
 char *http_redact(const Http *http, const char *text);
 
-// Copies the request, except for its files and what follows `deadline`.
+// Copies the request, but only borrows its files, its authorizer, its credential's origin and its pace.
 Call *http_start(Http *http, const Request *request);
 // Abandons the call if it is still going.
 void call_free(Call *call);
@@ -32,13 +31,14 @@ bool call_done(const Call *call);
 // Turns the loop until the call is done, and says whether it succeeded. A request that may have arrived and is not
 // safe to resend fails with ERROR_UNKNOWN.
 bool call_wait(Call *call, GError **error);
+// Turns the loop until all the calls are done, for `limit` of wall time at most or until an interruption. Says whether
+// they are done, not whether they succeeded.
+bool calls_wait_at_most(Call *const *calls, guint count, Millis limit);
 // call_wait(), and then the reply's JSON, which the caller now owns.
 cJSON *call_json(Call *call, GError **error);
 // The latest reply, also after a failure.
 const Reply *call_reply(const Call *call);
 // Whether an attempt that failed may nevertheless have taken effect.
 bool call_in_doubt(const Call *call);
-// The call starts work: once it may have arrived, it is worth PATIENCE_LONG to learn whether it has.
-void call_insist(Call *call);
 // Lets an attempt in flight finish, but makes no other.
 void call_stop_retrying(Call *call);

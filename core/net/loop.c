@@ -60,12 +60,12 @@ void loop_turn(Loop *loop)
 {
     run_pumps(loop);
     loop_wake_on(loop, loop->bell[0]);
-    int speed = clock_speed(), running;
     Millis sleep = CLAMP(loop->wake - clock_now(), 0, SECOND);
-    curl_multi_poll(loop->multi, (void *)loop->fds->data, loop->fds->len, (int)(sleep + speed - 1) / speed, NULL);
+    curl_multi_poll(loop->multi, (void *)loop->fds->data, loop->fds->len, (int)clock_to_wall(sleep), NULL);
     char rings[16];
     while (read(loop->bell[0], rings, sizeof rings) > 0)
         continue;
+    int running;
     curl_multi_perform(loop->multi, &running);
     run_pumps(loop);
     loop->wake = NEVER;

@@ -3,18 +3,23 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <curl/curl.h>
 #include <string.h>
+
+// This much of an error page is searched for its reason.
+#define PAGE_START 8192
 
 // The reason in an HTML page, or the text itself.
 static char *page_reason(const Reply *reply)
 {
     gsize size;
     const char *data = g_bytes_get_data(reply->body, &size);
-    g_autofree char *text = g_strstrip(g_strndup(size ? data : "", MIN(size, 8192)));
+    g_autofree char *text = g_strstrip(g_strndup(size ? data : "", MIN(size, PAGE_START)));
     if (*text != '<')
         return g_steal_pointer(&text);
     const char *tag = strstr(text, "<pre>");
-    tag = tag ? tag : strstr(text, "<title>");
+    if (!tag)
+        tag = strstr(text, "<title>");
     const char *reason = tag ? strchr(tag, '>') + 1 : "";
     return g_strndup(reason, strcspn(reason, "<"));
 }
@@ -25,7 +30,7 @@ static char *reason_of(const Reply *reply)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (json_text_or(reply->json, keys[i], NULL))
             return g_strdup(json_text(reply->json, keys[i]));
-    const char *phrase = g_hash_table_lookup(reply->headers, "x-databricks-reason-phrase");
+    const char *phrase = reply_header(reply, "x-databricks-reason-phrase");
     return phrase ? g_strdup(phrase) : page_reason(reply);
 }
 
@@ -37,37 +42,41 @@ static bool is_passing(const char *code, const char *reason)
            strstr(reason, "ClusterNotReadyException") || strstr(reason, "RPC token bucket limit");
 }
 
-static ErrorCode classify(long status, const char *code, const char *reason)
+static ErrorCode classify(const Reply *reply, const char *code, const char *reason)
 {
-    if (status == 408 || status == 429 || (status >= 500 && status != 501) || is_passing(code, reason))
+    long status = reply->status;
+    bool server_failed = status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED;
+    if (server_failed || status == HTTP_REQUEST_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS || is_passing(code, reason))
         return ERROR_UNREACHABLE;
-    if (status == 401 || status == 403)
+    if (reply_is_denial(reply))
         return ERROR_DENIED;
-    if (status == 404 || strstr(reason, "does not exist") || strstr(reason, "doesn't exist"))
+    if (status == HTTP_NOT_FOUND || strstr(reason, "does not exist") || strstr(reason, "doesn't exist"))
         return ERROR_NOT_FOUND;
-    if (status == 409 || text_in(code, "INVALID_STATE RESOURCE_ALREADY_EXISTS") || strstr(reason, "already exists"))
+    if (status == HTTP_CONFLICT || text_in(code, "INVALID_STATE RESOURCE_ALREADY_EXISTS") ||
+        strstr(reason, "already exists"))
         return ERROR_CONFLICT;
     return ERROR_REFUSED;
 }
 
 bool reply_judge(Reply *reply, bool raw, GError **error)
 {
-    bool success = reply->status / 100 == 2;
+    bool success = reply->status >= HTTP_OK && reply->status < HTTP_FIRST_REDIRECT;
     if (success && raw)
         return true;
     reply->json = g_bytes_get_size(reply->body) ? json_parse_bytes(reply->body) : cJSON_CreateObject();
+    if (success && reply->json)
+        return true;
     if (success)
-        return reply->json ||
-               fail(error, ERROR_UNREACHABLE,
+        return fail(error, ERROR_UNREACHABLE,
                     "the reply (HTTP %ld) is not JSON: it was cut off, or is a login or proxy page", reply->status);
-    if (reply->status / 100 == 3)
+    if (reply->status >= HTTP_FIRST_REDIRECT && reply->status < HTTP_BAD_REQUEST)
         return fail(
             error, ERROR_DENIED,
             "HTTP %ld: redirected, usually to a login page. Check the host, and that this network may reach it.",
             reply->status);
     g_autofree char *reason = reason_of(reply);
     const char *code = json_text_or(reply->json, "error_code", "");
-    return fail(error, classify(reply->status, code, reason), "%s (HTTP %ld%s%s)", *reason ? reason : "no reason given",
+    return fail(error, classify(reply, code, reason), "%s (HTTP %ld%s%s)", *reason ? reason : "no reason given",
                 reply->status, *code ? " " : "", code);
 }
 
@@ -77,4 +86,40 @@ void reply_clear(Reply *reply)
     g_clear_pointer(&reply->body, g_bytes_unref);
     g_clear_pointer(&reply->json, cJSON_Delete);
     reply->status = 0;
+}
+
+const char *reply_header(const Reply *reply, const char *name)
+{
+    return reply->headers ? g_hash_table_lookup(reply->headers, name) : NULL;
+}
+
+Millis reply_date(const Reply *reply)
+{
+    const char *header = reply_header(reply, "date");
+    if (!header)
+        return 0;
+    Millis seconds = curl_getdate(header, NULL); // -1 if it is no date
+    if (seconds < 0 || seconds > LAST_MOMENT / SECOND)
+        return 0;
+    return seconds * SECOND;
+}
+
+bool reply_is_refusal(const Reply *reply)
+{
+    return reply->status >= HTTP_FIRST_REDIRECT && reply->status < HTTP_FIRST_SERVER_ERROR;
+}
+
+bool reply_is_denial(const Reply *reply)
+{
+    return reply->status == HTTP_UNAUTHORIZED || reply->status == HTTP_FORBIDDEN;
+}
+
+bool reply_is_unexpected_html(const Reply *reply, const char *path)
+{
+    const char *type = reply_header(reply, "content-type");
+    if (!type || !g_str_has_prefix(type, "text/html"))
+        return false;
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return !strstr(lower, ".htm");
 }

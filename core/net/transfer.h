@@ -2,6 +2,7 @@
 #pragma once
 
 #include "net/loop.h"
+#include "net/reply.h"
 #include "net/request.h"
 
 #define REPLY_LIMIT (32 * MEGABYTE)

@@ -13,7 +13,7 @@
 // How often one command looks at what another has written.
 #define GLANCE_EVERY (SECOND / 5)
 // How long a live command is given to cancel its own runs.
-#define OWNER_PATIENCE (15 * SECOND * clock_speed())
+#define OWNER_PATIENCE clock_from_wall(15 * SECOND)
 
 struct CancelWatch {
     Loop *loop;

@@ -9,7 +9,7 @@
 // How long a run may take to end once we have asked it to, when no signal is pressing.
 #define STOP_PATIENCE MINUTE
 // Wrappers such as timeout and sudo pass one signal on twice. This leaves time to send the cancels all the same.
-#define ECHO_GRACE (SECOND / 2 * clock_speed())
+#define ECHO_GRACE clock_from_wall(SECOND / 2)
 
 // How far the runner has dealt with a task's attempt.
 typedef enum { PHASE_RUNNING, PHASE_SETTLED, PHASE_FINISHED } Phase;

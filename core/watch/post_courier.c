@@ -28,7 +28,7 @@ static void start(Courier *courier, const char *event)
                                             .body = body,
                                             .raw = true,
                                             .resend_safe = true,
-                                            .once = true, // the watcher decides when to try again
+                                            .retry = RETRY_NEVER, // the watcher decides when to try again
                                             .slow = post->timeout,
                                         });
 }

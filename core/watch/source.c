@@ -3,8 +3,7 @@
 // The Date header counts whole seconds, so our own clock is the better one wherever the two agree.
 static ServerTime server_time(const Reply *reply, Millis sent)
 {
-    const char *header = g_hash_table_lookup(reply->headers, "date");
-    Millis date = header ? curl_getdate(header, NULL) * SECOND : 0;
+    Millis date = reply_date(reply);
     bool differs = date > 0 && (clock_epoch() < date || sent >= date + SECOND);
     return (ServerTime){differs ? date : sent, differs};
 }

@@ -11,7 +11,7 @@
 // A webhook can arrive a moment before the API shows what it announces.
 #define SECOND_LOOK (3 * SECOND)
 // How long a delivery that is under way may go on after an interruption.
-#define DELIVERY_GRACE (3 * SECOND * clock_speed())
+#define DELIVERY_GRACE clock_from_wall(3 * SECOND)
 
 typedef struct {
     bool under_way;

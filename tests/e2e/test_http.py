@@ -138,6 +138,13 @@ def test_an_outage_after_the_first_submit_is_waited_out(bronze, workspace):
     assert bronze.ran == ALL
 
 
+@pytest.mark.speed(200)
+def test_a_first_submit_that_is_throttled_for_minutes_is_waited_out(bronze, workspace):
+    rule = workspace.inject(faults.throttled(100), "runs/submit", times=4)
+    bronze.run("bronze/a").expect(0, "trying again for up to 10m")
+    assert len(rule.hits) == 4 and bronze.ran == ["bronze/a"]
+
+
 @pytest.mark.parametrize("fault", [faults.reset, faults.html(503), faults.html(200)])
 def test_an_outage_before_the_first_submit_is_not_waited_out(bronze, workspace, fault):
     workspace.outage(fault=fault)

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 from datetime import datetime
-from email.utils import formatdate
 
 import pytest
 
@@ -200,13 +199,7 @@ def test_a_deleted_run_is_given_up_with_a_warning(cli, workspace, job, poll, sta
 
 @pytest.mark.parametrize("skew", [-2 * HOUR, 2 * HOUR])
 def test_the_servers_clock_counts_not_ours(workspace, job, poll, skew):
-    def dated(request, handle, clock):
-        response = handle()
-        response.headers["Date"] = formatdate(clock.epoch_ms() / 1000, usegmt=True)
-        return response
-
     workspace.clock.epoch += skew / 1000
-    workspace.inject(dated, times=FOREVER)
     ended_run(workspace, job)
     assert poll(*ALL) == ""
     run = ended_run(workspace, job)

@@ -42,7 +42,7 @@ class Workspace:
         self._routes = []
         for service_class in service_classes():
             self._add(service_class(self))
-        self._server = Server(self._answer, tls and tls.server_context(), port)
+        self._server = Server(self._answer, self.clock, tls and tls.server_context(), port)
         self.port = self._server.port
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
 

@@ -5,14 +5,16 @@ import itertools
 import socket
 import struct
 import threading
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
 
 from .protocol import Hangup, Request
 
 
 class Server:
-    def __init__(self, answer, tls=None, port=0):
+    def __init__(self, answer, clock, tls=None, port=0):
         self.answer = answer
+        self.clock = clock
         self.tls = tls
         self.listener = socket.create_server(("127.0.0.1", port), backlog=1024)
         self.port = self.listener.getsockname()[1]
@@ -62,7 +64,8 @@ class Handler(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         request = Request(self.command, path, query, self.headers, self.read_body(), self.client_address)
         response = self.server.answer(request)
-        headers = {"Content-Length": len(response.body), **response.headers}
+        date = formatdate(self.server.clock.epoch_ms() // 1000, usegmt=True)
+        headers = {"Content-Length": len(response.body), "Date": date, **response.headers}
         head = f"HTTP/1.1 {response.status} \r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         body = b"" if self.command == "HEAD" else response.body[: response.send_only]
         self.wfile.write(head.encode() + b"\r\n" + body)

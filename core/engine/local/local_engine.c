@@ -82,7 +82,7 @@ static cJSON *describe_job(const LocalEngine *self, const Task *task, const Proc
     cJSON *job = cJSON_CreateObject();
     json_set_text(job, "notebook", task->name);
     json_set(job, "parameters", cJSON_Duplicate(task->settings.parameters, true));
-    json_set_int(job, "timeout_ms", task->settings.timeout / clock_speed());
+    json_set_int(job, "timeout_ms", clock_to_wall(task->settings.timeout));
     json_set_text(job, "folder", process->folder);
     json_set_text(job, "snapshot", self->launcher.snapshot->folder);
     json_set_text(job, "data", self->data);
@@ -115,7 +115,7 @@ static void mark_started(Run *run, const Process *process)
     if (!run->url)
         run->url = g_filename_to_uri(process->log, NULL, NULL);
     task->started_at = run->submitted_at;
-    task->duration = (clock_epoch() - task->started_at) * clock_speed();
+    task->duration = clock_from_wall(clock_epoch() - task->started_at);
 }
 
 static void local_advance(Engine *engine, Run *run)

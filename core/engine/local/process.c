@@ -159,7 +159,7 @@ Status process_collect(Process *process, Task *task)
     Status status;
     if (!status_from_name(json_text_or(outcome, "status", ""), &status))
         return collect_without_outcome(process, task);
-    task->duration = json_int(outcome, "duration_ms") * clock_speed();
+    task->duration = clock_from_wall(json_int(outcome, "duration_ms"));
     text_assign(&task->result, json_text(outcome, "result"));
     text_assign(&task->error, json_text(outcome, "error"));
     text_assign(&task->trace, json_text(outcome, "trace"));

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define NOTEBOOK_HEADER "Databricks notebook source"
-#define HURRIED_WAIT (2 * SECOND * clock_speed())
+#define HURRIED_WAIT clock_from_wall(2 * SECOND)
 
 typedef struct {
     Sources sources;

@@ -21,19 +21,20 @@ struct RemoteRun {
     Follower *follower;
     Millis url_due;
     Millis cancel_at; // 0 until the run is to be stopped
-    bool ended;
+    bool ended, under_way;
     GHashTable *outputs; // by Task: the Call that fetches its result or error
 };
 
-RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body)
+RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body, bool under_way)
 {
     RemoteRun *remote = g_new(RemoteRun, 1);
     *remote = (RemoteRun){api, run, .outputs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)call_free)};
+    remote->under_way = under_way;
     if (!body)
         return remote;
     Request request = {"POST", "/api/2.2/jobs/runs/submit", .json = body, .resend_safe = true};
-    request.patience = run->inherited ? PATIENCE_LONG : 0;
-    call_insist(remote->submit = api_start(api, &request));
+    request.retry = under_way || run->inherited ? RETRY_LONG : RETRY_LONG_ONCE_REACHED;
+    remote->submit = api_start(api, &request);
     return remote;
 }
 
@@ -76,7 +77,8 @@ static void advance_search(RemoteRun *remote)
 {
     Run *run = remote->run;
     if (!remote->search)
-        remote->search = run_search_new(remote->api, run->token, run->submitted_at);
+        remote->search =
+            run_search_new(remote->api, run->token, run->submitted_at, remote->under_way ? RETRY_LONG : RETRY_BRIEFLY);
     g_autoptr(GError) cause = NULL;
     if (run_search_advance(remote->search, &run->id, &cause) || remote->submit)
         return;
@@ -210,7 +212,7 @@ static Follower *start_following(const RemoteRun *remote)
     g_auto(RunWork) following = {0};
     run_work_init(&following, run->id);
     following.work.age = run->inherited ? MAX(clock_epoch() - run->submitted_at, 0) : 0;
-    following.work.usual = run->tasks->len == 1 ? ((Task *)run->tasks->pdata[0])->usual * clock_speed() : 0;
+    following.work.usual = run->tasks->len == 1 ? clock_from_wall(((Task *)run->tasks->pdata[0])->usual) : 0;
     return follower_new(remote->api, &following.work);
 }
 

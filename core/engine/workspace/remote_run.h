@@ -6,8 +6,8 @@
 
 typedef struct RemoteRun RemoteRun;
 
-// Sends `body`, unless that is NULL.
-RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body);
+// Sends `body`, unless that is NULL. `under_way` says that another run of this command has started.
+RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body, bool under_way);
 void remote_run_free(RemoteRun *remote);
 // As Engine.advance describes.
 void remote_run_advance(RemoteRun *remote);

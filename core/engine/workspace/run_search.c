@@ -16,14 +16,15 @@ struct RunSearch {
     Api *api;
     char *token;
     Millis submitted_at, began, next_try;
+    Retry retry;
     Pager *pager;
     bool completed; // which of the two listings it is in; a run can only move from the first to the second
 };
 
-RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at)
+RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at, Retry retry)
 {
     RunSearch *search = g_new(RunSearch, 1);
-    *search = (RunSearch){api, g_strdup(token), MIN(submitted_at, clock_epoch()), clock_now()};
+    *search = (RunSearch){api, g_strdup(token), MIN(submitted_at, clock_epoch()), clock_now(), .retry = retry};
     return search;
 }
 
@@ -36,10 +37,11 @@ void run_search_free(RunSearch *search)
 
 static Pager *start_listing(const RunSearch *search)
 {
-    RunFilter filter = {.type = OUR_TYPE, .active = !search->completed, .completed = search->completed};
+    RunFilter filter = {
+        .type = OUR_TYPE, .active = !search->completed, .completed = search->completed, .retry = search->retry};
     if (search->completed) {
         filter.since = MAX(search->submitted_at - CLOCK_SKEW, 0);
-        filter.until = search->submitted_at + PATIENCE_LONG + CLOCK_SKEW;
+        filter.until = search->submitted_at + RETRY_LONG_LIMIT + CLOCK_SKEW;
     }
     return runs_list(search->api, &filter);
 }

@@ -7,7 +7,7 @@
 typedef struct RunSearch RunSearch;
 
 // Looks for the run that was submitted with a token at about that time.
-RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at);
+RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at, Retry retry);
 void run_search_free(RunSearch *search);
 // Does what is due, without blocking, and sets *id once it is found. ERROR_NOT_FOUND if there is no such run; advancing
 // it further then looks again.

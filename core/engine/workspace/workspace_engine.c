@@ -25,6 +25,7 @@ typedef struct {
     Deploy *deploy;
     Sources *workspace, *deployed; // the folder as it is, and as the deploy will leave it
     GPtrArray *tasks;
+    bool under_way; // a run has started
 } WorkspaceEngine;
 
 static Sources *get_sources(Engine *engine, const Selection *selection, GError **error)
@@ -56,7 +57,7 @@ static Sources *get_sources(Engine *engine, const Selection *selection, GError *
 
 static bool check_twins(WorkspaceEngine *self, GError **error)
 {
-    if (clock_now() - self->listed_at > STALE_AFTER * clock_speed()) {
+    if (clock_now() - self->listed_at > clock_from_wall(STALE_AFTER)) {
         pager_free(self->active_runs);
         self->active_runs = twins_start_listing(self->engine.api);
         self->listed_at = clock_now();
@@ -109,9 +110,11 @@ static void advance(Engine *engine, Run *run)
         bool graph = self->options->jobs > 1;
         g_autoptr(cJSON) body =
             run->may_send && !run->id ? submission_body(run, label, &self->passthrough, graph) : NULL;
-        run->engine_data = remote_run_new(engine->api, run, body);
+        run->engine_data = remote_run_new(engine->api, run, body, self->under_way);
     }
     remote_run_advance(run->engine_data);
+    if (run->id)
+        self->under_way = true;
 }
 
 static void release(Engine *engine G_GNUC_UNUSED, Run *run)
