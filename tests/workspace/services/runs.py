@@ -153,6 +153,8 @@ class Runs(Service):
             run = self._by_id[run_id] = Run(self.workspace, run_id, spec, created, choose, fields)
             run.listed += self.listing_delay
             self.all.append(run)
+            if token := spec.get("idempotency_token"):
+                self._by_token[token] = run
             return run
 
     def record(self, name="nightly", *, start_time=None, end_time=None, behaviour=None, listed=True, **fields):
@@ -214,7 +216,7 @@ class Runs(Service):
         for task in spec["tasks"]:
             if "existing_cluster_id" in task:
                 self.workspace.clusters.find(task["existing_cluster_id"]).check_takes_runs()
-        run = self._by_token[token] = self.start(spec, run_type="SUBMIT_RUN", creator_user_name=request.user)
+        run = self.start(spec, run_type="SUBMIT_RUN", creator_user_name=request.user)
         return {"run_id": run.id}
 
     @route(
