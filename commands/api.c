@@ -2,7 +2,7 @@
 #include "api/launch.h"
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // `catalog`: what Unity Catalog holds.
 #include "api/catalog.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 static char *type_of(const cJSON *object)
 {

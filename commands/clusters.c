@@ -1,6 +1,6 @@
 // `clusters`: all-purpose clusters.
 #include "api/cluster_power.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 static const Column columns[] = {
     {"CLUSTER", "cluster_id"},    {"NAME", "cluster_name"},         {"STATE", "state"},

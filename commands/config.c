@@ -1,6 +1,6 @@
 // `config`: every resolved setting, and where it came from.
 #include "cli/cli.h"
-#include "cli/table.h"
+#include "report/table.h"
 #include "settings/describe.h"
 
 static char *value_cell(const cJSON *row)

@@ -3,8 +3,8 @@
 #include "api/sql.h"
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/service.h"
 #include "history/history.h"
+#include "services/service.h"
 
 #define INPUT_LIMIT (1024 * MEGABYTE)
 #define USUAL_VOLUME "databricks_run_staging"

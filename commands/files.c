@@ -1,7 +1,7 @@
 // `files`: files in Unity Catalog volumes.
 #include "api/files.h"
 #include "base/text.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 // history: past invocations, and the runs of one.
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/table.h"
 #include "report/report.h"
+#include "report/table.h"
 
 static const Option options[] = {{"limit", 0, "N", "list the latest N (default: 20)"}, {0}};
 

@@ -1,9 +1,9 @@
 // `jobs`: saved jobs.
 #include "api/jobs.h"
 #include "api/runs.h"
-#include "cli/job_run.h"
 #include "cli/job_settings.h"
 #include "cli/selection.h"
+#include "services/job_run.h"
 
 static const Column columns[] = {
     {"JOB", "job_id"},

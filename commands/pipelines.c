@@ -1,6 +1,6 @@
 // `pipelines`: declarative pipelines and their updates.
 #include "api/pipelines.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 static char *latest_state(const cJSON *updates)
 {

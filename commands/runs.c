@@ -1,7 +1,7 @@
 // `runs`: any job's runs, whoever started them.
 #include "api/job_runs.h"
 #include "base/text.h"
-#include "cli/job_run.h"
+#include "services/job_run.h"
 
 #include <string.h>
 

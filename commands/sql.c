@@ -3,8 +3,8 @@
 #include "api/launch.h"
 #include "api/sql_result.h"
 #include "base/text.h"
-#include "cli/result.h"
-#include "cli/service.h"
+#include "report/result.h"
+#include "services/service.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // `warehouses`: SQL warehouses.
-#include "cli/service.h"
+#include "services/service.h"
 
 static const Column columns[] = {
     {"WAREHOUSE", "id"}, {"NAME", "name"}, {"STATE", "state"}, {"SIZE", "cluster_size"}, {0}};

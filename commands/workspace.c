@@ -1,6 +1,6 @@
 // `workspace`: the workspace's folders.
 #include "api/workspace.h"
-#include "cli/service.h"
+#include "services/service.h"
 
 static const Column columns[] = {
     {"TYPE", "object_type"}, {"LANGUAGE", "language"}, {"MODIFIED", "modified_at", column_time}, {"PATH", "path"}, {0},

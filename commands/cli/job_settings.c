@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "cli/selection.h"
-#include "cli/service.h"
 #include "engine/workspace/request.h"
+#include "services/service.h"
 
 #include <string.h>
 

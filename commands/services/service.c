@@ -1,4 +1,4 @@
-#include "cli/service.h"
+#include "services/service.h"
 #include "cli/signals.h"
 
 #include "base/each.h"

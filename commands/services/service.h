@@ -3,7 +3,7 @@
 
 #include "api/resolve.h"
 #include "cli/cli.h"
-#include "cli/table.h"
+#include "report/table.h"
 
 // That of a SQL statement, and more than any JSON body may have.
 #define LARGEST_REQUEST (16 * MEGABYTE)

@@ -1,4 +1,4 @@
-#include "cli/job_run.h"
+#include "services/job_run.h"
 
 #include "api/job_runs.h"
 

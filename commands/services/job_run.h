@@ -1,7 +1,7 @@
 // A job's run as the `jobs` and `runs` commands show it.
 #pragma once
 
-#include "cli/service.h"
+#include "services/service.h"
 
 // Its fields, and a table of its tasks.
 void show_run(Cli *cli, const cJSON *run);

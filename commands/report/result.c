@@ -1,8 +1,8 @@
-#include "cli/result.h"
+#include "report/result.h"
 
 #include "api/sql_result.h"
 #include "base/text.h"
-#include "cli/table.h"
+#include "report/table.h"
 
 #include <string.h>
 
