@@ -9,7 +9,7 @@ static char *type_of(const cJSON *object)
     return g_strdup(json_text_or(object, "table_type", json_text_or(object, "catalog_type", "")));
 }
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"NAME", "name"}, {"TYPE", NULL, type_of}, {"OWNER", "owner"}, {"COMMENT", "comment"}, {0}};
 
 static bool list(Cli *cli, GError **error)

@@ -2,12 +2,12 @@
 #include "api/cluster_power.h"
 #include "services/service.h"
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"CLUSTER", "cluster_id"},    {"NAME", "cluster_name"},         {"STATE", "state"},
     {"RUNTIME", "spark_version"}, {"CREATOR", "creator_user_name"}, {0},
 };
 
-static const Column fields[] = {
+static const TableColumn fields[] = {
     {"Cluster", "cluster_id"},
     {"Name", "cluster_name"},
     {"State", "state"},

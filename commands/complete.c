@@ -16,7 +16,7 @@ typedef struct {
     const char *env, *project;
     const char *word;
     int kept; // how much of the word stands before the value, as in --env=dev and +gold/report
-} Line;
+} TypedLine;
 
 // The last word is the one being typed, even if it is empty or its quote is still open.
 static GStrv split_line(const char *text)
@@ -47,7 +47,7 @@ static const Option *find_option(const Command *command, const char *word, const
     return NULL;
 }
 
-static char **read_command(Line *line, char **words)
+static char **read_command(TypedLine *line, char **words)
 {
     line->command = commands[0];
     line->wants_command = !words[1];
@@ -64,7 +64,7 @@ static char **read_command(Line *line, char **words)
     return words;
 }
 
-static void read_line(Line *line, char **words)
+static void read_line(TypedLine *line, char **words)
 {
     for (words = read_command(line, words); *words; words++) {
         const char *value = *words;
@@ -86,7 +86,7 @@ static void read_line(Line *line, char **words)
     }
 }
 
-static void offer(const Line *line, const char *candidate, const char *help)
+static void offer(const TypedLine *line, const char *candidate, const char *help)
 {
     // The reply has no way to spell a tab or a newline.
     if (g_str_has_prefix(candidate, line->word + line->kept) && !strpbrk(candidate, "\t\n"))
@@ -106,7 +106,7 @@ static char *layer_of(const char *name)
     return NULL;
 }
 
-static void offer_sources(const Line *line, const Settings *settings, bool layers)
+static void offer_sources(const TypedLine *line, const Settings *settings, bool layers)
 {
     g_autoptr(Assembly) assembly = settings ? assembly_new(settings, NULL) : NULL;
     if (!assembly)
@@ -119,7 +119,7 @@ static void offer_sources(const Line *line, const Settings *settings, bool layer
     }
 }
 
-static void offer_from_project(const Line *line, const char *placeholder)
+static void offer_from_project(const TypedLine *line, const char *placeholder)
 {
     bool in_home = line->project && g_str_has_prefix(line->project, "~/");
     g_autofree char *project =
@@ -136,7 +136,7 @@ static void offer_from_project(const Line *line, const char *placeholder)
     }
 }
 
-static void offer_options(const Line *line)
+static void offer_options(const TypedLine *line)
 {
     g_autoptr(GPtrArray) options = command_options(line->command);
     FOR_EACH (const Option, option, options) {
@@ -145,7 +145,7 @@ static void offer_options(const Line *line)
     }
 }
 
-static void offer_operands(const Line *line)
+static void offer_operands(const TypedLine *line)
 {
     for (const Command *const *command = commands; *command && line->wants_command; command++)
         if ((*command)->name[0] != '_')
@@ -162,7 +162,7 @@ static bool run_complete(Cli *cli, GError **error G_GNUC_UNUSED)
     g_auto(GStrv) words = split_line(cli_operand(cli, 0));
     if (!words || !words[1])
         return true;
-    Line line = {.word = ""};
+    TypedLine line = {.word = ""};
     read_line(&line, words + 1);
     bool is_option = !line.pending && !line.only_operands && line.word[0] == '-';
     const char *placeholder = line.pending ? line.pending->value : is_option ? NULL : line.command->operands;

@@ -10,7 +10,7 @@ static char *value_cell(const cJSON *row)
 
 static void print_settings(const Settings *settings, const cJSON *rows)
 {
-    static const Column columns[] = {{"SETTING", "key"}, {"VALUE", NULL, value_cell}, {"FROM", "origin"}, {0}};
+    static const TableColumn columns[] = {{"SETTING", "key"}, {"VALUE", NULL, value_cell}, {"FROM", "origin"}, {0}};
     if (settings_root(settings))
         print("Project: %s (%s)\nEnv:     %s\n\n", settings_project_name(settings), settings_root(settings),
               settings_env(settings) ? settings_env(settings) : "none; name one with --env ENV");

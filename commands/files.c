@@ -14,14 +14,14 @@ static char *name_of(const cJSON *entry)
     return g_strconcat(json_text_or(entry, "name", ""), json_true(entry, "is_directory") ? "/" : "", NULL);
 }
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"NAME", NULL, name_of}, {"BYTES", "file_size"}, {"MODIFIED", "last_modified", column_time}, {0}};
 
 static void show_done(Cli *cli, const char *verb, const char *path)
 {
     g_autoptr(cJSON) done = cJSON_CreateObject();
     json_set_text(done, "path", path);
-    show_object(cli, (Column[]){{verb, "path"}, {0}}, done);
+    show_object(cli, (TableColumn[]){{verb, "path"}, {0}}, done);
 }
 
 static bool list(Cli *cli, GError **error)

@@ -46,16 +46,16 @@ typedef struct {
     const char *root;
     cJSON *created, *kept; // paths
     GPtrArray *next;       // char *: what to type
-} Setup;
+} NewProject;
 
-static bool exists(const Setup *setup, const char *file)
+static bool exists(const NewProject *setup, const char *file)
 {
     g_autofree char *path = g_build_filename(setup->root, file, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
 }
 
 // `flags` is O_EXCL for a new file, or 0 to add to one.
-static bool append(Setup *setup, const char *file, const char *content, int flags, GError **error)
+static bool append(NewProject *setup, const char *file, const char *content, int flags, GError **error)
 {
     g_autofree char *path = g_build_filename(setup->root, file, NULL), *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
@@ -67,7 +67,7 @@ static bool append(Setup *setup, const char *file, const char *content, int flag
     return file_append(fd, path, content, error);
 }
 
-static bool create(Setup *setup, const char *file, const char *content, GError **error)
+static bool create(NewProject *setup, const char *file, const char *content, GError **error)
 {
     if (!exists(setup, file))
         return append(setup, file, content, O_EXCL, error);
@@ -75,7 +75,7 @@ static bool create(Setup *setup, const char *file, const char *content, GError *
     return true;
 }
 
-static bool ignore_credentials(Setup *setup, GError **error)
+static bool ignore_credentials(NewProject *setup, GError **error)
 {
     if (!exists(setup, ".gitignore"))
         return create(setup, ".gitignore", "/" CREDENTIALS_FILE "\n/ops.log\n", error);
@@ -111,7 +111,7 @@ static char *find_home(Cli *cli)
     return user && !strpbrk(user, "${}") ? g_strconcat("/Workspace/Users/", user, NULL) : NULL;
 }
 
-static char *project_text(const Setup *setup, const Discovery *found, const char *home)
+static char *project_text(const NewProject *setup, const Discovery *found, const char *home)
 {
     const Credentials *login = home ? setup->cli->api->credentials : NULL;
     g_autofree char *base = g_path_get_basename(setup->root), *name = literal(base);
@@ -143,7 +143,7 @@ static char *exclusions(const Discovery *found)
     return items->len ? g_strconcat("# Not deployed.\nexclude:\n", items->str, NULL) : g_strdup("");
 }
 
-static bool write_around(Setup *setup, const Discovery *found, GError **error)
+static bool write_around(NewProject *setup, const Discovery *found, GError **error)
 {
     Cli *cli = setup->cli;
     // The login is looked for as it would be outside any project.
@@ -166,7 +166,7 @@ static bool write_around(Setup *setup, const Discovery *found, GError **error)
            create(setup, PROJECT_FILE, project, error);
 }
 
-static bool write_example(Setup *setup, GError **error)
+static bool write_example(NewProject *setup, GError **error)
 {
     g_ptr_array_add(setup->next, "databricks-run --env local --pipeline   # run the example on this machine");
     g_ptr_array_add(setup->next, "databricks-run doctor --env dev         # see what a workspace still needs");
@@ -176,7 +176,7 @@ static bool write_example(Setup *setup, GError **error)
     return true;
 }
 
-static bool set_up(Setup *setup, GError **error)
+static bool set_up(NewProject *setup, GError **error)
 {
     if (exists(setup, PROJECT_FILE)) {
         user_tell(setup->cli->user, TONE_NOTE, "%s is a project already; nothing was changed.", setup->root);
@@ -198,7 +198,7 @@ static bool set_up(Setup *setup, GError **error)
            ignore_credentials(setup, error);
 }
 
-static void print_outcome(const Setup *setup)
+static void print_outcome(const NewProject *setup)
 {
     const cJSON *path;
     cJSON_ArrayForEach (path, setup->created)
@@ -221,7 +221,7 @@ static bool init(Cli *cli, GError **error)
     g_autoptr(cJSON) document = cJSON_CreateObject();
     json_set_text(document, "root", root);
     cJSON *created = cJSON_AddArrayToObject(document, "created"), *kept = cJSON_AddArrayToObject(document, "kept");
-    Setup setup = {cli, root, created, kept, next};
+    NewProject setup = {cli, root, created, kept, next};
     if (!set_up(&setup, error))
         return false;
     if (cli_flag(cli, "json"))

@@ -5,7 +5,7 @@
 #include "cli/selection.h"
 #include "services/job_run.h"
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"JOB", "job_id"},
     {"NAME", "settings.name"},
     {"CREATOR", "creator_user_name"},
@@ -23,7 +23,7 @@ static char *describe_parameters(const cJSON *parameters)
     return g_string_free(text, false);
 }
 
-static const Column fields[] = {
+static const TableColumn fields[] = {
     {"Job", "job_id"},
     {"Name", "settings.name"},
     {"Creator", "creator_user_name"},
@@ -44,7 +44,7 @@ static char *describe_needs(const cJSON *needs)
     return g_string_free(text, false);
 }
 
-static const Column task_columns[] = {
+static const TableColumn task_columns[] = {
     {"TASK", "task_key"},
     {"NOTEBOOK", "notebook_task.notebook_path"},
     {"NEEDS", "depends_on", describe_needs},

@@ -24,7 +24,7 @@ static char *mode_of(const cJSON *spec)
                        json_true(spec, "development") ? "development" : "production", NULL);
 }
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"PIPELINE", "pipeline_id"},
     {"NAME", "name"},
     {"STATE", "state"},
@@ -32,7 +32,7 @@ static const Column columns[] = {
     {0},
 };
 
-static const Column fields[] = {
+static const TableColumn fields[] = {
     {"Pipeline", "pipeline_id"},
     {"Name", "name"},
     {"State", "state"},
@@ -45,12 +45,12 @@ static const Column fields[] = {
     {0},
 };
 
-static const Column update_columns[] = {
+static const TableColumn update_columns[] = {
     {"UPDATE", "update_id"},        {"STATE", "state"}, {"CREATED", "creation_time", column_time},
     {"KIND", NULL, kind_of_update}, {"CAUSE", "cause"}, {0},
 };
 
-static const Column update_fields[] = {
+static const TableColumn update_fields[] = {
     {"Update", "update_id"},
     {"Pipeline", "pipeline_id"},
     {"State", "state"},

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"RUN", "run_id"},
     {"JOB", "job_id"},
     {"STATE", NULL, column_run_state},

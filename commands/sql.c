@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static const Column fields[] = {{"Statement", "statement_id"}, {"State", "status.state"}, {0}};
+static const TableColumn fields[] = {{"Statement", "statement_id"}, {"State", "status.state"}, {0}};
 
 static void show_status(cJSON *status, bool as_json)
 {
@@ -19,13 +19,13 @@ static void show_status(cJSON *status, bool as_json)
         table_print_one(fields, status);
 }
 
-static bool read_format(const Cli *cli, Format *format, GError **error)
+static bool read_format(const Cli *cli, ResultFormat *format, GError **error)
 {
-    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    static const char *const names[] = {[RESULT_TABLE] = "table", [RESULT_CSV] = "csv", [RESULT_JSON] = "json"};
     const char *typed = cli_flag(cli, "format") ? cli_value(cli, "format") : cli_flag(cli, "json") ? "json" : "table";
     for (*format = 0; *format < G_N_ELEMENTS(names); ++*format)
         if (g_ascii_strcasecmp(typed, names[*format]) == 0)
-            return *format == FORMAT_JSON || !cli_flag(cli, "json") ||
+            return *format == RESULT_JSON || !cli_flag(cli, "json") ||
                    fail(error, ERROR_USAGE, "--json contradicts --format %s", typed);
     return fail(error, ERROR_USAGE, "--format takes table, csv or json, not '%s'", typed);
 }
@@ -65,7 +65,7 @@ static cJSON *start(Cli *cli, const char *text, GError **error)
     return warehouse_id ? sql_start(cli->api, &statement, error) : NULL;
 }
 
-static bool show_result(Cli *cli, const cJSON *status, Format format, GError **error)
+static bool show_result(Cli *cli, const cJSON *status, ResultFormat format, GError **error)
 {
     const char *id = json_text_or(status, "statement_id", "?");
     if (!sql_check(status, error))
@@ -99,14 +99,14 @@ static bool is_query(const char *text)
 
 static bool execute(Cli *cli, GError **error)
 {
-    Format format;
+    ResultFormat format;
     Millis timeout = 0;
     g_autofree char *text = read_statement(cli, error);
     if (!text || !read_format(cli, &format, error) || !cli_duration(cli, "timeout", &timeout, error))
         return false;
     g_autoptr(cJSON) status = start(cli, text, error);
     if (status && !should_follow(cli))
-        show_status(status, format == FORMAT_JSON);
+        show_status(status, format == RESULT_JSON);
     else if (status && sql_wait(cli->api, &status, true, timeout, error))
         show_result(cli, status, format, error);
     if (is_query(text))
@@ -117,7 +117,7 @@ static bool execute(Cli *cli, GError **error)
 
 static bool get(Cli *cli, GError **error)
 {
-    Format format;
+    ResultFormat format;
     if (!read_format(cli, &format, error) || !cli_api(cli, error))
         return false;
     g_autoptr(cJSON) status = sql_get(cli->api, cli_operand(cli, 0), error);

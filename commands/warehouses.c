@@ -1,7 +1,7 @@
 // `warehouses`: SQL warehouses.
 #include "services/service.h"
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"WAREHOUSE", "id"}, {"NAME", "name"}, {"STATE", "state"}, {"SIZE", "cluster_size"}, {0}};
 
 static const View listing = {KIND_WAREHOUSE, columns};

@@ -34,9 +34,9 @@ typedef struct {
     Watch watch;
     cJSON *subject; // the job or pipeline; NULL for all jobs
     GStrv environment;
-} Setup;
+} WatchSetup;
 
-static void setup_clear(Setup *setup)
+static void watch_setup_clear(WatchSetup *setup)
 {
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
         if (setup->watch.couriers[outlet])
@@ -46,7 +46,7 @@ static void setup_clear(Setup *setup)
     cJSON_Delete(setup->subject);
     g_strfreev(setup->environment);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Setup, setup_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WatchSetup, watch_setup_clear)
 
 static bool print_event(const char *line, GError **error)
 {
@@ -101,7 +101,7 @@ static bool read_period(const Cli *cli, const char *name, Millis usual, Millis *
            (*period > 0 || fail(error, ERROR_USAGE, "--%s must be at least 1 second", name));
 }
 
-static bool make_couriers(Cli *cli, Setup *setup, GError **error)
+static bool make_couriers(Cli *cli, WatchSetup *setup, GError **error)
 {
     Courier **couriers = setup->watch.couriers;
     const char *command = cli_value(cli, "exec"), *url = cli_value(cli, "post");
@@ -153,7 +153,7 @@ static cJSON *resolve_patiently(Cli *cli, const Watch *watch, Kind kind, const c
     }
 }
 
-static bool find_subject(Cli *cli, Setup *setup, GError **error)
+static bool find_subject(Cli *cli, WatchSetup *setup, GError **error)
 {
     const char *job = cli_value(cli, "job"), *pipeline = cli_value(cli, "pipeline");
     if (!job && !pipeline)
@@ -181,7 +181,7 @@ static bool open_state(Cli *cli, Watch *watch, GError **error)
 static bool run(Cli *cli, GError **error)
 {
     bool of_pipeline = cli_flag(cli, "pipeline");
-    g_auto(Setup) setup = {0};
+    g_auto(WatchSetup) setup = {0};
     Watch *watch = &setup.watch;
     watch->source = (Source){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = cli_flag(cli, "raw")};
     watch->mode = cli_flag(cli, "test") ? WATCH_SAMPLE : cli_flag(cli, "once") ? WATCH_ONCE : WATCH_FOR_EVER;

@@ -2,7 +2,7 @@
 #include "api/workspace.h"
 #include "services/service.h"
 
-static const Column columns[] = {
+static const TableColumn columns[] = {
     {"TYPE", "object_type"}, {"LANGUAGE", "language"}, {"MODIFIED", "modified_at", column_time}, {"PATH", "path"}, {0},
 };
 

@@ -127,7 +127,7 @@ static void make_distinct(GPtrArray *names)
     }
 }
 
-bool result_print(Api *api, const cJSON *status, Format format, GError **error)
+bool result_print(Api *api, const cJSON *status, ResultFormat format, GError **error)
 {
     guint count = (guint)cJSON_GetArraySize(sql_columns(status));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -144,8 +144,8 @@ bool result_print(Api *api, const cJSON *status, Format format, GError **error)
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(Table) table = table_new(count);
     Printer printer = {count, names, bare, .line = line, .table = table};
-    if (format != FORMAT_JSON) {
-        RowHandler print_row = format == FORMAT_CSV ? print_csv_row : print_table_row;
+    if (format != RESULT_JSON) {
+        RowHandler print_row = format == RESULT_CSV ? print_csv_row : print_table_row;
         return print_row(titles, &printer, error) && sql_read_rows(api, status, print_row, &printer, error);
     }
     make_distinct(names);

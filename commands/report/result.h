@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 
-typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
+typedef enum { RESULT_TABLE, RESULT_CSV, RESULT_JSON } ResultFormat;
 
 // `status` is that of a statement that has succeeded.
-bool result_print(Api *api, const cJSON *status, Format format, GError **error);
+bool result_print(Api *api, const cJSON *status, ResultFormat format, GError **error);

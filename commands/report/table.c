@@ -73,32 +73,32 @@ char *column_time(const cJSON *epoch_millis)
     return time > 0 ? format_time(time, false) : NULL;
 }
 
-static char *cell_of(const Column *column, const cJSON *object)
+static char *cell_of(const TableColumn *column, const cJSON *object)
 {
     const cJSON *value = json_get(object, column->path);
     return column->format ? column->format(value) : g_strdup(json_text(value, NULL));
 }
 
-void table_print(const Column *columns, const cJSON *objects)
+void table_print(const TableColumn *columns, const cJSON *objects)
 {
     g_autoptr(GPtrArray) titles = g_ptr_array_new();
-    for (const Column *column = columns; column->title; column++)
+    for (const TableColumn *column = columns; column->title; column++)
         g_ptr_array_add(titles, (char *)column->title);
     g_autoptr(Table) table = table_new(titles->len);
     table_add(table, (const char *const *)titles->pdata);
     const cJSON *object;
     cJSON_ArrayForEach (object, objects) {
         g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-        for (const Column *column = columns; column->title; column++)
+        for (const TableColumn *column = columns; column->title; column++)
             g_ptr_array_add(cells, cell_of(column, object));
         table_add(table, (const char *const *)cells->pdata);
     }
 }
 
-void table_print_one(const Column *columns, const cJSON *object)
+void table_print_one(const TableColumn *columns, const cJSON *object)
 {
     g_autoptr(Table) table = table_new(2);
-    for (const Column *column = columns; column->title; column++) {
+    for (const TableColumn *column = columns; column->title; column++) {
         g_autofree char *title = g_strconcat(column->title, ":", NULL), *cell = cell_of(column, object);
         if (cell && *cell)
             table_add(table, (const char *[]){title, cell});

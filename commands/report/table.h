@@ -17,10 +17,10 @@ typedef struct {
     const char *title;
     const char *path;                    // of the value; NULL for the whole object
     char *(*format)(const cJSON *value); // NULL shows the value as it is; it may return NULL
-} Column;
+} TableColumn;
 char *column_time(const cJSON *epoch_millis);
 
 // A row for each object of an array.
-void table_print(const Column *columns, const cJSON *objects);
+void table_print(const TableColumn *columns, const cJSON *objects);
 // One object, as a "Title: value" line for each column that has a value.
-void table_print_one(const Column *columns, const cJSON *object);
+void table_print_one(const TableColumn *columns, const cJSON *object);

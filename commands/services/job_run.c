@@ -12,7 +12,7 @@ static char *message_of(const cJSON *run)
     return g_strdup(run_message(run));
 }
 
-static const Column run_fields[] = {
+static const TableColumn run_fields[] = {
     {"Run", "run_id"},
     {"Name", "run_name"},
     {"Job", "job_id"},
@@ -25,7 +25,7 @@ static const Column run_fields[] = {
     {0},
 };
 
-static const Column task_columns[] = {
+static const TableColumn task_columns[] = {
     {"TASK", "task_key"},
     {"STATE", NULL, column_run_state},
     {"DURATION", NULL, column_run_duration},

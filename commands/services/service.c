@@ -55,7 +55,7 @@ bool gather_list(Cli *cli, Pager *pager, cJSON *items, GError **error)
     return true;
 }
 
-bool show_list(Cli *cli, const Column *columns, Pager *pager, GError **error)
+bool show_list(Cli *cli, const TableColumn *columns, Pager *pager, GError **error)
 {
     g_autoptr(cJSON) items = cJSON_CreateArray();
     if (!gather_list(cli, pager, items, error))
@@ -64,7 +64,7 @@ bool show_list(Cli *cli, const Column *columns, Pager *pager, GError **error)
     return true;
 }
 
-void show_items(Cli *cli, const Column *columns, const cJSON *items)
+void show_items(Cli *cli, const TableColumn *columns, const cJSON *items)
 {
     if (cli_flag(cli, "json"))
         print_json(items);
@@ -72,7 +72,7 @@ void show_items(Cli *cli, const Column *columns, const cJSON *items)
         table_print(columns, items);
 }
 
-void show_object(Cli *cli, const Column *columns, const cJSON *object)
+void show_object(Cli *cli, const TableColumn *columns, const cJSON *object)
 {
     if (cli_flag(cli, "json"))
         print_json(object);

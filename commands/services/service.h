@@ -18,7 +18,7 @@ extern const Option wait_options[]; // --no-wait, --timeout and --role
 // The `run` of a verb that only lists, and of one that only shows what its operand names. Their `data` is a View.
 typedef struct {
     Kind kind;
-    const Column *columns;
+    const TableColumn *columns;
 } View;
 bool run_listing(Cli *cli, GError **error);
 bool run_detail(Cli *cli, GError **error);
@@ -28,9 +28,9 @@ cJSON *resolve_operand(Cli *cli, Kind kind, GError **error);
 // Adds a listing to `items`, until that holds as many as --limit allows.
 bool gather_list(Cli *cli, Pager *pager, cJSON *items, GError **error);
 // These print a table, or with --json the API's objects.
-bool show_list(Cli *cli, const Column *columns, Pager *pager, GError **error);
-void show_items(Cli *cli, const Column *columns, const cJSON *items);
-void show_object(Cli *cli, const Column *columns, const cJSON *object);
+bool show_list(Cli *cli, const TableColumn *columns, Pager *pager, GError **error);
+void show_items(Cli *cli, const TableColumn *columns, const cJSON *items);
+void show_object(Cli *cli, const TableColumn *columns, const cJSON *object);
 // Copies a file to standard output.
 bool show_file(Cli *cli, FILE *file, GError **error);
 
