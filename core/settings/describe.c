@@ -6,11 +6,10 @@
 #include "settings/credentials.h"
 #include "settings/host.h"
 #include "settings/schema.h"
+#include "settings/secrets.h"
 #include "settings/values.h"
 
 #include <string.h>
-
-#define HIDDEN "[redacted]"
 
 typedef struct {
     const Settings *settings;
@@ -18,26 +17,14 @@ typedef struct {
     GPtrArray *secrets; // char *
 } Description;
 
-static bool is_named_like_a_secret(const char *key)
-{
-    static const char *const endings[] = {"password", "secret", "token", "api_key", "apikey", "access_key"};
-    g_autofree char *lower = g_ascii_strdown(key, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(lower, endings[i]))
-            return true;
-    return strstr(lower, "account.key") != NULL;
-}
-
 // `kind` is "value" or "error".
 static void add_row(Description *description, const char *key, const char *kind, const char *text, const char *origin)
 {
-    g_autoptr(GString) shown = g_string_new(streq(kind, "value") && is_named_like_a_secret(key) ? HIDDEN : text);
-    FOR_EACH (const char, secret, description->secrets)
-        if (*secret)
-            g_string_replace(shown, secret, HIDDEN, 0);
+    bool is_secret = streq(kind, "value") && secret_is_named(key);
+    g_autofree char *shown = is_secret ? g_strdup(SECRET_HIDDEN) : secrets_hide(description->secrets, text);
     cJSON *row = json_append_object(description->rows);
     json_set_text(row, "key", key);
-    json_set_text(row, kind, shown->str);
+    json_set_text(row, kind, shown);
     json_set_text(row, "origin", origin);
 }
 
@@ -148,24 +135,13 @@ static void add_project(Description *description)
     add_setting(description, "exclude", node_get(overlay, "exclude"), NULL);
 }
 
-// Those of the chosen credential, and whatever else is kept from child processes.
-static GPtrArray *known_secrets(const Settings *settings, const Credentials *credentials)
-{
-    GPtrArray *secrets = credentials ? credentials_secrets(credentials) : g_ptr_array_new();
-    g_auto(GStrv) variables = g_listenv(), harmless = credentials_child_environment(settings);
-    for (char **variable = variables; *variable; variable++)
-        if (!g_environ_getenv(harmless, *variable) && g_getenv(*variable))
-            g_ptr_array_add(secrets, (char *)g_getenv(*variable));
-    return secrets;
-}
-
 cJSON *settings_describe(const Settings *settings, const char *profile)
 {
     bool local = false;
     settings_local_engine(settings, &local, NULL);
     g_autoptr(GError) failure = NULL;
     g_autoptr(Credentials) credentials = credentials_find(settings, profile, &failure);
-    g_autoptr(GPtrArray) secrets = known_secrets(settings, credentials);
+    g_autoptr(GPtrArray) secrets = secrets_known(settings, profile);
     Description description = {settings, cJSON_CreateArray(), secrets};
     if (!local)
         add_login(&description, credentials, failure);
