@@ -9,6 +9,11 @@
 
 #define HEADER_NAME G_CSET_a_2_z G_CSET_DIGITS "-_"
 
+static struct {
+    const char *data;
+    GPtrArray *headers, *query;
+} args;
+
 // The path and query. The credentials must reach no other host, so a whole URL has to be the workspace's.
 static GString *read_path(Cli *cli, GError **error)
 {
@@ -22,7 +27,7 @@ static GString *read_path(Cli *cli, GError **error)
     g_autoptr(GString) url =
         g_string_append_uri_escaped(g_string_new(NULL), path, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?%", false);
     // Unlike other KEY=VALUE options, a key may repeat: that is how the API takes a list.
-    FOR_EACH (const char, pair, cli_values(cli, "query")) {
+    FOR_EACH (const char, pair, args.query) {
         g_auto(GStrv) parts = g_strsplit(pair, "=", 2);
         if (!parts[1] || !*parts[0])
             return fail_null(error, ERROR_USAGE, "--query takes KEY=VALUE, not '%s'", pair);
@@ -32,11 +37,11 @@ static GString *read_path(Cli *cli, GError **error)
 }
 
 // A value may be a secret, so no message repeats it.
-static GStrv read_headers(const Cli *cli, GError **error)
+static GStrv read_headers(GError **error)
 {
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     bool has_type = false;
-    FOR_EACH (const char, header, cli_values(cli, "header")) {
+    FOR_EACH (const char, header, args.headers) {
         size_t length = strcspn(header, ":=");
         g_autofree char *name = g_ascii_strdown(header, (gssize)length);
         if (!length || !header[length] || strspn(name, HEADER_NAME) != length || strpbrk(header, "\r\n"))
@@ -48,7 +53,7 @@ static GStrv read_headers(const Cli *cli, GError **error)
         g_autofree char *line = g_strdup_printf("%.*s: %s", (int)length, header, value + strspn(value, " "));
         g_strv_builder_add(lines, line);
     }
-    if (cli_flag(cli, "data") && !has_type)
+    if (args.data && !has_type)
         g_strv_builder_add(lines, "Content-Type: application/json");
     return g_strv_builder_end(lines);
 }
@@ -77,7 +82,7 @@ static bool show_reply(Cli *cli, const Reply *reply, GError **error)
         print_data(redacted, strlen(redacted));
         print("\n");
     } else if (size == 0) {
-        print("%s", cli_flag(cli, "json") ? "{}\n" : "");
+        print("%s", common_args.json ? "{}\n" : "");
     } else if (type && (strstr(type, "json") || strstr(type, "html")) &&
                !g_hash_table_contains(reply->headers, "content-disposition")) {
         return fail(error, ERROR_UNREACHABLE,
@@ -95,9 +100,9 @@ static bool call_api(Cli *cli, GError **error)
     if (!reads && !text_in(method, "POST PUT PATCH DELETE"))
         return fail(error, ERROR_USAGE, "the method must be GET, HEAD, POST, PUT, PATCH or DELETE, not '%s'", method);
     g_autoptr(GBytes) body = NULL;
-    if (cli_flag(cli, "data") && !(body = read_body(cli_value(cli, "data"), error)))
+    if (args.data && !(body = read_body(args.data, error)))
         return false;
-    g_auto(GStrv) headers = read_headers(cli, error);
+    g_auto(GStrv) headers = read_headers(error);
     g_autoptr(GString) url = headers && cli_api(cli, error) ? read_path(cli, error) : NULL;
     if (!url)
         return false;
@@ -116,11 +121,11 @@ static bool call_api(Cli *cli, GError **error)
 }
 
 static const Option options[] = {
-    {"data", 'd', "JSON", "the body: JSON, @FILE, or @- for standard input"},
-    {"header", 'H', "HEADER", "a further header, as 'Name: value'", true},
-    {"query", 'q', "KEY=VALUE", "a query parameter, which is escaped for you", true},
-    {"yes", 'y', NULL, "do not ask before a DELETE"},
-    ROLE_OPTION,
+    {"data", 'd', "JSON", "the body: JSON, @FILE, or @- for standard input", .text = &args.data},
+    {"header", 'H', "HEADER", "a further header, as 'Name: value'", .list = &args.headers},
+    {"query", 'q', "KEY=VALUE", "a query parameter, which is escaped for you", .list = &args.query},
+    {"yes", 'y', NULL, "do not ask before a DELETE", .flag = &service_args.yes},
+    {.shared = &role_option},
     {0},
 };
 

@@ -13,7 +13,7 @@ static bool recover(Cli *cli, Recovery recovery, GError **error)
     g_autoptr(Invocation) recorded = id ? history_load(history, id, error) : NULL;
     if (!recorded)
         return false;
-    const char *env = settings_env(cli->settings), *profile = cli_value(cli, "profile");
+    const char *env = settings_env(cli->settings), *profile = common_args.profile;
     if (env && g_strcmp0(env, recorded->env) != 0)
         return fail(error, ERROR_USAGE,
                     "invocation %s is not from environment %s. Give the id of one that is: `databricks-run history "
@@ -25,7 +25,7 @@ static bool recover(Cli *cli, Recovery recovery, GError **error)
 
     Report report = {cli};
     Context context = {cli_loop(cli), cli->user, settings, report_observe, &report};
-    RunOptions options = {.profile = profile ? profile : recorded->profile, .role = cli_value(cli, "role")};
+    RunOptions options = {.profile = profile ? profile : recorded->profile, .role = common_args.role};
     g_autoptr(Invocation) invocation = invocation_new();
     bool ok = recovery(&context, &options, history, id, invocation, error);
     if (report.begun) {
@@ -37,7 +37,7 @@ static bool recover(Cli *cli, Recovery recovery, GError **error)
 
 static bool attach(Cli *cli, GError **error)
 {
-    return ci_reports_begin(cli, error) && recover(cli, recovery_attach, error);
+    return ci_reports_begin(error) && recover(cli, recovery_attach, error);
 }
 
 static bool cancel(Cli *cli, GError **error)
@@ -45,7 +45,7 @@ static bool cancel(Cli *cli, GError **error)
     return recover(cli, recovery_cancel, error);
 }
 
-static const Option options[] = {ROLE_OPTION, {0}};
+static const Option options[] = {{.shared = &role_option}, {0}};
 
 const Command attach_command = {
     "attach",

@@ -26,10 +26,10 @@ static bool list(Cli *cli, GError **error)
     g_autoptr(cJSON) items = cJSON_CreateArray();
     for (const char *const *kind = kinds_by_depth[depth]; *kind; kind++) {
         g_autoptr(Pager) pager = catalog_list(cli->api, *kind, parts[0], depth == 2 ? parts[1] : NULL);
-        if (!gather_list(cli, pager, items, error))
+        if (!gather_list(pager, items, error))
             return false;
     }
-    show_items(cli, columns, items);
+    show_items(columns, items);
     return true;
 }
 

@@ -28,9 +28,9 @@ static bool switch_cluster(Cli *cli, bool on, GError **error)
     if (!cluster)
         return false;
     g_autofree char *label = kind_label(KIND_CLUSTER, cluster);
-    bool waits = !cli_flag(cli, "no-wait");
+    bool waits = !service_args.no_wait;
     if (on ? cluster_switch_on(cli->api, &cluster, waits, error) : cluster_switch_off(cli->api, &cluster, waits, error))
-        show_object(cli, fields, cluster);
+        show_object(fields, cluster);
     return log_outcome(cli, *error, on ? "START" : "STOP", "%s", label);
 }
 
@@ -45,8 +45,8 @@ static bool stop(Cli *cli, GError **error)
 }
 
 static const Option switch_options[] = {
-    NO_WAIT_OPTION,
-    ROLE_OPTION,
+    {.shared = &no_wait_option},
+    {.shared = &role_option},
     {0},
 };
 

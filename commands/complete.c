@@ -73,15 +73,15 @@ static void read_line(TypedLine *line, char **words)
             option = find_option(line->command, *words, &value);
         line->word = *words;
         if (!words[1]) {
-            line->pending = option && option->value && value ? option : NULL;
+            line->pending = option && option->placeholder && value ? option : NULL;
             line->kept = line->pending ? (int)(value - *words) : 0;
             break;
         }
         line->only_operands |= streq(*words, "--");
-        line->pending = option && option->value && !value ? option : NULL;
-        if (option && streq(option->name, "env"))
+        line->pending = option && option->placeholder && !value ? option : NULL;
+        if (option && option->text == &common_args.env)
             line->env = value;
-        if (option && streq(option->name, "project"))
+        if (option && option->text == &common_args.project)
             line->project = value;
     }
 }
@@ -148,7 +148,7 @@ static void offer_options(const TypedLine *line)
 static void offer_operands(const TypedLine *line)
 {
     for (const Command *const *command = commands; *command && line->wants_command; command++)
-        if ((*command)->name[0] != '_')
+        if (!command_is_hidden(*command))
             offer(line, (*command)->name, (*command)->summary);
     for (const Command *verb = line->command->verbs; verb && verb->name && line->wants_verb; verb++)
         offer(line, verb->name, verb->summary);
@@ -165,7 +165,7 @@ static bool run_complete(Cli *cli, GError **error G_GNUC_UNUSED)
     TypedLine line = {.word = ""};
     read_line(&line, words + 1);
     bool is_option = !line.pending && !line.only_operands && line.word[0] == '-';
-    const char *placeholder = line.pending ? line.pending->value : is_option ? NULL : line.command->operands;
+    const char *placeholder = line.pending ? line.pending->placeholder : is_option ? NULL : line.command->operands;
     if (placeholder && g_str_has_prefix(placeholder, "FILE")) {
         print("files\n");
     } else if (streq(placeholder, "DIR")) {

@@ -30,8 +30,8 @@ static bool config(Cli *cli, GError **error)
     json_set_text(document, "project", settings_project_name(settings));
     json_set_text(document, "root", settings_root(settings));
     json_set_text(document, "env", settings_env(settings));
-    const cJSON *rows = json_set(document, "settings", settings_describe(settings, cli_value(cli, "profile")));
-    if (cli_flag(cli, "json"))
+    const cJSON *rows = json_set(document, "settings", settings_describe(settings, common_args.profile));
+    if (common_args.json)
         print_json(document);
     else
         print_settings(settings, rows);

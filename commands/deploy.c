@@ -2,18 +2,22 @@
 #include "deploy/deploy.h"
 #include "report/deploy_report.h"
 
+static struct {
+    bool dry_run, force;
+} args;
+
 static const Option options[] = {
-    {"dry-run", 0, NULL, "show what would change, and change nothing"},
-    {"force", 0, NULL, "replace what was edited in the workspace, after saving a copy there"},
-    ROLE_OPTION,
+    {"dry-run", 0, NULL, "show what would change, and change nothing", .flag = &args.dry_run},
+    {"force", 0, NULL, "replace what was edited in the workspace, after saving a copy there", .flag = &args.force},
+    {.shared = &role_option},
     {0},
 };
 
 static void report(Cli *cli, const Deploy *deploy, const GError *failure)
 {
-    bool dry_run = cli_flag(cli, "dry-run");
+    bool dry_run = args.dry_run;
     g_autoptr(cJSON) description = deploy_describe(deploy);
-    if (!cli_flag(cli, "json")) {
+    if (!common_args.json) {
         print_deploy(description, dry_run);
         return;
     }
@@ -29,8 +33,8 @@ static bool run_deploy(Cli *cli, GError **error)
     if (!api)
         return false;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, cli_flag(cli, "force"), &failure);
-    if (!cli_flag(cli, "dry-run") && !error_is(failure, ERROR_USAGE)) {
+    g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, args.force, &failure);
+    if (!args.dry_run && !error_is(failure, ERROR_USAGE)) {
         bool ok = deploy && deploy_apply(deploy, &failure);
         g_autofree char *summary = deploy ? deploy_summary(deploy) : g_strdup("notebooks: nothing deployed");
         cli_log(cli, "PUSH", summary, ok);

@@ -1,6 +1,6 @@
 // diff: shows how the workspace folder differs from the local sources.
+#include "cli/cli.h"
 #include "deploy/differences.h"
-#include "report/deploy_report.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ static bool run_diff(Cli *cli, GError **error)
     if (!differences)
         return false;
     int count = cJSON_GetArraySize(differences);
-    if (cli_flag(cli, "json")) {
+    if (common_args.json) {
         print_json(differences);
     } else {
         const cJSON *difference;

@@ -231,7 +231,7 @@ static bool run_check(Doctor *doctor, const char *name, Check check)
     json_set_text(row, "name", name);
     json_set_text(row, "status", found ? "ok" : "failed");
     json_set_text(row, "message", message);
-    if (!cli_flag(doctor->cli, "json"))
+    if (!common_args.json)
         print_check(name, found != NULL, message);
     if (error && (!doctor->first_failure || error_is(error, ERROR_INTERRUPTED))) {
         g_clear_error(&doctor->first_failure);
@@ -265,7 +265,7 @@ static bool run_doctor(Cli *cli, GError **error)
 {
     g_auto(Doctor) doctor = {cli, cJSON_CreateArray()};
     examine(&doctor);
-    if (cli_flag(cli, "json")) {
+    if (common_args.json) {
         g_autoptr(cJSON) document = cJSON_CreateObject();
         json_set_text(document, "status", doctor.first_failure ? "failed" : "ok");
         json_set(document, "checks", g_steal_pointer(&doctor.checks));

@@ -9,13 +9,20 @@
 #define INPUT_LIMIT (1024 * MEGABYTE)
 #define USUAL_VOLUME "databricks_run_staging"
 
+static struct {
+    const char *table, *from, *volume, *warehouse;
+} args;
+
 static const Option options[] = {
-    {"table", 0, "TABLE", "the table to replace, as CATALOG.SCHEMA.TABLE"},
+    {"table", 0, "TABLE", "the table to replace, as CATALOG.SCHEMA.TABLE", .text = &args.table},
     {"from", 0, "FILE",
-     "JSON Lines, an array, or pages of {data: [...]}; - is standard input (default: the run history)"},
-    {"volume", 0, "VOLUME", "where to stage the rows (default: " USUAL_VOLUME " in the table's schema)"},
-    {"warehouse", 0, "WAREHOUSE", "by name, id or URL (default: the warehouse_id setting, else the only one)"},
-    ROLE_OPTION,
+     "JSON Lines, an array, or pages of {data: [...]}; - is standard input (default: the run history)",
+     .text = &args.from},
+    {"volume", 0, "VOLUME", "where to stage the rows (default: " USUAL_VOLUME " in the table's schema)",
+     .text = &args.volume},
+    {"warehouse", 0, "WAREHOUSE", "by name, id or URL (default: the warehouse_id setting, else the only one)",
+     .text = &args.warehouse},
+    {.shared = &role_option},
     {0},
 };
 
@@ -45,7 +52,7 @@ static char *read_history(Cli *cli, GError **error)
 
 static Staging *stage(Cli *cli, GError **error)
 {
-    const char *from = cli_value(cli, "from");
+    const char *from = args.from;
     g_autofree char *text = from ? read_input(from, INPUT_LIMIT, error) : read_history(cli, error);
     const char *name = !from ? "this project's run history" : streq(from, "-") ? "standard input" : from;
     return text ? staging_new(text, name, cli->user, error) : NULL;
@@ -53,7 +60,7 @@ static Staging *stage(Cli *cli, GError **error)
 
 static bool read_names(Cli *cli, FullName *table, FullName *volume, GError **error)
 {
-    const char *typed = cli_value(cli, "table"), *typed_volume = cli_value(cli, "volume");
+    const char *typed = args.table, *typed_volume = args.volume;
     if (!typed)
         return fail(error, ERROR_USAGE, "name the table to replace: --table CATALOG.SCHEMA.TABLE");
     g_autofree char *catalog = NULL, *schema = NULL;
@@ -65,9 +72,9 @@ static bool read_names(Cli *cli, FullName *table, FullName *volume, GError **err
                            "--volume", error);
 }
 
-static void report(Cli *cli, const char *table, guint rows)
+static void report(const char *table, guint rows)
 {
-    if (!cli_flag(cli, "json")) {
+    if (!common_args.json) {
         print("Replaced %s with %u row%s.\n", table, rows, plural(rows));
         return;
     }
@@ -87,13 +94,13 @@ static bool run(Cli *cli, GError **error)
     g_autoptr(Staging) staging = stage(cli, error);
     if (!staging || !cli_api(cli, error))
         return false;
-    g_autofree char *warehouse = sql_choose_warehouse(cli->api, cli->settings, cli_value(cli, "warehouse"), error);
+    g_autofree char *warehouse = sql_choose_warehouse(cli->api, cli->settings, args.warehouse, error);
     if (!warehouse)
         return false;
 
     g_autofree char *name = full_name_text(&table);
     if (export_run(cli->api, &(Export){warehouse, &table, &volume, staging}, error))
-        report(cli, name, staging->rows);
+        report(name, staging->rows);
     return log_outcome(cli, *error, "EXPORT", "%s: %u row%s", name, staging->rows, plural(staging->rows));
 }
 

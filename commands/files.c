@@ -9,6 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static struct {
+    bool overwrite;
+} args;
+
 static char *name_of(const cJSON *entry)
 {
     return g_strconcat(json_text_or(entry, "name", ""), json_true(entry, "is_directory") ? "/" : "", NULL);
@@ -17,11 +21,11 @@ static char *name_of(const cJSON *entry)
 static const TableColumn columns[] = {
     {"NAME", NULL, name_of}, {"BYTES", "file_size"}, {"MODIFIED", "last_modified", column_time}, {0}};
 
-static void show_done(Cli *cli, const char *verb, const char *path)
+static void show_done(const char *verb, const char *path)
 {
     g_autoptr(cJSON) done = cJSON_CreateObject();
     json_set_text(done, "path", path);
-    show_object(cli, (TableColumn[]){{verb, "path"}, {0}}, done);
+    show_object((TableColumn[]){{verb, "path"}, {0}}, done);
 }
 
 static bool list(Cli *cli, GError **error)
@@ -30,7 +34,7 @@ static bool list(Cli *cli, GError **error)
     if (!folder || !cli_api(cli, error))
         return false;
     g_autoptr(Pager) pager = files_list(cli->api, folder);
-    if (show_list(cli, columns, pager, error))
+    if (show_list(columns, pager, error))
         return true;
     g_prefix_error(error, "cannot list the folder %s: ", folder);
     return false;
@@ -75,11 +79,11 @@ static bool get(Cli *cli, GError **error)
     bool into_folder = g_file_test(typed, G_FILE_TEST_IS_DIR) || g_str_has_suffix(typed, "/");
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *target = into_folder ? g_build_filename(typed, name, NULL) : g_strdup(typed);
-    if (into_folder && !cli_flag(cli, "overwrite") && g_file_test(target, G_FILE_TEST_EXISTS))
+    if (into_folder && !args.overwrite && g_file_test(target, G_FILE_TEST_EXISTS))
         return fail(error, ERROR_CONFLICT, "%s exists already. To replace it, add --overwrite.", target);
     if (!download_to_file(cli->api, path, target, error))
         return false;
-    show_done(cli, "Downloaded", target);
+    show_done("Downloaded", target);
     return true;
 }
 
@@ -101,8 +105,8 @@ static bool put(Cli *cli, GError **error)
     bool into_folder = g_str_has_suffix(typed, "/") || files_is_volume(place);
     g_autofree char *name = g_path_get_basename(source);
     g_autofree char *path = g_build_path("/", place, into_folder ? name : NULL, NULL);
-    if (files_put(cli->api, path, file, cli_flag(cli, "overwrite"), error))
-        show_done(cli, "Uploaded", path);
+    if (files_put(cli->api, path, file, args.overwrite, error))
+        show_done("Uploaded", path);
     else if (error_is(*error, ERROR_CONFLICT))
         error_append(error, "To replace a file, add --overwrite. To upload into a folder, end its path with a slash.");
     return log_outcome(cli, *error, "PUT", "%s", path);
@@ -118,24 +122,24 @@ static bool delete_path(Cli *cli, GError **error)
         return false;
     bool is_folder = g_str_has_suffix(cli_operand(cli, 0), "/");
     if (is_folder ? files_delete_folder(cli->api, path, error) : files_delete(cli->api, path, error))
-        show_done(cli, "Deleted", path);
+        show_done("Deleted", path);
     return log_outcome(cli, *error, "DELETE", "%s", path);
 }
 
 static const Option get_options[] = {
-    {"overwrite", 0, NULL, "when the target is a folder, replace a file of that name in it"},
+    {"overwrite", 0, NULL, "when the target is a folder, replace a file of that name in it", .flag = &args.overwrite},
     {0},
 };
 
 static const Option put_options[] = {
-    {"overwrite", 0, NULL, "replace the file if it exists"},
-    ROLE_OPTION,
+    {"overwrite", 0, NULL, "replace the file if it exists", .flag = &args.overwrite},
+    {.shared = &role_option},
     {0},
 };
 
 static const Option delete_options[] = {
-    {"yes", 'y', NULL, "do not ask"},
-    ROLE_OPTION,
+    {"yes", 'y', NULL, "do not ask", .flag = &service_args.yes},
+    {.shared = &role_option},
     {0},
 };
 

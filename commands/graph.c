@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "cli/selection.h"
 
+static struct {
+    const char *format;
+} args;
+
 // How a diagram language spells each part. Notebooks go by number, so that a name is only ever a label.
 typedef struct {
     const char *name, *head, *tail;
@@ -72,11 +76,11 @@ static const Dialect *find_dialect(const char *name, GError **error)
 
 static bool run_graph(Cli *cli, GError **error)
 {
-    const Dialect *dialect = find_dialect(cli_value(cli, "format"), error);
+    const Dialect *dialect = find_dialect(args.format, error);
     g_autoptr(Invocation) invocation = dialect ? cli_plan(cli, false, error) : NULL;
     if (!invocation)
         return false;
-    if (cli_flag(cli, "json")) {
+    if (common_args.json) {
         invocation->status = STATUS_PLANNED;
         g_autoptr(cJSON) document = invocation_describe(invocation);
         cJSON_DeleteItemFromObject(document, "started_at");
@@ -91,7 +95,7 @@ static bool run_graph(Cli *cli, GError **error)
 }
 
 static const Option graph_options[] = {
-    {"format", 0, "FORMAT", "mermaid (the default) or dot"},
+    {"format", 0, "FORMAT", "mermaid (the default) or dot", .text = &args.format},
     {0},
 };
 

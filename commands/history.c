@@ -4,7 +4,14 @@
 #include "report/report.h"
 #include "report/table.h"
 
-static const Option options[] = {{"limit", 0, "N", "list the latest N (default: 20)"}, {0}};
+static struct {
+    gint64 limit;
+} args = {.limit = 20};
+
+static const Option options[] = {
+    {"limit", 0, "N", "list the latest N (default: 20)", .number = &args.limit, .least = 1, .most = G_MAXINT},
+    {0},
+};
 
 static const char *outcome(const Invocation *invocation)
 {
@@ -12,12 +19,12 @@ static const char *outcome(const Invocation *invocation)
                                                                            : status_name(invocation->status);
 }
 
-static bool show_one(const Cli *cli, const History *history, const char *id, GError **error)
+static bool show_one(const History *history, const char *id, GError **error)
 {
     g_autoptr(Invocation) invocation = history_load(history, id, error);
     if (!invocation)
         return false;
-    if (cli_flag(cli, "json")) {
+    if (common_args.json) {
         g_autoptr(cJSON) document = invocation_describe(invocation);
         print_json(document);
         return true;
@@ -48,18 +55,17 @@ static void add_row(Table *table, const Invocation *invocation)
 
 static bool history(Cli *cli, GError **error)
 {
-    gint64 limit = 20;
-    g_autoptr(History) past =
-        cli_number(cli, "limit", 1, G_MAXINT, &limit, error) ? cli_history(cli, false, error) : NULL;
+    gint64 limit = args.limit;
+    g_autoptr(History) past = cli_history(cli, false, error);
     if (!past)
         return false;
     if (cli_operand(cli, 0))
-        return show_one(cli, past, cli_operand(cli, 0), error);
+        return show_one(past, cli_operand(cli, 0), error);
 
     const char *env = settings_env(cli->settings);
     g_autoptr(GPtrArray) ids = history_ids(past);
     g_autoptr(cJSON) documents = cJSON_CreateArray();
-    g_autoptr(Table) table = cli_flag(cli, "json") ? NULL : table_new(6);
+    g_autoptr(Table) table = common_args.json ? NULL : table_new(6);
     if (table)
         table_add(table, (const char *[]){"ID", "STARTED", "ENV", "STATUS", "DURATION", "WHAT"});
     for (guint i = ids->len; limit > 0 && i-- > 0;) {

@@ -148,7 +148,7 @@ static bool write_around(NewProject *setup, const Discovery *found, GError **err
     Cli *cli = setup->cli;
     // The login is looked for as it would be outside any project.
     g_autoptr(Settings) none = settings_new_empty();
-    const char *profile = cli_value(cli, "profile");
+    const char *profile = common_args.profile;
     cli->api = api_new(cli_loop(cli), cli->user, none, profile, profile ? error : NULL);
     g_autofree char *home = find_home(cli);
     if ((profile && !cli->api) || loop_interrupted(cli->loop, error))
@@ -207,7 +207,7 @@ static void print_outcome(const NewProject *setup)
         print("Kept  %s\n", path->valuestring);
     print_styled(STYLE_BOLD, "\nNext:\n");
     g_autofree char *folder = g_shell_quote(setup->root);
-    if (cli_value(setup->cli, "project"))
+    if (common_args.project)
         print("  cd %s\n", folder);
     FOR_EACH (const char, command, setup->next)
         print("  %s\n", command);
@@ -215,7 +215,7 @@ static void print_outcome(const NewProject *setup)
 
 static bool init(Cli *cli, GError **error)
 {
-    const char *named = cli_value(cli, "project");
+    const char *named = common_args.project;
     g_autofree char *root = g_canonicalize_filename(named ? named : ".", NULL);
     g_autoptr(GPtrArray) next = g_ptr_array_new();
     g_autoptr(cJSON) document = cJSON_CreateObject();
@@ -224,7 +224,7 @@ static bool init(Cli *cli, GError **error)
     NewProject setup = {cli, root, created, kept, next};
     if (!set_up(&setup, error))
         return false;
-    if (cli_flag(cli, "json"))
+    if (common_args.json)
         print_json(document);
     else
         print_outcome(&setup);

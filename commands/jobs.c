@@ -5,6 +5,13 @@
 #include "cli/selection.h"
 #include "services/job_run.h"
 
+static struct {
+    const char *name, *file, *idempotency_token;
+    bool dry_run;
+    cJSON *parameters;
+    GPtrArray *only;
+} args;
+
 static const TableColumn columns[] = {
     {"JOB", "job_id"},
     {"NAME", "settings.name"},
@@ -51,27 +58,35 @@ static const TableColumn task_columns[] = {
     {0},
 };
 
-static void show_job(Cli *cli, const cJSON *job)
+static void show_job(const cJSON *job)
 {
-    show_object(cli, fields, job);
-    if (json_get(job, "settings.tasks") && !cli_flag(cli, "json")) {
+    show_object(fields, job);
+    if (json_get(job, "settings.tasks") && !common_args.json) {
         print("\n");
         table_print(task_columns, json_get(job, "settings.tasks"));
     }
+}
+
+static bool list(Cli *cli, GError **error)
+{
+    if (!cli_api(cli, error))
+        return false;
+    g_autoptr(Pager) pager = kind_list(cli->api, KIND_JOB, args.name);
+    return show_list(columns, pager, error);
 }
 
 static bool get(Cli *cli, GError **error)
 {
     g_autoptr(cJSON) job = resolve_operand(cli, KIND_JOB, error);
     if (job)
-        show_job(cli, job);
+        show_job(job);
     return job != NULL;
 }
 
 static bool create(Cli *cli, GError **error)
 {
-    g_autoptr(cJSON) settings = read_job_settings(cli, error);
-    if (settings && cli_flag(cli, "dry-run")) {
+    g_autoptr(cJSON) settings = read_job_settings(cli, args.file, args.name, error);
+    if (settings && args.dry_run) {
         print_json(settings);
         return true;
     }
@@ -83,58 +98,57 @@ static bool create(Cli *cli, GError **error)
     g_autofree char *url = page_url(cli->api, "/jobs/%s", json_text(job, "job_id"));
     json_set_text(job, "url", url);
     json_set(job, "settings", g_steal_pointer(&settings));
-    show_job(cli, job);
+    show_job(job);
     g_autofree char *label = kind_label(KIND_JOB, job);
     return log_outcome(cli, *error, "CREATE", "%s", label);
 }
 
 static bool run_job(Cli *cli, GError **error)
 {
-    Millis timeout = 0;
-    g_autoptr(cJSON) parameters = cli_pairs(cli, "param", error);
-    g_autoptr(cJSON) only = parameters ? option_names(cli, "only", error) : NULL;
-    if (!only || !cli_duration(cli, "timeout", &timeout, error))
+    g_autoptr(cJSON) only = option_names("only", args.only, error);
+    if (!only)
         return false;
     g_autoptr(cJSON) job = resolve_operand(cli, KIND_JOB, error);
     if (!job)
         return false;
     g_autofree char *label = kind_label(KIND_JOB, job);
-    g_autoptr(cJSON) run =
-        job_trigger(cli->api, job, &(Trigger){parameters, only, cli_value(cli, "idempotency-token")}, error);
+    g_autoptr(cJSON) run = job_trigger(cli->api, job, &(Trigger){args.parameters, only, args.idempotency_token}, error);
     if (!run)
         return log_outcome(cli, *error, "RUN", "%s", label);
     g_autofree char *id = g_strdup(json_text(run, "run_id"));
-    if (should_follow(cli))
-        follow_and_show_run(cli, &run, true, timeout, error);
+    if (should_follow())
+        follow_and_show_run(cli, &run, true, service_args.timeout, error);
     else
-        show_run(cli, run);
+        show_run(run);
     return log_outcome(cli, *error, "RUN", "%s: run %s %s", label, id, run_has_ended(run) ? run_state(run) : "started");
 }
 
 static const Option name_options[] = {
-    {"name", 0, "NAME", "only jobs with this whole name, in any case"},
+    {"name", 0, "NAME", "only jobs with this whole name, in any case", .text = &args.name},
     {0},
 };
 
 static const Option create_options[] = {
-    {"name", 0, "NAME", "the job's name (default: that in the file, or PROJECT-ENV and the layers)"},
-    {"file", 'f', "FILE", "take the job's settings from this JSON file; - is standard input"},
-    {"dry-run", 0, NULL, "print the settings as JSON, and create nothing"},
-    ROLE_OPTION,
+    {"name", 0, "NAME", "the job's name (default: that in the file, or PROJECT-ENV and the layers)",
+     .text = &args.name},
+    {"file", 'f', "FILE", "take the job's settings from this JSON file; - is standard input", .text = &args.file},
+    {"dry-run", 0, NULL, "print the settings as JSON, and create nothing", .flag = &args.dry_run},
+    {.shared = &role_option},
     {0},
 };
 
 static const Option run_options[] = {
-    {"param", 0, "KEY=VALUE", "a job parameter, or if the job has none, a widget value for its notebooks", true},
-    {"only", 0, "TASK", "run only these tasks; +TASK adds what it needs, TASK+ what follows from it", true},
-    {"idempotency-token", 0, "TOKEN", "if a run was started with this token, follow that one and start no other"},
+    {"param", 0, "KEY=VALUE", "a job parameter, or if the job has none, a widget value for its notebooks",
+     .pairs = &args.parameters},
+    {"only", 0, "TASK", "run only these tasks; +TASK adds what it needs, TASK+ what follows from it",
+     .list = &args.only},
+    {"idempotency-token", 0, "TOKEN", "if a run was started with this token, follow that one and start no other",
+     .text = &args.idempotency_token},
     {0},
 };
 
-static const View listing = {KIND_JOB, columns};
-
 static const Command verbs[] = {
-    {"list", "list saved jobs", NULL, {name_options, list_options}, .run = run_listing, .data = &listing},
+    {"list", "list saved jobs", NULL, {name_options, list_options}, .run = list},
     {"get", "show a job and its tasks", "JOB", .run = get},
     {"create",
      "save a selection of notebooks, or a JSON file, as a job",

@@ -29,15 +29,17 @@ const Command *const commands[] = {
     &man_command,        NULL,
 };
 
-static bool dispatch(Cli *cli, GError **error)
+static void dispatch(Cli *cli, GError **error)
 {
-    if (cli_flag(cli, "version"))
+    const Command *command = cli->command;
+    if (common_args.version)
         print("databricks-run %s\n", VERSION);
-    else if (cli_flag(cli, "help"))
-        help_print(cli->group, cli->command);
-    else
-        return cli->command->run(cli, error);
-    return true;
+    else if (common_args.help)
+        help_print(cli->group, command);
+    else if (parse_values(cli, error))
+        command->run(cli, error);
+    else if (command->refuse)
+        command->refuse(cli, *error);
 }
 
 // A file or socket must not take the number of a closed standard stream, and with it the report.
@@ -57,14 +59,14 @@ int main(int argc, char **argv)
     g_auto(Cli) cli = {0};
     g_autoptr(GError) error = NULL;
     bool parsed = parse_command_line(&cli, argc, argv, &error);
-    cli.user = terminal_user(cli_flag(&cli, "verbose"));
+    cli.user = terminal_user(common_args.verbose);
     if (parsed)
         dispatch(&cli, &error);
     else
         ci_reports_refuse(&cli, error);
     if (error && *error->message) {
         terminal_error(error->message);
-        if (cli_flag(&cli, "json") && !terminal_has_printed()) {
+        if (common_args.json && !terminal_has_printed()) {
             g_autoptr(cJSON) document = cJSON_CreateObject();
             json_set_text(document, "status", "failed");
             json_set_text(document, "error", error->message);

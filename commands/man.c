@@ -1,4 +1,5 @@
 // _man: the manual page, from the command table. The build runs it.
+#include "base/each.h"
 #include "cli/cli.h"
 #include "cli/help.h"
 
@@ -60,9 +61,9 @@ static void print_entry(const char *term, const char *text)
     print_text("", text, "");
 }
 
-static void print_options(const Option *options)
+static void print_options(const GPtrArray *options)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH (const Option, option, options) {
         g_autofree char *label = help_option_label(option);
         print_entry(label, option->help);
     }
@@ -73,8 +74,8 @@ static void print_command(const Command *group, const Command *command)
     g_autofree char *usage = help_usage(group, command);
     print_text(".SS ", usage, "");
     print_text("", command->summary, ".");
-    for (size_t i = 0; i < G_N_ELEMENTS(command->options); i++)
-        print_options(command->options[i]);
+    g_autoptr(GPtrArray) options = command_own_options(command);
+    print_options(options);
     if (command->examples)
         print_text(".PP\n.EX\n", command->examples, "\n.EE");
     for (const Command *verb = command->verbs; verb && verb->name; verb++)
@@ -92,10 +93,12 @@ static bool run_man(Cli *cli G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     print(".TH DATABRICKS\\-RUN 1 \"\" \"databricks\\-run %s\"\n.nh\n.ad l\n%s", VERSION, introduction);
     print(".SH OPTIONS\nEvery command takes these.\n");
-    print_options(common_options);
+    g_autoptr(GPtrArray) common = g_ptr_array_new();
+    options_collect(common, common_options);
+    print_options(common);
     print(".SH COMMANDS\n");
     for (const Command *const *command = commands; *command; command++)
-        if ((*command)->name[0] != '_')
+        if (!command_is_hidden(*command))
             print_command(NULL, *command);
     print_section("EXIT STATUS", exit_statuses);
     print_section("ENVIRONMENT", variables);

@@ -2,6 +2,11 @@
 #include "api/pipelines.h"
 #include "services/service.h"
 
+static struct {
+    GPtrArray *refresh, *full_refresh_tables, *reset_checkpoints;
+    bool full_refresh, validate_only;
+} args;
+
 static char *latest_state(const cJSON *updates)
 {
     return g_strdup(json_text(cJSON_GetArrayItem(updates, 0), "state"));
@@ -66,14 +71,14 @@ static bool list_updates(Cli *cli, GError **error)
     if (!pipeline)
         return false;
     g_autoptr(Pager) pager = pipeline_updates(cli->api, json_text(pipeline, "pipeline_id"));
-    return show_list(cli, update_columns, pager, error);
+    return show_list(update_columns, pager, error);
 }
 
 static void show_update(Cli *cli, const char *pipeline_id, cJSON *update)
 {
     g_autofree char *url = update_url(cli->api, pipeline_id, json_text_or(update, "update_id", ""));
     json_set_text(update, "url", url);
-    show_object(cli, update_fields, update);
+    show_object(update_fields, update);
 }
 
 static bool get(Cli *cli, GError **error)
@@ -82,7 +87,7 @@ static bool get(Cli *cli, GError **error)
     if (!pipeline)
         return false;
     if (!cli_operand(cli, 1)) {
-        show_object(cli, fields, pipeline);
+        show_object(fields, pipeline);
         return true;
     }
     const char *pipeline_id = json_text(pipeline, "pipeline_id");
@@ -98,52 +103,57 @@ static bool get(Cli *cli, GError **error)
 }
 
 // The body of the request that starts an update.
-static cJSON *read_update_options(const Cli *cli, GError **error)
+static cJSON *read_update_options(GError **error)
 {
-    static const struct {
-        const char *option, *member;
+    const struct {
+        const char *option;
+        const GPtrArray *values;
+        const char *member;
     } selections[] = {
-        {"refresh", "refresh_selection"},
-        {"full-refresh-table", "full_refresh_selection"},
-        {"reset-checkpoint", "reset_checkpoint_selection"},
+        {"refresh", args.refresh, "refresh_selection"},
+        {"full-refresh-table", args.full_refresh_tables, "full_refresh_selection"},
+        {"reset-checkpoint", args.reset_checkpoints, "reset_checkpoint_selection"},
     };
     g_autoptr(cJSON) options = cJSON_CreateObject();
-    for (size_t i = 0; i < G_N_ELEMENTS(selections); i++)
-        if (cli_flag(cli, selections[i].option) &&
-            !json_set(options, selections[i].member, option_names(cli, selections[i].option, error)))
+    for (size_t i = 0; i < G_N_ELEMENTS(selections); i++) {
+        if (selections[i].values->len == 0)
+            continue;
+        cJSON *names = option_names(selections[i].option, selections[i].values, error);
+        if (!names)
             return NULL;
-    if (cli_flag(cli, "full-refresh") && options->child)
+        json_set(options, selections[i].member, names);
+    }
+    if (args.full_refresh && options->child)
         return fail_null(error, ERROR_USAGE,
                          "--full-refresh resets every table, so it takes no selection. For some tables, use "
                          "--full-refresh-table.");
-    if (cli_flag(cli, "full-refresh"))
+    if (args.full_refresh)
         json_set(options, "full_refresh", cJSON_CreateTrue());
-    if (cli_flag(cli, "validate-only"))
+    if (args.validate_only)
         json_set(options, "validate_only", cJSON_CreateTrue());
     return g_steal_pointer(&options);
 }
 
 static bool confirm_reset(Cli *cli, const char *label, GError **error)
 {
-    const char *loss = cli_flag(cli, "full-refresh")         ? "A full refresh empties every table"
-                       : cli_flag(cli, "full-refresh-table") ? "A full refresh empties the chosen tables"
-                       : cli_flag(cli, "reset-checkpoint")
-                           ? "A checkpoint reset forgets the progress of the chosen flows"
-                           : NULL;
-    if (!loss || cli_flag(cli, "validate-only"))
+    const char *loss = args.full_refresh                   ? "A full refresh empties every table"
+                       : args.full_refresh_tables->len > 0 ? "A full refresh empties the chosen tables"
+                       : args.reset_checkpoints->len > 0 ? "A checkpoint reset forgets the progress of the chosen flows"
+                                                         : NULL;
+    if (!loss || args.validate_only)
         return true;
     g_autofree char *question = g_strdup_printf("%s of %s, and reads the sources again. Go on?", loss, label);
     return confirm(cli, question, error);
 }
 
-static bool follow_update(Cli *cli, const cJSON *pipeline, const char *update_id, Millis timeout, GError **error)
+static bool follow_update(Cli *cli, const cJSON *pipeline, const char *update_id, GError **error)
 {
     const char *pipeline_id = json_text(pipeline, "pipeline_id");
     g_autofree char *url = update_url(cli->api, pipeline_id, update_id);
     user_tell(cli->user, TONE_NOTE, "Following update %s: %s", update_id, url);
-    if (json_true(pipeline, "spec.continuous") && !cli_flag(cli, "validate-only"))
+    if (json_true(pipeline, "spec.continuous") && !args.validate_only)
         user_tell(cli->user, TONE_WARNING, "the pipeline is continuous, so the update goes on until it is stopped");
-    g_autoptr(cJSON) update = update_wait(cli->api, pipeline_id, update_id, timeout, error);
+    g_autoptr(cJSON) update = update_wait(cli->api, pipeline_id, update_id, service_args.timeout, error);
     if (!update)
         return false;
     show_update(cli, pipeline_id, update);
@@ -155,9 +165,9 @@ static bool follow_update(Cli *cli, const cJSON *pipeline, const char *update_id
 
 static bool start(Cli *cli, GError **error)
 {
-    Millis timeout = 0;
-    g_autoptr(cJSON) options = read_update_options(cli, error);
-    if (!options || !cli_duration(cli, "timeout", &timeout, error))
+
+    g_autoptr(cJSON) options = read_update_options(error);
+    if (!options)
         return false;
     g_autoptr(cJSON) pipeline = resolve_operand(cli, KIND_PIPELINE, error);
     if (!pipeline)
@@ -169,8 +179,8 @@ static bool start(Cli *cli, GError **error)
     g_autoptr(cJSON) started = update_start(cli->api, pipeline_id, options, error);
     if (!started)
         return log_outcome(cli, *error, "START", "%s: %s", label, kind);
-    if (should_follow(cli))
-        follow_update(cli, pipeline, json_text(started, "update_id"), timeout, error);
+    if (should_follow())
+        follow_update(cli, pipeline, json_text(started, "update_id"), error);
     else
         show_update(cli, pipeline_id, started);
     return log_outcome(cli, *error, "START", "%s: %s, update %s", label, kind, json_text(started, "update_id"));
@@ -178,27 +188,25 @@ static bool start(Cli *cli, GError **error)
 
 static bool stop(Cli *cli, GError **error)
 {
-    Millis timeout = 0;
-    if (!cli_duration(cli, "timeout", &timeout, error))
-        return false;
+
     g_autoptr(cJSON) pipeline = resolve_operand(cli, KIND_PIPELINE, error);
     if (!pipeline)
         return false;
     g_autofree char *label = kind_label(KIND_PIPELINE, pipeline);
     if (pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error) &&
-        (cli_flag(cli, "no-wait") || pipeline_wait_idle(cli->api, &pipeline, timeout, error)))
-        show_object(cli, fields, pipeline);
+        (service_args.no_wait || pipeline_wait_idle(cli->api, &pipeline, service_args.timeout, error)))
+        show_object(fields, pipeline);
     return log_outcome(cli, *error, "STOP", "%s", label);
 }
 
 static const Option start_options[] = {
-    {"refresh", 0, "TABLE", "update only these tables", true},
-    {"full-refresh", 0, NULL, "empty every table, and compute it again"},
-    {"full-refresh-table", 0, "TABLE", "the same for these tables only", true},
+    {"refresh", 0, "TABLE", "update only these tables", .list = &args.refresh},
+    {"full-refresh", 0, NULL, "empty every table, and compute it again", .flag = &args.full_refresh},
+    {"full-refresh-table", 0, "TABLE", "the same for these tables only", .list = &args.full_refresh_tables},
     {"reset-checkpoint", 0, "FLOW", "read the sources of these flows (CATALOG.SCHEMA.FLOW) again, keeping their data",
-     true},
-    {"validate-only", 0, NULL, "check the pipeline's code, and change no table"},
-    {"yes", 'y', NULL, "do not ask before a full refresh or a checkpoint reset"},
+     .list = &args.reset_checkpoints},
+    {"validate-only", 0, NULL, "check the pipeline's code, and change no table", .flag = &args.validate_only},
+    {"yes", 'y', NULL, "do not ask before a full refresh or a checkpoint reset", .flag = &service_args.yes},
     {0},
 };
 

@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+static struct {
+    const char *job, *type;
+    bool active, completed;
+    Millis since, until;
+} args;
+
 static const TableColumn columns[] = {
     {"RUN", "run_id"},
     {"JOB", "job_id"},
@@ -26,29 +32,28 @@ static bool read_type(const char *typed, const char **type, GError **error)
 
 static bool list(Cli *cli, GError **error)
 {
-    RunFilter filter = {.active = cli_flag(cli, "active"), .completed = cli_flag(cli, "completed")};
+    RunFilter filter = {.active = args.active, .completed = args.completed, .since = args.since, .until = args.until};
     if (filter.active && filter.completed)
         return fail(error, ERROR_USAGE, "give --active or --completed, or neither for all runs");
-    if (!read_type(cli_value(cli, "type"), &filter.type, error) || !cli_time(cli, "since", &filter.since, error) ||
-        !cli_time(cli, "until", &filter.until, error) || !cli_api(cli, error))
+    if (!read_type(args.type, &filter.type, error) || !cli_api(cli, error))
         return false;
     if (filter.until && filter.since > filter.until)
         return fail(error, ERROR_USAGE, "--since is later than --until");
-    if (cli_flag(cli, "job")) {
-        g_autoptr(cJSON) job = resolve(cli->api, KIND_JOB, cli_value(cli, "job"), error);
+    if (args.job) {
+        g_autoptr(cJSON) job = resolve(cli->api, KIND_JOB, args.job, error);
         if (!job)
             return false;
         filter.job_id = json_int(job, "job_id");
     }
     g_autoptr(Pager) pager = runs_list(cli->api, &filter);
-    return show_list(cli, columns, pager, error);
+    return show_list(columns, pager, error);
 }
 
 static bool get(Cli *cli, GError **error)
 {
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
     if (run)
-        show_run(cli, run);
+        show_run(run);
     return run != NULL;
 }
 
@@ -92,12 +97,12 @@ static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
         if (!output)
             return false;
         cJSON_AddItemToArray(outputs, output);
-        if (!cli_flag(cli, "json")) {
+        if (!common_args.json) {
             print_styled(STYLE_BOLD, "=== %s: %s ===\n", json_text_or(task, "task_key", "?"), run_state(task));
             print_output(cli, output);
         }
     }
-    if (cli_flag(cli, "json"))
+    if (common_args.json)
         print_json(outputs);
     return true;
 }
@@ -105,7 +110,7 @@ static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
 static bool show_output_of_task(Cli *cli, const cJSON *task, GError **error)
 {
     g_autoptr(cJSON) output = task_output(cli->api, task, error);
-    if (output && cli_flag(cli, "json"))
+    if (output && common_args.json)
         print_json(output);
     else if (output)
         print_output(cli, output);
@@ -134,18 +139,14 @@ static bool show_output(Cli *cli, GError **error)
 
 static bool wait_for_end(Cli *cli, GError **error)
 {
-    Millis timeout = 0;
-    if (!cli_duration(cli, "timeout", &timeout, error))
-        return false;
+
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
-    return run && follow_and_show_run(cli, &run, false, timeout, error);
+    return run && follow_and_show_run(cli, &run, false, service_args.timeout, error);
 }
 
 static bool cancel(Cli *cli, GError **error)
 {
-    Millis timeout = 0;
-    if (!cli_duration(cli, "timeout", &timeout, error))
-        return false;
+
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
     if (!run)
         return false;
@@ -153,28 +154,29 @@ static bool cancel(Cli *cli, GError **error)
     if (run_has_ended(run)) {
         user_tell(cli->user, TONE_NOTE, "There is nothing to cancel: %s has ended", label);
     } else {
-        if (run_cancel(cli->api, run, error) && !cli_flag(cli, "no-wait"))
-            run_wait(cli->api, &run, false, timeout, error);
+        if (run_cancel(cli->api, run, error) && !service_args.no_wait)
+            run_wait(cli->api, &run, false, service_args.timeout, error);
         if (!log_outcome(cli, *error, "CANCEL", "%s", label))
             return false;
     }
-    show_run(cli, run);
+    show_run(run);
     return true;
 }
 
 static const Option filter_options[] = {
-    {"job", 0, "JOB", "only this job's runs: a name, an id or a URL"},
-    {"active", 0, NULL, "only runs that have not ended"},
-    {"completed", 0, NULL, "only runs that have ended"},
-    {"type", 0, "TYPE", "job, submit (one-time runs) or workflow (started by a notebook)"},
-    {"since", 0, "TIME",
-     "only runs that started then or later: 2027-01-31, 2027-01-31T09:30:00Z, or an age such as 2h"},
-    {"until", 0, "TIME", "only runs that started then or earlier"},
+    {"job", 0, "JOB", "only this job's runs: a name, an id or a URL", .text = &args.job},
+    {"active", 0, NULL, "only runs that have not ended", .flag = &args.active},
+    {"completed", 0, NULL, "only runs that have ended", .flag = &args.completed},
+    {"type", 0, "TYPE", "job, submit (one-time runs) or workflow (started by a notebook)", .text = &args.type},
+    {"since", 0, "TIME", "only runs that started then or later: 2027-01-31, 2027-01-31T09:30:00Z, or an age such as 2h",
+     .time = &args.since},
+    {"until", 0, "TIME", "only runs that started then or earlier", .time = &args.until},
     {0},
 };
 
 static const Option timeout_options[] = {
-    {"timeout", 0, "SECONDS", "stop waiting after this long, and leave the run going; also 30m, 2h"},
+    {"timeout", 0, "SECONDS", "stop waiting after this long, and leave the run going; also 30m, 2h",
+     .duration = &service_args.timeout},
     {0},
 };
 

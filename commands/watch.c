@@ -7,25 +7,36 @@
 
 #include <string.h>
 
+#define DEFAULT_EXEC_TIMEOUT (5 * MINUTE)
+#define DEFAULT_POST_TIMEOUT (30 * SECOND)
 #define USER_VARIABLE "DATABRICKS_RUN_WEBHOOK_USER"
 #define PASSWORD_VARIABLE "DATABRICKS_RUN_WEBHOOK_PASSWORD"
 
+static struct {
+    const char *job, *pipeline, *state, *exec, *post, *listen;
+    GPtrArray *events;
+    Millis interval, timeout;
+    bool once, test, raw;
+} args = {.interval = 30 * SECOND};
+
 static const Option options[] = {
-    {"job", 0, "JOB", "the job, by name, id or URL (default: all jobs)"},
-    {"pipeline", 0, "PIPELINE", "watch this pipeline's updates instead"},
+    {"job", 0, "JOB", "the job, by name, id or URL (default: all jobs)", .text = &args.job},
+    {"pipeline", 0, "PIPELINE", "watch this pipeline's updates instead", .text = &args.pipeline},
     {"events", 0, "NAME,...",
      "of runStarted, runSucceeded and runFailed, or of updateStarted, updateCompleted and updateFailed "
      "(default: the two endings)",
-     true},
-    {"state", 0, "FILE", "continue where the last watcher with this file stopped"},
-    {"interval", 0, "SECONDS", "the time between polls (default: 30)"},
-    {"once", 0, NULL, "poll once and exit, for cron"},
-    {"test", 0, NULL, "report the most recent events and exit; the state is left alone"},
-    {"raw", 0, NULL, "report the API's own objects, with `event` added"},
-    {"exec", 0, "COMMAND", "run this shell command for each event, which is on its standard input"},
-    {"post", 0, "URL", "POST each event to this URL"},
-    {"timeout", 0, "SECONDS", "how long one delivery may take (default: 300 for --exec, 30 for --post)"},
-    {"listen", 0, "[HOST:]PORT", "also take job webhooks, on 127.0.0.1 by default; needs $" PASSWORD_VARIABLE},
+     .list = &args.events},
+    {"state", 0, "FILE", "continue where the last watcher with this file stopped", .text = &args.state},
+    {"interval", 0, "SECONDS", "the time between polls (default: 30)", .duration = &args.interval},
+    {"once", 0, NULL, "poll once and exit, for cron", .flag = &args.once},
+    {"test", 0, NULL, "report the most recent events and exit; the state is left alone", .flag = &args.test},
+    {"raw", 0, NULL, "report the API's own objects, with `event` added", .flag = &args.raw},
+    {"exec", 0, "COMMAND", "run this shell command for each event, which is on its standard input", .text = &args.exec},
+    {"post", 0, "URL", "POST each event to this URL", .text = &args.post},
+    {"timeout", 0, "SECONDS", "how long one delivery may take (default: 300 for --exec, 30 for --post)",
+     .duration = &args.timeout},
+    {"listen", 0, "[HOST:]PORT", "also take job webhooks, on 127.0.0.1 by default; needs $" PASSWORD_VARIABLE,
+     .text = &args.listen},
     {0},
 };
 
@@ -55,18 +66,20 @@ static bool print_event(const char *line, GError **error)
     return terminal_flush(error);
 }
 
-static bool check_combination(const Cli *cli, GError **error)
+static bool check_options(const Cli *cli, GError **error)
 {
-    static const char *const clashes[][3] = {
-        {"job", "pipeline", "run one watcher for each"},
-        {"listen", "pipeline", "Databricks sends webhooks for jobs only"},
-        {"listen", "once", "a listener has to keep running"},
-        {"listen", "test", "a listener has to keep running"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(clashes); i++)
-        if (cli_flag(cli, clashes[i][0]) && cli_flag(cli, clashes[i][1]))
-            return fail(error, ERROR_USAGE, "--%s cannot be used with --%s: %s", clashes[i][0], clashes[i][1],
-                        clashes[i][2]);
+    if (args.job && args.pipeline)
+        return fail(error, ERROR_USAGE, "--job cannot be used with --pipeline: run one watcher for each");
+    if (args.listen && args.pipeline)
+        return fail(error, ERROR_USAGE,
+                    "--listen cannot be used with --pipeline: Databricks sends webhooks for jobs only");
+    if (args.listen && (args.once || args.test))
+        return fail(error, ERROR_USAGE, "--listen cannot be used with --%s: a listener has to keep running",
+                    args.once ? "once" : "test");
+    if (args.interval == 0)
+        return fail(error, ERROR_USAGE, "--interval must be at least 1 second");
+    if (cli_given(cli, &args.timeout) && args.timeout == 0)
+        return fail(error, ERROR_USAGE, "--timeout must be at least 1 second");
     return true;
 }
 
@@ -82,10 +95,10 @@ static bool want_event(Source *source, const char *name, GError **error)
     return fail(error, ERROR_USAGE, "--events takes %s, %s and %s here, not '%s'", names[0], names[1], names[2], name);
 }
 
-static bool choose_events(const Cli *cli, Source *source, GError **error)
+static bool choose_events(Source *source, GError **error)
 {
-    source->wanted[EVENT_SUCCEEDED] = source->wanted[EVENT_FAILED] = !cli_flag(cli, "events");
-    FOR_EACH (const char, list, cli_values(cli, "events")) {
+    source->wanted[EVENT_SUCCEEDED] = source->wanted[EVENT_FAILED] = args.events->len == 0;
+    FOR_EACH (const char, list, args.events) {
         g_auto(GStrv) names = g_strsplit(list, ",", -1);
         for (char **name = names; *name; name++)
             if (!want_event(source, g_strstrip(*name), error))
@@ -94,21 +107,12 @@ static bool choose_events(const Cli *cli, Source *source, GError **error)
     return true;
 }
 
-static bool read_period(const Cli *cli, const char *name, Millis usual, Millis *period, GError **error)
-{
-    *period = usual;
-    return cli_duration(cli, name, period, error) &&
-           (*period > 0 || fail(error, ERROR_USAGE, "--%s must be at least 1 second", name));
-}
-
 static bool make_couriers(Cli *cli, WatchSetup *setup, GError **error)
 {
     Courier **couriers = setup->watch.couriers;
-    const char *command = cli_value(cli, "exec"), *url = cli_value(cli, "post");
-    Millis exec_timeout, post_timeout;
-    if (!read_period(cli, "timeout", 5 * MINUTE, &exec_timeout, error) ||
-        !read_period(cli, "timeout", 30 * SECOND, &post_timeout, error))
-        return false;
+    const char *command = args.exec, *url = args.post;
+    Millis exec_timeout = args.timeout ? args.timeout : DEFAULT_EXEC_TIMEOUT;
+    Millis post_timeout = args.timeout ? args.timeout : DEFAULT_POST_TIMEOUT;
     if (command) {
         setup->environment = g_environ_unsetenv(credentials_child_environment(cli->settings), PASSWORD_VARIABLE);
         couriers[OUTLET_EXEC] = exec_courier_new(cli->loop, command, setup->environment, exec_timeout);
@@ -119,8 +123,7 @@ static bool make_couriers(Cli *cli, WatchSetup *setup, GError **error)
 static bool start_listening(Cli *cli, Watch *watch, GError **error)
 {
     const char *user = g_getenv(USER_VARIABLE);
-    ListenerOptions listen = {cli_value(cli, "listen"), user && *user ? user : "databricks",
-                              g_getenv(PASSWORD_VARIABLE)};
+    ListenerOptions listen = {args.listen, user && *user ? user : "databricks", g_getenv(PASSWORD_VARIABLE)};
     if (!listen.address)
         return true;
     if (!listen.password || !*listen.password)
@@ -137,7 +140,7 @@ static bool start_listening(Cli *cli, Watch *watch, GError **error)
 // A watcher that is restarted waits out an outage, as it would have if it had gone on.
 static cJSON *resolve_patiently(Cli *cli, const Watch *watch, Kind kind, const char *text, GError **error)
 {
-    const char *path = cli_value(cli, "state");
+    const char *path = args.state;
     bool restarted = watch->mode == WATCH_FOR_EVER && path && g_file_test(path, G_FILE_TEST_EXISTS);
     for (bool first = true;; first = false) {
         g_autoptr(GError) cause = NULL;
@@ -155,7 +158,7 @@ static cJSON *resolve_patiently(Cli *cli, const Watch *watch, Kind kind, const c
 
 static bool find_subject(Cli *cli, WatchSetup *setup, GError **error)
 {
-    const char *job = cli_value(cli, "job"), *pipeline = cli_value(cli, "pipeline");
+    const char *job = args.job, *pipeline = args.pipeline;
     if (!job && !pipeline)
         return true;
     setup->subject = resolve_patiently(cli, &setup->watch, job ? KIND_JOB : KIND_PIPELINE, job ? job : pipeline, error);
@@ -166,12 +169,12 @@ static bool find_subject(Cli *cli, WatchSetup *setup, GError **error)
 
 static bool open_state(Cli *cli, Watch *watch, GError **error)
 {
-    const char *path = watch->mode == WATCH_SAMPLE ? NULL : cli_value(cli, "state");
+    const char *path = watch->mode == WATCH_SAMPLE ? NULL : args.state;
     if (!path && watch->mode == WATCH_ONCE)
         user_tell(cli->user, TONE_WARNING,
                   "--once reports what is new since the last poll, which it knows only from --state FILE. "
                   "For recent events, use --test.");
-    const char *noun = cli_flag(cli, "job") ? "job " : "pipeline ";
+    const char *noun = args.job ? "job " : "pipeline ";
     g_autofree char *subject = watch->source.id ? g_strconcat(noun, watch->source.id, NULL) : g_strdup("all jobs");
     g_autofree char *host = page_url(cli->api, "%s", "");
     watch->state = state_open(path, host, subject, error);
@@ -180,14 +183,14 @@ static bool open_state(Cli *cli, Watch *watch, GError **error)
 
 static bool run(Cli *cli, GError **error)
 {
-    bool of_pipeline = cli_flag(cli, "pipeline");
+    bool of_pipeline = args.pipeline;
     g_auto(WatchSetup) setup = {0};
     Watch *watch = &setup.watch;
-    watch->source = (Source){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = cli_flag(cli, "raw")};
-    watch->mode = cli_flag(cli, "test") ? WATCH_SAMPLE : cli_flag(cli, "once") ? WATCH_ONCE : WATCH_FOR_EVER;
+    watch->source = (Source){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = args.raw};
+    watch->mode = args.test ? WATCH_SAMPLE : args.once ? WATCH_ONCE : WATCH_FOR_EVER;
+    watch->interval = args.interval;
     watch->print = print_event;
-    if (!check_combination(cli, error) || !choose_events(cli, &watch->source, error) ||
-        !read_period(cli, "interval", 30 * SECOND, &watch->interval, error) || !cli_api(cli, error))
+    if (!check_options(cli, error) || !choose_events(&watch->source, error) || !cli_api(cli, error))
         return false;
     watch->source.api = cli->api;
     if (make_couriers(cli, &setup, error) && start_listening(cli, watch, error) && find_subject(cli, &setup, error) &&
@@ -196,9 +199,9 @@ static bool run(Cli *cli, GError **error)
     if (error_is(*error, ERROR_DENIED))
         error_append(error,
                      "If the credential is valid, its user or service principal needs Can View (CAN_VIEW) on %s.",
-                     of_pipeline            ? "the pipeline"
-                     : cli_flag(cli, "job") ? "the job"
-                                            : "the jobs to watch");
+                     of_pipeline ? "the pipeline"
+                     : args.job  ? "the job"
+                                 : "the jobs to watch");
     return false;
 }
 

@@ -2,6 +2,10 @@
 #include "api/workspace.h"
 #include "services/service.h"
 
+static struct {
+    Millis modified_after;
+} args;
+
 static const TableColumn columns[] = {
     {"TYPE", "object_type"}, {"LANGUAGE", "language"}, {"MODIFIED", "modified_at", column_time}, {"PATH", "path"}, {0},
 };
@@ -21,25 +25,23 @@ static char *choose_folder(Cli *cli, GError **error)
 
 static bool list(Cli *cli, GError **error)
 {
-    Millis after = 0;
-    gint64 limit = G_MAXINT;
-    if (!cli_time(cli, "modified-after", &after, error) || !cli_number(cli, "limit", 1, G_MAXINT, &limit, error) ||
-        !cli_api(cli, error))
+    if (!cli_api(cli, error))
         return false;
     g_autofree char *folder = choose_folder(cli, error);
-    g_autoptr(cJSON) objects = folder ? workspace_list(cli->api, folder, after, error) : NULL;
+    g_autoptr(cJSON) objects = folder ? workspace_list(cli->api, folder, args.modified_after, error) : NULL;
     if (!objects)
         return false;
-    for (cJSON *extra = cJSON_GetArrayItem(objects, (int)limit), *next; extra; extra = next) {
+    for (cJSON *extra = cJSON_GetArrayItem(objects, (int)service_args.limit), *next; extra; extra = next) {
         next = extra->next;
         cJSON_Delete(cJSON_DetachItemViaPointer(objects, extra));
     }
-    show_items(cli, columns, objects);
+    show_items(columns, objects);
     return true;
 }
 
 static const Option options[] = {
-    {"modified-after", 0, "TIME", "leave out notebooks and files that are older: 2027-01-31, or an age such as 2h"},
+    {"modified-after", 0, "TIME", "leave out notebooks and files that are older: 2027-01-31, or an age such as 2h",
+     .time = &args.modified_after},
     {0},
 };
 

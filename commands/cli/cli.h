@@ -7,10 +7,16 @@
 #include "cli/terminal.h"
 #include "history/history.h"
 
+// An option as it stands on the command line.
+typedef struct {
+    const Option *option;
+    const char *typed; // "" for a flag
+} GivenOption;
+
 struct Cli {
     const Command *group; // where the command is a verb, the first word; else NULL
     const Command *command;
-    GHashTable *values;  // by option name: a GPtrArray of the values given
+    GPtrArray *given;    // GivenOption, in the order typed
     GPtrArray *operands; // char *
     char **argv;
     User *user;
@@ -23,22 +29,19 @@ struct Cli {
 void cli_clear(Cli *cli);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cli, cli_clear)
 
-bool cli_flag(const Cli *cli, const char *name);
-const char *cli_value(const Cli *cli, const char *name); // NULL if it was not given
-GPtrArray *cli_values(const Cli *cli, const char *name); // char *; borrowed, and never NULL
-const char *cli_operand(const Cli *cli, guint index);    // NULL past the last
-// These three leave their result alone if the option was not given.
-bool cli_number(const Cli *cli, const char *name, gint64 least, gint64 most, gint64 *number, GError **error);
-bool cli_duration(const Cli *cli, const char *name, Millis *duration, GError **error);
-bool cli_time(const Cli *cli, const char *name, Millis *epoch,
-              GError **error); // a date, a time, or "2h" for 2 hours ago
-// The KEY=VALUE pairs of a repeating option, as an object of strings.
-cJSON *cli_pairs(const Cli *cli, const char *name, GError **error);
+// Whether the option with this destination was given, as in cli_given(cli, &args.timeout).
+bool cli_given(const Cli *cli, const void *destination);
+// Whether any of an array of options was given.
+bool cli_any_given(const Cli *cli, const Option *rows);
+// NULL past the last.
+const char *cli_operand(const Cli *cli, guint index);
 
 // All three are borrowed. From the first use of the loop, signals interrupt it and no longer end the process.
 Loop *cli_loop(Cli *cli);
 Settings *cli_settings(Cli *cli, GError **error);
 Api *cli_api(Cli *cli, GError **error);
+// cli_api(), for an environment that has a workspace to deploy to.
+Api *cli_deploy_api(Cli *cli, GError **error);
 // The project's history, which the caller owns; an error outside a project.
 History *cli_history(Cli *cli, bool writable, GError **error);
 

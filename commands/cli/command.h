@@ -1,20 +1,11 @@
-// A command and its options, described once for parsing, help, completion and the man page.
+// A command, described once for parsing, help, completion and the man page.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/option.h"
 
 typedef struct Cli Cli;
 
-typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that a row reads best
-    const char *name;
-    char letter;       // or 0
-    const char *value; // the placeholder, or NULL for a flag. ENV, LAYER, NOTEBOOK, FILE and DIR are completed.
-    const char *help;
-    bool repeats;
-} Option;
-
-// Arrays of options and of verbs end with an empty element.
+// Arrays of verbs end with an empty element.
 typedef struct Command Command;
 struct Command {
     const char *name;
@@ -26,17 +17,28 @@ struct Command {
     bool (*run)(Cli *cli, GError **error);
     const Command *verbs; // the second word; where there is also `run`, it is optional
     const void *data;     // for a `run` that serves several commands
+    // Optional. When an option's value is wrong, it is called in place of `run`, to write the command's reports.
+    void (*refuse)(Cli *cli, const GError *error);
 };
 
 // All of them, ending with NULL. The first is the default.
 extern const Command *const commands[];
+
 // What every command takes.
 extern const Option common_options[];
-// For those that write to ops.log.
-#define ROLE_OPTION \
-    { \
-        "role", 0, "NAME", "who to name in ops.log (default: $DATABRICKS_RUN_ROLE, else cli)" \
-    }
+// --role, for the commands that write to ops.log.
+extern const Option role_option;
+typedef struct {
+    const char *env, *project, *profile, *role;
+    bool json, verbose, help, version;
+} CommonArgs;
+extern CommonArgs common_args;
 
-// A command's own options (Option), and then the common ones.
+// NULL if there is none of that name.
+const Command *command_find(const char *name);
+const Command *command_find_verb(const Command *command, const char *name);
+// Whether help and completion leave it out.
+bool command_is_hidden(const Command *command);
+// Both are arrays of const Option: a command's own options, and those followed by the common ones.
+GPtrArray *command_own_options(const Command *command);
 GPtrArray *command_options(const Command *command);

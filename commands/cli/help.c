@@ -18,8 +18,8 @@ char *help_usage(const Command *group, const Command *command)
 char *help_option_label(const Option *option)
 {
     char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    return g_strdup_printf("%s--%s%s%s", option->letter ? letter : "", option->name, option->value ? " " : "",
-                           option->value ? option->value : "");
+    return g_strdup_printf("%s--%s%s%s", option->letter ? letter : "", option->name, option->placeholder ? " " : "",
+                           option->placeholder ? option->placeholder : "");
 }
 
 static void print_row(const char *label, const char *text)
@@ -63,6 +63,6 @@ void help_print(const Command *group, const Command *command)
         return;
     print_styled(STYLE_BOLD, "\nCommands (the first word, `run` if there is none; each has its own --help):\n");
     for (const Command *const *other = commands; *other; other++)
-        if ((*other)->name[0] != '_')
+        if (!command_is_hidden(*other))
             print_row((*other)->name, (*other)->summary);
 }

@@ -22,13 +22,13 @@ static cJSON *from_file(const char *path, GError **error)
 }
 
 // "shop-prod", or "shop-prod-bronze"; NULL outside a project.
-static char *usual_name(const Cli *cli)
+static char *default_name(const Cli *cli)
 {
     if (!settings_env(cli->settings))
         return NULL;
     GString *name = g_string_new(NULL);
     g_string_printf(name, "%s-%s", settings_project_name(cli->settings), settings_env(cli->settings));
-    FOR_EACH (const char, layer, cli_values(cli, "layer"))
+    FOR_EACH (const char, layer, selection_args.layers)
         g_string_append_printf(name, "-%s", layer);
     return g_string_free(name, false);
 }
@@ -54,7 +54,7 @@ static cJSON *describe_plan(Cli *cli, const Invocation *plan, const Passthrough 
     FOR_EACH (const char, note, plan->notes)
         user_tell(cli->user, TONE_NOTE, "%s", note);
     cJSON *settings = cJSON_CreateObject();
-    g_autofree char *name = usual_name(cli);
+    g_autofree char *name = default_name(cli);
     json_set_text(settings, "name", name);
     json_merge(settings, passthrough->submit);
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "run_name"); // which only a one-time run has
@@ -83,25 +83,19 @@ static cJSON *from_selection(Cli *cli, GError **error)
     return settings;
 }
 
-static bool any_given(const Cli *cli, const Option *options)
+cJSON *read_job_settings(Cli *cli, const char *file, const char *name, GError **error)
 {
-    while (options->name && !cli_flag(cli, options->name))
-        options++;
-    return options->name != NULL;
-}
-
-cJSON *read_job_settings(Cli *cli, GError **error)
-{
-    const char *file = cli_value(cli, "file");
-    if (file && (cli_operand(cli, 0) || any_given(cli, selection_options) || any_given(cli, compute_options)))
+    const SelectionArgs *args = &selection_args;
+    if (file && (cli_operand(cli, 0) || cli_any_given(cli, selection_options) || cli_any_given(cli, compute_options)))
         return fail_null(error, ERROR_USAGE,
                          "--file holds the whole job, so it takes no notebooks, parameters or compute");
-    if (!file && !cli_operand(cli, 0) && !cli_flag(cli, "notebook") && !cli_flag(cli, "layer") &&
-        !cli_flag(cli, "pipeline") && !cli_flag(cli, "select"))
+    bool selects =
+        cli_operand(cli, 0) || args->notebooks->len || args->layers->len || args->pipeline || args->select->len;
+    if (!file && !selects)
         return fail_null(error, ERROR_USAGE,
                          "say what the job runs: notebooks, --layer NAME, --pipeline or --file FILE");
     cJSON *settings = file ? from_file(file, error) : from_selection(cli, error);
     if (settings)
-        json_set_text(settings, "name", cli_value(cli, "name"));
+        json_set_text(settings, "name", name);
     return settings;
 }

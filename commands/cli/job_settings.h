@@ -3,5 +3,5 @@
 
 #include "cli/cli.h"
 
-// The body of jobs/create, by the options of `jobs create`.
-cJSON *read_job_settings(Cli *cli, GError **error);
+// The body of jobs/create, by the options of `jobs create`. `file` and `name` may be NULL.
+cJSON *read_job_settings(Cli *cli, const char *file, const char *name, GError **error);

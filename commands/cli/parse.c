@@ -6,56 +6,25 @@
 #include <getopt.h>
 #include <string.h>
 
-// What getopt_long() returns for an operand, and for the first option's long name.
+// What getopt_long() returns for an operand, for an option without its value, and for the first option's long name.
 #define OPERAND 1
+#define MISSING_VALUE ':'
 #define FIRST_LONG 256
-
-const Option common_options[] = {
-    {"env", 'e', "ENV", "the environment, from config/project.yaml"},
-    {"project", 'p', "DIR", "the project (default: the nearest folder upwards with config/project.yaml)"},
-    {"profile", 0, "NAME", "log in with this ~/.databrickscfg profile"},
-    {"json", 0, NULL, "print the result as JSON"},
-    {"verbose", 'v', NULL, "trace requests, without their secrets"},
-    {"help", 'h', NULL, "show this help"},
-    {"version", 0, NULL, "show the version"},
-    {0},
-};
-
-GPtrArray *command_options(const Command *command)
-{
-    GPtrArray *options = g_ptr_array_new();
-    for (size_t group = 0; group <= G_N_ELEMENTS(command->options); group++) {
-        const Option *option = group < G_N_ELEMENTS(command->options) ? command->options[group] : common_options;
-        for (; option && option->name; option++)
-            g_ptr_array_add(options, (Option *)option);
-    }
-    return options;
-}
-
-static const Command *find_command(const char *word)
-{
-    for (const Command *const *command = commands; *command; command++)
-        if (streq((*command)->name, word))
-            return *command;
-    return NULL;
-}
 
 // Returns how many words name the command.
 static int choose_command(Cli *cli, char **words)
 {
-    cli->command = find_command(words[0]);
+    cli->command = command_find(words[0]);
     if (!cli->command) {
         cli->command = commands[0];
         return 0;
     }
-    for (const Command *verb = cli->command->verbs; verb && verb->name; verb++) {
-        if (streq(verb->name, words[1])) {
-            cli->group = cli->command;
-            cli->command = verb;
-            return 2;
-        }
-    }
-    return 1;
+    const Command *verb = command_find_verb(cli->command, words[1]);
+    if (!verb)
+        return 1;
+    cli->group = cli->command;
+    cli->command = verb;
+    return 2;
 }
 
 static bool fail_unknown_option(const GPtrArray *options, const char *word, GError **error)
@@ -68,33 +37,61 @@ static bool fail_unknown_option(const GPtrArray *options, const char *word, GErr
         g_ptr_array_add(names, name);
         if (streq(name, typed))
             return fail(error, ERROR_USAGE, "%s takes no value", name);
-        longer = !longer && g_str_has_prefix(name, typed) ? name : longer;
+        if (!longer && g_str_has_prefix(name, typed))
+            longer = name;
     }
     g_autofree char *suggestion = text_suggestion(longer ? longer : typed, names);
     return fail(error, ERROR_USAGE, "unknown option '%s'.%s", typed, *suggestion ? suggestion : " See --help.");
 }
 
+// The option for a code from getopt_long(), or NULL. `word` is where it was typed.
+static const Option *find_option(const GPtrArray *options, int code, const char *word)
+{
+    if (code >= FIRST_LONG) {
+        const Option *option = options->pdata[code - FIRST_LONG];
+        // getopt_long() takes abbreviations, which a new option would make ambiguous.
+        bool abbreviated = strcspn(word + 2, "=") != strlen(option->name);
+        return abbreviated ? NULL : option;
+    }
+    FOR_EACH (const Option, option, options)
+        if (option->letter == code)
+            return option;
+    return NULL;
+}
+
+static bool check_value(const Cli *cli, const Option *option, const char *value, const char *word, GError **error)
+{
+    // An empty value is usually a variable that the shell didn't have, and so is a missing one.
+    bool is_next_option = g_str_has_prefix(value, "--") && !strchr(word, '=');
+    if (!*value || is_next_option)
+        return fail(error, ERROR_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->placeholder);
+    if (!g_utf8_validate(value, -1, NULL))
+        return fail(error, ERROR_USAGE, "the value of --%s is not UTF-8: check the terminal's encoding", option->name);
+    if (option_repeats(option))
+        return true;
+    FOR_EACH (const GivenOption, earlier, cli->given)
+        if (earlier->option == option && !streq(earlier->typed, value))
+            return fail(error, ERROR_USAGE, "--%s is given twice, as '%s' and '%s'", option->name, earlier->typed,
+                        value);
+    return true;
+}
+
 // Records what getopt_long() returned for the word that it began at.
 static bool take_option(Cli *cli, const GPtrArray *options, int code, const char *word, GError **error)
 {
-    int wanted = code == ':' ? optopt : code;
-    const Option *option = wanted >= FIRST_LONG ? options->pdata[wanted - FIRST_LONG] : NULL;
-    FOR_EACH (const Option, candidate, options)
-        option = candidate->letter == wanted ? candidate : option;
-    // getopt_long() takes abbreviations, which a new option would make ambiguous.
-    if (!option || (wanted >= FIRST_LONG && strcspn(word + 2, "=") != strlen(option->name)))
+    bool value_is_missing = code == MISSING_VALUE;
+    const Option *option = find_option(options, value_is_missing ? optopt : code, word);
+    if (!option)
         return fail_unknown_option(options, word, error);
-    // An empty value is usually a variable that the shell didn't have, and so is a missing one.
-    const char *value = !option->value ? "yes" : code == ':' ? "" : optarg;
-    if (!*value || (g_str_has_prefix(value, "--") && !strchr(word, '=')))
-        return fail(error, ERROR_USAGE, "--%s needs a value: --%s %s", option->name, option->name, option->value);
-    if (!g_utf8_validate(value, -1, NULL))
-        return fail(error, ERROR_USAGE, "the value of --%s is not UTF-8: check the terminal's encoding", option->name);
-    const char *earlier = cli_value(cli, option->name);
-    if (earlier && !option->repeats && !streq(earlier, value))
-        return fail(error, ERROR_USAGE, "--%s is given twice, as '%s' and '%s'", option->name, earlier, value);
-    g_ptr_array_add(cli_values(cli, option->name), (char *)value);
-    return true;
+    const char *value = option->flag || value_is_missing ? "" : optarg;
+    if (!option->flag && !check_value(cli, option, value, word, error))
+        return false;
+    GivenOption *given = g_new(GivenOption, 1);
+    *given = (GivenOption){option, value};
+    g_ptr_array_add(cli->given, given);
+    if (option_converts(option))
+        return true;
+    return option_store(option, value, error);
 }
 
 // SQL may open with "-- comment", and no option's name holds white space.
@@ -110,9 +107,10 @@ static bool read_options(Cli *cli, int argc, char **argv, GError **error)
     g_autoptr(GString) shorts = g_string_new("-:"); // operands in place, and no messages of its own
     for (guint i = 0; i < options->len; i++) {
         const Option *option = options->pdata[i];
-        longs[i] = (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + (int)i};
+        option_prepare(option);
+        longs[i] = (struct option){option->name, option->placeholder != NULL, NULL, FIRST_LONG + (int)i};
         if (option->letter)
-            g_string_append_printf(shorts, "%c%s", option->letter, option->value ? ":" : "");
+            g_string_append_printf(shorts, "%c%s", option->letter, option->placeholder ? ":" : "");
     }
     bool ok = true;
     for (int at = 1;; at = optind) {
@@ -139,9 +137,9 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
     const char *word = cli_operand(cli, 0);
     if (!word)
         return true;
-    if (word == cli->argv[1] && !cli_value(cli, "env") && text_in(word, "help version"))
+    if (word == cli->argv[1] && !common_args.env && text_in(word, "help version"))
         return fail(error, ERROR_USAGE, "unknown command '%s'. Did you mean '--%s'?", word, word);
-    if (find_command(word)) {
+    if (command_find(word)) {
         g_autoptr(GString) others = g_string_new(NULL);
         for (char **argument = cli->argv + 1; *argument; argument++)
             if (*argument != word)
@@ -190,12 +188,12 @@ static bool check_operands(const Cli *cli, GError **error)
 bool parse_command_line(Cli *cli, int argc, char **argv, GError **error)
 {
     cli->argv = argv;
-    cli->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    cli->given = g_ptr_array_new_with_free_func(g_free);
     cli->operands = g_ptr_array_new();
     int words = choose_command(cli, argv + 1);
     g_autoptr(GError) cause = NULL;
     bool ok = read_options(cli, argc - words, argv + words, &cause);
-    if (ok && (cli_flag(cli, "help") || cli_flag(cli, "version")))
+    if (ok && (common_args.help || common_args.version))
         return true;
     // A wrong command also makes its options unknown, so it is reported first.
     if (!cli->command->run)
@@ -203,4 +201,12 @@ bool parse_command_line(Cli *cli, int argc, char **argv, GError **error)
     if (words == 0 && !check_no_stray_command(cli, error))
         return false;
     return ok ? check_operands(cli, error) : fail_with(error, &cause);
+}
+
+bool parse_values(const Cli *cli, GError **error)
+{
+    FOR_EACH (const GivenOption, given, cli->given)
+        if (option_converts(given->option) && !option_store(given->option, given->typed, error))
+            return false;
+    return true;
 }

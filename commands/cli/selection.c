@@ -2,63 +2,65 @@
 
 #include "run/preparation.h"
 
+SelectionArgs selection_args = {.timeout = -1};
+
 const Option selection_options[] = {
-    {"pipeline", 0, NULL, "the whole project, in order"},
-    {"layer", 0, "LAYER", "one layer, such as bronze; repeats", true},
-    {"notebook", 0, "NOTEBOOK", "one notebook, below workspace_path or absolute; repeats", true},
-    {"select", 0, "NOTEBOOK", "only these, by name or glob: 'x+' adds what follows from x, '+x' what it needs", true},
-    {"exclude", 0, "NOTEBOOK", "leave these out, by name or glob", true},
-    {"param", 0, "KEY=VALUE", "a widget's value; repeats", true},
+    {"pipeline", 0, NULL, "the whole project, in order", .flag = &selection_args.pipeline},
+    {"layer", 0, "LAYER", "one layer, such as bronze; repeats", .list = &selection_args.layers},
+    {"notebook", 0, "NOTEBOOK", "one notebook, below workspace_path or absolute; repeats",
+     .list = &selection_args.notebooks},
+    {"select", 0, "NOTEBOOK", "only these, by name or glob: 'x+' adds what follows from x, '+x' what it needs",
+     .list = &selection_args.select},
+    {"exclude", 0, "NOTEBOOK", "leave these out, by name or glob", .list = &selection_args.exclude},
+    {"param", 0, "KEY=VALUE", "a widget's value; repeats", .pairs = &selection_args.parameters},
     {0},
 };
 
 const Option compute_options[] = {
-    {"cluster", 'c', "ID|NAME", "run on this all-purpose cluster"},
-    {"serverless", 0, NULL, "run on serverless compute"},
-    {"timeout", 0, "TIME", "the limit for each notebook: seconds, or 90s, 30m, 2h; 0 for none (default: 1h)"},
+    {"cluster", 'c', "ID|NAME", "run on this all-purpose cluster", .text = &selection_args.cluster},
+    {"serverless", 0, NULL, "run on serverless compute", .flag = &selection_args.serverless},
+    {"timeout", 0, "TIME", "the limit for each notebook: seconds, or 90s, 30m, 2h; 0 for none (default: 1h)",
+     .duration = &selection_args.timeout},
     {0},
 };
 
-bool cli_run_options(Cli *cli, RunOptions *options, GError **error)
+static GPtrArray *copy_list(GPtrArray *list)
 {
-    GPtrArray *notebooks = cli_values(cli, "notebook");
+    return list ? g_ptr_array_copy(list, NULL, NULL) : g_ptr_array_new();
+}
+
+void cli_run_options(const Cli *cli, RunOptions *options)
+{
+    const SelectionArgs *args = &selection_args;
+    GPtrArray *notebooks = copy_list(args->notebooks);
     g_ptr_array_extend(notebooks, cli->operands, NULL, NULL);
-    *options = (RunOptions){
-        .selection = {notebooks, cli_values(cli, "layer"), cli_flag(cli, "pipeline"), cli_values(cli, "select"),
-                      cli_values(cli, "exclude")},
-        .overrides = {.parameters = cli_pairs(cli, "param", error),
-                      .timeout = -1,
-                      .compute = {g_strdup(cli_value(cli, "cluster")), NULL, cli_flag(cli, "serverless")}},
-        .profile = cli_value(cli, "profile"),
-        .role = cli_value(cli, "role"),
-        .yes = cli_flag(cli, "yes"),
-        .no_start = cli_flag(cli, "no-start"),
-        .dry_run = cli_flag(cli, "dry-run"),
-        .deploy = cli_flag(cli, "deploy"),
-        .force = cli_flag(cli, "force"),
-        .keep_going = cli_flag(cli, "keep-going"),
-        .resume = cli_flag(cli, "resume"),
-        .changed = cli_flag(cli, "changed"),
-        .single_run = cli_flag(cli, "single-run"),
-        .no_wait = cli_flag(cli, "no-wait"),
+    options->selection = (Selection){notebooks, copy_list(args->layers), args->pipeline, copy_list(args->select),
+                                     copy_list(args->exclude)};
+    options->overrides = (RunSettings){
+        .parameters = args->parameters ? cJSON_Duplicate(args->parameters, true) : cJSON_CreateObject(),
+        .timeout = args->timeout,
+        .retries = -1,
+        .compute = {g_strdup(args->cluster), NULL, args->serverless},
     };
-    gint64 retries = -1, jobs = 0;
-    bool ok = options->overrides.parameters && cli_duration(cli, "timeout", &options->overrides.timeout, error) &&
-              cli_number(cli, "retries", 0, 100, &retries, error) && cli_number(cli, "jobs", 1, 1000, &jobs, error);
-    options->overrides.retries = (int)retries;
-    options->jobs = (int)jobs;
-    return ok;
+    options->profile = common_args.profile;
+    options->role = common_args.role;
 }
 
 void run_options_clear(RunOptions *options)
 {
+    const Selection *selection = &options->selection;
+    const GPtrArray *lists[] = {selection->notebooks, selection->layers, selection->select, selection->exclude};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (lists[i])
+            g_ptr_array_unref((GPtrArray *)lists[i]);
     run_settings_clear(&options->overrides);
 }
 
 Invocation *cli_plan(Cli *cli, bool with_compute, GError **error)
 {
     g_auto(RunOptions) options = {0};
-    if (!cli_run_options(cli, &options, error) || !cli_settings(cli, error))
+    cli_run_options(cli, &options);
+    if (!cli_settings(cli, error))
         return NULL;
     options.selection.pipeline |= options.selection.notebooks->len == 0 && options.selection.layers->len == 0;
     options.dry_run = true;

@@ -9,8 +9,18 @@ extern const Option selection_options[];
 // --cluster, --serverless and --timeout.
 extern const Option compute_options[];
 
-// From whichever options of `run` the command has. It borrows from the Cli.
-bool cli_run_options(Cli *cli, RunOptions *options, GError **error);
+// The destinations of both. The lists and the pairs are NULL in a command without selection_options.
+typedef struct {
+    bool pipeline, serverless;
+    GPtrArray *layers, *notebooks, *select, *exclude;
+    cJSON *parameters;
+    const char *cluster;
+    Millis timeout; // -1: not given
+} SelectionArgs;
+extern SelectionArgs selection_args;
+
+// Sets the selection, its overrides, the profile and the role from the command line, and leaves the rest alone.
+void cli_run_options(const Cli *cli, RunOptions *options);
 void run_options_clear(RunOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 

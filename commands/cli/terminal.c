@@ -164,6 +164,12 @@ void terminal_error(const char *message)
     write_message(STYLE_BAD, "error: ", message);
 }
 
+void terminal_ci_command(const char *line)
+{
+    erase_status();
+    fputs(line, stderr);
+}
+
 void print(const char *format, ...)
 {
     va_list arguments;

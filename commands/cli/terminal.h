@@ -9,6 +9,8 @@ typedef enum { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_WARN, STYLE_DIM, STYLE_
 // On a terminal the status is redrawn in place, and may have several lines; in a pipe it is a line now and then.
 User *terminal_user(bool verbose);
 void terminal_error(const char *message);
+// Writes a line to standard error unchanged, for a CI runner to obey. Everywhere else, such lines are made harmless.
+void terminal_ci_command(const char *line);
 bool terminal_redraws(void);
 
 // These flush, and keep control characters from the terminal. Styles apply only on a terminal, without NO_COLOR.

@@ -3,16 +3,21 @@
 #include "base/text.h"
 #include "report/markup.h"
 
+static struct {
+    const char *junit, *html;
+} args;
+
 const Option report_options[] = {
-    {"junit", 0, "FILE", "also write the report as JUnit XML"},
-    {"html", 0, "FILE", "also write the report as one web page, with a timeline"},
+    {"junit", 0, "FILE", "also write the report as JUnit XML", .text = &args.junit},
+    {"html", 0, "FILE", "also write the report as one web page, with a timeline", .text = &args.html},
     {0},
 };
 
 static const struct {
     const char *option;
+    const char **path;
     char *(*render)(const Invocation *invocation);
-} formats[] = {{"junit", junit_report}, {"html", html_report}};
+} formats[] = {{"junit", &args.junit, junit_report}, {"html", &args.html, html_report}};
 
 static bool write_report(const char *path, char *(*render)(const Invocation *), const Invocation *invocation,
                          GError **error)
@@ -23,13 +28,13 @@ static bool write_report(const char *path, char *(*render)(const Invocation *), 
     return (file && fputs(text, file) >= 0 && fflush(file) == 0) || file_fail(error, "write", path);
 }
 
-bool ci_reports_begin(const Cli *cli, GError **error)
+bool ci_reports_begin(GError **error)
 {
     g_autoptr(Invocation) unfinished = invocation_new();
     unfinished->status = STATUS_UNKNOWN;
     unfinished->error = g_strdup("databricks-run is still running, or was killed");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        const char *path = cli_value(cli, formats[i].option);
+        const char *path = *formats[i].path;
         g_autoptr(GError) cause = NULL;
         if (path && !g_str_has_prefix(path, "/dev/") && !write_report(path, formats[i].render, unfinished, &cause))
             return fail(error, ERROR_USAGE, "--%s: %s", formats[i].option, cause->message);
@@ -40,7 +45,7 @@ bool ci_reports_begin(const Cli *cli, GError **error)
 void ci_reports_write(const Cli *cli, const Invocation *invocation)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        const char *path = cli_value(cli, formats[i].option);
+        const char *path = *formats[i].path;
         g_autoptr(GError) error = NULL;
         if (path && !write_report(path, formats[i].render, invocation, &error))
             user_tell(cli->user, TONE_WARNING, "%s", error->message);

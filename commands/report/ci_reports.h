@@ -8,7 +8,7 @@ extern const Option report_options[];
 
 // Replaces the files with a report that says "unfinished". That finds a bad path before anything runs, and a command
 // that is killed leaves no older, green report behind.
-bool ci_reports_begin(const Cli *cli, GError **error);
+bool ci_reports_begin(GError **error);
 void ci_reports_write(const Cli *cli, const Invocation *invocation);
 // For a command line that could not be read, but names a report.
 void ci_reports_refuse(const Cli *cli, const GError *error);

@@ -1,19 +1,5 @@
 #include "report/deploy_report.h"
 
-Api *cli_deploy_api(Cli *cli, GError **error)
-{
-    const Settings *settings = cli_settings(cli, error);
-    bool local;
-    if (!settings || !settings_require_env(settings, error) || !settings_local_engine(settings, &local, error))
-        return NULL;
-    if (local)
-        return fail_null(error, ERROR_USAGE,
-                         "environment '%s' has engine: local, which runs the sources where they are, so there is no "
-                         "workspace to deploy to or compare with. Name another environment with --env.",
-                         settings_env(settings));
-    return cli_api(cli, error);
-}
-
 static int print_names(const cJSON *names, Style style, const char *verb)
 {
     const cJSON *name;

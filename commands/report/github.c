@@ -27,7 +27,8 @@ static char *escape(const char *text, bool as_property)
 static void annotate(const char *title, const char *message)
 {
     g_autofree char *property = escape(title, true), *data = escape(message, false);
-    fprintf(stderr, "::error title=%s::%s\n", property, data);
+    g_autofree char *command = g_strdup_printf("::error title=%s::%s\n", property, data);
+    terminal_ci_command(command);
 }
 
 static void append_row(GString *summary, const Task *task)

@@ -71,7 +71,7 @@ static void print_task(const Report *report, const Invocation *invocation, const
     else
         print("%s%s\n", headline ? " — " : "", headline ? headline : "");
 
-    if (task->status == STATUS_PLANNED && cli_flag(report->cli, "dry-run"))
+    if (task->status == STATUS_PLANNED && report->dry_run)
         print_planned(task);
     print_block(STYLE_PLAIN, "", task->output, 40);
     if (task->status == STATUS_SUCCEEDED)
@@ -99,7 +99,7 @@ static void print_left_out(const Invocation *invocation)
 
 static void print_header(const Report *report, const Invocation *invocation)
 {
-    bool dry_run = cli_flag(report->cli, "dry-run");
+    bool dry_run = report->dry_run;
     if (dry_run && invocation->deploy) {
         print_deploy(invocation->deploy, true);
         print("\n");
@@ -123,7 +123,7 @@ static void print_finished(Report *report, const Invocation *invocation, bool al
         const Task *task = invocation->tasks->pdata[report->printed];
         if (!all && !report->finished[task->index])
             return;
-        if (!cli_flag(report->cli, "json"))
+        if (!common_args.json)
             print_task(report, invocation, task);
     }
 }
@@ -136,7 +136,7 @@ static void begin(Report *report, const Invocation *invocation)
     report->finished = g_new(bool, invocation->tasks->len);
     FOR_EACH (const Task, task, invocation->tasks)
         report->finished[task->index] = task->status != STATUS_PLANNED && !status_is_open(task->status);
-    if (!cli_flag(report->cli, "json"))
+    if (!common_args.json)
         print_header(report, invocation);
     print_finished(report, invocation, false);
 }
@@ -211,12 +211,12 @@ static void print_summary(const Invocation *invocation)
 void report_end(Report *report, const Invocation *invocation)
 {
     user_clear_status(report->cli->user);
-    if (cli_flag(report->cli, "json")) {
+    if (common_args.json) {
         g_autoptr(cJSON) document = invocation_describe(invocation);
         print_json(document);
     } else if (report->begun) {
         print_finished(report, invocation, true);
-        if (cli_flag(report->cli, "dry-run"))
+        if (report->dry_run)
             print("\nNothing was run.\n");
         else
             print_summary(invocation);

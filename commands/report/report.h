@@ -6,6 +6,7 @@
 
 typedef struct {
     Cli *cli;
+    bool dry_run;
     bool begun;
     guint printed;  // tasks are reported in plan order
     bool *finished; // by task

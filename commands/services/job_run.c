@@ -39,11 +39,11 @@ char *column_run_duration(const cJSON *run)
     return start && end ? format_duration(end - start) : NULL;
 }
 
-void show_run(Cli *cli, const cJSON *run)
+void show_run(const cJSON *run)
 {
-    show_object(cli, run_fields, run);
+    show_object(run_fields, run);
     g_autoptr(cJSON) tasks = run_tasks(run);
-    if (tasks->child && !cli_flag(cli, "json")) {
+    if (tasks->child && !common_args.json) {
         print("\n");
         table_print(task_columns, tasks);
     }
@@ -56,6 +56,6 @@ bool follow_and_show_run(Cli *cli, cJSON **run, bool cancels, Millis timeout, GE
                   json_text_or(*run, "run_page_url", "it has no URL yet"));
     if (!run_wait(cli->api, run, cancels, timeout, error))
         return false;
-    show_run(cli, *run);
+    show_run(*run);
     return run_check(cli->api, *run, error);
 }

@@ -4,7 +4,7 @@
 #include "services/service.h"
 
 // Its fields, and a table of its tasks.
-void show_run(Cli *cli, const cJSON *run);
+void show_run(const cJSON *run);
 char *column_run_state(const cJSON *run);
 char *column_run_duration(const cJSON *run);
 // Follows the run to its end, keeping *run current; shows it; and fails unless it succeeded.

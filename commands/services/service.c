@@ -4,15 +4,21 @@
 #include "base/each.h"
 #include "base/text.h"
 
+ServiceArgs service_args = {.limit = G_MAXINT};
+
+const Option no_wait_option = {"no-wait", 0, NULL, "return as soon as the workspace has accepted the request",
+                               .flag = &service_args.no_wait};
+
 const Option list_options[] = {
-    {"limit", 0, "N", "show only the first N"},
+    {"limit", 0, "N", "show only the first N", .number = &service_args.limit, .least = 1, .most = G_MAXINT},
     {0},
 };
 
 const Option wait_options[] = {
-    NO_WAIT_OPTION,
-    {"timeout", 0, "SECONDS", "stop waiting after this long, cancelling what the command started; also 30m, 2h"},
-    ROLE_OPTION,
+    {.shared = &no_wait_option},
+    {"timeout", 0, "SECONDS", "stop waiting after this long, cancelling what the command started; also 30m, 2h",
+     .duration = &service_args.timeout},
+    {.shared = &role_option},
     {0},
 };
 
@@ -21,8 +27,8 @@ bool run_listing(Cli *cli, GError **error)
     const View *view = cli->command->data;
     if (!cli_api(cli, error))
         return false;
-    g_autoptr(Pager) pager = kind_list(cli->api, view->kind, cli_value(cli, "name"));
-    return show_list(cli, view->columns, pager, error);
+    g_autoptr(Pager) pager = kind_list(cli->api, view->kind, NULL);
+    return show_list(view->columns, pager, error);
 }
 
 bool run_detail(Cli *cli, GError **error)
@@ -30,7 +36,7 @@ bool run_detail(Cli *cli, GError **error)
     const View *view = cli->command->data;
     g_autoptr(cJSON) object = resolve_operand(cli, view->kind, error);
     if (object)
-        show_object(cli, view->columns, object);
+        show_object(view->columns, object);
     return object != NULL;
 }
 
@@ -39,12 +45,9 @@ cJSON *resolve_operand(Cli *cli, Kind kind, GError **error)
     return cli_api(cli, error) ? resolve(cli->api, kind, cli_operand(cli, 0), error) : NULL;
 }
 
-bool gather_list(Cli *cli, Pager *pager, cJSON *items, GError **error)
+bool gather_list(Pager *pager, cJSON *items, GError **error)
 {
-    gint64 limit = G_MAXINT;
-    if (!cli_number(cli, "limit", 1, G_MAXINT, &limit, error))
-        return false;
-    for (int count = cJSON_GetArraySize(items); count < limit; count++) {
+    for (int count = cJSON_GetArraySize(items); count < service_args.limit; count++) {
         cJSON *item;
         if (!pager_next(pager, &item, error))
             return false;
@@ -55,26 +58,26 @@ bool gather_list(Cli *cli, Pager *pager, cJSON *items, GError **error)
     return true;
 }
 
-bool show_list(Cli *cli, const TableColumn *columns, Pager *pager, GError **error)
+bool show_list(const TableColumn *columns, Pager *pager, GError **error)
 {
     g_autoptr(cJSON) items = cJSON_CreateArray();
-    if (!gather_list(cli, pager, items, error))
+    if (!gather_list(pager, items, error))
         return false;
-    show_items(cli, columns, items);
+    show_items(columns, items);
     return true;
 }
 
-void show_items(Cli *cli, const TableColumn *columns, const cJSON *items)
+void show_items(const TableColumn *columns, const cJSON *items)
 {
-    if (cli_flag(cli, "json"))
+    if (common_args.json)
         print_json(items);
     else
         table_print(columns, items);
 }
 
-void show_object(Cli *cli, const TableColumn *columns, const cJSON *object)
+void show_object(const TableColumn *columns, const cJSON *object)
 {
-    if (cli_flag(cli, "json"))
+    if (common_args.json)
         print_json(object);
     else
         table_print_one(columns, object);
@@ -90,15 +93,15 @@ bool show_file(Cli *cli, FILE *file, GError **error)
     return !ferror(file) || file_fail(error, "read", "a temporary file");
 }
 
-cJSON *option_names(const Cli *cli, const char *name, GError **error)
+cJSON *option_names(const char *option, const GPtrArray *values, GError **error)
 {
     g_autoptr(cJSON) names = cJSON_CreateArray();
-    FOR_EACH (const char, value, cli_values(cli, name)) {
+    FOR_EACH (const char, value, values) {
         g_auto(GStrv) parts = g_strsplit(value, ",", -1);
         for (char **part = parts; *part; part++) {
             // An empty selection would mean everything.
             if (!*g_strstrip(*part))
-                return fail_null(error, ERROR_USAGE, "--%s has an empty name in '%s'", name, value);
+                return fail_null(error, ERROR_USAGE, "--%s has an empty name in '%s'", option, value);
             cJSON_AddItemToArray(names, cJSON_CreateString(*part));
         }
     }
@@ -114,14 +117,14 @@ char *read_input(const char *path, gsize limit, GError **error)
 
 bool confirm(Cli *cli, const char *question, GError **error)
 {
-    if (cli_flag(cli, "yes") || !cli->user->ask || user_confirms(cli->user, question, false))
+    if (service_args.yes || !cli->user->ask || user_confirms(cli->user, question, false))
         return true;
     return !loop_interrupted(cli_loop(cli), error) && fail(error, ERROR_REFUSED, "not confirmed, so nothing was done");
 }
 
-bool should_follow(Cli *cli)
+bool should_follow(void)
 {
-    return !cli_flag(cli, "no-wait") || signals_first();
+    return !service_args.no_wait || signals_first();
 }
 
 bool log_outcome(Cli *cli, const GError *failure, const char *action, const char *format, ...)

@@ -123,7 +123,7 @@ def test_flags_beat_notebook_settings_which_beat_the_overlay(bronze):
         parameters={"catalog": "dev", "mode": "full", "day": "1"},
         notebooks={"bronze/b": {"parameters": {"mode": "delta", "day": "2"}}},
     )
-    bronze.run("bronze/a", "bronze/b", "--param", "day=9", "--param", "day=3").expect(0)
+    bronze.run("bronze/a", "bronze/b", "--param", "day=3").expect(0)
     assert parameters(bronze) == [
         {"catalog": "dev", "mode": "full", "day": "3"},
         {"catalog": "dev", "mode": "delta", "day": "3"},

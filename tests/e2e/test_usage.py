@@ -1,5 +1,6 @@
 """Help, and what happens when the command line is wrong."""
 
+import json
 import re
 
 import pytest
@@ -87,3 +88,37 @@ def test_sql_that_opens_with_a_comment_is_no_option(cli, workspace):
     workspace.sql.add_warehouse("small", "STOPPED")
     cli("sql", "-- daily\nSELECT 1", "--json").expect(0)
     assert workspace.requests("POST sql/statements")[0].json["statement"] == "-- daily\nSELECT 1"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("run", "bronze/a"),
+        ("graph",),
+        ("jobs", "create", "--pipeline"),
+        ("jobs", "run", "nightly"),
+        ("sql", "SELECT 1"),
+    ],
+)
+def test_a_key_with_two_values_is_refused_without_showing_them(bronze, cli, workspace, command):
+    result = cli(*command, "--env", "dev", "--param", "table=first", "--param", "table=second")
+    result.expect(2, "--param", "'table' twice")
+    assert "first" not in result.text and "second" not in result.text
+    assert workspace.log == []
+
+
+def test_a_key_may_repeat_with_the_same_value(bronze):
+    bronze.run("bronze/a", "--param", "table=a", "--param", "table=a").expect(0)
+    assert bronze.submits[0]["tasks"][0]["notebook_task"]["base_parameters"] == {"table": "a"}
+
+
+def test_help_is_shown_in_spite_of_a_wrong_value(cli):
+    cli("run", "--jobs", "many", "--help").expect(0, "Usage")
+
+
+def test_a_wrong_value_still_gives_the_document_and_the_reports(bronze, tmp_path):
+    junit, html = tmp_path / "report.xml", tmp_path / "report.html"
+    result = bronze.run("--pipeline", "--jobs", "many", "--json", "--junit", str(junit), "--html", str(html)).expect(2)
+    document = json.loads(result.out)
+    assert document["status"] == "failed" and "started_at" in document
+    assert all("takes a whole number" in text for text in (document["error"], junit.read_text(), html.read_text()))
