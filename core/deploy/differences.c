@@ -33,7 +33,7 @@ static void collect(void *self, const char *piece, gsize length)
 static char *show_cells(const Notebook *notebook)
 {
     GString *text = g_string_new(NULL);
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         g_autofree char *code = g_strchomp(g_strdup(cell->text));
         g_string_append_printf(text, "# %%%% %s\n%s\n", cell->magic, code);
     }

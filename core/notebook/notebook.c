@@ -104,7 +104,7 @@ static void add_cell(Notebook *notebook, const char *magic, const char *text, in
     if (!length && !typed)
         return;
 
-    Cell *cell = g_new(Cell, 1);
+    NotebookCell *cell = g_new(NotebookCell, 1);
     cell->magic = g_strdup(streq(magic, "py") ? "python" : magic ? magic : languages[notebook->language].magic);
     cell->text = g_string_free(g_string_append(g_string_new_len(text, (gssize)length), length ? "\n" : ""), false);
     cell->line = line;
@@ -199,7 +199,7 @@ static bool read_jupyter(Notebook *notebook, const char *text, GError **error)
 static char *digest_cells(const GPtrArray *cells)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    FOR_EACH (const Cell, cell, cells) {
+    FOR_EACH (const NotebookCell, cell, cells) {
         g_checksum_update(sum, (const guchar *)cell->magic, (gssize)strlen(cell->magic) + 1);
         g_checksum_update(sum, (const guchar *)cell->text, (gssize)strlen(cell->text) + 1);
     }
@@ -208,7 +208,7 @@ static char *digest_cells(const GPtrArray *cells)
 
 static void cell_free(void *data)
 {
-    Cell *cell = data;
+    NotebookCell *cell = data;
     g_free(cell->magic);
     g_free(cell->text);
     g_free(cell);

@@ -11,11 +11,11 @@ typedef struct {
     char *magic; // "python", "sql", "md", "run", "pip", ...: the cell's magic, else the notebook's language
     char *text;  // without the magic, the MAGIC marks and the title; lines end in LF
     int line;    // of the text's first line, in the file; for Jupyter's format, in its export as source
-} Cell;
+} NotebookCell;
 
 typedef struct {
     Language language;
-    GPtrArray *cells; // Cell
+    GPtrArray *cells; // NotebookCell
     // Of the cells alone: the same for a file, its Windows copy, and its export from a workspace in either format.
     char *digest;
 } Notebook;

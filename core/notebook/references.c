@@ -41,7 +41,7 @@ const char *notebook_stray_magic(const char *text)
 GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, const char *root)
 {
     GPtrArray *targets = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         if (streq(cell->magic, "run"))
             g_ptr_array_add(targets, notebook_run_target(root, name, cell->text, NULL));
         for (const char *at = cell->text; streq(cell->magic, "python") && (at = notebook_stray_magic(at));)
@@ -59,7 +59,7 @@ static bool in_word(char c)
 bool notebook_mentions(const Notebook *notebook, const char *word)
 {
     size_t length = strlen(word);
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         if (!length || streq(cell->magic, "md"))
             continue;
         for (const char *at = cell->text; (at = strstr(at, word)); at++)

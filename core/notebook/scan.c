@@ -35,29 +35,29 @@ void scanner_free(Scanner *scanner)
 }
 
 // Many notebooks %run the same few, so those are parsed once.
-static const Node *parse_cell(Walk *walk, const Notebook *notebook, const Cell *cell, Pool *nodes)
+static const PythonNode *parse_cell(ScanWalk *walk, const Notebook *notebook, const NotebookCell *cell, Pool *nodes)
 {
     Scanner *scanner = walk->scanner;
     bool magic = !streq(cell->magic, "python"); // of which only the first line is not Python
     const char *text = cell->text + (magic ? strcspn(cell->text, "\n") : 0);
     if (!walk->frame.helper)
         return python_parse(scanner->python, nodes, &walk->pool, text, cell->line);
-    Node *block = g_hash_table_lookup(scanner->helpers, cell);
+    PythonNode *block = g_hash_table_lookup(scanner->helpers, cell);
     if (!block) {
         block = python_parse(scanner->python, &scanner->pool, &scanner->pool, text, cell->line);
-        g_hash_table_insert(scanner->helpers, (Cell *)cell, block);
+        g_hash_table_insert(scanner->helpers, (NotebookCell *)cell, block);
         g_ptr_array_add(scanner->kept, notebook_ref((Notebook *)notebook));
     }
     return block;
 }
 
-static void walk_python(Walk *walk, const Notebook *notebook, const Cell *cell)
+static void walk_python(ScanWalk *walk, const Notebook *notebook, const NotebookCell *cell)
 {
     g_auto(Pool) nodes = {0};
     guint functions = walk->functions;
-    const Node *block = parse_cell(walk, notebook, cell, &nodes);
-    for (const Node *statement = block->a; statement; statement = statement->next) {
-        Node alone = *statement; // so that what follows a certain `raise` is still seen
+    const PythonNode *block = parse_cell(walk, notebook, cell, &nodes);
+    for (const PythonNode *statement = block->a; statement; statement = statement->next) {
+        PythonNode alone = *statement; // so that what follows a certain `raise` is still seen
         alone.next = NULL;
         python_execute(walk, &alone);
     }
@@ -70,7 +70,7 @@ static void walk_python(Walk *walk, const Notebook *notebook, const Cell *cell)
 }
 
 // Gives the names (char *) of the `$name="value"` arguments, and sets their values.
-static GPtrArray *pass_arguments(Walk *walk, const char *text)
+static GPtrArray *pass_arguments(ScanWalk *walk, const char *text)
 {
     GPtrArray *names = walk_array(walk);
     while (*(text += strspn(text, " \t\n"))) {
@@ -92,9 +92,9 @@ static GPtrArray *pass_arguments(Walk *walk, const char *text)
     return names;
 }
 
-static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name);
+static void walk_notebook(ScanWalk *walk, const Notebook *notebook, const char *name);
 
-static void walk_run(Walk *walk, const char *text, const char *from)
+static void walk_run(ScanWalk *walk, const char *text, const char *from)
 {
     const char *rest = NULL;
     g_autofree char *target = notebook_run_target(walk->context->root, from, text, &rest);
@@ -112,13 +112,13 @@ static void walk_run(Walk *walk, const char *text, const char *from)
         walk->depth--;
     }
     FOR_EACH (const char, name, arguments) { // they may or may not outlast the %run
-        Value *passed = session_get(walk, "argument", name);
+        ScanValue *passed = session_get(walk, "argument", name);
         session_set(walk, "argument", name, value_either(walk, passed, session_get(walk, "widget", name)));
     }
 }
 
 // These may or may not be obeyed.
-static void walk_stray_magics(Walk *walk, const Cell *cell, const char *from)
+static void walk_stray_magics(ScanWalk *walk, const NotebookCell *cell, const char *from)
 {
     for (const char *at = cell->text; (at = notebook_stray_magic(at));) {
         Mark start = history_mark(walk);
@@ -131,7 +131,7 @@ static void walk_stray_magics(Walk *walk, const Cell *cell, const char *from)
 }
 
 // Only `ls` and `head`, which are what notebooks use it for.
-static void walk_fs(Walk *walk, const Cell *cell)
+static void walk_fs(ScanWalk *walk, const NotebookCell *cell)
 {
     g_auto(GStrv) words = NULL;
     if (g_shell_parse_argv(cell->text, NULL, &words, NULL) && g_strv_length(words) == 2 && text_in(words[0], "ls head"))
@@ -140,11 +140,11 @@ static void walk_fs(Walk *walk, const Cell *cell)
         note_barrier(walk, "has a %%fs cell");
 }
 
-static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name)
+static void walk_notebook(ScanWalk *walk, const Notebook *notebook, const char *name)
 {
     bool first_time = g_hash_table_add(walk->noted, (char *)walk_join(walk, "notebook", " ", name));
     g_ptr_array_add(walk->running, (char *)name);
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         size_t length = strlen(cell->text);
         walk->budget += first_time ? STEPS_PER_BYTE * length : 0;
         walk_to_line(walk, cell->line);
@@ -168,7 +168,7 @@ static void walk_notebook(Walk *walk, const Notebook *notebook, const char *name
 
 // A function that was handed over may be called at any later time, so it is walked again with all that the variables
 // have been since.
-static void walk_callbacks(Walk *walk)
+static void walk_callbacks(ScanWalk *walk)
 {
     guint count = walk->callbacks->len;
     if (count)
@@ -206,7 +206,7 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
     scan->runs = notebook_run_targets(notebook, name, context->root);
     scan->only_runs = scan->runs->len > 0;
 
-    g_auto(Walk) walk = {scanner, context, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
+    g_auto(ScanWalk) walk = {scanner, context, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
     walk_start(&walk);
     walk_notebook(&walk, notebook, name);
     walk_callbacks(&walk);

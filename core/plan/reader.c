@@ -145,7 +145,7 @@ Vertex *reader_vertex(Reader *reader, const char *name, const char *unread)
 
 bool reader_runs_with_arguments(const Reader *reader, const Vertex *vertex)
 {
-    FOR_EACH (const Cell, cell, vertex->notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, vertex->notebook->cells) {
         if (!streq(cell->magic, "run"))
             continue;
         const char *rest = NULL;

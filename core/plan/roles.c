@@ -44,7 +44,7 @@ static const Scan *scan_of(const Cast *cast, const char *name)
 
 static bool has_code_of_its_own(const Vertex *vertex)
 {
-    FOR_EACH (const Cell, cell, vertex->notebook->cells)
+    FOR_EACH (const NotebookCell, cell, vertex->notebook->cells)
         if (!text_in(cell->magic, "run md md-sandbox") && cell->text[strspn(cell->text, " \t\n")])
             return true;
     return false;

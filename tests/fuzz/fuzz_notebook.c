@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!notebook)
         return 0;
     int line = 1;
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         g_assert_cmpint(cell->line, >, line);
         g_assert_true(!*cell->text || g_str_has_suffix(cell->text, "\n"));
         line = cell->line;

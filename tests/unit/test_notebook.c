@@ -27,7 +27,7 @@ static void test_cells(void)
 {
     g_autoptr(Notebook) notebook = parse(SOURCE, NULL);
     g_autoptr(GString) cells = g_string_new(NULL);
-    FOR_EACH (const Cell, cell, notebook->cells)
+    FOR_EACH (const NotebookCell, cell, notebook->cells)
         g_string_append_printf(cells, "%d %s: %s", cell->line, cell->magic, cell->text);
     g_assert_cmpstr(
         cells->str, ==,
@@ -57,7 +57,7 @@ static void test_language(void)
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Notebook) notebook = parse(texts[i], NULL);
         g_assert_cmpstr(language_name(notebook->language), ==, "SQL");
-        g_assert_cmpstr(((Cell *)notebook->cells->pdata[0])->magic, ==, "sql");
+        g_assert_cmpstr(((NotebookCell *)notebook->cells->pdata[0])->magic, ==, "sql");
     }
 }
 

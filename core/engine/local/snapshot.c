@@ -17,7 +17,7 @@ static bool write_json(const Snapshot *snapshot, const char *name, const cJSON *
     return folder_write(snapshot->folder, name, text, error);
 }
 
-static void describe_cell(cJSON *entry, const Cell *cell, const Item *item, const char *root)
+static void describe_cell(cJSON *entry, const NotebookCell *cell, const Item *item, const char *root)
 {
     // The text alone does not tell R from Python.
     bool in_r = item->language == LANGUAGE_R && streq(cell->magic, "python");
@@ -35,7 +35,7 @@ static cJSON *describe_cells(const Notebook *notebook, const Item *item, const c
 {
     cJSON *cells = cJSON_CreateArray();
     int number = 0;
-    FOR_EACH (const Cell, cell, notebook->cells) {
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
         cJSON *entry = json_append_object(cells);
         describe_cell(entry, cell, item, root);
         // Nobody finds a line of a Jupyter notebook by its place in the JSON.

@@ -3,25 +3,25 @@
 #include "notebook/scan/library.h"
 #include "notebook/scan/variables.h"
 
-static Value *evaluate_optional(Walk *walk, const Node *node)
+static ScanValue *evaluate_optional(ScanWalk *walk, const PythonNode *node)
 {
     return node ? python_evaluate(walk, node) : NULL;
 }
 
-static Value *join_pieces(Walk *walk, const Node *pieces)
+static ScanValue *join_pieces(ScanWalk *walk, const PythonNode *pieces)
 {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
-    for (const Node *piece = pieces; piece; piece = piece->next)
+    for (const PythonNode *piece = pieces; piece; piece = piece->next)
         g_ptr_array_add(values, python_evaluate(walk, piece));
     return value_concatenate_all(walk, values);
 }
 
-static void put_element(Walk *walk, Value *collection, const Node *element)
+static void put_element(ScanWalk *walk, ScanValue *collection, const PythonNode *element)
 {
     if (element->kind == NODE_STAR) {
         value_put_all(walk, collection, python_evaluate(walk, element->a));
     } else if (element->kind == NODE_PAIR) {
-        Value *key = python_evaluate(walk, element->a);
+        ScanValue *key = python_evaluate(walk, element->a);
         value_put(collection, key, python_evaluate(walk, element->b));
     } else {
         value_put(collection, walk->unknown, python_evaluate(walk, element));
@@ -29,27 +29,27 @@ static void put_element(Walk *walk, Value *collection, const Node *element)
 }
 
 // A set is a list whose order is unknown.
-static Value *new_collection(Walk *walk, const Node *display)
+static ScanValue *new_collection(ScanWalk *walk, const PythonNode *display)
 {
     return value_collection(walk, display->kind == NODE_DICT ? VALUE_DICT : VALUE_LIST, display->kind != NODE_SET);
 }
 
-static Value *build(Walk *walk, const Node *display)
+static ScanValue *build(ScanWalk *walk, const PythonNode *display)
 {
-    Value *collection = new_collection(walk, display);
-    for (const Node *element = display->a; element; element = element->next)
+    ScanValue *collection = new_collection(walk, display);
+    for (const PythonNode *element = display->a; element; element = element->next)
         put_element(walk, collection, element);
     return collection;
 }
 
 typedef struct {
-    const Node *element, *clause;
-    Value *result;
+    const PythonNode *element, *clause;
+    ScanValue *result;
 } Comprehension;
 
-static bool visit_clause(Walk *walk, Value *element, const void *data);
+static bool visit_clause(ScanWalk *walk, ScanValue *element, const void *data);
 
-static void follow_clauses(Walk *walk, Comprehension state)
+static void follow_clauses(ScanWalk *walk, Comprehension state)
 {
     for (; state.clause && state.clause->kind != NODE_FOR; state.clause = state.clause->next) {
         Truth truth = value_truth(python_evaluate(walk, state.clause));
@@ -63,7 +63,7 @@ static void follow_clauses(Walk *walk, Comprehension state)
         state.result->exact = false;
 }
 
-static bool visit_clause(Walk *walk, Value *element, const void *data)
+static bool visit_clause(ScanWalk *walk, ScanValue *element, const void *data)
 {
     Comprehension state = *(const Comprehension *)data;
     if (!walk_descend(walk))
@@ -75,10 +75,10 @@ static bool visit_clause(Walk *walk, Value *element, const void *data)
     return true;
 }
 
-static Value *comprehend(Walk *walk, const Node *node)
+static ScanValue *comprehend(ScanWalk *walk, const PythonNode *node)
 {
-    Value *result = new_collection(walk, node->a);
-    Scope *scope = walk->frame.scope = scope_new(walk, walk->frame.scope);
+    ScanValue *result = new_collection(walk, node->a);
+    PythonScope *scope = walk->frame.scope = scope_new(walk, walk->frame.scope);
     scope->is_comprehension = true;
     follow_clauses(walk, (Comprehension){node->a->a, node->b, result});
     scope->finished = true;
@@ -87,14 +87,14 @@ static Value *comprehend(Walk *walk, const Node *node)
 }
 
 // Even within a comprehension, := assigns outside it.
-static Value *assign(Walk *walk, const Node *node)
+static ScanValue *assign(ScanWalk *walk, const PythonNode *node)
 {
-    Value *value = python_evaluate(walk, node->a);
-    Scope *scope = walk->frame.scope;
+    ScanValue *value = python_evaluate(walk, node->a);
+    PythonScope *scope = walk->frame.scope;
     Mark start = history_mark(walk);
     while (walk->frame.scope->is_comprehension)
         walk->frame.scope = walk->frame.scope->outer;
-    for (const Node *target = node->b; target; target = target->next)
+    for (const PythonNode *target = node->b; target; target = target->next)
         python_assign(walk, target, value);
     if (scope->is_comprehension)
         history_blur(walk, start);
@@ -103,24 +103,24 @@ static Value *assign(Walk *walk, const Node *node)
 }
 
 // Evaluates what may be skipped.
-static Value *evaluate_perhaps(Walk *walk, const Node *node)
+static ScanValue *evaluate_perhaps(ScanWalk *walk, const PythonNode *node)
 {
     Mark start = history_mark(walk);
-    Value *value = python_evaluate(walk, node);
+    ScanValue *value = python_evaluate(walk, node);
     history_blur(walk, start);
     return value;
 }
 
-static Value *choose(Walk *walk, const Node *node)
+static ScanValue *choose(ScanWalk *walk, const PythonNode *node)
 {
     Truth truth = value_truth(python_evaluate(walk, node->a));
-    Value *first = truth & TRUTH_YES ? evaluate_perhaps(walk, node->b) : NULL;
+    ScanValue *first = truth & TRUTH_YES ? evaluate_perhaps(walk, node->b) : NULL;
     return value_either(walk, first, truth & TRUTH_NO ? evaluate_perhaps(walk, node->c) : NULL);
 }
 
-static Value *operate(Walk *walk, const Node *node)
+static ScanValue *operate(ScanWalk *walk, const PythonNode *node)
 {
-    Value *left = python_evaluate(walk, node->a), *result = NULL;
+    ScanValue *left = python_evaluate(walk, node->a), *result = NULL;
     Truth decisive = streq(node->text, "or") ? TRUTH_YES : streq(node->text, "and") ? TRUTH_NO : 0;
     if (!decisive)
         return python_operate(walk, node->text, left, python_evaluate(walk, node->b));
@@ -130,29 +130,29 @@ static Value *operate(Walk *walk, const Node *node)
     return value_truth(left) == decisive ? result : value_either(walk, result, evaluate_perhaps(walk, node->b));
 }
 
-static Value *negate(Walk *walk, Value *value)
+static ScanValue *negate(ScanWalk *walk, ScanValue *value)
 {
     Truth truth = value_truth(value);
     return value_of_truth(walk, truth == TRUTH_MAYBE ? truth : truth ^ TRUTH_MAYBE);
 }
 
-static Value *subscript(Walk *walk, const Node *node)
+static ScanValue *subscript(ScanWalk *walk, const PythonNode *node)
 {
-    Value *owner = python_evaluate(walk, node->a);
+    ScanValue *owner = python_evaluate(walk, node->a);
     if (node->b->kind != NODE_SLICE)
         return python_index(walk, owner, python_evaluate(walk, node->b));
-    Value *start = evaluate_optional(walk, node->b->a), *stop = evaluate_optional(walk, node->b->b);
+    ScanValue *start = evaluate_optional(walk, node->b->a), *stop = evaluate_optional(walk, node->b->b);
     return python_slice(walk, owner, start, stop, evaluate_optional(walk, node->b->c));
 }
 
 // No callee keeps the list of its arguments, only what is in it, so that need not outlast the call.
-static Value *call(Walk *walk, const Node *node)
+static ScanValue *call(ScanWalk *walk, const PythonNode *node)
 {
-    Value *callee = python_evaluate(walk, node->a);
+    ScanValue *callee = python_evaluate(walk, node->a);
     g_autoptr(GPtrArray) items = g_ptr_array_new();
-    Value positional = {.kind = VALUE_LIST, .exact = true, .born = walk->steps, .items = items};
-    Call arguments = {&positional, walk->empty};
-    for (const Node *argument = node->b; argument; argument = argument->next) {
+    ScanValue positional = {.kind = VALUE_LIST, .exact = true, .born = walk->steps, .items = items};
+    PythonCall arguments = {&positional, walk->empty};
+    for (const PythonNode *argument = node->b; argument; argument = argument->next) {
         bool keyword = argument->kind == NODE_PAIR || (argument->kind == NODE_STAR && argument->text[1]);
         if (keyword && arguments.keywords == walk->empty)
             arguments.keywords = value_collection(walk, VALUE_DICT, true);
@@ -166,28 +166,28 @@ static Value *call(Walk *walk, const Node *node)
     return python_call(walk, callee, arguments);
 }
 
-static Value *define_function(Walk *walk, const Node *node)
+static ScanValue *define_function(ScanWalk *walk, const PythonNode *node)
 {
-    Value *function = value_new(walk, VALUE_FUNCTION, walk->frame.helper);
+    ScanValue *function = value_new(walk, VALUE_FUNCTION, walk->frame.helper);
     walk->functions++;
     function->node = node;
     function->scope = walk->frame.scope;
-    for (Scope *scope = function->scope; scope && !scope->captured; scope = scope->outer)
+    for (PythonScope *scope = function->scope; scope && !scope->captured; scope = scope->outer)
         scope->captured = true;
     function->items = walk_array(walk);
-    for (const Node *parameter = node->a; parameter; parameter = parameter->next)
+    for (const PythonNode *parameter = node->a; parameter; parameter = parameter->next)
         g_ptr_array_add(function->items, evaluate_optional(walk, parameter->a));
     return function;
 }
 
 // Objects are not followed: once the class is used, its methods count as called with unknown arguments.
-static Value *define_class(Walk *walk, const Node *node)
+static ScanValue *define_class(ScanWalk *walk, const PythonNode *node)
 {
-    Value *class = value_collection(walk, VALUE_CLASS, true);
-    for (const Node *base = node->a; base; base = base->next)
+    ScanValue *class = value_collection(walk, VALUE_CLASS, true);
+    for (const PythonNode *base = node->a; base; base = base->next)
         value_put(class, NULL, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
     class->exact = !node->a;
-    Scope *body = walk->frame.scope = scope_new(walk, walk->frame.scope);
+    PythonScope *body = walk->frame.scope = scope_new(walk, walk->frame.scope);
     python_execute(walk, node->b);
     walk->frame.scope = body->outer;
     class->scope = scope_new(walk, NULL);
@@ -202,11 +202,11 @@ static Value *define_class(Walk *walk, const Node *node)
     return class;
 }
 
-static Value *evaluate(Walk *walk, const Node *node)
+static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
 {
     switch (node->kind) {
     case NODE_NAME: {
-        Value *value = scope_find(walk->frame.scope, node->text);
+        ScanValue *value = scope_find(walk->frame.scope, node->text);
         return value ? value : library_global(walk, node->text);
     }
     case NODE_CONSTANT:
@@ -254,11 +254,11 @@ static Value *evaluate(Walk *walk, const Node *node)
     }
 }
 
-Value *python_evaluate(Walk *walk, const Node *expression)
+ScanValue *python_evaluate(ScanWalk *walk, const PythonNode *expression)
 {
     if (!walk_descend(walk))
         return walk->unknown;
-    Value *value = evaluate(walk, expression);
+    ScanValue *value = evaluate(walk, expression);
     walk->depth--;
     if (value && value->kind == VALUE_TEXT) // for whoever goes on to search or compare it
         walk->steps += strlen(value->text) / BYTES_PER_STEP;

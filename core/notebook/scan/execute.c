@@ -5,22 +5,22 @@
 
 #define MOST_ROUNDS 12
 
-static void unpack(Walk *walk, const Node *targets, Value *value)
+static void unpack(ScanWalk *walk, const PythonNode *targets, ScanValue *value)
 {
     guint count = 0, position = 0;
     bool starred = false;
-    for (const Node *target = targets; target; target = target->next, count++)
+    for (const PythonNode *target = targets; target; target = target->next, count++)
         starred |= target->kind == NODE_STAR;
-    for (const Node *target = targets; target; target = target->next, position++) {
-        Value *part = NULL;
+    for (const PythonNode *target = targets; target; target = target->next, position++) {
+        ScanValue *part = NULL;
         FOR_EACH_OPTION (option, value) {
-            Value *list = value_elements(walk, option);
+            ScanValue *list = value_elements(walk, option);
             bool fits = list->exact && list->items->len == count && !starred;
             part = value_either(walk, part, fits ? list->items->pdata[position] : value_any_item(walk, list));
         }
         part = part ? part : walk->unknown;
         if (target->kind == NODE_STAR) {
-            Value *rest = value_collection(walk, VALUE_LIST, false);
+            ScanValue *rest = value_collection(walk, VALUE_LIST, false);
             value_put(rest, NULL, part);
             part = rest;
         }
@@ -29,17 +29,17 @@ static void unpack(Walk *walk, const Node *targets, Value *value)
 }
 
 // A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
-static Variable *variable_in(Walk *walk, Scope *scope, const char *name)
+static Variable *variable_in(ScanWalk *walk, PythonScope *scope, const char *name)
 {
     bool given = scope == walk->globals && text_in(name, "spark dbutils sc sqlContext open");
     return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
 }
 
 // Stores into an item or an attribute; a NULL value deletes it.
-static void store(Walk *walk, const Node *target, Value *value)
+static void store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
 {
-    Value *owner = python_evaluate(walk, target->a);
-    Value *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
+    ScanValue *owner = python_evaluate(walk, target->a);
+    ScanValue *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
     FOR_EACH_OPTION (option, owner) {
         if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
             variable_set(walk, variable_in(walk, walk->globals, key->text), value);
@@ -52,7 +52,7 @@ static void store(Walk *walk, const Node *target, Value *value)
     }
 }
 
-void python_assign(Walk *walk, const Node *target, Value *value)
+void python_assign(ScanWalk *walk, const PythonNode *target, ScanValue *value)
 {
     if (!walk_descend(walk))
         return;
@@ -67,10 +67,10 @@ void python_assign(Walk *walk, const Node *target, Value *value)
     walk->depth--;
 }
 
-static void erase(Walk *walk, const Node *target)
+static void erase(ScanWalk *walk, const PythonNode *target)
 {
     if (target->kind == NODE_LIST) {
-        for (const Node *each = target->a; each; each = each->next)
+        for (const PythonNode *each = target->a; each; each = each->next)
             erase(walk, each);
     } else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE) {
         store(walk, target, NULL);
@@ -80,9 +80,9 @@ static void erase(Walk *walk, const Node *target)
 }
 
 // Lists and dicts change in place, for all who hold them.
-static void update(Walk *walk, const Node *operation)
+static void update(ScanWalk *walk, const PythonNode *operation)
 {
-    Value *left = python_evaluate(walk, operation->a), *right = python_evaluate(walk, operation->b), *result = NULL;
+    ScanValue *left = python_evaluate(walk, operation->a), *right = python_evaluate(walk, operation->b), *result = NULL;
     FOR_EACH_OPTION (option, left) {
         bool in_place = option->kind == VALUE_LIST || option->kind == VALUE_DICT;
         if (in_place)
@@ -92,12 +92,12 @@ static void update(Walk *walk, const Node *operation)
     python_assign(walk, operation->a, result);
 }
 
-static void share(Walk *walk, const Node *statement)
+static void share(ScanWalk *walk, const PythonNode *statement)
 {
     if (walk->in_callback)
         note_barrier(walk, "changes %s from a function whose calls cannot be followed", statement->a->text);
-    for (const Node *name = statement->a; name; name = name->next) {
-        Scope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
+    for (const PythonNode *name = statement->a; name; name = name->next) {
+        PythonScope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
         while (scope && !g_hash_table_contains(scope->variables, name->text))
             scope = scope->outer;
         Variable *variable = variable_in(walk, scope ? scope : walk->globals, name->text);
@@ -105,10 +105,10 @@ static void share(Walk *walk, const Node *statement)
     }
 }
 
-static bool jump(Walk *walk, const Node *statement)
+static bool jump(ScanWalk *walk, const PythonNode *statement)
 {
-    Value *value = walk->none;
-    for (const Node *operand = statement->a; operand; operand = operand->next)
+    ScanValue *value = walk->none;
+    for (const PythonNode *operand = statement->a; operand; operand = operand->next)
         value = python_evaluate(walk, operand);
     if (streq(statement->text, "return")) {
         walk->frame.result = value_either(walk, walk->frame.result, value);
@@ -119,7 +119,7 @@ static bool jump(Walk *walk, const Node *statement)
     return false;
 }
 
-static bool branch(Walk *walk, const Node *statement)
+static bool branch(ScanWalk *walk, const PythonNode *statement)
 {
     Truth truth = value_truth(python_evaluate(walk, statement->a));
     if (truth != TRUTH_MAYBE)
@@ -132,12 +132,12 @@ static bool branch(Walk *walk, const Node *statement)
     return first_ends || second_ends;
 }
 
-static bool attempt(Walk *walk, const Node *statement)
+static bool attempt(ScanWalk *walk, const PythonNode *statement)
 {
     Mark start = history_mark(walk);
     bool ends = python_execute(walk, statement->a);
     history_blur(walk, start);
-    for (const Node *handler = statement->b; handler; handler = handler->next) {
+    for (const PythonNode *handler = statement->b; handler; handler = handler->next) {
         start = history_mark(walk);
         ends |= python_execute(walk, handler->a);
         history_blur(walk, start);
@@ -146,11 +146,11 @@ static bool attempt(Walk *walk, const Node *statement)
 }
 
 // Any context but a file may swallow an exception.
-static void enter_context(Walk *walk, const Node *statement)
+static void enter_context(ScanWalk *walk, const PythonNode *statement)
 {
     bool only_files = true;
-    for (const Node *item = statement->a; item; item = item->next) {
-        Value *context = python_evaluate(walk, item);
+    for (const PythonNode *item = statement->a; item; item = item->next) {
+        ScanValue *context = python_evaluate(walk, item);
         only_files &= context->kind == VALUE_NAMED && streq(context->text, "open()");
     }
     Mark start = history_mark(walk);
@@ -160,7 +160,7 @@ static void enter_context(Walk *walk, const Node *statement)
 }
 
 // Walks each element once. False if that is not all that can happen, because the list changed meanwhile.
-static bool unroll(Walk *walk, Value *list, Visit *visit, const void *data)
+static bool unroll(ScanWalk *walk, ScanValue *list, Visit *visit, const void *data)
 {
     FOR_EACH_VALUE (element, list->items) {
         Mark start = history_mark(walk);
@@ -174,7 +174,7 @@ static bool unroll(Walk *walk, Value *list, Visit *visit, const void *data)
 }
 
 // The first round lets variables and lists gain values; what still gains in a later one becomes unknown.
-static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
+static void settle(ScanWalk *walk, ScanValue *list, Visit *visit, const void *data)
 {
     guint64 settled = walk->settled;
     bool gained = true;
@@ -198,9 +198,9 @@ static void settle(Walk *walk, Value *list, Visit *visit, const void *data)
     walk->settled = settled;
 }
 
-bool python_repeat(Walk *walk, Value *iterable, Visit *visit, const void *data)
+bool python_repeat(ScanWalk *walk, ScanValue *iterable, Visit *visit, const void *data)
 {
-    Value *list = value_elements(walk, iterable);
+    ScanValue *list = value_elements(walk, iterable);
     Jump outer = walk->frame.jumps;
     Mark start = history_mark(walk);
     walk->frame.jumps = 0;
@@ -213,9 +213,9 @@ bool python_repeat(Walk *walk, Value *iterable, Visit *visit, const void *data)
     return exact;
 }
 
-static bool visit_body(Walk *walk, Value *element, const void *data)
+static bool visit_body(ScanWalk *walk, ScanValue *element, const void *data)
 {
-    const Node *loop = data;
+    const PythonNode *loop = data;
     if (loop->kind == NODE_FOR)
         python_assign(walk, loop->a->b, element);
     else if (value_truth(python_evaluate(walk, loop->a)) == TRUTH_NO)
@@ -223,16 +223,16 @@ static bool visit_body(Walk *walk, Value *element, const void *data)
     return python_execute(walk, loop->b);
 }
 
-static void loop(Walk *walk, const Node *statement)
+static void loop(ScanWalk *walk, const PythonNode *statement)
 {
-    Value *iterable = statement->kind == NODE_FOR ? python_evaluate(walk, statement->a->a) : walk->unknown;
+    ScanValue *iterable = statement->kind == NODE_FOR ? python_evaluate(walk, statement->a->a) : walk->unknown;
     python_repeat(walk, iterable, visit_body, statement);
     Mark start = history_mark(walk);
     python_execute(walk, statement->c);
     history_blur(walk, start);
 }
 
-static bool execute(Walk *walk, const Node *statement)
+static bool execute(ScanWalk *walk, const PythonNode *statement)
 {
     switch (statement->kind) {
     case NODE_BLOCK:
@@ -271,12 +271,12 @@ static bool execute(Walk *walk, const Node *statement)
     return true;
 }
 
-bool python_execute(Walk *walk, const Node *statements)
+bool python_execute(ScanWalk *walk, const PythonNode *statements)
 {
     if (!walk_descend(walk))
         return true;
     bool ends = true;
-    for (const Node *statement = statements; statement && ends; statement = statement->next) {
+    for (const PythonNode *statement = statements; statement && ends; statement = statement->next) {
         walk_to_line(walk, statement->line);
         ends = execute(walk, statement);
     }
@@ -284,7 +284,7 @@ bool python_execute(Walk *walk, const Node *statements)
     return ends;
 }
 
-void python_magic(Walk *walk, const char *line)
+void python_magic(ScanWalk *walk, const char *line)
 {
     const char *name = walk_text(walk, line, strcspn(line, " \t\r"));
     if (!text_in(name + 1, *name == '%' ? HARMLESS_MAGICS : "pip"))

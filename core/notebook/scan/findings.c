@@ -10,7 +10,7 @@
 #define FORMATS_OF_FILES \
     FILE_FORMATS " cloudfiles hive image com.databricks.spark.csv com.databricks.spark.xml com.crealytics.spark.excel"
 
-void note_barrier(Walk *walk, const char *format, ...)
+void note_barrier(ScanWalk *walk, const char *format, ...)
 {
     walk->scan->only_runs &= walk->running->len > 1;
     if (walk->scan->barrier)
@@ -27,7 +27,7 @@ void note_barrier(Walk *walk, const char *format, ...)
 }
 
 // What a %run target does by itself is not the scanned notebook's own doing.
-static void note_deed(Walk *walk, bool acts, bool writes_data)
+static void note_deed(ScanWalk *walk, bool acts, bool writes_data)
 {
     if (walk->running->len > 1)
         return;
@@ -37,7 +37,7 @@ static void note_deed(Walk *walk, bool acts, bool writes_data)
     walk->scan->writes_data |= writes_data;
 }
 
-static bool is_new(Walk *walk, const char *kind, const char *name)
+static bool is_new(ScanWalk *walk, const char *kind, const char *name)
 {
     g_autofree char *key = g_strconcat(kind, " ", name, NULL);
     return !g_hash_table_contains(walk->noted, key) &&
@@ -69,7 +69,7 @@ static Access *add_copy(GPtrArray *accesses, const Access *access)
 }
 
 // Each definition with something behind it is listed, since that may differ.
-static void list_write(Walk *walk, const Access *access, const char *key)
+static void list_write(ScanWalk *walk, const Access *access, const char *key)
 {
     Access *listed = g_hash_table_lookup(walk->noted, key);
     if (listed) {
@@ -81,7 +81,7 @@ static void list_write(Walk *walk, const Access *access, const char *key)
                             add_copy(walk->scan->accesses, access));
 }
 
-static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
+static void note_access(ScanWalk *walk, Access access, Use use, GPtrArray *found)
 {
     if (!walk_spend(walk, STEPS_PER_FINDING * (guint64)(1 + (access.behind ? access.behind->len : 0))))
         return;
@@ -103,14 +103,14 @@ static void note_access(Walk *walk, Access access, Use use, GPtrArray *found)
         add_copy(found, &access);
 }
 
-static void note_unknown(Walk *walk, Use use, const char *what, const char *text)
+static void note_unknown(ScanWalk *walk, Use use, const char *what, const char *text)
 {
     const char *verb = use == USE_READ ? "reads" : use & USE_REMOVE ? "removes" : "writes";
     note_deed(walk, use & (USE_WRITE | USE_REMOVE), use & USE_WRITE);
     note_barrier(walk, "%s %s is not known before it runs: %s", verb, what, text);
 }
 
-static void note_absolute_path(Walk *walk, const char *path, Use use, GPtrArray *found)
+static void note_absolute_path(ScanWalk *walk, const char *path, Use use, GPtrArray *found)
 {
     Access access = {.is_path = true};
     if (!name_path(walk, path, &access))
@@ -121,7 +121,7 @@ static void note_absolute_path(Walk *walk, const char *path, Use use, GPtrArray 
         g_ptr_array_add(walk->scan->folders, g_strdup(access.name));
 }
 
-void note_path(Walk *walk, Value *path, Use use, GPtrArray *found)
+void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
 {
     FOR_EACH_OPTION (option, path ? path : walk->unknown) {
         const char *text = value_spelling(option);
@@ -144,12 +144,12 @@ void note_path(Walk *walk, Value *path, Use use, GPtrArray *found)
     }
 }
 
-static char *current(Walk *walk, const char *what)
+static char *current(ScanWalk *walk, const char *what)
 {
     return (char *)value_known(session_get(walk, "current", what));
 }
 
-static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArray *behind, GPtrArray *found)
+static void note_one_table(ScanWalk *walk, const char *text, Use use, const GPtrArray *behind, GPtrArray *found)
 {
     DottedName name = name_split(walk, text);
     if (name.path) {
@@ -160,7 +160,7 @@ static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArra
         note_unknown(walk, use, "a table whose name", text);
         return;
     }
-    Value *view = name.count == 1 ? session_get(walk, "view", name.parts[0]) : NULL;
+    ScanValue *view = name.count == 1 ? session_get(walk, "view", name.parts[0]) : NULL;
     Truth temporary = view ? value_truth(view) : TRUTH_NO;
     if (temporary & TRUTH_YES && use != USE_READ && !(use & USE_DROP))
         note_barrier(walk, "writes through the temporary view %s", text);
@@ -176,20 +176,20 @@ static void note_one_table(Walk *walk, const char *text, Use use, const GPtrArra
         session_set(walk, "view", name.parts[0], walk->unknown);
 }
 
-void note_table(Walk *walk, Value *name, Use use, const GPtrArray *behind)
+void note_table(ScanWalk *walk, ScanValue *name, Use use, const GPtrArray *behind)
 {
     FOR_EACH_OPTION (option, name ? name : walk->unknown)
         if (!value_is_none(option))
             note_one_table(walk, value_spelling(option), use, behind, NULL);
 }
 
-void note_source(Walk *walk, Value *name, GPtrArray *found)
+void note_source(ScanWalk *walk, ScanValue *name, GPtrArray *found)
 {
     FOR_EACH_OPTION (option, name)
         note_one_table(walk, value_spelling(option), USE_READ, NULL, found);
 }
 
-void note_volume(Walk *walk, Value *name, Use use)
+void note_volume(ScanWalk *walk, ScanValue *name, Use use)
 {
     FOR_EACH_OPTION (option, name) {
         DottedName volume = name_split(walk, value_spelling(option));
@@ -205,7 +205,7 @@ void note_volume(Walk *walk, Value *name, Use use)
     note_deed(walk, true, false);
 }
 
-void note_format(Walk *walk, Value *format)
+void note_format(ScanWalk *walk, ScanValue *format)
 {
     FOR_EACH_OPTION (option, format ? format : walk->unknown) {
         g_autofree char *name = g_ascii_strdown(value_spelling(option), -1);
@@ -214,7 +214,7 @@ void note_format(Walk *walk, Value *format)
     }
 }
 
-static SchemaChange split_schema(Walk *walk, const Value *option, bool is_catalog)
+static SchemaChange split_schema(ScanWalk *walk, const ScanValue *option, bool is_catalog)
 {
     DottedName name = name_split(walk, value_spelling(option));
     if (is_catalog)
@@ -223,7 +223,7 @@ static SchemaChange split_schema(Walk *walk, const Value *option, bool is_catalo
                           .schema = name.parts[0]};
 }
 
-void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog, bool placed)
+void note_schema_change(ScanWalk *walk, ScanValue *name, SchemaVerb verb, bool is_catalog, bool placed)
 {
     note_deed(walk, true, false);
     FOR_EACH_OPTION (option, name) {
@@ -240,7 +240,7 @@ void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalo
     }
 }
 
-void note_schema_use(Walk *walk, Value *name, bool is_catalog)
+void note_schema_use(ScanWalk *walk, ScanValue *name, bool is_catalog)
 {
     FOR_EACH_OPTION (option, name) {
         SchemaChange used = split_schema(walk, option, is_catalog);
@@ -249,7 +249,7 @@ void note_schema_use(Walk *walk, Value *name, bool is_catalog)
     }
 }
 
-void note_current_schema(Walk *walk, Value *name, bool is_catalog)
+void note_current_schema(ScanWalk *walk, ScanValue *name, bool is_catalog)
 {
     note_schema_use(walk, name, is_catalog);
     SchemaChange used = split_schema(walk, name, is_catalog);
@@ -257,7 +257,7 @@ void note_current_schema(Walk *walk, Value *name, bool is_catalog)
     session_set(walk, "current", "schema", used.schema ? value_text(walk, used.schema) : walk->unknown);
 }
 
-void note_temporary_view(Walk *walk, Value *name, bool exists)
+void note_temporary_view(ScanWalk *walk, ScanValue *name, bool exists)
 {
     FOR_EACH_OPTION (option, name) {
         const char *view = name_split(walk, value_spelling(option)).parts[0];
@@ -271,7 +271,7 @@ void note_temporary_view(Walk *walk, Value *name, bool exists)
     }
 }
 
-void note_launch(Walk *walk, Value *target, bool with_arguments)
+void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments)
 {
     FOR_EACH_OPTION (option, target ? target : walk->unknown) {
         const char *path = value_known(option);
@@ -286,14 +286,14 @@ void note_launch(Walk *walk, Value *target, bool with_arguments)
     note_deed(walk, true, false);
 }
 
-static void list_widget(Walk *walk, const char *name)
+static void list_widget(ScanWalk *walk, const char *name)
 {
     if (is_new(walk, "widget", name))
         g_ptr_array_add(walk->scan->widgets, g_strdup(name));
 }
 
 // A widget that is defined twice may keep either default.
-void note_widget(Walk *walk, Value *name, Value *initial)
+void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial)
 {
     FOR_EACH_OPTION (option, name) {
         walk->scan->any_widget |= !value_known(option);
@@ -305,11 +305,11 @@ void note_widget(Walk *walk, Value *name, Value *initial)
     }
 }
 
-Value *read_widget(Walk *walk, const char *name)
+ScanValue *read_widget(ScanWalk *walk, const char *name)
 {
     list_widget(walk, name);
     const char *parameter = walk->context->parameters ? g_hash_table_lookup(walk->context->parameters, name) : NULL;
-    Value *given =
+    ScanValue *given =
         value_either(walk, session_get(walk, "argument", name), parameter ? value_text(walk, parameter) : NULL);
     return given ? given : session_get(walk, "widget", name);
 }

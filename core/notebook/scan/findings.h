@@ -18,26 +18,26 @@ typedef enum {
     "cloudfiles.cleansource.movedestination"
 
 // Only the first counts.
-void note_barrier(Walk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void note_barrier(ScanWalk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // These take a name as Spark or SQL does, with all that it may be. One that is unknown or NULL is a barrier.
 // `behind` (Access), if not NULL, is what stands behind the table.
-void note_table(Walk *walk, Value *name, Use use, const GPtrArray *behind);
+void note_table(ScanWalk *walk, ScanValue *name, Use use, const GPtrArray *behind);
 // These two also add what they note to `found` (Access), if that is not NULL.
-void note_source(Walk *walk, Value *name, GPtrArray *found);
-void note_path(Walk *walk, Value *path, Use use, GPtrArray *found);
-void note_volume(Walk *walk, Value *name, Use use);
+void note_source(ScanWalk *walk, ScanValue *name, GPtrArray *found);
+void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found);
+void note_volume(ScanWalk *walk, ScanValue *name, Use use);
 // A data source's format, which is a barrier unless it is one of files.
-void note_format(Walk *walk, Value *format);
+void note_format(ScanWalk *walk, ScanValue *format);
 
-void note_schema_change(Walk *walk, Value *name, SchemaVerb verb, bool is_catalog, bool placed);
-void note_schema_use(Walk *walk, Value *name, bool is_catalog);
+void note_schema_change(ScanWalk *walk, ScanValue *name, SchemaVerb verb, bool is_catalog, bool placed);
+void note_schema_use(ScanWalk *walk, ScanValue *name, bool is_catalog);
 // Also makes it the current one.
-void note_current_schema(Walk *walk, Value *name, bool is_catalog);
-void note_temporary_view(Walk *walk, Value *name, bool exists);
-void note_launch(Walk *walk, Value *target, bool with_arguments);
+void note_current_schema(ScanWalk *walk, ScanValue *name, bool is_catalog);
+void note_temporary_view(ScanWalk *walk, ScanValue *name, bool exists);
+void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments);
 
-void note_widget(Walk *walk, Value *name, Value *initial);
+void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial);
 // The argument of a %run, else the run's parameter, else the default; NULL if there is none of them.
-Value *read_widget(Walk *walk, const char *name);
+ScanValue *read_widget(ScanWalk *walk, const char *name);
 
 void access_free(void *access);

@@ -4,7 +4,7 @@
 #include "notebook/scan/sql.h"
 #include "notebook/scan/variables.h"
 
-static Value *positional_argument(Walk *walk, const Call *call, int position)
+static ScanValue *positional_argument(ScanWalk *walk, const PythonCall *call, int position)
 {
     if (position < 0)
         return NULL;
@@ -13,9 +13,9 @@ static Value *positional_argument(Walk *walk, const Call *call, int position)
     return (guint)position < call->positional->items->len ? call->positional->items->pdata[position] : NULL;
 }
 
-Value *call_argument(Walk *walk, const Call *call, int position, const char *keywords)
+ScanValue *call_argument(ScanWalk *walk, const PythonCall *call, int position, const char *keywords)
 {
-    Value *found = positional_argument(walk, call, position);
+    ScanValue *found = positional_argument(walk, call, position);
     for (guint i = 0; keywords && i < call->keywords->items->len && walk_spend(walk, 1); i++) {
         const char *keyword = value_known(call->keywords->keys->pdata[i]);
         if (!keyword || text_in(keyword, keywords))
@@ -24,28 +24,28 @@ Value *call_argument(Walk *walk, const Call *call, int position, const char *key
     return found;
 }
 
-static bool has_parameter(const Node *parameters, const char *name)
+static bool has_parameter(const PythonNode *parameters, const char *name)
 {
     while (parameters && (parameters->b || !streq(parameters->text, name)))
         parameters = parameters->next;
     return parameters;
 }
 
-static Value *remaining_keywords(Walk *walk, const Node *parameters, const Value *keywords)
+static ScanValue *remaining_keywords(ScanWalk *walk, const PythonNode *parameters, const ScanValue *keywords)
 {
-    Value *rest = value_collection(walk, VALUE_DICT, keywords->exact);
+    ScanValue *rest = value_collection(walk, VALUE_DICT, keywords->exact);
     for (guint i = 0; i < keywords->items->len && walk_spend(walk, 1); i++)
         if (!has_parameter(parameters, value_known(keywords->keys->pdata[i])))
             value_put(rest, keywords->keys->pdata[i], keywords->items->pdata[i]);
     return rest;
 }
 
-static void bind_parameters(Walk *walk, const Value *function, const Call *call)
+static void bind_parameters(ScanWalk *walk, const ScanValue *function, const PythonCall *call)
 {
     int position = 0;
-    Value **fallback = (Value **)function->items->pdata;
-    for (const Node *parameter = function->node->a; parameter; parameter = parameter->next, fallback++) {
-        Value *value = NULL;
+    ScanValue **fallback = (ScanValue **)function->items->pdata;
+    for (const PythonNode *parameter = function->node->a; parameter; parameter = parameter->next, fallback++) {
+        ScanValue *value = NULL;
         if (!parameter->b) {
             value = call_argument(walk, call, position, parameter->text);
             if (!value || !call->positional->exact || !call->keywords->exact)
@@ -64,7 +64,7 @@ static void bind_parameters(Walk *walk, const Value *function, const Call *call)
     }
 }
 
-static Value *enter(Walk *walk, Value *function, const Call *call)
+static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *call)
 {
     Frame caller = walk->frame;
     int line = walk->line, helper_line = walk->helper_line;
@@ -85,9 +85,9 @@ static Value *enter(Walk *walk, Value *function, const Call *call)
     return value_either(walk, callee.result, ends ? walk->none : NULL);
 }
 
-void python_call_back(Walk *walk, Value *function)
+void python_call_back(ScanWalk *walk, ScanValue *function)
 {
-    Call call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
+    PythonCall call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
     value_put(call.keywords, walk->unknown, walk->unknown);
     guint64 settled = walk->settled;
     Mark start = history_mark(walk);
@@ -99,16 +99,16 @@ void python_call_back(Walk *walk, Value *function)
     history_blur(walk, start);
 }
 
-void call_lend(Walk *walk, const Call *call, bool blindly)
+void call_lend(ScanWalk *walk, const PythonCall *call, bool blindly)
 {
-    const Value *both[] = {call->positional, call->keywords};
+    const ScanValue *both[] = {call->positional, call->keywords};
     for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
         FOR_EACH_VALUE (argument, both[i]->items)
             FOR_EACH_OPTION (option, argument)
                 (blindly && option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
 }
 
-static Value *call_option(Walk *walk, Value *callee, Call call)
+static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
     if (callee->kind == VALUE_NAMED)
         return library_call(walk, callee, call);
@@ -124,9 +124,9 @@ static Value *call_option(Walk *walk, Value *callee, Call call)
     return walk->unknown;
 }
 
-Value *python_call(Walk *walk, Value *callee, Call call)
+ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, callee) {
         Mark start = history_mark(walk);
         result = value_either(walk, result, walk_spend(walk, 1) ? call_option(walk, option, call) : NULL);
@@ -136,18 +136,18 @@ Value *python_call(Walk *walk, Value *callee, Call call)
     return result;
 }
 
-static void hand_over(Walk *walk, Value *value, bool for_good);
+static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good);
 
-static void hand_over_all(Walk *walk, const GPtrArray *values, bool for_good)
+static void hand_over_all(ScanWalk *walk, const GPtrArray *values, bool for_good)
 {
     FOR_EACH_VALUE (value, values)
         hand_over(walk, value, for_good);
 }
 
-static void forget(Walk *walk, Value *collection)
+static void forget(ScanWalk *walk, ScanValue *collection)
 {
     GPtrArray *items = collection->items, *keys = collection->keys;
-    Value *anything = value_collection(walk, collection->kind, false);
+    ScanValue *anything = value_collection(walk, collection->kind, false);
     value_put(anything, walk->unknown, walk->unknown);
     walk->oldest_changed = MIN(walk->oldest_changed, collection->born);
     collection->forgotten = true;
@@ -158,7 +158,7 @@ static void forget(Walk *walk, Value *collection)
     hand_over_all(walk, items, true);
 }
 
-static void hand_over_function(Walk *walk, Value *function)
+static void hand_over_function(ScanWalk *walk, ScanValue *function)
 {
     if (!walk->callbacks->len)
         walk->first_callback = walk->history->len;
@@ -170,7 +170,7 @@ static void hand_over_function(Walk *walk, Value *function)
     python_call_back(walk, function);
 }
 
-static void hand_over(Walk *walk, Value *value, bool for_good)
+static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
 {
     walk->steps++;
     if (!value || (value->kind <= VALUE_PATH && !value_has_subquery(value)) || value == walk->empty ||
@@ -200,12 +200,12 @@ static void hand_over(Walk *walk, Value *value, bool for_good)
     walk->depth--;
 }
 
-void value_lend(Walk *walk, Value *value)
+void value_lend(ScanWalk *walk, ScanValue *value)
 {
     hand_over(walk, value, false);
 }
 
-void value_lose(Walk *walk, Value *value)
+void value_lose(ScanWalk *walk, ScanValue *value)
 {
     hand_over(walk, value, true);
 }

@@ -4,29 +4,29 @@
 
 #define LONGEST_NAME 200
 
-static void add_row(GHashTable *library, const Known *row)
+static void add_row(GHashTable *library, const LibraryRow *row)
 {
     g_auto(GStrv) owners = g_strsplit(row->owners ? row->owners : "", " ", -1);
     g_auto(GStrv) names = g_strsplit(row->names, " ", -1);
     for (char **name = names; *name; name++) {
         if (!*owners)
-            g_hash_table_insert(library, g_strdup(*name), (Known *)row);
+            g_hash_table_insert(library, g_strdup(*name), (LibraryRow *)row);
         for (char **owner = owners; *owner; owner++)
-            g_hash_table_insert(library, g_strconcat(*owner, ".", *name, NULL), (Known *)row);
+            g_hash_table_insert(library, g_strconcat(*owner, ".", *name, NULL), (LibraryRow *)row);
     }
 }
 
 GHashTable *library_new(void)
 {
-    const Known *tables[] = {harmless_calls, text_calls, collection_calls, file_calls, spark_calls};
+    const LibraryRow *tables[] = {harmless_calls, text_calls, collection_calls, file_calls, spark_calls};
     GHashTable *library = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const Known *row = tables[i]; row->names; row++)
+        for (const LibraryRow *row = tables[i]; row->names; row++)
             add_row(library, row);
     return library;
 }
 
-static const Known *find(const Walk *walk, const char *owner, const char *name)
+static const LibraryRow *find(const ScanWalk *walk, const char *owner, const char *name)
 {
     char key[2 * LONGEST_NAME + 2];
     if (strlen(owner) > LONGEST_NAME || strlen(name) > LONGEST_NAME)
@@ -35,28 +35,28 @@ static const Known *find(const Walk *walk, const char *owner, const char *name)
     return g_hash_table_lookup(walk->scanner->library, key);
 }
 
-static Value *named(Walk *walk, const char *name, const Known *known, Value *subject)
+static ScanValue *named(ScanWalk *walk, const char *name, const LibraryRow *known, ScanValue *subject)
 {
-    Value *value = value_new(walk, VALUE_NAMED, name);
+    ScanValue *value = value_new(walk, VALUE_NAMED, name);
     value->known = known;
     value->subject = subject;
     return value;
 }
 
 // A property is called at once.
-static Value *resolve(Walk *walk, Value *value)
+static ScanValue *resolve(ScanWalk *walk, ScanValue *value)
 {
     bool property = value->known && value->known->flags & KNOWN_PROPERTY;
-    return property ? library_call(walk, value, (Call){walk->empty, walk->empty}) : value;
+    return property ? library_call(walk, value, (PythonCall){walk->empty, walk->empty}) : value;
 }
 
-Value *library_value(Walk *walk, const char *name, Value *subject)
+ScanValue *library_value(ScanWalk *walk, const char *name, ScanValue *subject)
 {
-    const Known *known = g_hash_table_lookup(walk->scanner->library, name);
+    const LibraryRow *known = g_hash_table_lookup(walk->scanner->library, name);
     return resolve(walk, named(walk, name, known ? known : find(walk, name, "*"), subject));
 }
 
-Value *library_global(Walk *walk, const char *name)
+ScanValue *library_global(ScanWalk *walk, const char *name)
 {
     if (g_hash_table_contains(walk->scanner->library, name))
         return library_value(walk, name, NULL);
@@ -67,7 +67,7 @@ Value *library_global(Walk *walk, const char *name)
     return named(walk, name, NULL, NULL);
 }
 
-Value *library_import(Walk *walk, const char *module)
+ScanValue *library_import(ScanWalk *walk, const char *module)
 {
     if (find(walk, module, "*") || find(walk, "import", module))
         return library_value(walk, module, NULL);
@@ -76,7 +76,7 @@ Value *library_import(Walk *walk, const char *module)
 }
 
 // What these hold that is not harmless, such as DeltaTable, has a row under its bare name.
-void library_import_all(Walk *walk, Value *module)
+void library_import_all(ScanWalk *walk, ScanValue *module)
 {
     const char *name = module->kind == VALUE_NAMED ? module->text : "a module";
     if (text_in(name, "pyspark.sql pyspark.sql.functions pyspark.sql.types pyspark.sql.window delta delta.tables "
@@ -87,29 +87,29 @@ void library_import_all(Walk *walk, Value *module)
 }
 
 // A method that one of the notebook's classes defines may keep its arguments, as `apply` does.
-static Value *attribute_of_unknown(Walk *walk, const char *name)
+static ScanValue *attribute_of_unknown(ScanWalk *walk, const char *name)
 {
-    const Known *known = find(walk, "any()", name);
-    Value *found = known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : NULL;
+    const LibraryRow *known = find(walk, "any()", name);
+    ScanValue *found = known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : NULL;
     if (g_hash_table_contains(walk->methods, name))
         found = value_either(walk, found,
                              named(walk, walk_join(walk, "self", ".", name), find(walk, "any()", "apply"), NULL));
     return found ? found : walk->unknown;
 }
 
-static Value *attribute_of_named(Walk *walk, const char *owner, const Known *owner_row, Value *subject,
-                                 const char *name)
+static ScanValue *attribute_of_named(ScanWalk *walk, const char *owner, const LibraryRow *owner_row, ScanValue *subject,
+                                     const char *name)
 {
     const char *dotted = strlen(owner) > LONGEST_NAME ? owner : walk_join(walk, owner, ".", name);
     if (find(walk, owner, name) || find(walk, dotted, "*"))
         return library_value(walk, dotted, subject);
-    const Known *rest = owner_row && streq(owner_row->names, "*") ? owner_row : find(walk, owner, "*");
+    const LibraryRow *rest = owner_row && streq(owner_row->names, "*") ? owner_row : find(walk, owner, "*");
     if (rest && find(walk, "any()", name) && !streq(owner, "pyspark.sql.functions")) // whose names are SQL's
         return attribute_of_unknown(walk, name);
     return named(walk, dotted, rest, subject);
 }
 
-static Value *attribute_of(Walk *walk, Value *owner, const char *name)
+static ScanValue *attribute_of(ScanWalk *walk, ScanValue *owner, const char *name)
 {
     static const char *const types[] = {
         [VALUE_TEXT] = "str()", [VALUE_PATH] = "Path()", [VALUE_LIST] = "list()", [VALUE_DICT] = "dict()"};
@@ -121,7 +121,7 @@ static Value *attribute_of(Walk *walk, Value *owner, const char *name)
         return NULL;
     if (owner->kind == VALUE_FUNCTION && streq(name, "__globals__"))
         return library_value(walk, "globals()", NULL);
-    Value *member = owner->kind == VALUE_CLASS && owner->exact ? scope_find(owner->scope, name) : NULL;
+    ScanValue *member = owner->kind == VALUE_CLASS && owner->exact ? scope_find(owner->scope, name) : NULL;
     if (member && member->kind != VALUE_UNKNOWN && member->kind != VALUE_FUNCTION) // a class of constants
         return member;
     if (!streq(name, "__name__"))
@@ -129,32 +129,32 @@ static Value *attribute_of(Walk *walk, Value *owner, const char *name)
     return attribute_of_unknown(walk, name);
 }
 
-Value *library_attribute(Walk *walk, Value *owner, const char *name)
+ScanValue *library_attribute(ScanWalk *walk, ScanValue *owner, const char *name)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, owner)
         result = value_either(walk, result, attribute_of(walk, option, name));
     return result;
 }
 
-Value *library_call(Walk *walk, Value *callee, Call call)
+ScanValue *library_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
-    const Known *known = call.known = callee->known;
+    const LibraryRow *known = call.known = callee->known;
     call.subject = callee->subject;
     call.name = callee->text;
     if (!known)
         return library_refuse(walk, &call);
     if (!(known->flags & KNOWN_HOLDS))
         call_lend(walk, &call, streq(known->names, "*"));
-    Value *result = known->handler ? known->handler(walk, &call) : NULL;
+    ScanValue *result = known->handler ? known->handler(walk, &call) : NULL;
     if (!result && call.subject && call.subject->kind == VALUE_TEXT)
         value_lend(walk, call.subject);
     return result ? result : known->result ? library_value(walk, known->result, call.subject) : walk->unknown;
 }
 
-bool library_may_go(const Value *named, bool for_good)
+bool library_may_go(const ScanValue *named, bool for_good)
 {
-    const Known *known = named->known;
+    const LibraryRow *known = named->known;
     if (!known || known->flags & KNOWN_OBJECT)
         return known && !for_good;
     if (for_good && known->result && !g_str_has_prefix(known->result, "open()"))
@@ -162,30 +162,30 @@ bool library_may_go(const Value *named, bool for_good)
     return !known->handler || known->handler == library_keep || known->flags & (KNOWN_PURE | KNOWN_HOLDS);
 }
 
-Value *call_first(Walk *walk, const Call *call)
+ScanValue *call_first(ScanWalk *walk, const PythonCall *call)
 {
     return call_argument(walk, call, 0, call->known->keywords);
 }
 
-Value *library_keep(Walk *walk, const Call *call)
+ScanValue *library_keep(ScanWalk *walk, const PythonCall *call)
 {
     value_lose(walk, call->positional);
     value_lose(walk, call->keywords);
     return walk->unknown;
 }
 
-Value *library_refuse(Walk *walk, const Call *call)
+ScanValue *library_refuse(ScanWalk *walk, const PythonCall *call)
 {
     note_barrier(walk, "calls %s, whose effect is not known", call->name);
     return library_keep(walk, call);
 }
 
-Value *library_number(Walk *walk, G_GNUC_UNUSED const Call *call)
+ScanValue *library_number(ScanWalk *walk, G_GNUC_UNUSED const PythonCall *call)
 {
     return value_new(walk, VALUE_CONSTANT, ANY_WORD);
 }
 
-Value *library_subject(G_GNUC_UNUSED Walk *walk, const Call *call)
+ScanValue *library_subject(G_GNUC_UNUSED ScanWalk *walk, const PythonCall *call)
 {
     return call->subject;
 }

@@ -12,41 +12,41 @@ typedef enum {
 } KnownFlags;
 
 // NULL means the row's usual result.
-typedef Value *Handler(Walk *walk, const Call *call);
+typedef ScanValue *Handler(ScanWalk *walk, const PythonCall *call);
 
 // Owners that end in "()" are instances. Those of "any()" are the methods of unknown values, which can only have come
 // from harmless libraries: they are harmless too, unless they have a row.
-typedef struct Known {
+typedef struct LibraryRow {
     const char *owners, *names; // space-separated; the name "*" is for everything below that has no row
     Handler *handler;           // NULL if it is harmless
     const char *keywords;       // those of the argument that matters
     Use use;
     KnownFlags flags;
     const char *result; // the dotted name of what it gives; NULL for an unknown value
-} Known;
+} LibraryRow;
 
 // Each ends with an empty row.
-extern const Known harmless_calls[], text_calls[], collection_calls[], file_calls[], spark_calls[];
+extern const LibraryRow harmless_calls[], text_calls[], collection_calls[], file_calls[], spark_calls[];
 
 GHashTable *library_new(void);
-Value *library_value(Walk *walk, const char *name, Value *subject);
+ScanValue *library_value(ScanWalk *walk, const char *name, ScanValue *subject);
 // What a name means that the notebook has not bound.
-Value *library_global(Walk *walk, const char *name);
-Value *library_import(Walk *walk, const char *module);
-void library_import_all(Walk *walk, Value *module);
-Value *library_attribute(Walk *walk, Value *owner, const char *name);
-Value *library_call(Walk *walk, Value *callee, Call call);
+ScanValue *library_global(ScanWalk *walk, const char *name);
+ScanValue *library_import(ScanWalk *walk, const char *module);
+void library_import_all(ScanWalk *walk, ScanValue *module);
+ScanValue *library_attribute(ScanWalk *walk, ScanValue *owner, const char *name);
+ScanValue *library_call(ScanWalk *walk, ScanValue *callee, PythonCall call);
 // Whether it may be lent or, with `for_good`, lost.
-bool library_may_go(const Value *named, bool for_good);
+bool library_may_go(const ScanValue *named, bool for_good);
 
 // The argument that matters: the first, or the one with the row's keywords; else NULL.
-Value *call_first(Walk *walk, const Call *call);
+ScanValue *call_first(ScanWalk *walk, const PythonCall *call);
 // Handlers that several tables use.
-Value *library_keep(Walk *walk, const Call *call); // may keep or change its arguments
-Value *library_refuse(Walk *walk, const Call *call);
-Value *library_number(Walk *walk, const Call *call);
-Value *library_subject(Walk *walk, const Call *call);
+ScanValue *library_keep(ScanWalk *walk, const PythonCall *call); // may keep or change its arguments
+ScanValue *library_refuse(ScanWalk *walk, const PythonCall *call);
+ScanValue *library_number(ScanWalk *walk, const PythonCall *call);
+ScanValue *library_subject(ScanWalk *walk, const PythonCall *call);
 
-void collection_extend(Walk *walk, Value *collection, Value *more);
+void collection_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more);
 // As os.path.join, giving texts or paths.
-Value *path_join(Walk *walk, ValueKind kind, Value *folder, Value *name);
+ScanValue *path_join(ScanWalk *walk, ValueKind kind, ScanValue *folder, ScanValue *name);

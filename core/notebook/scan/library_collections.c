@@ -3,43 +3,43 @@
 
 #define LONGEST_RANGE 64
 
-static Value *first_or_empty(Walk *walk, const Call *call)
+static ScanValue *first_or_empty(ScanWalk *walk, const PythonCall *call)
 {
-    Value *first = call_first(walk, call);
+    ScanValue *first = call_first(walk, call);
     return first ? first : walk->empty;
 }
 
-static Value *pair(Walk *walk, Value *first, Value *second)
+static ScanValue *pair(ScanWalk *walk, ScanValue *first, ScanValue *second)
 {
-    Value *list = value_collection(walk, VALUE_LIST, true);
+    ScanValue *list = value_collection(walk, VALUE_LIST, true);
     value_put(list, NULL, first);
     value_put(list, NULL, second);
     return list;
 }
 
-static Value *copy(Walk *walk, const Call *call)
+static ScanValue *copy(ScanWalk *walk, const PythonCall *call)
 {
-    Value *result = value_collection(walk, call->subject ? call->subject->kind : VALUE_LIST, true);
+    ScanValue *result = value_collection(walk, call->subject ? call->subject->kind : VALUE_LIST, true);
     value_put_all(walk, result, call->subject ? call->subject : first_or_empty(walk, call));
     return result;
 }
 
-static Value *reorder(Walk *walk, const Call *call)
+static ScanValue *reorder(ScanWalk *walk, const PythonCall *call)
 {
-    Value *result = copy(walk, call);
+    ScanValue *result = copy(walk, call);
     result->exact = false;
     value_lend(walk, call->keywords);
     return result;
 }
 
-static Value *make_dict(Walk *walk, const Call *call)
+static ScanValue *make_dict(ScanWalk *walk, const PythonCall *call)
 {
-    Value *dict = value_collection(walk, VALUE_DICT, true), *source = first_or_empty(walk, call);
+    ScanValue *dict = value_collection(walk, VALUE_DICT, true), *source = first_or_empty(walk, call);
     if (source->kind == VALUE_LIST) {
         dict->exact = source->exact;
         FOR_EACH_VALUE (entry, source->items) {
-            Value *key = python_index(walk, entry, value_integer(walk, 0));
-            Value *item = python_index(walk, entry, value_integer(walk, 1));
+            ScanValue *key = python_index(walk, entry, value_integer(walk, 0));
+            ScanValue *item = python_index(walk, entry, value_integer(walk, 1));
             if (key && item)
                 value_put(dict, key, item);
         }
@@ -51,14 +51,14 @@ static Value *make_dict(Walk *walk, const Call *call)
     return dict;
 }
 
-static Value *range(Walk *walk, const Call *call)
+static ScanValue *range(ScanWalk *walk, const PythonCall *call)
 {
-    Value *second = call_argument(walk, call, 1, NULL);
+    ScanValue *second = call_argument(walk, call, 1, NULL);
     gint64 from = 0, to = 0;
     bool exact = value_is_integer(second ? second : call_first(walk, call), &to) &&
                  (!second || value_is_integer(call_first(walk, call), &from)) && !call_argument(walk, call, 2, NULL) &&
                  to - from <= LONGEST_RANGE;
-    Value *list = value_collection(walk, VALUE_LIST, exact);
+    ScanValue *list = value_collection(walk, VALUE_LIST, exact);
     for (gint64 i = from; exact && i < to; i++)
         value_put(list, NULL, value_integer(walk, i));
     if (!exact)
@@ -66,10 +66,11 @@ static Value *range(Walk *walk, const Call *call)
     return list;
 }
 
-static Value *enumerate(Walk *walk, const Call *call)
+static ScanValue *enumerate(ScanWalk *walk, const PythonCall *call)
 {
-    Value *source = value_elements(walk, first_or_empty(walk, call)), *start = call_argument(walk, call, 1, "start");
-    Value *list = value_collection(walk, VALUE_LIST, source->exact);
+    ScanValue *source = value_elements(walk, first_or_empty(walk, call)),
+              *start = call_argument(walk, call, 1, "start");
+    ScanValue *list = value_collection(walk, VALUE_LIST, source->exact);
     gint64 number = 0;
     bool counted = source->exact && (!start || value_is_integer(start, &number));
     FOR_EACH_VALUE (item, source->items)
@@ -77,21 +78,21 @@ static Value *enumerate(Walk *walk, const Call *call)
     return list;
 }
 
-static Value *zip(Walk *walk, const Call *call)
+static ScanValue *zip(ScanWalk *walk, const PythonCall *call)
 {
     if (!call->positional->exact || !call->positional->items->len)
         return library_keep(walk, call);
-    Value *list = value_collection(walk, VALUE_LIST, true);
+    ScanValue *list = value_collection(walk, VALUE_LIST, true);
     GPtrArray *columns = walk_array(walk);
     guint rows = G_MAXUINT;
     FOR_EACH_VALUE (argument, call->positional->items) {
-        Value *column = value_elements(walk, argument);
+        ScanValue *column = value_elements(walk, argument);
         g_ptr_array_add(columns, column);
         list->exact &= column->exact;
         rows = MIN(rows, column->items->len);
     }
     for (guint i = 0; i < (list->exact ? rows : MIN(rows, 1)) && walk_spend(walk, columns->len); i++) {
-        Value *row = value_collection(walk, VALUE_LIST, true);
+        ScanValue *row = value_collection(walk, VALUE_LIST, true);
         FOR_EACH_VALUE (column, columns)
             value_put(row, NULL, list->exact && column->exact ? column->items->pdata[i] : value_any_item(walk, column));
         value_put(list, NULL, row);
@@ -99,40 +100,40 @@ static Value *zip(Walk *walk, const Call *call)
     return list;
 }
 
-static Value *view(Walk *walk, const Call *call)
+static ScanValue *view(ScanWalk *walk, const PythonCall *call)
 {
-    const Value *dict = call->subject;
-    Value *list = value_collection(walk, VALUE_LIST, dict->exact);
+    const ScanValue *dict = call->subject;
+    ScanValue *list = value_collection(walk, VALUE_LIST, dict->exact);
     bool keys = g_str_has_suffix(call->name, "keys"), values = g_str_has_suffix(call->name, "values");
     for (guint i = 0; i < dict->items->len && walk_spend(walk, 1); i++) {
-        Value *key = dict->keys->pdata[i], *item = dict->items->pdata[i];
+        ScanValue *key = dict->keys->pdata[i], *item = dict->items->pdata[i];
         value_put(list, NULL, keys ? key : values ? item : pair(walk, key, item));
     }
     return list;
 }
 
 // Also pop and setdefault, which change the dict.
-static Value *get(Walk *walk, const Call *call)
+static ScanValue *get(ScanWalk *walk, const PythonCall *call)
 {
-    Value *key = first_or_empty(walk, call), *fallback = call_argument(walk, call, 1, NULL);
+    ScanValue *key = first_or_empty(walk, call), *fallback = call_argument(walk, call, 1, NULL);
     bool sure = false;
     fallback = fallback ? fallback : walk->none;
-    Value *found = value_look_up(walk, call->subject, key, &sure);
+    ScanValue *found = value_look_up(walk, call->subject, key, &sure);
     if (!g_str_has_suffix(call->name, "get"))
         value_change(walk, call->subject, key, g_str_has_suffix(call->name, "pop") ? NULL : fallback);
     return sure ? found : value_either(walk, found, fallback);
 }
 
-void collection_extend(Walk *walk, Value *collection, Value *more)
+void collection_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more)
 {
-    Value *added = value_collection(walk, collection->kind, true);
+    ScanValue *added = value_collection(walk, collection->kind, true);
     value_put_all(walk, added, more);
     value_change(walk, collection, NULL, NULL);
     for (guint i = 0; i < added->items->len && walk_spend(walk, 1); i++)
         value_change(walk, collection, added->keys ? added->keys->pdata[i] : NULL, added->items->pdata[i]);
 }
 
-static Value *extend(Walk *walk, const Call *call)
+static ScanValue *extend(ScanWalk *walk, const PythonCall *call)
 {
     FOR_EACH_VALUE (more, call->positional->items)
         collection_extend(walk, call->subject, call->positional->exact ? more : walk->unknown);
@@ -141,28 +142,28 @@ static Value *extend(Walk *walk, const Call *call)
     return walk->none;
 }
 
-static Value *add(Walk *walk, const Call *call)
+static ScanValue *add(ScanWalk *walk, const PythonCall *call)
 {
     value_change(walk, call->subject, NULL, call_argument(walk, call, g_str_has_suffix(call->name, "insert"), NULL));
     return walk->none;
 }
 
-static Value *take(Walk *walk, const Call *call)
+static ScanValue *take(ScanWalk *walk, const PythonCall *call)
 {
     value_lend(walk, call->keywords);
     value_change(walk, call->subject, NULL, NULL);
     return g_str_has_suffix(call->name, "pop") ? value_any_item(walk, call->subject) : walk->none;
 }
 
-static Value *combine_sets(Walk *walk, const Call *call)
+static ScanValue *combine_sets(ScanWalk *walk, const PythonCall *call)
 {
-    Value *result = reorder(walk, call);
+    ScanValue *result = reorder(walk, call);
     FOR_EACH_VALUE (other, call->positional->items)
         value_put_all(walk, result, other);
     return result;
 }
 
-const Known collection_calls[] = {
+const LibraryRow collection_calls[] = {
     {NULL, "list tuple", copy, .flags = KNOWN_HOLDS},
     {NULL, "set frozenset sorted reversed", reorder, .flags = KNOWN_HOLDS},
     {NULL, "dict", make_dict, .flags = KNOWN_HOLDS},

@@ -4,16 +4,16 @@
 #define PATH_KEYWORDS "path file filename name dir top fname pathname"
 #define PANDAS_KEYWORDS "filepath_or_buffer path_or_buf path_or_buffer path io excel_writer buf fname file filename"
 
-static const char *join_two(Walk *walk, const char *folder, const char *name)
+static const char *join_two(ScanWalk *walk, const char *folder, const char *name)
 {
     if (*name == '/' || *name == *ANY_TEXT || !*folder)
         return name;
     return walk_join(walk, folder, g_str_has_suffix(folder, "/") ? "" : "/", name);
 }
 
-Value *path_join(Walk *walk, ValueKind kind, Value *folder, Value *name)
+ScanValue *path_join(ScanWalk *walk, ValueKind kind, ScanValue *folder, ScanValue *name)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (x, folder)
         FOR_EACH_OPTION (y, name) {
             if (!walk_spend(walk, 1))
@@ -26,22 +26,22 @@ Value *path_join(Walk *walk, ValueKind kind, Value *folder, Value *name)
     return result;
 }
 
-static Value *join_arguments(Walk *walk, const Call *call)
+static ScanValue *join_arguments(ScanWalk *walk, const PythonCall *call)
 {
     ValueKind kind = g_str_has_prefix(call->name, "os.") ? VALUE_TEXT : VALUE_PATH;
-    Value *path = call->subject ? call->subject : value_new(walk, kind, "");
+    ScanValue *path = call->subject ? call->subject : value_new(walk, kind, "");
     FOR_EACH_VALUE (part, call->positional->items)
         path = path_join(walk, kind, path, part);
     return call->positional->exact ? path : value_new(walk, kind, ANY_TEXT);
 }
 
 // The path that a function of os.path, or a method of Path, is about.
-static Value *path_of(Walk *walk, const Call *call)
+static ScanValue *path_of(ScanWalk *walk, const PythonCall *call)
 {
     return call->subject ? call->subject : g_str_has_prefix(call->name, ".") ? NULL : call_first(walk, call);
 }
 
-static const char *parent_of(Walk *walk, const char *path)
+static const char *parent_of(ScanWalk *walk, const char *path)
 {
     const char *slash = strrchr(path, '/'), *last = slash ? slash + 1 : path;
     if (strpbrk(last, HOLES)) // the hole may hold slashes
@@ -51,9 +51,9 @@ static const char *parent_of(Walk *walk, const char *path)
     return walk_text(walk, path, slash ? MAX((gsize)(slash - path), 1) : 0);
 }
 
-static Value *parent(Walk *walk, const Call *call)
+static ScanValue *parent(ScanWalk *walk, const PythonCall *call)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, path_of(walk, call)) {
         const char *folder = parent_of(walk, value_spelling(option));
         result = value_either(walk, result, value_new(walk, call->subject ? VALUE_PATH : VALUE_TEXT, folder));
@@ -61,7 +61,7 @@ static Value *parent(Walk *walk, const Call *call)
     return result;
 }
 
-static Value *last_part(Walk *walk, const Call *call)
+static ScanValue *last_part(ScanWalk *walk, const PythonCall *call)
 {
     const char *path = value_known(path_of(walk, call));
     if (!path)
@@ -73,26 +73,26 @@ static Value *last_part(Walk *walk, const Call *call)
 }
 
 // A relative path stays one, but with a folder in front, so that its parent is not taken for the root.
-static Value *tidy(Walk *walk, const Call *call)
+static ScanValue *tidy(ScanWalk *walk, const PythonCall *call)
 {
-    Value *path = path_join(walk, VALUE_PATH, value_text(walk, "."), path_of(walk, call));
+    ScanValue *path = path_join(walk, VALUE_PATH, value_text(walk, "."), path_of(walk, call));
     return call->subject ? path : python_format(walk, path, "");
 }
 
-static Value *file_use(Walk *walk, const Call *call)
+static ScanValue *file_use(ScanWalk *walk, const PythonCall *call)
 {
     note_path(walk, call_first(walk, call), call->known->use, NULL);
     return NULL;
 }
 
-static Value *use_subject(Walk *walk, const Call *call)
+static ScanValue *use_subject(ScanWalk *walk, const PythonCall *call)
 {
     note_path(walk, call->subject, call->known->use, NULL);
     return NULL;
 }
 
 // NumPy adds the extension if it is missing.
-static Value *save_array(Walk *walk, const Call *call)
+static ScanValue *save_array(ScanWalk *walk, const PythonCall *call)
 {
     const char *extension = streq(call->name, "numpy.save") ? ".npy" : ".npz";
     FOR_EACH_OPTION (path, call_first(walk, call))
@@ -102,13 +102,13 @@ static Value *save_array(Walk *walk, const Call *call)
 }
 
 // Without a path, to_csv and its like return the text.
-static Value *use_if_given(Walk *walk, const Call *call)
+static ScanValue *use_if_given(ScanWalk *walk, const PythonCall *call)
 {
     return call_first(walk, call) ? file_use(walk, call) : NULL;
 }
 
 // The row's use is that of the source.
-static Value *transfer(Walk *walk, const Call *call)
+static ScanValue *transfer(ScanWalk *walk, const PythonCall *call)
 {
     note_path(walk, path_of(walk, call), call->known->use, NULL);
     note_path(walk, call_argument(walk, call, call->subject ? 0 : 1, "dst dest to target"), USE_WRITE, NULL);
@@ -116,36 +116,36 @@ static Value *transfer(Walk *walk, const Call *call)
 }
 
 // Strings and DataFrames have methods of these names too, but only a Path's take one plain argument.
-static Value *perhaps_move(Walk *walk, const Call *call)
+static ScanValue *perhaps_move(ScanWalk *walk, const PythonCall *call)
 {
-    Value *target = call_argument(walk, call, 0, "target");
+    ScanValue *target = call_argument(walk, call, 0, "target");
     bool one = call->positional->items->len + call->keywords->items->len == 1;
     return one && target && target->kind <= VALUE_PATH ? library_refuse(walk, call) : NULL;
 }
 
-static Value *file_open(Walk *walk, const Call *call)
+static ScanValue *file_open(ScanWalk *walk, const PythonCall *call)
 {
-    Value *given = call_argument(walk, call, call->subject ? 0 : 1, "mode");
+    ScanValue *given = call_argument(walk, call, call->subject ? 0 : 1, "mode");
     const char *mode = given ? value_known(given) : "r";
     Use use = !mode || strchr(mode, '+') ? USE_READ | USE_WRITE : strpbrk(mode, "wax") ? USE_WRITE : USE_READ;
     note_path(walk, path_of(walk, call), use, NULL);
     return NULL;
 }
 
-static Value *make_folder(Walk *walk, const Call *call)
+static ScanValue *make_folder(ScanWalk *walk, const PythonCall *call)
 {
     note_path(walk, path_of(walk, call), USE_MAKE_FOLDER, NULL);
     return NULL;
 }
 
 // Gives paths somewhere below the folder, in the form that the function has them.
-static Value *list_folder(Walk *walk, const Call *call)
+static ScanValue *list_folder(ScanWalk *walk, const PythonCall *call)
 {
-    Value *folder = path_of(walk, call), *list = value_collection(walk, VALUE_LIST, false);
+    ScanValue *folder = path_of(walk, call), *list = value_collection(walk, VALUE_LIST, false);
     const char *pattern = call->subject && call_first(walk, call) ? value_known(call_first(walk, call)) : "";
     note_path(walk, pattern && !strstr(pattern, "..") && !call_argument(walk, call, -1, "root_dir") ? folder : NULL,
               USE_READ, NULL);
-    Value *entry = folder ? folder : walk->unknown; // a pattern already stands for its matches
+    ScanValue *entry = folder ? folder : walk->unknown; // a pattern already stands for its matches
     if (!g_str_has_prefix(call->name, "glob."))
         entry = path_join(walk, call->subject ? VALUE_PATH : VALUE_TEXT, entry, value_text(walk, ANY_WORD));
     else if (value_known(entry))
@@ -157,13 +157,13 @@ static Value *list_folder(Walk *walk, const Call *call)
     return list;
 }
 
-static Value *list_names(Walk *walk, const Call *call)
+static ScanValue *list_names(ScanWalk *walk, const PythonCall *call)
 {
     file_use(walk, call);
     return value_some_words(walk);
 }
 
-const Known file_calls[] = {
+const LibraryRow file_calls[] = {
     {"os.path", "join", join_arguments, .flags = KNOWN_PURE},
     {"pathlib", "Path PurePath PosixPath PurePosixPath", join_arguments},
     {"Path()", "joinpath", join_arguments, .flags = KNOWN_PURE},

@@ -3,33 +3,33 @@
 #include "notebook/scan/variables.h"
 
 // The variable may be bound on only some of the ways here, so the default always counts.
-static Value *get_global(Walk *walk, const Call *call)
+static ScanValue *get_global(ScanWalk *walk, const PythonCall *call)
 {
     const char *name = value_known(call_first(walk, call));
     if (!name)
         return library_refuse(walk, call);
-    Value *value = scope_find(walk->globals, name), *fallback = call_argument(walk, call, 1, NULL);
+    ScanValue *value = scope_find(walk->globals, name), *fallback = call_argument(walk, call, 1, NULL);
     if (!value && g_hash_table_contains(walk->scanner->library, name))
         value = library_value(walk, name, NULL);
     return value_either(walk, value, fallback ? fallback : walk->none);
 }
 
 // The default may come back as an unknown value.
-static Value *keep_default(Walk *walk, const Call *call)
+static ScanValue *keep_default(ScanWalk *walk, const PythonCall *call)
 {
     value_lose(walk, call_argument(walk, call, 1, "default"));
     return NULL;
 }
 
-static Value *configure_logging(Walk *walk, const Call *call)
+static ScanValue *configure_logging(ScanWalk *walk, const PythonCall *call)
 {
-    Value *file = call_argument(walk, call, -1, "filename");
+    ScanValue *file = call_argument(walk, call, -1, "filename");
     if (file)
         note_path(walk, file, USE_WRITE, NULL);
     return NULL;
 }
 
-const Known harmless_calls[] = {
+const LibraryRow harmless_calls[] = {
     // Importing these is harmless, whatever their functions do.
     {"import",
      "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "

@@ -9,24 +9,24 @@
 #define FORMAT_METHODS "csv json parquet orc text xml avro"
 #define TABLE_KEYWORDS "name tableName table tableOrViewName"
 
-static Value *run_sql(Walk *walk, const Call *call)
+static ScanValue *run_sql(ScanWalk *walk, const PythonCall *call)
 {
-    Value *query = call_first(walk, call);
+    ScanValue *query = call_first(walk, call);
     bool lists = sql_scan(walk, query ? query : walk->unknown, 0, call_argument(walk, call, 1, "args"));
     return lists ? library_value(walk, LISTING, NULL) : NULL;
 }
 
-static Value *use_table(Walk *walk, const Call *call)
+static ScanValue *use_table(ScanWalk *walk, const PythonCall *call)
 {
     g_autoptr(GPtrArray) behind = g_ptr_array_new_with_free_func(access_free);
-    Value *path = value_either(walk, call->subject, call_argument(walk, call, -1, "path"));
+    ScanValue *path = value_either(walk, call->subject, call_argument(walk, call, -1, "path"));
     if (path && call->known->use & USE_WRITE)
         note_path(walk, path, USE_WRITE, behind);
     note_table(walk, call_first(walk, call), call->known->use, behind);
     return NULL;
 }
 
-static void use_option(Walk *walk, const Call *call, Value *key, Value *value, Value **path)
+static void use_option(ScanWalk *walk, const PythonCall *call, ScanValue *key, ScanValue *value, ScanValue **path)
 {
     g_autofree char *name = value_known(key) ? g_ascii_strdown(key->text, -1) : NULL;
     if (!name)
@@ -42,53 +42,53 @@ static void use_option(Walk *walk, const Call *call, Value *key, Value *value, V
 }
 
 // Options change the reader or writer in place, so their paths count at once. Gives the path that it has now.
-static Value *use_options(Walk *walk, const Call *call)
+static ScanValue *use_options(ScanWalk *walk, const PythonCall *call)
 {
-    Value *path = call->subject;
+    ScanValue *path = call->subject;
     for (guint i = 0; i < call->keywords->items->len; i++)
         use_option(walk, call, call->keywords->keys->pdata[i], call->keywords->items->pdata[i], &path);
     return path;
 }
 
-static Value *set_options(Walk *walk, const Call *call)
+static ScanValue *set_options(ScanWalk *walk, const PythonCall *call)
 {
-    Value *path = use_options(walk, call), *key = call_first(walk, call);
+    ScanValue *path = use_options(walk, call), *key = call_first(walk, call);
     FOR_EACH_OPTION (option, key)
         use_option(walk, call, option, call_argument(walk, call, 1, "value"), &path);
     return library_value(walk, call->known->result, path);
 }
 
-static Value *set_format(Walk *walk, const Call *call)
+static ScanValue *set_format(ScanWalk *walk, const PythonCall *call)
 {
     note_format(walk, call_first(walk, call));
     return NULL;
 }
 
-static Value *use_files(Walk *walk, const Call *call)
+static ScanValue *use_files(ScanWalk *walk, const PythonCall *call)
 {
-    Value *path = value_either(walk, use_options(walk, call), call_first(walk, call));
+    ScanValue *path = value_either(walk, use_options(walk, call), call_first(walk, call));
     note_path(walk, path, call->known->use, NULL);
     if (g_str_has_suffix(call->name, "read.parquet")) // alone takes several
         note_path(walk, value_elements(walk, call->positional), USE_READ, NULL);
     return NULL;
 }
 
-static Value *save_table(Walk *walk, const Call *call)
+static ScanValue *save_table(ScanWalk *walk, const PythonCall *call)
 {
     use_options(walk, call);
     return use_table(walk, call);
 }
 
 // A stream that goes to a function needs no path.
-static Value *send_to_function(Walk *walk, const Call *call)
+static ScanValue *send_to_function(ScanWalk *walk, const PythonCall *call)
 {
     return library_value(walk, WRITER, call->subject ? call->subject : walk->none);
 }
 
 // Delta's functions take the session first.
-static Value *open_delta_table(Walk *walk, const Call *call)
+static ScanValue *open_delta_table(ScanWalk *walk, const PythonCall *call)
 {
-    Value *name = call_argument(walk, call, 1, call->known->keywords);
+    ScanValue *name = call_argument(walk, call, 1, call->known->keywords);
     if (g_str_has_suffix(call->name, "forName"))
         note_table(walk, name, call->known->use, NULL);
     else
@@ -96,65 +96,65 @@ static Value *open_delta_table(Walk *walk, const Call *call)
     return NULL;
 }
 
-static Value *create_view(Walk *walk, const Call *call)
+static ScanValue *create_view(ScanWalk *walk, const PythonCall *call)
 {
     note_temporary_view(walk, call_first(walk, call), call->known->use == USE_WRITE);
     return NULL;
 }
 
-static Value *use_global_view(Walk *walk, const Call *call)
+static ScanValue *use_global_view(ScanWalk *walk, const PythonCall *call)
 {
-    Value *name = python_format(walk, call_first(walk, call), "");
+    ScanValue *name = python_format(walk, call_first(walk, call), "");
     note_table(walk, value_concatenate(walk, value_text(walk, "global_temp."), name), call->known->use, NULL);
     return NULL;
 }
 
-static Value *use_schema(Walk *walk, const Call *call)
+static ScanValue *use_schema(ScanWalk *walk, const PythonCall *call)
 {
-    Value *name = python_format(walk, call_first(walk, call), "");
+    ScanValue *name = python_format(walk, call_first(walk, call), "");
     note_current_schema(walk, name, g_str_has_suffix(call->name, "Catalog"));
     return NULL;
 }
 
 // Like tableExists("orders", "sales"), whose second argument is the schema.
-static Value *ask_about_table(Walk *walk, const Call *call)
+static ScanValue *ask_about_table(ScanWalk *walk, const PythonCall *call)
 {
-    Value *name = python_format(walk, call_first(walk, call), "");
+    ScanValue *name = python_format(walk, call_first(walk, call), "");
     if (call_argument(walk, call, 1, "dbName"))
         name = value_concatenate(walk, value_text(walk, ANY_TEXT "."), name);
     note_table(walk, name, USE_READ, NULL);
     return NULL;
 }
 
-static Value *set_setting(Walk *walk, const Call *call)
+static ScanValue *set_setting(ScanWalk *walk, const PythonCall *call)
 {
-    Value *value = python_format(walk, call_argument(walk, call, 1, "value"), "");
+    ScanValue *value = python_format(walk, call_argument(walk, call, 1, "value"), "");
     sql_set(walk, value_spelling(python_format(walk, call_first(walk, call), "")), value);
     return NULL;
 }
 
-static Value *get_setting(Walk *walk, const Call *call)
+static ScanValue *get_setting(ScanWalk *walk, const PythonCall *call)
 {
     const char *key = value_known(call_first(walk, call));
     return key ? session_get(walk, "setting", key) : NULL;
 }
 
-static Value *column_names(Walk *walk, G_GNUC_UNUSED const Call *call)
+static ScanValue *column_names(ScanWalk *walk, G_GNUC_UNUSED const PythonCall *call)
 {
     return value_some_words(walk);
 }
 
-static Value *define_widget(Walk *walk, const Call *call)
+static ScanValue *define_widget(ScanWalk *walk, const PythonCall *call)
 {
     note_widget(walk, call_first(walk, call), call_argument(walk, call, 1, "defaultValue"));
     return NULL;
 }
 
-static Value *get_widget(Walk *walk, const Call *call)
+static ScanValue *get_widget(ScanWalk *walk, const PythonCall *call)
 {
-    Value *result = NULL, *fallback = call_argument(walk, call, 1, "defaultValue");
+    ScanValue *result = NULL, *fallback = call_argument(walk, call, 1, "defaultValue");
     FOR_EACH_OPTION (name, python_format(walk, call_first(walk, call), "")) {
-        Value *value = value_known(name) ? read_widget(walk, name->text) : walk->unknown;
+        ScanValue *value = value_known(name) ? read_widget(walk, name->text) : walk->unknown;
         walk->scan->any_widget |= !value_known(name);
         result = value_either(walk, result,
                               value                                 ? value
@@ -164,14 +164,14 @@ static Value *get_widget(Walk *walk, const Call *call)
     return result;
 }
 
-static Value *launch(Walk *walk, const Call *call)
+static ScanValue *launch(ScanWalk *walk, const PythonCall *call)
 {
-    Value *arguments = call_argument(walk, call, 2, "arguments");
+    ScanValue *arguments = call_argument(walk, call, 2, "arguments");
     note_launch(walk, call_first(walk, call), arguments && value_truth(arguments) != TRUTH_NO);
     return NULL;
 }
 
-const Known spark_calls[] = {
+const LibraryRow spark_calls[] = {
     {NULL,
      "spark dbutils sc spark.catalog spark.conf spark.builder dbutils.fs dbutils.notebook dbutils.widgets "
      "DeltaTable() SparkSession()",

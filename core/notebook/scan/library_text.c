@@ -5,7 +5,7 @@
 #define DIGITS "0123456789"
 #define WIDEST_NUMBER 20
 
-static const char *format_option(Walk *walk, const Value *value, const char *format)
+static const char *format_option(ScanWalk *walk, const ScanValue *value, const char *format)
 {
     gint64 number = 0;
     if (!*format || text_in(format, "!s :s :d"))
@@ -20,15 +20,15 @@ static const char *format_option(Walk *walk, const Value *value, const char *for
     return value->kind == VALUE_CONSTANT ? ANY_WORD : ANY_TEXT;
 }
 
-Value *python_format(Walk *walk, Value *value, const char *format)
+ScanValue *python_format(ScanWalk *walk, ScanValue *value, const char *format)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, value ? value : walk->unknown)
         result = value_either(walk, result, value_text(walk, format_option(walk, option, format)));
     return result;
 }
 
-Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
+ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     for (gint64 position = 0; walk_spend(walk, 1);) {
@@ -37,7 +37,7 @@ Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
         if (!layout[length])
             return value_concatenate_all(walk, pieces);
         layout += length + 1;
-        Value *argument = arguments;
+        ScanValue *argument = arguments;
         if (*layout == '%') {
             g_ptr_array_add(pieces, value_substring(walk, layout++, 1));
             continue;
@@ -60,12 +60,12 @@ Value *python_interpolate(Walk *walk, const char *layout, Value *arguments)
 }
 
 // A field of str.format, such as "0", "table!r" or ":02d".
-static Value *format_field(Walk *walk, const Call *call, const char *field, int *position)
+static ScanValue *format_field(ScanWalk *walk, const PythonCall *call, const char *field, int *position)
 {
     size_t length = strcspn(field, "!:");
     const char *name = walk_text(walk, field, length);
     gint64 number = *position;
-    Value *argument = NULL;
+    ScanValue *argument = NULL;
     if (!length || g_ascii_string_to_signed(name, 10, 0, G_MAXINT16, &number, NULL))
         argument = call_argument(walk, call, (int)number, NULL);
     else
@@ -74,7 +74,7 @@ static Value *format_field(Walk *walk, const Call *call, const char *field, int 
     return python_format(walk, argument, field + length);
 }
 
-static Value *format(Walk *walk, const Call *call)
+static ScanValue *format(ScanWalk *walk, const PythonCall *call)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     int position = 0;
@@ -96,7 +96,7 @@ static Value *format(Walk *walk, const Call *call)
 }
 
 // Where the items' order and number are unknown, each appears once between holes: enough for SQL, and for no name.
-static Value *join_list(Walk *walk, const Value *list, Value *separator)
+static ScanValue *join_list(ScanWalk *walk, const ScanValue *list, ScanValue *separator)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     if (!list->exact)
@@ -113,27 +113,27 @@ static Value *join_list(Walk *walk, const Value *list, Value *separator)
     return value_concatenate_all(walk, pieces);
 }
 
-static Value *join(Walk *walk, const Call *call)
+static ScanValue *join(ScanWalk *walk, const PythonCall *call)
 {
-    Value *items = call_first(walk, call);
+    ScanValue *items = call_first(walk, call);
     return items ? join_list(walk, value_elements(walk, items), call->subject) : NULL;
 }
 
-static const char *method(const Call *call)
+static const char *method(const PythonCall *call)
 {
     return strrchr(call->name, '.') + 1;
 }
 
-static Value *change_case(Walk *walk, const Call *call)
+static ScanValue *change_case(ScanWalk *walk, const PythonCall *call)
 {
     const char *text = call->subject->text;
     g_autofree char *changed = streq(method(call), "upper") ? g_ascii_strup(text, -1) : g_ascii_strdown(text, -1);
     return g_str_is_ascii(text) ? value_substring(walk, changed, strlen(changed)) : NULL;
 }
 
-static Value *strip(Walk *walk, const Call *call)
+static ScanValue *strip(ScanWalk *walk, const PythonCall *call)
 {
-    Value *given = call_first(walk, call);
+    ScanValue *given = call_first(walk, call);
     const char *set = given ? value_known(given) : BLANKS, *start = call->subject->text, *end = start + strlen(start);
     if (!set || !g_str_is_ascii(set))
         return NULL;
@@ -144,9 +144,9 @@ static Value *strip(Walk *walk, const Call *call)
     return value_substring(walk, start, (gsize)(end - start));
 }
 
-static Value *split_text(Walk *walk, const char *text, const char *separator, gint64 most)
+static ScanValue *split_text(ScanWalk *walk, const char *text, const char *separator, gint64 most)
 {
-    Value *list = value_collection(walk, VALUE_LIST, true);
+    ScanValue *list = value_collection(walk, VALUE_LIST, true);
     for (const char *end; most-- != 0 && (end = strstr(text, separator)) && walk_spend(walk, 1);
          text = end + strlen(separator))
         value_put(list, NULL, value_substring(walk, text, (gsize)(end - text)));
@@ -154,10 +154,10 @@ static Value *split_text(Walk *walk, const char *text, const char *separator, gi
     return list;
 }
 
-static Value *split(Walk *walk, const Call *call)
+static ScanValue *split(ScanWalk *walk, const PythonCall *call)
 {
     const char *separator = value_known(call_first(walk, call));
-    Value *limit = call_argument(walk, call, 1, "maxsplit");
+    ScanValue *limit = call_argument(walk, call, 1, "maxsplit");
     gint64 most = -1;
     if (!value_known(call->subject) || !separator || !*separator || (limit && !value_is_integer(limit, &most)))
         return NULL;
@@ -165,10 +165,10 @@ static Value *split(Walk *walk, const Call *call)
 }
 
 // A longer match may reach into a hole, so that is followed only for placeholders such as "{table}".
-static Value *replace(Walk *walk, const Call *call)
+static ScanValue *replace(ScanWalk *walk, const PythonCall *call)
 {
     const char *old = value_known(call_first(walk, call));
-    Value *new = call_argument(walk, call, 1, NULL);
+    ScanValue *new = call_argument(walk, call, 1, NULL);
     if (!old || !*old || !new || call_argument(walk, call, 2, "count"))
         return NULL;
     if (!value_known(call->subject) && old[1] && !strchr("{$<", *old))
@@ -176,7 +176,7 @@ static Value *replace(Walk *walk, const Call *call)
     return join_list(walk, split_text(walk, call->subject->text, old, -1), new);
 }
 
-static Value *affix(Walk *walk, const Call *call)
+static ScanValue *affix(ScanWalk *walk, const PythonCall *call)
 {
     const char *text = value_known(call->subject), *part = value_known(call_first(walk, call));
     if (!text || !part || call_argument(walk, call, 1, NULL))
@@ -189,14 +189,14 @@ static Value *affix(Walk *walk, const Call *call)
     return value_substring(walk, text + (front ? cut : 0), strlen(text) - cut);
 }
 
-static Value *to_text(Walk *walk, const Call *call)
+static ScanValue *to_text(ScanWalk *walk, const PythonCall *call)
 {
     return python_format(walk, call_first(walk, call), "");
 }
 
-static Value *to_integer(Walk *walk, const Call *call)
+static ScanValue *to_integer(ScanWalk *walk, const PythonCall *call)
 {
-    Value *given = call_first(walk, call);
+    ScanValue *given = call_first(walk, call);
     gint64 number = 0;
     if (given && call->positional->items->len == 1 &&
         g_ascii_string_to_signed(value_spelling(given), 10, G_MININT32, G_MAXINT32, &number, NULL))
@@ -204,12 +204,12 @@ static Value *to_integer(Walk *walk, const Call *call)
     return library_number(walk, call);
 }
 
-static Value *some_word(Walk *walk, G_GNUC_UNUSED const Call *call)
+static ScanValue *some_word(ScanWalk *walk, G_GNUC_UNUSED const PythonCall *call)
 {
     return value_text(walk, ANY_WORD);
 }
 
-const Known text_calls[] = {
+const LibraryRow text_calls[] = {
     {"str()", "*"},
     {"str()", "format", format, .flags = KNOWN_PURE},
     {"str()", "join", join, .flags = KNOWN_PURE},

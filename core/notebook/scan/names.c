@@ -3,7 +3,7 @@
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define WILDCARDS HOLES "*?[{"
 
-static char *lower_case(Walk *walk, const char *text, gsize length)
+static char *lower_case(ScanWalk *walk, const char *text, gsize length)
 {
     g_autofree char *lower = g_utf8_validate_len(text, length, NULL) ? g_utf8_strdown(text, (gssize)length)
                                                                      : g_ascii_strdown(text, (gssize)length);
@@ -16,7 +16,7 @@ static bool is_path(const DottedName *before, const char *part, size_t length)
     return before->count == 1 && strcspn(part, text_in(before->parts[0], FILE_FORMATS) ? "/." HOLES : "/") < length;
 }
 
-DottedName name_split(Walk *walk, const char *text)
+DottedName name_split(ScanWalk *walk, const char *text)
 {
     DottedName name = {0};
     for (const char *at = text + strspn(text, " \t\n");; at++) {
@@ -72,7 +72,7 @@ static char *without_folder(char *path, const char *folder)
 }
 
 // The names of a volume, its schema and its catalog ignore case.
-static void qualify_volume(Walk *walk, Access *access)
+static void qualify_volume(ScanWalk *walk, Access *access)
 {
     char *at = without_folder(access->name, "/Volumes"), *parts[3] = {0};
     for (gsize i = 0; at != access->name && *at && i < G_N_ELEMENTS(parts); i++) {
@@ -85,7 +85,7 @@ static void qualify_volume(Walk *walk, Access *access)
     access->schema = parts[1];
 }
 
-bool name_path(Walk *walk, const char *path, Access *access)
+bool name_path(ScanWalk *walk, const char *path, Access *access)
 {
     size_t length = scheme_length(path);
     const char *scheme = lower_case(walk, path, length), *rest = path + length + (length > 0), *host = "";

@@ -11,9 +11,9 @@ typedef struct {
     const char *path; // of a table such as delta.`/mnt/orders`
 } DottedName;
 
-DottedName name_split(Walk *walk, const char *text);
+DottedName name_split(ScanWalk *walk, const char *text);
 bool name_is_relative(const char *path);
 // Whether it is the address of a page or an API that no notebook writes as a table or a path.
 bool name_is_on_the_web(const char *url);
 // Fills in the name, `partial` and a volume's qualifiers. False if not even the start of the path is known.
-bool name_path(Walk *walk, const char *path, Access *access);
+bool name_path(ScanWalk *walk, const char *path, Access *access);

@@ -1,7 +1,7 @@
 // What Python's operators make of values.
 #include "notebook/scan/library.h"
 
-static Truth contains(Walk *walk, Value *whole, Value *part)
+static Truth contains(ScanWalk *walk, ScanValue *whole, ScanValue *part)
 {
     if (whole->kind == VALUE_TEXT && value_known(whole) && value_known(part))
         return strstr(whole->text, part->text) ? TRUTH_YES : TRUTH_NO;
@@ -17,7 +17,7 @@ static Truth contains(Walk *walk, Value *whole, Value *part)
     return truth;
 }
 
-static Value *calculate(Walk *walk, const char *symbol, const Value *left, const Value *right)
+static ScanValue *calculate(ScanWalk *walk, const char *symbol, const ScanValue *left, const ScanValue *right)
 {
     gint64 x = 0, y = 0;
     if (!value_is_integer(left, &x) || !value_is_integer(right, &y) || !text_in(symbol, "+ - *"))
@@ -25,15 +25,15 @@ static Value *calculate(Walk *walk, const char *symbol, const Value *left, const
     return value_integer(walk, *symbol == '+' ? x + y : *symbol == '-' ? x - y : x * y);
 }
 
-static bool is_collection(const Value *value)
+static bool is_collection(const ScanValue *value)
 {
     return value->kind == VALUE_LIST || value->kind == VALUE_DICT;
 }
 
 // Sums, unions, differences and repetitions hold nothing but the items of their operands.
-static Value *combine(Walk *walk, const char *symbol, Value *left, Value *right)
+static ScanValue *combine(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
 {
-    Value *result = value_collection(walk, is_collection(left) ? left->kind : right->kind, *symbol == '+');
+    ScanValue *result = value_collection(walk, is_collection(left) ? left->kind : right->kind, *symbol == '+');
     if (left->kind != VALUE_CONSTANT)
         value_put_all(walk, result, left);
     if (right->kind != VALUE_CONSTANT)
@@ -41,7 +41,7 @@ static Value *combine(Walk *walk, const char *symbol, Value *left, Value *right)
     return result;
 }
 
-static Value *operate(Walk *walk, const char *symbol, Value *left, Value *right)
+static ScanValue *operate(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
 {
     if (streq(symbol, "in"))
         return value_of_truth(walk, contains(walk, right, left));
@@ -62,16 +62,16 @@ static Value *operate(Walk *walk, const char *symbol, Value *left, Value *right)
     return walk->unknown;
 }
 
-Value *python_operate(Walk *walk, const char *symbol, Value *left, Value *right)
+ScanValue *python_operate(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (x, left)
         FOR_EACH_OPTION (y, right)
             result = walk_spend(walk, 1) ? value_either(walk, result, operate(walk, symbol, x, y)) : walk->unknown;
     return result;
 }
 
-static Value *index_option(Walk *walk, Value *collection, Value *key)
+static ScanValue *index_option(ScanWalk *walk, ScanValue *collection, ScanValue *key)
 {
     bool sure = false;
     gint64 position = 0;
@@ -88,16 +88,16 @@ static Value *index_option(Walk *walk, Value *collection, Value *key)
     return position >= 0 && position < collection->items->len ? collection->items->pdata[position] : NULL;
 }
 
-Value *python_index(Walk *walk, Value *collection, Value *key)
+ScanValue *python_index(ScanWalk *walk, ScanValue *collection, ScanValue *key)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, collection)
         result = value_either(walk, result, index_option(walk, option, key));
     return result;
 }
 
 // Leaves *position as it is for a bound that is left out.
-static bool resolve_bound(const Value *bound, gint64 length, gint64 *position)
+static bool resolve_bound(const ScanValue *bound, gint64 length, gint64 *position)
 {
     if (bound && !value_is_integer(bound, position))
         return false;
@@ -105,7 +105,7 @@ static bool resolve_bound(const Value *bound, gint64 length, gint64 *position)
     return true;
 }
 
-static Value *slice_option(Walk *walk, Value *sequence, Value *start, Value *stop, Value *step)
+static ScanValue *slice_option(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step)
 {
     bool is_text = sequence->kind == VALUE_TEXT && value_known(sequence) && g_str_is_ascii(sequence->text);
     if (!is_text && sequence->kind != VALUE_LIST) {
@@ -116,16 +116,16 @@ static Value *slice_option(Walk *walk, Value *sequence, Value *start, Value *sto
     bool exact = !step && resolve_bound(start, length, &from) && resolve_bound(stop, length, &to);
     if (is_text)
         return exact ? value_substring(walk, sequence->text + from, (gsize)MAX(to - from, 0)) : walk->unknown;
-    Value *part = value_collection(walk, VALUE_LIST, exact && sequence->exact);
+    ScanValue *part = value_collection(walk, VALUE_LIST, exact && sequence->exact);
     for (gint64 i = 0; i < length && walk_spend(walk, 1); i++)
         if (!part->exact || (i >= from && i < to))
             value_put(part, NULL, sequence->items->pdata[i]);
     return part;
 }
 
-Value *python_slice(Walk *walk, Value *sequence, Value *start, Value *stop, Value *step)
+ScanValue *python_slice(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (option, sequence)
         result = value_either(walk, result, slice_option(walk, option, start, stop, step));
     return result;

@@ -5,37 +5,37 @@
 
 // A call's arguments: a list, and a dict by keyword.
 typedef struct {
-    Value *positional, *keywords;
-    Value *subject;            // of a method
-    const struct Known *known; // of a library's function
+    ScanValue *positional, *keywords;
+    ScanValue *subject;             // of a method
+    const struct LibraryRow *known; // of a library's function
     const char *name;
-} Call;
+} PythonCall;
 
 // False if the end of the statements is never reached.
-bool python_execute(Walk *walk, const Node *statements);
-void python_assign(Walk *walk, const Node *target, Value *value);
+bool python_execute(ScanWalk *walk, const PythonNode *statements);
+void python_assign(ScanWalk *walk, const PythonNode *target, ScanValue *value);
 // Calls `visit` for each element as a `for` would, or until nothing new comes of it if their number is unknown.
 // `visit` says whether its end is reached. The result is whether each element was visited exactly once.
-typedef bool Visit(Walk *walk, Value *element, const void *data);
-bool python_repeat(Walk *walk, Value *iterable, Visit *visit, const void *data);
+typedef bool Visit(ScanWalk *walk, ScanValue *element, const void *data);
+bool python_repeat(ScanWalk *walk, ScanValue *iterable, Visit *visit, const void *data);
 #define HARMLESS_MAGICS "pip restart_python load_ext reload_ext autoreload matplotlib config"
 // A magic within a cell, such as "%pip install x".
-void python_magic(Walk *walk, const char *line);
+void python_magic(ScanWalk *walk, const char *line);
 
-Value *python_evaluate(Walk *walk, const Node *expression);
-Value *python_operate(Walk *walk, const char *symbol, Value *left, Value *right);
-Value *python_index(Walk *walk, Value *collection, Value *key);
+ScanValue *python_evaluate(ScanWalk *walk, const PythonNode *expression);
+ScanValue *python_operate(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right);
+ScanValue *python_index(ScanWalk *walk, ScanValue *collection, ScanValue *key);
 // The bounds are NULL where they are left out.
-Value *python_slice(Walk *walk, Value *sequence, Value *start, Value *stop, Value *step);
+ScanValue *python_slice(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step);
 // As in an f-string, where `format` is "", "!r" or ":02d".
-Value *python_format(Walk *walk, Value *value, const char *format);
+ScanValue *python_format(ScanWalk *walk, ScanValue *value, const char *format);
 // layout % arguments
-Value *python_interpolate(Walk *walk, const char *layout, Value *arguments);
+ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments);
 
-Value *python_call(Walk *walk, Value *callee, Call call);
+ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call);
 // The argument at this position (-1 for none) or with one of these space-separated keywords; else NULL.
-Value *call_argument(Walk *walk, const Call *call, int position, const char *keywords);
+ScanValue *call_argument(ScanWalk *walk, const PythonCall *call, int position, const char *keywords);
 // Lends the arguments. A callee that is not known by name might use or return `spark` and its like, so those are lost.
-void call_lend(Walk *walk, const Call *call, bool blindly);
+void call_lend(ScanWalk *walk, const PythonCall *call, bool blindly);
 // Walks a function as if it were called with unknown arguments by code that is not followed.
-void python_call_back(Walk *walk, Value *function);
+void python_call_back(ScanWalk *walk, ScanValue *function);

@@ -34,20 +34,20 @@ void parser_descend(Parser *parser)
         parser_fail(parser);
 }
 
-Node *parser_node(Parser *parser, NodeKind kind, const char *text, Node *a, Node *b)
+PythonNode *parser_node(Parser *parser, PythonNodeKind kind, const char *text, PythonNode *a, PythonNode *b)
 {
-    Node *node = pool_take(parser->pool, sizeof(Node));
-    *node = (Node){kind, a ? a->line : parser->at[-1].line, text, a, b};
+    PythonNode *node = pool_take(parser->pool, sizeof(PythonNode));
+    *node = (PythonNode){kind, a ? a->line : parser->at[-1].line, text, a, b};
     return node;
 }
 
-Node **parser_append(Node **end, Node *node)
+PythonNode **parser_append(PythonNode **end, PythonNode *node)
 {
     *end = node;
     return &node->next;
 }
 
-static Node *parse_operators(Parser *parser, Binding above);
+static PythonNode *parse_operators(Parser *parser, Binding above);
 
 static bool starts_expression(const Parser *parser)
 {
@@ -58,43 +58,43 @@ static bool starts_expression(const Parser *parser)
            (token->kind == TOKEN_NAME && !parser_sees(parser, "in"));
 }
 
-static Node *parse_tuple(Parser *parser, Node *(*parse_item)(Parser *))
+static PythonNode *parse_tuple(Parser *parser, PythonNode *(*parse_item)(Parser *))
 {
-    Node *first = parse_item(parser);
+    PythonNode *first = parse_item(parser);
     if (!parser_sees(parser, ","))
         return first;
-    for (Node **end = &first->next;
+    for (PythonNode **end = &first->next;
          parser_takes(parser, ",") && (starts_expression(parser) || parser_sees(parser, ":"));)
         end = parser_append(end, parse_item(parser));
     return parser_node(parser, NODE_LIST, NULL, first, NULL);
 }
 
-Node *parse_expressions(Parser *parser)
+PythonNode *parse_expressions(Parser *parser)
 {
     return parse_tuple(parser, parse_expression);
 }
 
-static Node *parse_target(Parser *parser)
+static PythonNode *parse_target(Parser *parser)
 {
     return parse_operators(parser, BINDS_COMPARISON);
 }
 
-Node *parse_targets(Parser *parser)
+PythonNode *parse_targets(Parser *parser)
 {
     return parse_tuple(parser, parse_target);
 }
 
 // Makes a comprehension of a collection with one element, if `for` follows.
-static Node *parse_clauses(Parser *parser, Node *collection)
+static PythonNode *parse_clauses(Parser *parser, PythonNode *collection)
 {
-    Node *clauses = NULL, **end = &clauses;
+    PythonNode *clauses = NULL, **end = &clauses;
     while (parser_sees(parser, "for") || (clauses && parser_sees(parser, "if"))) {
-        Node *targets = NULL;
+        PythonNode *targets = NULL;
         if (*parser->at++->text == 'f') {
             targets = parse_targets(parser);
             parser_expect(parser, "in");
         }
-        Node *clause = parse_operators(parser, BINDS_NOT_AT_ALL);
+        PythonNode *clause = parse_operators(parser, BINDS_NOT_AT_ALL);
         if (targets)
             clause = parser_node(parser, NODE_FOR, NULL, parser_node(parser, NODE_ASSIGN, NULL, clause, targets), NULL);
         end = parser_append(end, clause);
@@ -103,12 +103,12 @@ static Node *parse_clauses(Parser *parser, Node *collection)
 }
 
 // After the opening bracket.
-static Node *parse_collection(Parser *parser, const char *closer)
+static PythonNode *parse_collection(Parser *parser, const char *closer)
 {
-    Node *collection = parser_node(parser, *closer == '}' ? NODE_DICT : NODE_LIST, NULL, NULL, NULL);
+    PythonNode *collection = parser_node(parser, *closer == '}' ? NODE_DICT : NODE_LIST, NULL, NULL, NULL);
     bool comma = false;
-    for (Node **end = &collection->a; starts_expression(parser);) {
-        Node *item = parse_expression(parser);
+    for (PythonNode **end = &collection->a; starts_expression(parser);) {
+        PythonNode *item = parse_expression(parser);
         if (*closer == '}' && parser_takes(parser, ":"))
             item = parser_node(parser, NODE_PAIR, NULL, item, parse_expression(parser));
         else if (*closer == '}' && !(item->kind == NODE_STAR && item->text[1]))
@@ -118,24 +118,24 @@ static Node *parse_collection(Parser *parser, const char *closer)
             break;
         comma = true;
     }
-    Node *result = collection->a && !comma ? parse_clauses(parser, collection) : collection;
+    PythonNode *result = collection->a && !comma ? parse_clauses(parser, collection) : collection;
     parser_expect(parser, closer);
     return *closer == ')' && result == collection && collection->a && !comma ? collection->a : result;
 }
 
-static Node *parse_strings(Parser *parser)
+static PythonNode *parse_strings(Parser *parser)
 {
-    Node *pieces = NULL, **end = &pieces;
+    PythonNode *pieces = NULL, **end = &pieces;
     while (parser->at->kind == TOKEN_STRING || parser->at->kind == TOKEN_FIELD) {
         const Token *token = parser->at++;
-        Node *field = token->kind == TOKEN_FIELD ? parse_expressions(parser) : NULL;
+        PythonNode *field = token->kind == TOKEN_FIELD ? parse_expressions(parser) : NULL;
         const char *text = field ? parser_token(parser, TOKEN_FIELD_END) : token->text;
         end = parser_append(end, parser_node(parser, field ? NODE_FIELD : NODE_TEXT, text, field, NULL));
     }
     return pieces && !pieces->next ? pieces : parser_node(parser, NODE_JOIN, NULL, pieces, NULL);
 }
 
-static Node *parse_atom(Parser *parser)
+static PythonNode *parse_atom(Parser *parser)
 {
     if (parser->at->kind == TOKEN_STRING)
         return parse_strings(parser);
@@ -156,11 +156,11 @@ static Node *parse_atom(Parser *parser)
     return parser_node(parser, constant ? NODE_CONSTANT : NODE_NAME, parser_token(parser, TOKEN_NAME), NULL, NULL);
 }
 
-Node *parse_arguments(Parser *parser)
+PythonNode *parse_arguments(Parser *parser)
 {
-    Node *arguments = NULL;
-    for (Node **end = &arguments; starts_expression(parser);) {
-        Node *argument = parse_expression(parser);
+    PythonNode *arguments = NULL;
+    for (PythonNode **end = &arguments; starts_expression(parser);) {
+        PythonNode *argument = parse_expression(parser);
         if (argument->kind == NODE_NAME && parser_takes(parser, "=")) {
             argument->kind = NODE_TEXT;
             argument = parser_node(parser, NODE_PAIR, NULL, argument, parse_expression(parser));
@@ -175,25 +175,25 @@ Node *parse_arguments(Parser *parser)
     return arguments;
 }
 
-static Node *parse_optional(Parser *parser)
+static PythonNode *parse_optional(Parser *parser)
 {
     return starts_expression(parser) ? parse_expression(parser) : NULL;
 }
 
-static Node *parse_subscript(Parser *parser)
+static PythonNode *parse_subscript(Parser *parser)
 {
-    Node *start = parser_sees(parser, ":") ? NULL : parse_expression(parser);
+    PythonNode *start = parser_sees(parser, ":") ? NULL : parse_expression(parser);
     if (start && !parser_sees(parser, ":"))
         return start;
     parser_expect(parser, ":");
-    Node *slice = parser_node(parser, NODE_SLICE, NULL, start, parse_optional(parser));
+    PythonNode *slice = parser_node(parser, NODE_SLICE, NULL, start, parse_optional(parser));
     slice->c = parser_takes(parser, ":") ? parse_optional(parser) : NULL;
     return slice;
 }
 
-static Node *parse_primary(Parser *parser)
+static PythonNode *parse_primary(Parser *parser)
 {
-    for (Node *node = parse_atom(parser);;) {
+    for (PythonNode *node = parse_atom(parser);;) {
         int line = parser->at->line;
         if (parser_takes(parser, ".")) {
             node = parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), node, NULL);
@@ -209,7 +209,7 @@ static Node *parse_primary(Parser *parser)
     }
 }
 
-static Node *parse_unary(Parser *parser)
+static PythonNode *parse_unary(Parser *parser)
 {
     const char *sign = parser->at->text;
     if (parser_takes(parser, "not"))
@@ -218,7 +218,7 @@ static Node *parse_unary(Parser *parser)
         return parser_node(parser, NODE_STAR, sign, parse_target(parser), NULL);
     if (!parser_takes(parser, "-") && !parser_takes(parser, "+") && !parser_takes(parser, "~"))
         return parse_primary(parser);
-    Node *zero = parser_node(parser, NODE_CONSTANT, "0", NULL, NULL);
+    PythonNode *zero = parser_node(parser, NODE_CONSTANT, "0", NULL, NULL);
     return parser_node(parser, NODE_OPERATOR, sign, zero, parse_operators(parser, BINDS_PRODUCT));
 }
 
@@ -239,10 +239,10 @@ static Binding next_binding(const Parser *parser)
                                               : BINDS_NOT_AT_ALL;
 }
 
-static Node *parse_operators(Parser *parser, Binding above)
+static PythonNode *parse_operators(Parser *parser, Binding above)
 {
     parser_descend(parser);
-    Node *left = parse_unary(parser);
+    PythonNode *left = parse_unary(parser);
     for (Binding binding, last = BINDS_NOT_AT_ALL; (binding = next_binding(parser)) > above; last = binding) {
         bool negated = parser_takes(parser, "not") || parser_sees(parser, "!=");
         const char *symbol = parser_token(parser, parser->at->kind == TOKEN_NAME ? TOKEN_NAME : TOKEN_OPERATOR);
@@ -258,13 +258,13 @@ static Node *parse_operators(Parser *parser, Binding above)
     return left;
 }
 
-Node *parse_parameters(Parser *parser, const char *closer)
+PythonNode *parse_parameters(Parser *parser, const char *closer)
 {
-    Node *parameters = NULL, **end = &parameters;
+    PythonNode *parameters = NULL, **end = &parameters;
     do {
         if (parser_sees(parser, closer) || parser_takes(parser, "/"))
             continue;
-        Node *parameter = parser_node(parser, NODE_PARAMETER, NULL, NULL, NULL);
+        PythonNode *parameter = parser_node(parser, NODE_PARAMETER, NULL, NULL, NULL);
         if (parser_sees(parser, "*") || parser_sees(parser, "**"))
             parameter->b = parser_node(parser, NODE_STAR, parser->at++->text, NULL, NULL);
         if (!parameter->b || parser->at->kind == TOKEN_NAME)
@@ -279,9 +279,9 @@ Node *parse_parameters(Parser *parser, const char *closer)
     return parameters;
 }
 
-static Node *parse_choice(Parser *parser)
+static PythonNode *parse_choice(Parser *parser)
 {
-    Node *node = parse_operators(parser, BINDS_NOT_AT_ALL);
+    PythonNode *node = parse_operators(parser, BINDS_NOT_AT_ALL);
     if (parser_takes(parser, ":="))
         return parser_node(parser, NODE_ASSIGN, NULL, parse_expression(parser), node);
     if (!parser_takes(parser, "if"))
@@ -292,9 +292,9 @@ static Node *parse_choice(Parser *parser)
     return node;
 }
 
-Node *parse_expression(Parser *parser)
+PythonNode *parse_expression(Parser *parser)
 {
-    Node *node = NULL;
+    PythonNode *node = NULL;
     parser_descend(parser);
     if (parser_takes(parser, "lambda")) {
         node = parser_node(parser, NODE_FUNCTION, NULL, parse_parameters(parser, ":"), NULL);

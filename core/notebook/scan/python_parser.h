@@ -32,16 +32,16 @@ void parser_expect(Parser *parser, const char *text);
 const char *parser_token(Parser *parser, TokenKind kind);
 // Goes one level deeper, which is a mistake past the limit. The caller decrements `depth` again.
 void parser_descend(Parser *parser);
-Node *parser_node(Parser *parser, NodeKind kind, const char *text, Node *a, Node *b);
+PythonNode *parser_node(Parser *parser, PythonNodeKind kind, const char *text, PythonNode *a, PythonNode *b);
 // Puts a node at the end of a list, and gives the new end.
-Node **parser_append(Node **end, Node *node);
+PythonNode **parser_append(PythonNode **end, PythonNode *node);
 
-Node *parse_expression(Parser *parser);
+PythonNode *parse_expression(Parser *parser);
 // An expression, or a tuple without brackets.
-Node *parse_expressions(Parser *parser);
+PythonNode *parse_expressions(Parser *parser);
 // The same without comparisons and what binds more loosely, so that it stops before `in`.
-Node *parse_targets(Parser *parser);
+PythonNode *parse_targets(Parser *parser);
 // After the opening bracket, up to and including the closing one.
-Node *parse_arguments(Parser *parser);
+PythonNode *parse_arguments(Parser *parser);
 // Up to and including `closer`.
-Node *parse_parameters(Parser *parser, const char *closer);
+PythonNode *parse_parameters(Parser *parser, const char *closer);

@@ -2,40 +2,40 @@
 #include "base/text.h"
 #include "notebook/scan/python_parser.h"
 
-static Node *parse_statement(Parser *parser);
+static PythonNode *parse_statement(Parser *parser);
 
-static Node *parse_name(Parser *parser)
+static PythonNode *parse_name(Parser *parser)
 {
     return parser_node(parser, NODE_NAME, parser_token(parser, TOKEN_NAME), NULL, NULL);
 }
 
 // "a.b.c" as attributes of the module "a", which is *top. A relative import starts from the module ".".
-static Node *parse_module(Parser *parser, Node **top)
+static PythonNode *parse_module(Parser *parser, PythonNode **top)
 {
     bool relative = false;
     while (parser_takes(parser, ".") || parser_takes(parser, "..."))
         relative = true;
     const char *name = relative && parser_sees(parser, "import") ? "" : parser_token(parser, TOKEN_NAME);
-    Node *module = *top = parser_node(parser, NODE_MODULE, relative ? "." : name, NULL, NULL);
+    PythonNode *module = *top = parser_node(parser, NODE_MODULE, relative ? "." : name, NULL, NULL);
     while (parser_takes(parser, "."))
         module = parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), module, NULL);
     return module;
 }
 
 // After `import`. `from` is the module named before it, if any.
-static Node *parse_imports(Parser *parser, Node *from)
+static PythonNode *parse_imports(Parser *parser, PythonNode *from)
 {
     if (from && parser_takes(parser, "*"))
         return parser_node(parser, NODE_IMPORT_ALL, NULL, from, NULL);
-    Node *imports = NULL, **end = &imports;
+    PythonNode *imports = NULL, **end = &imports;
     bool bracketed = parser_takes(parser, "(");
     do {
-        Node *bound = NULL;
-        Node *named = from ? parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), from, NULL)
-                           : parse_module(parser, &bound);
+        PythonNode *bound = NULL;
+        PythonNode *named = from ? parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), from, NULL)
+                                 : parse_module(parser, &bound);
         bool renamed = parser_takes(parser, "as");
         bound = from || renamed ? named : bound;
-        Node *name = renamed ? parse_name(parser) : parser_node(parser, NODE_NAME, bound->text, NULL, NULL);
+        PythonNode *name = renamed ? parse_name(parser) : parser_node(parser, NODE_NAME, bound->text, NULL, NULL);
         end = parser_append(end, parser_node(parser, NODE_ASSIGN, NULL, bound, name));
     } while (parser_takes(parser, ",") && !parser_sees(parser, ")"));
     if (bracketed)
@@ -48,15 +48,15 @@ static bool ends_statement(const Parser *parser)
     return parser->at->kind == TOKEN_NEWLINE || parser_sees(parser, ";");
 }
 
-static Node *parse_assignment(Parser *parser)
+static PythonNode *parse_assignment(Parser *parser)
 {
-    Node *value = parse_expressions(parser), *targets = NULL, **end = &targets;
+    PythonNode *value = parse_expressions(parser), *targets = NULL, **end = &targets;
     if (parser_takes(parser, ":"))
         parse_expression(parser);
     const Token *token = parser->at;
     if (token->kind == TOKEN_OPERATOR && token->text[1] && g_str_has_suffix(token->text, "=")) {
         const char *symbol = pool_text(parser->pool, parser->at++->text, strlen(token->text) - 1);
-        Node *result = parser_node(parser, NODE_OPERATOR, symbol, value, parse_expressions(parser));
+        PythonNode *result = parser_node(parser, NODE_OPERATOR, symbol, value, parse_expressions(parser));
         return parser_node(parser, NODE_UPDATE, NULL, result, NULL);
     }
     for (; parser_takes(parser, "="); value = parse_expressions(parser))
@@ -64,7 +64,7 @@ static Node *parse_assignment(Parser *parser)
     return targets ? parser_node(parser, NODE_ASSIGN, NULL, value, targets) : value;
 }
 
-static Node *parse_simple(Parser *parser)
+static PythonNode *parse_simple(Parser *parser)
 {
     const char *word = parser->at->text;
     if (parser->at->kind == TOKEN_MAGIC)
@@ -74,7 +74,7 @@ static Node *parse_simple(Parser *parser)
     if (parser_takes(parser, "import"))
         return parse_imports(parser, NULL);
     if (parser_takes(parser, "from")) {
-        Node *top = NULL, *module = parse_module(parser, &top);
+        PythonNode *top = NULL, *module = parse_module(parser, &top);
         parser_expect(parser, "import");
         return parse_imports(parser, module);
     }
@@ -83,14 +83,14 @@ static Node *parse_simple(Parser *parser)
     if (parser_takes(parser, "del"))
         return parser_node(parser, NODE_DELETE, NULL, parse_expressions(parser), NULL);
     if (parser_takes(parser, "global") || parser_takes(parser, "nonlocal")) {
-        Node *names = parse_name(parser);
-        for (Node **end = &names->next; parser_takes(parser, ",");)
+        PythonNode *names = parse_name(parser);
+        for (PythonNode **end = &names->next; parser_takes(parser, ",");)
             end = parser_append(end, parse_name(parser));
         return parser_node(parser, NODE_SHARE, word, names, NULL);
     }
     if (parser_takes(parser, "return") || parser_takes(parser, "raise") || parser_takes(parser, "break") ||
         parser_takes(parser, "continue")) {
-        Node *value = ends_statement(parser) ? NULL : parse_expressions(parser);
+        PythonNode *value = ends_statement(parser) ? NULL : parse_expressions(parser);
         if (value && parser_takes(parser, "from"))
             value->next = parse_expression(parser);
         return parser_node(parser, NODE_JUMP, word, value, NULL);
@@ -98,35 +98,35 @@ static Node *parse_simple(Parser *parser)
     return parse_assignment(parser);
 }
 
-static Node *parse_line(Parser *parser)
+static PythonNode *parse_line(Parser *parser)
 {
-    Node *first = parse_simple(parser);
-    for (Node **end = &first->next; parser_takes(parser, ";") && !ends_statement(parser);)
+    PythonNode *first = parse_simple(parser);
+    for (PythonNode **end = &first->next; parser_takes(parser, ";") && !ends_statement(parser);)
         end = parser_append(end, parse_simple(parser));
     parser_token(parser, TOKEN_NEWLINE);
     return first->next ? parser_node(parser, NODE_BLOCK, NULL, first, NULL) : first;
 }
 
 // From the colon on.
-static Node *parse_body(Parser *parser)
+static PythonNode *parse_body(Parser *parser)
 {
     parser_expect(parser, ":");
     if (parser->at->kind != TOKEN_NEWLINE)
         return parse_line(parser);
     parser->at++;
     parser_token(parser, TOKEN_INDENT);
-    Node *body = NULL;
-    for (Node **end = &body; parser->at->kind != TOKEN_DEDENT && !parser->error_line;)
+    PythonNode *body = NULL;
+    for (PythonNode **end = &body; parser->at->kind != TOKEN_DEDENT && !parser->error_line;)
         end = parser_append(end, parse_statement(parser));
     parser_token(parser, TOKEN_DEDENT);
     return body;
 }
 
 // The body of `if`, `for` or `while`, and what follows it.
-static Node *parse_branches(Parser *parser, NodeKind kind, Node *head)
+static PythonNode *parse_branches(Parser *parser, PythonNodeKind kind, PythonNode *head)
 {
     parser_descend(parser);
-    Node *node = parser_node(parser, kind, NULL, head, parse_body(parser));
+    PythonNode *node = parser_node(parser, kind, NULL, head, parse_body(parser));
     if (parser_takes(parser, "elif"))
         node->c = parse_branches(parser, NODE_IF, parse_expression(parser));
     else if (parser_takes(parser, "else"))
@@ -135,15 +135,15 @@ static Node *parse_branches(Parser *parser, NodeKind kind, Node *head)
     return node;
 }
 
-static Node *parse_try(Parser *parser)
+static PythonNode *parse_try(Parser *parser)
 {
-    Node *body = parser_node(parser, NODE_BLOCK, NULL, parse_body(parser), NULL);
-    Node *node = parser_node(parser, NODE_TRY, NULL, body, NULL);
-    for (Node **end = &node->b; parser_takes(parser, "except");) {
+    PythonNode *body = parser_node(parser, NODE_BLOCK, NULL, parse_body(parser), NULL);
+    PythonNode *node = parser_node(parser, NODE_TRY, NULL, body, NULL);
+    for (PythonNode **end = &node->b; parser_takes(parser, "except");) {
         if (!parser_sees(parser, ":"))
             parse_expressions(parser);
-        Node *caught = parser_node(parser, NODE_UNKNOWN, NULL, NULL, NULL);
-        Node *binding = parser_node(parser, NODE_ASSIGN, NULL, caught, NULL);
+        PythonNode *caught = parser_node(parser, NODE_UNKNOWN, NULL, NULL, NULL);
+        PythonNode *binding = parser_node(parser, NODE_ASSIGN, NULL, caught, NULL);
         binding->b = parser_takes(parser, "as") ? parse_name(parser) : NULL;
         binding->next = parse_body(parser);
         end = parser_append(end, parser_node(parser, NODE_BLOCK, NULL, binding, NULL));
@@ -166,12 +166,12 @@ static bool items_bracketed(const Parser *parser)
     return false;
 }
 
-static Node *parse_with(Parser *parser)
+static PythonNode *parse_with(Parser *parser)
 {
     bool bracketed = items_bracketed(parser) && parser_takes(parser, "(");
-    Node *items = NULL, **end = &items;
+    PythonNode *items = NULL, **end = &items;
     do {
-        Node *item = parser_node(parser, NODE_ASSIGN, NULL, parse_expression(parser), NULL);
+        PythonNode *item = parser_node(parser, NODE_ASSIGN, NULL, parse_expression(parser), NULL);
         item->b = parser_takes(parser, "as") ? parse_expression(parser) : NULL;
         end = parser_append(end, item);
     } while (parser_takes(parser, ",") && !parser_sees(parser, ")"));
@@ -181,13 +181,13 @@ static Node *parse_with(Parser *parser)
 }
 
 // A function or a class with its decorators, as an assignment to its name.
-static Node *parse_definition(Parser *parser)
+static PythonNode *parse_definition(Parser *parser)
 {
     if (parser_takes(parser, "@")) {
         parser_descend(parser);
-        Node *decorator = parse_expression(parser);
+        PythonNode *decorator = parse_expression(parser);
         parser_token(parser, TOKEN_NEWLINE);
-        Node *definition = parse_definition(parser);
+        PythonNode *definition = parse_definition(parser);
         definition->a = parser_node(parser, NODE_CALL, NULL, decorator, definition->a);
         parser->depth--;
         return definition;
@@ -195,8 +195,8 @@ static Node *parse_definition(Parser *parser)
     bool is_class = parser_takes(parser, "class");
     if (!is_class)
         parser_expect(parser, "def");
-    Node *name = parse_name(parser),
-         *value = parser_node(parser, is_class ? NODE_CLASS : NODE_FUNCTION, NULL, NULL, NULL);
+    PythonNode *name = parse_name(parser),
+               *value = parser_node(parser, is_class ? NODE_CLASS : NODE_FUNCTION, NULL, NULL, NULL);
     if (parser_takes(parser, "("))
         value->a = is_class ? parse_arguments(parser) : parse_parameters(parser, ")");
     if (parser_takes(parser, "->"))
@@ -205,14 +205,14 @@ static Node *parse_definition(Parser *parser)
     return parser_node(parser, NODE_ASSIGN, NULL, value, name);
 }
 
-static Node *parse_statement(Parser *parser)
+static PythonNode *parse_statement(Parser *parser)
 {
     if (parser_takes(parser, "if"))
         return parse_branches(parser, NODE_IF, parse_expression(parser));
     if (parser_takes(parser, "while"))
         return parse_branches(parser, NODE_WHILE, parse_expression(parser));
     if (parser_takes(parser, "for")) {
-        Node *targets = parse_targets(parser);
+        PythonNode *targets = parse_targets(parser);
         parser_expect(parser, "in");
         return parse_branches(parser, NODE_FOR,
                               parser_node(parser, NODE_ASSIGN, NULL, parse_expressions(parser), targets));
@@ -226,16 +226,16 @@ static Node *parse_statement(Parser *parser)
     return parse_line(parser);
 }
 
-Node *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line)
+PythonNode *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line)
 {
     // A node takes its line from the token before it, so there always is one.
     const Token errors[] = {{TOKEN_ERROR, line, ""}, {TOKEN_ERROR, line, ""}};
     g_autoptr(GArray) tokens = python_tokens(pattern, texts, text, line);
     g_array_prepend_val(tokens, errors[0]);
     Parser parser = {nodes, &g_array_index(tokens, Token, 1), &errors[1]};
-    Node *block = parser_node(&parser, NODE_BLOCK, NULL, NULL, NULL);
-    for (Node **end = &block->a; parser.at->kind != TOKEN_END && !parser.error_line;) {
-        Node *statement = parse_statement(&parser);
+    PythonNode *block = parser_node(&parser, NODE_BLOCK, NULL, NULL, NULL);
+    for (PythonNode **end = &block->a; parser.at->kind != TOKEN_END && !parser.error_line;) {
+        PythonNode *statement = parse_statement(&parser);
         if (!parser.error_line)
             end = parser_append(end, statement);
     }

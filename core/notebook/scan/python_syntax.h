@@ -42,16 +42,16 @@ typedef enum {
     NODE_JUMP,          // text a..., where text is "return", "raise", "break" or "continue"
     NODE_DELETE,        // del a
     NODE_MAGIC,         // text
-} NodeKind;
+} PythonNodeKind;
 
-typedef struct Node Node;
-struct Node {
-    NodeKind kind;
+typedef struct PythonNode PythonNode;
+struct PythonNode {
+    PythonNodeKind kind;
     int line;
     const char *text;
-    Node *a, *b, *c, *next;
+    PythonNode *a, *b, *c, *next;
 };
 
 // A NODE_BLOCK of the statements up to the first that makes no sense. Its line is that one's, or 0 if there is none.
 // The nodes and their texts come from different pools, since values go on pointing to the texts.
-Node *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line);
+PythonNode *python_parse(Pattern *pattern, Pool *nodes, Pool *texts, const char *text, int line);

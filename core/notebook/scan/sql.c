@@ -11,7 +11,7 @@ typedef struct {
     const char *words;
     bool (*read)(Sql *sql, Use use);
     Use use;
-} Statement;
+} StatementRule;
 
 static bool read_query(Sql *sql, G_GNUC_UNUSED Use use)
 {
@@ -52,7 +52,7 @@ static bool lies_ahead(const Sql *sql, const char *words)
 }
 
 // The rest of a definition, which tells what stands behind the table or view.
-static void read_definition(Sql *sql, Value *name, bool is_view, Use use)
+static void read_definition(Sql *sql, ScanValue *name, bool is_view, Use use)
 {
     g_autoptr(GPtrArray) behind = g_ptr_array_new_with_free_func(access_free);
     sql->behind = behind;
@@ -78,7 +78,7 @@ static bool create_widget(Sql *sql)
 
 static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
 {
-    Walk *walk = sql->walk;
+    ScanWalk *walk = sql->walk;
     bool temporary = false, global = false;
     while (sql_take(sql, "or replace refresh global temp temporary external streaming live materialized")) {
         temporary |= sql_is(sql->at - 1, "temp temporary");
@@ -90,7 +90,7 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
     if (sql_is(kind, "widget"))
         return create_widget(sql);
     bool if_missing = sql_take_phrase(sql, "if not exists");
-    Value *name = sql_name(sql);
+    ScanValue *name = sql_name(sql);
     if (sql_is(kind, "catalog " SCHEMAS)) {
         note_schema_change(walk, name, if_missing ? SCHEMA_CREATE_IF_MISSING : SCHEMA_CREATE, sql_is(kind, "catalog"),
                            lies_ahead(sql, "location"));
@@ -134,9 +134,9 @@ static bool read_alter(Sql *sql, Use use)
 {
     bool is_view = sql_is(sql->at - 1, "view");
     sql_take_phrase(sql, "if exists");
-    Value *name = sql_name(sql);
+    ScanValue *name = sql_name(sql);
     if (sql_take_phrase(sql, "rename to")) {
-        Value *anywhere = value_text(sql->walk, ANY_TEXT ".");
+        ScanValue *anywhere = value_text(sql->walk, ANY_TEXT ".");
         note_table(sql->walk, value_concatenate(sql->walk, anywhere, sql_name(sql)), use, NULL);
     }
     sql->holes_allowed = sql_is(sql->at, "add alter change drop rename set unset cluster");
@@ -202,7 +202,7 @@ static bool read_variable(Sql *sql, G_GNUC_UNUSED Use use)
     const char *name = sql->at++->text;
     sql_take(sql, "string");
     const SqlToken *rest = sql->at;
-    Value *value = sql_take(sql, "= default") ? sql_string(sql) : sql->walk->unknown;
+    ScanValue *value = sql_take(sql, "= default") ? sql_string(sql) : sql->walk->unknown;
     if (sql_is(sql->at, ","))
         return false;
     session_set(sql->walk, "variable", name, sql->at->kind == SQL_END ? value : sql->walk->unknown);
@@ -211,7 +211,7 @@ static bool read_variable(Sql *sql, G_GNUC_UNUSED Use use)
     return true;
 }
 
-void sql_set(Walk *walk, const char *key, Value *value)
+void sql_set(ScanWalk *walk, const char *key, ScanValue *value)
 {
     session_set(walk, "setting", key, value);
     if (strpbrk(key, HOLES))
@@ -256,7 +256,7 @@ static bool read_cache(Sql *sql, Use use)
 }
 
 // The first row that fits counts.
-static const Statement statements[] = {
+static const StatementRule statements[] = {
     {"select", read_query},
     {"with", read_query},
     {"insert", read_query},
@@ -318,7 +318,7 @@ static bool read_statement(Sql *sql)
     return false;
 }
 
-static bool scan_options(Walk *walk, Value *text, Sql sql, bool (*scan)(Sql sql, const char *text))
+static bool scan_options(ScanWalk *walk, ScanValue *text, Sql sql, bool (*scan)(Sql sql, const char *text))
 {
     FOR_EACH_OPTION (option, text) {
         Mark start = history_mark(walk);
@@ -332,7 +332,7 @@ static bool scan_options(Walk *walk, Value *text, Sql sql, bool (*scan)(Sql sql,
 
 static bool scan_filled(Sql whole, const char *text)
 {
-    Walk *walk = whole.walk;
+    ScanWalk *walk = whole.walk;
     g_autoptr(GArray) tokens = sql_tokens(walk, text, whole.line);
     for (guint i = 1; i < tokens->len; i++) {
         const SqlToken *first = &g_array_index(tokens, SqlToken, i);
@@ -367,13 +367,13 @@ static bool scan_unfilled(Sql sql, const char *text)
     return sql.lists;
 }
 
-bool sql_scan(Walk *walk, Value *text, int line, Value *arguments)
+bool sql_scan(ScanWalk *walk, ScanValue *text, int line, ScanValue *arguments)
 {
     return scan_options(walk, text, (Sql){walk, .arguments = arguments, .line = line, .in_cell = line}, scan_unfilled);
 }
 
 // A whole statement does nothing until it is run, which is seen.
-void sql_scan_condition(Walk *walk, Value *text)
+void sql_scan_condition(ScanWalk *walk, ScanValue *text)
 {
     const char *start = text->text + strspn(text->text, " \t\n");
     g_autofree char *word = g_ascii_strdown(start, (gssize)strcspn(start, " \t\n"));

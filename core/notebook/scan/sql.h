@@ -8,10 +8,10 @@ GHashTable *sql_keywords(void);
 
 // Scans statements that start on `line`, or within Python if that is 0. `arguments`, which may be NULL, is the dict
 // that fills :name markers. True if the result lists what exists, as SHOW TABLES does.
-bool sql_scan(Walk *walk, Value *text, int line, Value *arguments);
+bool sql_scan(ScanWalk *walk, ScanValue *text, int line, ScanValue *arguments);
 // Scans a text that has a subquery as a condition or a column.
-void sql_scan_condition(Walk *walk, Value *text);
+void sql_scan_condition(ScanWalk *walk, ScanValue *text);
 // Changes a setting of the session, which ${key} reads.
-void sql_set(Walk *walk, const char *key, Value *value);
+void sql_set(ScanWalk *walk, const char *key, ScanValue *value);
 // The text with each ${name} replaced by all that it may be.
-Value *sql_substitute(Walk *walk, const char *text);
+ScanValue *sql_substitute(ScanWalk *walk, const char *text);

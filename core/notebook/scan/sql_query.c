@@ -45,7 +45,7 @@ static GPtrArray *sources(const Sql *sql)
     return sql->is_view ? sql->behind : NULL;
 }
 
-static void read_table_function(Sql *sql, Value *function)
+static void read_table_function(Sql *sql, ScanValue *function)
 {
     const char *name = value_spelling(function);
     if (text_in(name, "read_files cloud_files"))
@@ -70,7 +70,7 @@ static void read_relation(Sql *sql)
     } else if (sql->at->kind == SQL_STRING) {
         note_path(sql->walk, sql_string(sql), USE_READ, sources(sql));
     } else {
-        Value *name = sql_name(sql);
+        ScanValue *name = sql_name(sql);
         sql->walk->steps += sql->ctes->len / 8;
         if (name->kind != VALUE_UNKNOWN && sql_take(sql, "("))
             read_table_function(sql, name);

@@ -19,7 +19,7 @@ Pattern *sql_pattern(void)
         "  | ( \\z ) )");
 }
 
-static const char *token_text(Walk *walk, SqlKind kind, const char *start, const char *end)
+static const char *token_text(ScanWalk *walk, SqlKind kind, const char *start, const char *end)
 {
     if (kind == SQL_STRING) {
         start += 1 + g_ascii_isalpha(*start);
@@ -31,7 +31,7 @@ static const char *token_text(Walk *walk, SqlKind kind, const char *start, const
     return text;
 }
 
-GArray *sql_tokens(Walk *walk, const char *text, int line)
+GArray *sql_tokens(ScanWalk *walk, const char *text, int line)
 {
     const char *end = text + strlen(text), *counted = text;
     GArray *tokens = g_array_new(false, false, sizeof(SqlToken));
@@ -53,13 +53,13 @@ GArray *sql_tokens(Walk *walk, const char *text, int line)
 }
 
 // A setting of the session, else a widget.
-static Value *placeholder(Walk *walk, const char *name)
+static ScanValue *placeholder(ScanWalk *walk, const char *name)
 {
     return value_either(walk, session_get(walk, "setting", name), strchr(name, '.') ? NULL : read_widget(walk, name));
 }
 
 // $name is a placeholder only if there is such a widget, since JSON paths and patterns hold dollars too.
-Value *sql_substitute(Walk *walk, const char *text)
+ScanValue *sql_substitute(ScanWalk *walk, const char *text)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     for (const char *at = text; (at = strchr(at, '$')) && walk_spend(walk, 1);) {
@@ -71,7 +71,7 @@ Value *sql_substitute(Walk *walk, const char *text)
                        (walk->context->parameters && g_hash_table_contains(walk->context->parameters, name));
         if (braced ? at[length + 1] != '}' : !defined)
             continue;
-        Value *value = placeholder(walk, name);
+        ScanValue *value = placeholder(walk, name);
         g_ptr_array_add(pieces, value_substring(walk, text, (gsize)(dollar - text)));
         g_ptr_array_add(pieces, value ? value : walk->unknown);
         text = at += length + (braced ? 2 : 0);
@@ -102,9 +102,9 @@ bool sql_take_phrase(Sql *sql, const char *phrase)
     return true;
 }
 
-static Value *marker(Sql *sql, const char *name)
+static ScanValue *marker(Sql *sql, const char *name)
 {
-    Walk *walk = sql->walk;
+    ScanWalk *walk = sql->walk;
     bool sure = false;
     if (!sql->arguments)
         return read_widget(walk, name);
@@ -112,13 +112,13 @@ static Value *marker(Sql *sql, const char *name)
                                               : NULL;
 }
 
-static Value *joined_strings(Sql *sql, const char *separators);
+static ScanValue *joined_strings(Sql *sql, const char *separators);
 
-static Value *one_string(Sql *sql)
+static ScanValue *one_string(Sql *sql)
 {
-    Walk *walk = sql->walk;
+    ScanWalk *walk = sql->walk;
     if (sql->at->kind == SQL_STRING) {
-        Value *text = value_text(walk, sql->at++->text);
+        ScanValue *text = value_text(walk, sql->at++->text);
         while (sql->at->kind == SQL_STRING)
             text = value_concatenate(walk, text, value_text(walk, sql->at++->text));
         return strchr(value_spelling(text), '\\') ? NULL : text;
@@ -132,45 +132,45 @@ static Value *one_string(Sql *sql)
     const char *word = sql->at++->text;
     if (!streq(word, "concat") || !sql_take(sql, "("))
         return sql_is(sql->at, "( .") ? NULL : session_get(walk, "variable", word);
-    Value *text = joined_strings(sql, "|| ,");
+    ScanValue *text = joined_strings(sql, "|| ,");
     return sql_take(sql, ")") ? text : NULL;
 }
 
-static Value *joined_strings(Sql *sql, const char *separators)
+static ScanValue *joined_strings(Sql *sql, const char *separators)
 {
-    Walk *walk = sql->walk;
+    ScanWalk *walk = sql->walk;
     if (!walk_descend(walk))
         return walk->unknown;
-    Value *text = value_text(walk, "");
+    ScanValue *text = value_text(walk, "");
     do {
-        Value *more = one_string(sql);
+        ScanValue *more = one_string(sql);
         text = value_concatenate(walk, text, more ? more : walk->unknown);
     } while (sql_take(sql, separators));
     walk->depth--;
     return text;
 }
 
-Value *sql_string(Sql *sql)
+ScanValue *sql_string(Sql *sql)
 {
-    Value *text = joined_strings(sql, "||");
+    ScanValue *text = joined_strings(sql, "||");
     return sql->at->kind != SQL_SYMBOL || sql_is(sql->at, ") ,") ? text : sql->walk->unknown;
 }
 
-static Value *name_part(Sql *sql)
+static ScanValue *name_part(Sql *sql)
 {
     if (sql->at->kind != SQL_WORD && sql->at->kind != SQL_QUOTED)
         return sql->walk->unknown;
     const char *text = sql->at++->text;
     if (!streq(text, "identifier") || !sql_take(sql, "("))
         return value_text(sql->walk, text);
-    Value *name = sql_string(sql);
+    ScanValue *name = sql_string(sql);
     return sql_take(sql, ")") ? name : sql->walk->unknown;
 }
 
-Value *sql_name(Sql *sql)
+ScanValue *sql_name(Sql *sql)
 {
-    Walk *walk = sql->walk;
-    Value *name = name_part(sql);
+    ScanWalk *walk = sql->walk;
+    ScanValue *name = name_part(sql);
     while (sql_take(sql, "."))
         name = value_concatenate(walk, value_concatenate(walk, name, value_text(walk, ".")), name_part(sql));
     return sql_is(sql->at, "$ { - :") ? walk->unknown : name;

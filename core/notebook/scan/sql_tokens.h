@@ -14,9 +14,9 @@ typedef struct {
 
 // One statement being read.
 typedef struct {
-    Walk *walk;
+    ScanWalk *walk;
     const SqlToken *at; // there is always a token before it, and SQL_END at the end
-    Value *arguments;
+    ScanValue *arguments;
     GPtrArray *ctes;   // char *: the names that WITH has defined around here
     GPtrArray *behind; // Access: collects a view's sources or a table's location; else NULL
     int line;
@@ -28,7 +28,7 @@ typedef struct {
 } Sql;
 
 // The tokens (SqlToken). SQL_END stands before, between and after the statements.
-GArray *sql_tokens(Walk *walk, const char *text, int line);
+GArray *sql_tokens(ScanWalk *walk, const char *text, int line);
 
 // Whether the token is one of the space-separated words or symbols.
 bool sql_is(const SqlToken *token, const char *words);
@@ -36,9 +36,9 @@ bool sql_take(Sql *sql, const char *words);
 // Takes all of the words in a row, or none.
 bool sql_take_phrase(Sql *sql, const char *phrase);
 // A dotted name, or IDENTIFIER(...). Unknown if there is none.
-Value *sql_name(Sql *sql);
+ScanValue *sql_name(Sql *sql);
 // Strings, markers and variables, joined by || or concat(). Unknown if it is anything else.
-Value *sql_string(Sql *sql);
+ScanValue *sql_string(Sql *sql);
 
 // Reads the rest of the statement, or of a bracket, noting every table and path in it.
 void sql_read_query(Sql *sql);

@@ -3,63 +3,63 @@
 #define MOST_OPTIONS 100
 #define LONGEST_TEXT 1000000
 
-Value **value_options(Value **value)
+ScanValue **value_options(ScanValue **value)
 {
-    return *value && (*value)->kind == VALUE_EITHER ? (Value **)(*value)->items->pdata : value;
+    return *value && (*value)->kind == VALUE_EITHER ? (ScanValue **)(*value)->items->pdata : value;
 }
 
-bool value_has_option(Value **value, Value **at)
+bool value_has_option(ScanValue **value, ScanValue **at)
 {
     return *value && at < value_options(value) + ((*value)->kind == VALUE_EITHER ? (*value)->items->len : 1);
 }
 
-Value *value_new(Walk *walk, ValueKind kind, const char *text)
+ScanValue *value_new(ScanWalk *walk, ValueKind kind, const char *text)
 {
-    Value *value = pool_take(&walk->pool, sizeof(Value));
-    *value = (Value){.kind = kind, .text = text, .born = walk->steps++};
+    ScanValue *value = pool_take(&walk->pool, sizeof(ScanValue));
+    *value = (ScanValue){.kind = kind, .text = text, .born = walk->steps++};
     return value;
 }
 
-Value *value_text(Walk *walk, const char *text)
+ScanValue *value_text(ScanWalk *walk, const char *text)
 {
     return value_new(walk, VALUE_TEXT, text);
 }
 
-Value *value_substring(Walk *walk, const char *text, gsize length)
+ScanValue *value_substring(ScanWalk *walk, const char *text, gsize length)
 {
     return value_text(walk, walk_text(walk, text, length));
 }
 
-Value *value_integer(Walk *walk, gint64 number)
+ScanValue *value_integer(ScanWalk *walk, gint64 number)
 {
     char digits[32];
     int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
     return value_new(walk, VALUE_CONSTANT, walk_text(walk, digits, (gsize)length));
 }
 
-Value *value_of_truth(Walk *walk, Truth truth)
+ScanValue *value_of_truth(ScanWalk *walk, Truth truth)
 {
     return value_new(walk, VALUE_CONSTANT, truth == TRUTH_MAYBE ? ANY_WORD : truth == TRUTH_YES ? "True" : "False");
 }
 
-const char *value_known(const Value *value)
+const char *value_known(const ScanValue *value)
 {
     bool textual = value && (value->kind == VALUE_TEXT || value->kind == VALUE_PATH);
     return textual && !strpbrk(value->text, HOLES) ? value->text : NULL;
 }
 
-bool value_is_integer(const Value *value, gint64 *number)
+bool value_is_integer(const ScanValue *value, gint64 *number)
 {
     return value && value->kind == VALUE_CONSTANT &&
            g_ascii_string_to_signed(value->text, 10, G_MININT32, G_MAXINT32, number, NULL);
 }
 
-bool value_is_none(const Value *value)
+bool value_is_none(const ScanValue *value)
 {
     return value->kind == VALUE_CONSTANT && streq(value->text, "None");
 }
 
-bool value_has_subquery(const Value *value)
+bool value_has_subquery(const ScanValue *value)
 {
     for (const char *at = value->text; value->kind == VALUE_TEXT && (at = strchr(at, '('));) {
         at += 1 + strspn(at + 1, " \t\n");
@@ -70,7 +70,7 @@ bool value_has_subquery(const Value *value)
     return false;
 }
 
-static Truth option_truth(const Value *value)
+static Truth option_truth(const ScanValue *value)
 {
     switch (value->kind) {
     case VALUE_CONSTANT:
@@ -85,7 +85,7 @@ static Truth option_truth(const Value *value)
     }
 }
 
-Truth value_truth(Value *value)
+Truth value_truth(ScanValue *value)
 {
     Truth truth = 0;
     FOR_EACH_OPTION (option, value)
@@ -93,7 +93,7 @@ Truth value_truth(Value *value)
     return truth;
 }
 
-static Truth options_equal(const Value *a, const Value *b)
+static Truth options_equal(const ScanValue *a, const ScanValue *b)
 {
     gint64 x = 0, y = 0;
     if (a->kind == VALUE_UNKNOWN || b->kind == VALUE_UNKNOWN || a->kind == VALUE_NAMED || b->kind == VALUE_NAMED)
@@ -106,7 +106,7 @@ static Truth options_equal(const Value *a, const Value *b)
     return !comparable ? TRUTH_MAYBE : streq(a->text, b->text) ? TRUTH_YES : TRUTH_NO;
 }
 
-Truth value_equals(Value *a, Value *b)
+Truth value_equals(ScanValue *a, ScanValue *b)
 {
     Truth truth = 0;
     FOR_EACH_OPTION (x, a)
@@ -115,18 +115,18 @@ Truth value_equals(Value *a, Value *b)
     return truth;
 }
 
-static bool is_plain(const Value *option)
+static bool is_plain(const ScanValue *option)
 {
     return option->kind <= VALUE_PATH;
 }
 
 // Whether an unknown value may stand for it without anything being overlooked.
-static bool may_vanish(const Value *option)
+static bool may_vanish(const ScanValue *option)
 {
     return is_plain(option) && !value_has_subquery(option);
 }
 
-static bool covers(Value *value, const Value *other)
+static bool covers(ScanValue *value, const ScanValue *other)
 {
     FOR_EACH_OPTION (option, value) {
         if (option == other || (option->kind == VALUE_UNKNOWN && may_vanish(other)))
@@ -139,7 +139,7 @@ static bool covers(Value *value, const Value *other)
     return false;
 }
 
-Value *value_either(Walk *walk, Value *a, Value *b)
+ScanValue *value_either(ScanWalk *walk, ScanValue *a, ScanValue *b)
 {
     if (!a || !b || a == b)
         return a ? a : b;
@@ -159,7 +159,7 @@ Value *value_either(Walk *walk, Value *a, Value *b)
     if (options->len == 1)
         return options->pdata[0];
 
-    Value *either = value_new(walk, VALUE_EITHER, NULL);
+    ScanValue *either = value_new(walk, VALUE_EITHER, NULL);
     either->items = options;
     if (options->len <= MOST_OPTIONS)
         return either;
@@ -167,14 +167,14 @@ Value *value_either(Walk *walk, Value *a, Value *b)
     return walk->unknown;
 }
 
-const char *value_spelling(const Value *option)
+const char *value_spelling(const ScanValue *option)
 {
     return option->kind != VALUE_UNKNOWN && is_plain(option) ? option->text : ANY_TEXT;
 }
 
-Value *value_concatenate(Walk *walk, Value *a, Value *b)
+ScanValue *value_concatenate(ScanWalk *walk, ScanValue *a, ScanValue *b)
 {
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_OPTION (x, a)
         FOR_EACH_OPTION (y, b) {
             if (result == walk->unknown || !walk_spend(walk, 1))
@@ -186,10 +186,10 @@ Value *value_concatenate(Walk *walk, Value *a, Value *b)
 }
 
 // Pieces that can be only one thing are gathered first, so that many of them cost no more than their length.
-Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces)
+ScanValue *value_concatenate_all(ScanWalk *walk, const GPtrArray *pieces)
 {
     g_autoptr(GString) run = g_string_new(NULL);
-    Value *result = NULL;
+    ScanValue *result = NULL;
     FOR_EACH_VALUE (piece, pieces) {
         if (run->len > LONGEST_TEXT || !walk_spend(walk, 1))
             return walk->unknown;
@@ -197,10 +197,10 @@ Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces)
             g_string_append(run, value_spelling(piece));
             continue;
         }
-        Value *more = value_concatenate(walk, value_substring(walk, run->str, run->len), piece);
+        ScanValue *more = value_concatenate(walk, value_substring(walk, run->str, run->len), piece);
         result = result ? value_concatenate(walk, result, more) : more;
         g_string_truncate(run, 0);
     }
-    Value *rest = value_substring(walk, run->str, run->len);
+    ScanValue *rest = value_substring(walk, run->str, run->len);
     return result ? value_concatenate(walk, result, rest) : rest;
 }

@@ -20,7 +20,7 @@ typedef enum {
     VALUE_EITHER,   // one of the items, none of which is an either
 } ValueKind;
 
-struct Value {
+struct ScanValue {
     ValueKind kind;
     bool exact;     // a list or dict has just these items, in this order; else some of them, any number of times
     bool forgotten; // a list, dict, class or function is in the hands of code that is not followed
@@ -28,15 +28,15 @@ struct Value {
     const char *text;
     guint64 born;
     union {
-        GPtrArray *items; // Value. An array is replaced, never changed, once it may be in use.
-        Value *subject;
+        GPtrArray *items; // ScanValue. An array is replaced, never changed, once it may be in use.
+        ScanValue *subject;
     };
     union {
         GPtrArray *keys;
-        const struct Known *known;
-        const Node *node;
+        const struct LibraryRow *known;
+        const PythonNode *node;
     };
-    Scope *scope;
+    PythonScope *scope;
 };
 
 typedef enum { TRUTH_NO = 1, TRUTH_YES = 2, TRUTH_MAYBE = 3 } Truth;
@@ -44,57 +44,57 @@ typedef enum { TRUTH_NO = 1, TRUTH_YES = 2, TRUTH_MAYBE = 3 } Truth;
 // Runs for each thing that `value` may be.
 // NOLINTBEGIN(bugprone-macro-parentheses): a name being declared cannot stand in parentheses
 #define FOR_EACH_OPTION(option, value) \
-    for (Value *option##_of = (value), *option = NULL, **option##_at = value_options(&option##_of); \
+    for (ScanValue *option##_of = (value), *option = NULL, **option##_at = value_options(&option##_of); \
          value_has_option(&option##_of, option##_at) && (option = *option##_at, true); option##_at++)
 // Runs for each value of an array as it is at the start, though the body may make its owner replace it.
 #define FOR_EACH_VALUE(item, array) \
     for (const GPtrArray *item##_all = (array); item##_all; item##_all = NULL) \
-        FOR_EACH (Value, item, item##_all)
+        FOR_EACH (ScanValue, item, item##_all)
 // NOLINTEND(bugprone-macro-parentheses)
-Value **value_options(Value **value);
-bool value_has_option(Value **value, Value **at);
+ScanValue **value_options(ScanValue **value);
+bool value_has_option(ScanValue **value, ScanValue **at);
 
-Value *value_new(Walk *walk, ValueKind kind, const char *text);
-Value *value_text(Walk *walk, const char *text);
-Value *value_integer(Walk *walk, gint64 number);
-Value *value_of_truth(Walk *walk, Truth truth);
+ScanValue *value_new(ScanWalk *walk, ValueKind kind, const char *text);
+ScanValue *value_text(ScanWalk *walk, const char *text);
+ScanValue *value_integer(ScanWalk *walk, gint64 number);
+ScanValue *value_of_truth(ScanWalk *walk, Truth truth);
 // The text of a string or path without holes, else NULL. Takes NULL.
-const char *value_known(const Value *value);
-bool value_is_integer(const Value *value, gint64 *number);
-bool value_is_none(const Value *value);
+const char *value_known(const ScanValue *value);
+bool value_is_integer(const ScanValue *value, gint64 *number);
+bool value_is_none(const ScanValue *value);
 // Whether it is a text such as "id IN (SELECT id FROM t)", with which a mere condition reads a table.
-bool value_has_subquery(const Value *value);
-Truth value_truth(Value *value);
-Truth value_equals(Value *a, Value *b);
+bool value_has_subquery(const ScanValue *value);
+Truth value_truth(ScanValue *value);
+Truth value_equals(ScanValue *a, ScanValue *b);
 
 // One or the other. NULL is nothing at all. Gives `a` itself if `b` adds nothing to it.
-Value *value_either(Walk *walk, Value *a, Value *b);
+ScanValue *value_either(ScanWalk *walk, ScanValue *a, ScanValue *b);
 // As str() gives it, with ANY_TEXT for what is unknown.
-const char *value_spelling(const Value *option);
-// The texts of the pieces (Value), one after the other.
-Value *value_concatenate_all(Walk *walk, const GPtrArray *pieces);
-Value *value_concatenate(Walk *walk, Value *a, Value *b);
+const char *value_spelling(const ScanValue *option);
+// The texts of the pieces (ScanValue), one after the other.
+ScanValue *value_concatenate_all(ScanWalk *walk, const GPtrArray *pieces);
+ScanValue *value_concatenate(ScanWalk *walk, ScanValue *a, ScanValue *b);
 // A copy of a part of a text.
-Value *value_substring(Walk *walk, const char *text, gsize length);
+ScanValue *value_substring(ScanWalk *walk, const char *text, gsize length);
 
 // An empty list or dict.
-Value *value_collection(Walk *walk, ValueKind kind, bool exact);
+ScanValue *value_collection(ScanWalk *walk, ValueKind kind, bool exact);
 // A list of any number of texts that are ANY_WORD, such as the names of columns or files.
-Value *value_some_words(Walk *walk);
+ScanValue *value_some_words(ScanWalk *walk);
 // Adds to a collection that is still being built. The key is NULL for a list.
-void value_put(Value *collection, Value *key, Value *item);
+void value_put(ScanValue *collection, ScanValue *key, ScanValue *item);
 // The same with all that iterating over `source` gives or, for a dict, with its entries.
-void value_put_all(Walk *walk, Value *collection, Value *source);
+void value_put_all(ScanWalk *walk, ScanValue *collection, ScanValue *source);
 // Notes that a collection may gain an item or, if that is NULL, lose some or be reordered.
-void value_change(Walk *walk, Value *collection, Value *key, Value *item);
+void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanValue *item);
 // A list of what iterating over the value gives.
-Value *value_elements(Walk *walk, Value *value);
+ScanValue *value_elements(ScanWalk *walk, ScanValue *value);
 // Any item of a collection, or NULL if it has none.
-Value *value_any_item(Walk *walk, Value *collection);
+ScanValue *value_any_item(ScanWalk *walk, ScanValue *collection);
 // What a dict may hold under the key, else NULL. *sure says whether it certainly has the key.
-Value *value_look_up(Walk *walk, Value *dict, Value *key, bool *sure);
+ScanValue *value_look_up(ScanWalk *walk, ScanValue *dict, ScanValue *key, bool *sure);
 
 // The value goes to a library that looks at it and may call it, but neither keeps nor changes it.
-void value_lend(Walk *walk, Value *value);
+void value_lend(ScanWalk *walk, ScanValue *value);
 // The value goes out of sight, where anything may be done with it.
-void value_lose(Walk *walk, Value *value);
+void value_lose(ScanWalk *walk, ScanValue *value);

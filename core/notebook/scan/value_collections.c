@@ -3,36 +3,36 @@
 
 #define MOST_ADDED_ITEMS 500
 
-Value *value_collection(Walk *walk, ValueKind kind, bool exact)
+ScanValue *value_collection(ScanWalk *walk, ValueKind kind, bool exact)
 {
-    Value *collection = value_new(walk, kind, NULL);
+    ScanValue *collection = value_new(walk, kind, NULL);
     collection->exact = exact;
     collection->items = walk_array(walk);
     collection->keys = kind == VALUE_DICT ? walk_array(walk) : NULL;
     return collection;
 }
 
-void value_put(Value *collection, Value *key, Value *item)
+void value_put(ScanValue *collection, ScanValue *key, ScanValue *item)
 {
     g_ptr_array_add(collection->items, item);
     if (collection->keys)
         g_ptr_array_add(collection->keys, key);
 }
 
-Value *value_some_words(Walk *walk)
+ScanValue *value_some_words(ScanWalk *walk)
 {
-    Value *list = value_collection(walk, VALUE_LIST, false);
+    ScanValue *list = value_collection(walk, VALUE_LIST, false);
     value_put(list, NULL, value_text(walk, ANY_WORD));
     return list;
 }
 
-static void extend(Walk *walk, GPtrArray *array, GPtrArray *more)
+static void extend(ScanWalk *walk, GPtrArray *array, GPtrArray *more)
 {
     if (walk_spend(walk, more->len))
         g_ptr_array_extend(array, more, NULL, NULL);
 }
 
-void value_put_all(Walk *walk, Value *collection, Value *source)
+void value_put_all(ScanWalk *walk, ScanValue *collection, ScanValue *source)
 {
     collection->exact &= source->kind != VALUE_EITHER;
     FOR_EACH_OPTION (option, source) {
@@ -52,12 +52,12 @@ void value_put_all(Walk *walk, Value *collection, Value *source)
     }
 }
 
-static bool same(const Value *a, const Value *b)
+static bool same(const ScanValue *a, const ScanValue *b)
 {
     return a == b || (a->kind == b->kind && a->kind <= VALUE_PATH && streq(a->text, b->text));
 }
 
-static bool holds(Walk *walk, const Value *collection, const Value *key, const Value *item)
+static bool holds(ScanWalk *walk, const ScanValue *collection, const ScanValue *key, const ScanValue *item)
 {
     walk->steps += collection->items->len;
     for (guint i = 0; i < collection->items->len; i++)
@@ -66,7 +66,7 @@ static bool holds(Walk *walk, const Value *collection, const Value *key, const V
     return false;
 }
 
-void value_change(Walk *walk, Value *collection, Value *key, Value *item)
+void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanValue *item)
 {
     bool gains = item && !holds(walk, collection, key, item);
     if (collection->exact || (gains && !collection->forgotten))
@@ -80,33 +80,33 @@ void value_change(Walk *walk, Value *collection, Value *key, Value *item)
         value_lose(walk, item);
         return;
     }
-    Value *copy = value_collection(walk, collection->kind, false);
+    ScanValue *copy = value_collection(walk, collection->kind, false);
     value_put_all(walk, copy, collection);
     value_put(copy, key, item);
     collection->items = copy->items;
     collection->keys = copy->keys;
 }
 
-Value *value_elements(Walk *walk, Value *value)
+ScanValue *value_elements(ScanWalk *walk, ScanValue *value)
 {
     if (value->kind == VALUE_LIST)
         return value;
-    Value *list = value_collection(walk, VALUE_LIST, true);
+    ScanValue *list = value_collection(walk, VALUE_LIST, true);
     value_put_all(walk, list, value);
     return list;
 }
 
-Value *value_any_item(Walk *walk, Value *collection)
+ScanValue *value_any_item(ScanWalk *walk, ScanValue *collection)
 {
-    Value *any = NULL;
+    ScanValue *any = NULL;
     FOR_EACH_VALUE (item, collection->items)
         any = walk_spend(walk, 1) ? value_either(walk, any, item) : walk->unknown;
     return any;
 }
 
-Value *value_look_up(Walk *walk, Value *dict, Value *key, bool *sure)
+ScanValue *value_look_up(ScanWalk *walk, ScanValue *dict, ScanValue *key, bool *sure)
 {
-    Value *found = NULL;
+    ScanValue *found = NULL;
     *sure = false;
     for (guint i = 0; i < dict->keys->len && walk_spend(walk, 1); i++) {
         Truth match = value_equals(dict->keys->pdata[i], key);

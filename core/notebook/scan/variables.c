@@ -1,14 +1,14 @@
 #include "notebook/scan/variables.h"
 
-Scope *scope_new(Walk *walk, Scope *outer)
+PythonScope *scope_new(ScanWalk *walk, PythonScope *outer)
 {
-    Scope *scope = pool_take(&walk->pool, sizeof(Scope));
-    *scope = (Scope){.outer = outer, .born = walk->steps};
+    PythonScope *scope = pool_take(&walk->pool, sizeof(PythonScope));
+    *scope = (PythonScope){.outer = outer, .born = walk->steps};
     scope->variables = walk_table(walk);
     return scope;
 }
 
-Variable *scope_variable(Walk *walk, Scope *scope, const char *name, Value *initial)
+Variable *scope_variable(ScanWalk *walk, PythonScope *scope, const char *name, ScanValue *initial)
 {
     Variable *variable = g_hash_table_lookup(scope->variables, name);
     if (!variable) {
@@ -19,7 +19,7 @@ Variable *scope_variable(Walk *walk, Scope *scope, const char *name, Value *init
     return variable;
 }
 
-Value *scope_find(const Scope *scope, const char *name)
+ScanValue *scope_find(const PythonScope *scope, const char *name)
 {
     for (; scope; scope = scope->outer) {
         const Variable *variable = g_hash_table_lookup(scope->variables, name);
@@ -29,31 +29,31 @@ Value *scope_find(const Scope *scope, const char *name)
     return NULL;
 }
 
-void variable_set(Walk *walk, Variable *variable, Value *value)
+void variable_set(ScanWalk *walk, Variable *variable, ScanValue *value)
 {
     Assignment assignment = {variable, variable->value};
     g_array_append_val(walk->history, assignment);
     variable->value = value;
 }
 
-Value *session_get(Walk *walk, const char *kind, const char *name)
+ScanValue *session_get(ScanWalk *walk, const char *kind, const char *name)
 {
     g_autofree char *key = g_strconcat(kind, " ", name, NULL);
     return scope_find(walk->session, key);
 }
 
-void session_set(Walk *walk, const char *kind, const char *name, Value *value)
+void session_set(ScanWalk *walk, const char *kind, const char *name, ScanValue *value)
 {
     variable_set(walk, scope_variable(walk, walk->session, walk_join(walk, kind, " ", name), walk->unknown), value);
 }
 
-Mark history_mark(const Walk *walk)
+Mark history_mark(const ScanWalk *walk)
 {
     return (Mark){walk->history->len, walk->steps};
 }
 
 // A copy of the assignments since the mark, to variables that can still be read: all, or each variable's first.
-static GArray *assignments_since(Walk *walk, Mark since, bool only_first)
+static GArray *assignments_since(ScanWalk *walk, Mark since, bool only_first)
 {
     GArray *found = g_array_new(false, false, sizeof(Assignment));
     walk->stamp++;
@@ -69,12 +69,12 @@ static GArray *assignments_since(Walk *walk, Mark since, bool only_first)
 }
 
 // A value that only widens needs no entry in the history, which is there to recall what was overwritten.
-static void admit(Walk *walk, Variable *variable, Value *value)
+static void admit(ScanWalk *walk, Variable *variable, ScanValue *value)
 {
     variable->value = value_either(walk, value, variable->value);
 }
 
-void history_blur(Walk *walk, Mark since)
+void history_blur(ScanWalk *walk, Mark since)
 {
     if (since.assignments == walk->history->len)
         return;
@@ -83,7 +83,7 @@ void history_blur(Walk *walk, Mark since)
         admit(walk, g_array_index(all, Assignment, i).variable, g_array_index(all, Assignment, i).before);
 }
 
-bool history_widen(Walk *walk, Mark since, bool give_up)
+bool history_widen(ScanWalk *walk, Mark since, bool give_up)
 {
     bool gained = false;
     history_blur(walk, since);
@@ -105,7 +105,7 @@ bool history_widen(Walk *walk, Mark since, bool give_up)
 
 // The entries that this adds hold the first branch's last values, so after the second branch each variable's first
 // entry since then tells its value at the end of the first.
-Mark history_rewind(Walk *walk, Mark since)
+Mark history_rewind(ScanWalk *walk, Mark since)
 {
     Mark rewound = history_mark(walk);
     g_autoptr(GArray) first = assignments_since(walk, since, true);
@@ -114,7 +114,7 @@ Mark history_rewind(Walk *walk, Mark since)
     return rewound;
 }
 
-void history_merge(Walk *walk, Mark rewound, bool first_ends, bool second_ends)
+void history_merge(ScanWalk *walk, Mark rewound, bool first_ends, bool second_ends)
 {
     if (!first_ends)
         return;

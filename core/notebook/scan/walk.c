@@ -6,7 +6,7 @@
 #define DEEPEST_WALK 1500
 #define STEPS_PER_TABLE 8
 
-void walk_start(Walk *walk)
+void walk_start(ScanWalk *walk)
 {
     walk->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     walk->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
@@ -22,7 +22,7 @@ void walk_start(Walk *walk)
     walk->globals = walk->frame.scope = scope_new(walk, NULL);
 }
 
-void walk_clear(Walk *walk)
+void walk_clear(ScanWalk *walk)
 {
     g_ptr_array_unref(walk->arrays);
     g_ptr_array_unref(walk->tables);
@@ -30,7 +30,7 @@ void walk_clear(Walk *walk)
     pool_clear(&walk->pool);
 }
 
-bool walk_spend(Walk *walk, guint64 steps)
+bool walk_spend(ScanWalk *walk, guint64 steps)
 {
     walk->steps += steps;
     if (walk->steps > walk->budget)
@@ -38,7 +38,7 @@ bool walk_spend(Walk *walk, guint64 steps)
     return walk->steps <= walk->budget;
 }
 
-bool walk_descend(Walk *walk)
+bool walk_descend(ScanWalk *walk)
 {
     if (walk->depth >= DEEPEST_WALK)
         note_barrier(walk, "is nested too deeply to follow");
@@ -47,12 +47,12 @@ bool walk_descend(Walk *walk)
     return allowed;
 }
 
-void walk_to_line(Walk *walk, int line)
+void walk_to_line(ScanWalk *walk, int line)
 {
     *(walk->frame.helper ? &walk->helper_line : &walk->line) = line;
 }
 
-GPtrArray *walk_array(Walk *walk)
+GPtrArray *walk_array(ScanWalk *walk)
 {
     GPtrArray *array = g_ptr_array_new();
     g_ptr_array_add(walk->arrays, array);
@@ -60,7 +60,7 @@ GPtrArray *walk_array(Walk *walk)
     return array;
 }
 
-GHashTable *walk_table(Walk *walk)
+GHashTable *walk_table(ScanWalk *walk)
 {
     GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
     g_ptr_array_add(walk->tables, table);
@@ -68,13 +68,13 @@ GHashTable *walk_table(Walk *walk)
     return table;
 }
 
-const char *walk_text(Walk *walk, const char *text, gsize length)
+const char *walk_text(ScanWalk *walk, const char *text, gsize length)
 {
     walk->steps += length / BYTES_PER_STEP;
     return pool_text(&walk->pool, text, length);
 }
 
-const char *walk_join(Walk *walk, const char *first, const char *separator, const char *second)
+const char *walk_join(ScanWalk *walk, const char *first, const char *separator, const char *second)
 {
     gsize size = strlen(first) + strlen(separator) + strlen(second) + 1;
     char *joined = pool_take(&walk->pool, size);

@@ -11,14 +11,14 @@
 
 #define BYTES_PER_STEP 32 // of text that is copied or searched
 
-typedef struct Value Value;
-typedef struct Scope Scope;
+typedef struct ScanValue ScanValue;
+typedef struct PythonScope PythonScope;
 
 struct Scanner {
     Pattern *python, *sql;
-    GHashTable *library;  // dotted name to Known
+    GHashTable *library;  // dotted name to LibraryRow
     GHashTable *keywords; // SQL's word to Keyword
-    GHashTable *helpers;  // a %run target's Cell to its Node, so that each is parsed once
+    GHashTable *helpers;  // a %run target's NotebookCell to its PythonNode, so that each is parsed once
     GPtrArray *kept;      // Notebook: the owners of those cells
     Pool pool;
 };
@@ -27,8 +27,8 @@ typedef enum { JUMP_RETURN = 1, JUMP_BREAK = 2, JUMP_CONTINUE = 4 } Jump;
 
 // A call of one of the notebook's functions, or the top level.
 typedef struct {
-    Scope *scope;
-    Value *result;
+    PythonScope *scope;
+    ScanValue *result;
     const char *helper; // the %run target that the code stands in; NULL for the scanned notebook
     Jump jumps;         // those that may have been taken
 } Frame;
@@ -42,15 +42,15 @@ typedef struct {
     Pool pool;
     GPtrArray *arrays, *tables; // to be freed with the walk
     GHashTable *noted;          // what the scan lists already
-    Value *unknown, *none;
-    Value *empty; // stands for the arguments of a call that has none
+    ScanValue *unknown, *none;
+    ScanValue *empty; // stands for the arguments of a call that has none
 
     Frame frame;
-    Scope *globals, *session; // the session holds widgets, settings, temporary views, the catalog and the schema
-    GArray *history;          // of assignments
+    PythonScope *globals, *session; // the session holds widgets, settings, temporary views, the catalog and the schema
+    GArray *history;                // of assignments
     guint stamp;
     GPtrArray *running;   // char *: the notebooks that are being %run
-    GPtrArray *callbacks; // Value: functions that others may call at any time
+    GPtrArray *callbacks; // ScanValue: functions that others may call at any time
     guint first_callback; // the length of the history when the first was handed over
     GHashTable *methods;  // the names that the notebook's classes define
     bool imported_all;    // after `from pyspark... import *`
@@ -61,20 +61,20 @@ typedef struct {
     guint64 settled;        // a list or dict born before this step must not grow any more
     guint64 oldest_changed; // the birth of the oldest list or dict that has changed in this round of a loop
     int depth, line, helper_line;
-} Walk;
+} ScanWalk;
 
 // Completes a walk whose first members and budget are set.
-void walk_start(Walk *walk);
-void walk_clear(Walk *walk);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+void walk_start(ScanWalk *walk);
+void walk_clear(ScanWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScanWalk, walk_clear)
 
 // Counts work. False, with a barrier, once the scan has had its share.
-bool walk_spend(Walk *walk, guint64 steps);
+bool walk_spend(ScanWalk *walk, guint64 steps);
 // Goes one level deeper, if that and a step are to be had. The caller then decrements `depth` again.
-bool walk_descend(Walk *walk);
-void walk_to_line(Walk *walk, int line);
+bool walk_descend(ScanWalk *walk);
+void walk_to_line(ScanWalk *walk, int line);
 // These last as long as the walk.
-GPtrArray *walk_array(Walk *walk);
-GHashTable *walk_table(Walk *walk); // keyed by strings
-const char *walk_text(Walk *walk, const char *text, gsize length);
-const char *walk_join(Walk *walk, const char *first, const char *separator, const char *second);
+GPtrArray *walk_array(ScanWalk *walk);
+GHashTable *walk_table(ScanWalk *walk); // keyed by strings
+const char *walk_text(ScanWalk *walk, const char *text, gsize length);
+const char *walk_join(ScanWalk *walk, const char *first, const char *separator, const char *second);
