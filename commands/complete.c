@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "plan/words.h"
+#include "plan/select/words.h"
 #include "project/assemble.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "notebook/notebook.h"
-#include "plan/words.h"
+#include "plan/select/words.h"
 
 static bool is_notebook(const char *path)
 {

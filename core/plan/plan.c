@@ -5,13 +5,13 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/declared.h"
-#include "plan/doubts.h"
-#include "plan/graph.h"
-#include "plan/layers.h"
-#include "plan/reorder.h"
-#include "plan/roles.h"
-#include "plan/select.h"
+#include "plan/graph/depends_on.h"
+#include "plan/graph/needs.h"
+#include "plan/graph/reorder.h"
+#include "plan/select/layers.h"
+#include "plan/select/refusals.h"
+#include "plan/select/roles.h"
+#include "plan/select/selectors.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 #include "base/each.h"
 

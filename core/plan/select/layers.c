@@ -1,4 +1,4 @@
-#include "plan/layers.h"
+#include "plan/select/layers.h"
 
 #include "base/each.h"
 #include "base/error.h"

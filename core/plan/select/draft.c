@@ -1,4 +1,4 @@
-#include "plan/lineup.h"
+#include "plan/select/draft.h"
 
 static void entry_free(Entry *entry)
 {

@@ -1,7 +1,7 @@
 // Moves notebooks ahead of those that need them: producers within a layer, and declared needs anywhere.
 #pragma once
 
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 // A notebook that stood before one that it needs.
 typedef struct {

@@ -1,12 +1,12 @@
-#include "plan/reorder.h"
+#include "plan/graph/reorder.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/conflicts.h"
-#include "plan/index.h"
-#include "plan/ledger.h"
-#include "plan/walk.h"
+#include "plan/graph/access_log.h"
+#include "plan/graph/conflicts.h"
+#include "plan/graph/sort.h"
+#include "plan/multimap.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plan/walk.h"
+#include "plan/graph/sort.h"
 
 #include "base/each.h"
 

@@ -1,9 +1,9 @@
-#include "plan/listing.h"
+#include "plan/select/names.h"
 
 #include "base/each.h"
 #include "base/text.h"
 #include "notebook/references.h"
-#include "plan/index.h"
+#include "plan/multimap.h"
 #include "settings/settings.h"
 
 #include <string.h>

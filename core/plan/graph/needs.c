@@ -1,7 +1,7 @@
-#include "plan/graph.h"
+#include "plan/graph/needs.h"
 
 #include "base/each.h"
-#include "plan/conflicts.h"
+#include "plan/graph/conflicts.h"
 
 // Drops the edges at barriers that one step in between already implies. `implied` is scratch space, by position.
 static void link_vertex(Vertex *vertex, const Edge *edges, guint count, GPtrArray *const *unpruned,

@@ -1,8 +1,8 @@
 // The notebooks that a selection stands for, in the order that their names and the settings give them.
 #pragma once
 
-#include "plan/listing.h"
 #include "plan/plan.h"
+#include "plan/select/names.h"
 
 typedef struct {
     char *name;

@@ -1,7 +1,7 @@
 // Who last wrote each thing and who has read it since, so that finding conflicts never compares all pairs.
 #pragma once
 
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 // One object has many spellings, and a folder covers its files, so an access is filed under several keys. Two accesses
 // overlap exactly when the `own` keys of one meet the `rivals` of the other.

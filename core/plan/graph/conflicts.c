@@ -1,9 +1,9 @@
-#include "plan/conflicts.h"
+#include "plan/graph/conflicts.h"
 
 #include "base/each.h"
 #include "base/text.h"
-#include "plan/index.h"
-#include "plan/ledger.h"
+#include "plan/graph/access_log.h"
+#include "plan/multimap.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plan/ledger.h"
+#include "plan/graph/access_log.h"
 
 #include "base/each.h"
 

@@ -1,7 +1,7 @@
 // Reads and scans notebooks, each once, in as few batches as their %run targets allow.
 #pragma once
 
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 typedef struct Reader Reader;
 

@@ -1,8 +1,8 @@
 // A project's layers: finding one by name, and putting them in order by their numbers and words.
 #pragma once
 
-#include "plan/listing.h"
-#include "plan/words.h"
+#include "plan/select/names.h"
+#include "plan/select/words.h"
 
 // A folder, a notebook at the top of the project, or the notebooks there that hold a word.
 typedef struct {

@@ -1,8 +1,8 @@
 // The needs that `depends_on` declares.
 #pragma once
 
-#include "plan/listing.h"
-#include "plan/vertex.h"
+#include "plan/candidate.h"
+#include "plan/select/names.h"
 
 // Sets Vertex.declared, to needs among `vertices`. A need on any other notebook stands for what that one needs.
 // Where the listing is `whole`, a glob that matches nothing is an error.

@@ -1,7 +1,7 @@
 // Walks over edges that may form cycles. None of them recurses, since a chain can be thousands long.
 #pragma once
 
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 // In each of these, `vertices` are numbered and `edges` (Edge) lie between them.
 

@@ -1,4 +1,4 @@
-#include "plan/words.h"
+#include "plan/select/words.h"
 
 #include "base/text.h"
 

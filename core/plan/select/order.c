@@ -1,8 +1,8 @@
 // Which notebooks a layer or the pipeline holds, and their order.
 #include "base/each.h"
 #include "base/text.h"
-#include "plan/layers.h"
-#include "plan/lineup.h"
+#include "plan/select/draft.h"
+#include "plan/select/layers.h"
 
 // By notebook name: the first Value of `skip` that covers it.
 static GHashTable *find_skipped(const Listing *listing, const Rules *rules)

@@ -1,10 +1,10 @@
-#include "plan/select.h"
+#include "plan/select/selectors.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/graph.h"
-#include "plan/layers.h"
+#include "plan/graph/needs.h"
+#include "plan/select/layers.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // --select and --exclude.
 #pragma once
 
-#include "plan/lineup.h"
-#include "plan/vertex.h"
+#include "plan/candidate.h"
+#include "plan/select/draft.h"
 
 // Marks the entries that --select spells out as named, so that they run whatever they hold.
 void select_name_entries(const Selection *selection, const Listing *listing, Lineup *lineup);

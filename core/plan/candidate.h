@@ -3,7 +3,7 @@
 
 #include "notebook/scan.h"
 #include "plan/plan.h"
-#include "plan/words.h"
+#include "plan/select/words.h"
 
 typedef struct {
     char *name;

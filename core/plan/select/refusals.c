@@ -1,9 +1,9 @@
-#include "plan/doubts.h"
+#include "plan/select/refusals.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/layers.h"
+#include "plan/select/layers.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plan/roles.h"
+#include "plan/select/roles.h"
 
 #include "base/each.h"
 #include "base/text.h"

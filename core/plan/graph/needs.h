@@ -1,7 +1,7 @@
 // Turns conflicts and declarations into each step's needs.
 #pragma once
 
-#include "plan/vertex.h"
+#include "plan/candidate.h"
 
 // Sets Vertex.needs. The vertices are numbered, and their declared needs come before them.
 void graph_link(const GPtrArray *vertices);

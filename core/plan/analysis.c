@@ -1,4 +1,4 @@
-#include "plan/reader.h"
+#include "plan/analysis.h"
 
 #include "base/each.h"
 #include "base/error.h"

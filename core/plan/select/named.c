@@ -2,7 +2,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/lineup.h"
+#include "plan/select/draft.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "plan/declared.h"
+#include "plan/graph/depends_on.h"
 
 #include "base/each.h"
-#include "plan/index.h"
-#include "plan/layers.h"
+#include "plan/multimap.h"
+#include "plan/select/layers.h"
 
 typedef struct {
     const GPtrArray *vertices, *dependencies;
