@@ -7,25 +7,32 @@
 
 // A token is renewed this long before it ends, or halfway through a short life.
 #define RENEWAL_MARGIN (5 * MINUTE)
-// A refusal can also mean a missing permission, which no new token cures. So after a few renewals in quick
-// succession, refusals are believed for a while.
-#define QUICK_RENEWALS 5
-#define QUICK (10 * SECOND)
+// A refusal can also mean a missing permission, which no new token cures. So once this many young tokens in a row have
+// been refused, refusals are believed until the token has aged.
+#define MOST_YOUNG_REFUSALS 5
+#define YOUNG_FOR (10 * SECOND)
+// After a login that was denied, or that failed while the old token still serves, no other is made for this long.
+#define LOGIN_PAUSE (10 * SECOND)
+// Any other failure stands just long enough to reach all the calls that were waiting for that login. It is shorter than
+// their first pause, so that their next attempt makes a new one.
+#define FAILURE_SHARED_FOR ((Millis)50)
 
 typedef struct {
     Authorizer authorizer;
     Session session;
-    GStrv headers; // NULL when a new token is needed
-    Millis obtained_at, renew_at;
-    int quick_renewals;
-    GError *refusal; // of the latest login, which is not tried again before renew_at
+    GStrv headers;   // NULL when a new token is needed
+    GError *failure; // of the latest login, if it left us without a token
+    Millis obtained_at;
+    Millis next_login; // until then, the headers or the failure stand
+    int young_refusals;
 } Auth;
 
 static void add_header(GStrvBuilder *headers, const char *start, const char *value)
 {
-    g_autofree char *line = value ? g_strconcat(start, value, NULL) : NULL;
-    if (line)
-        g_strv_builder_add(headers, line);
+    if (!value)
+        return;
+    g_autofree char *line = g_strconcat(start, value, NULL);
+    g_strv_builder_add(headers, line);
 }
 
 static GStrv make_headers(const Session *session)
@@ -39,33 +46,49 @@ static GStrv make_headers(const Session *session)
     return g_strv_builder_end(headers);
 }
 
-static const char *const *current_headers(Authorizer *authorizer, GError **error)
+static Millis renewal_time(const Session *session)
 {
-    Auth *auth = (Auth *)authorizer;
-    Millis now = clock_now();
-    if (auth->headers && now < auth->renew_at)
-        return (const char *const *)auth->headers;
-    if (auth->refusal && now < auth->renew_at) {
-        g_propagate_error(error, g_error_copy(auth->refusal));
-        return NULL;
-    }
-    g_clear_error(&auth->refusal);
+    if (session->lifetime == NEVER)
+        return NEVER;
+    Millis margin = MIN(session->lifetime / 2, RENEWAL_MARGIN);
+    return session->asked_at + session->lifetime - margin;
+}
+
+// False while the login is pending. Otherwise it leaves either headers or a failure.
+static bool advance_login(Auth *auth)
+{
+    g_clear_error(&auth->failure);
     g_autoptr(GError) cause = NULL;
-    if (session_renew(&auth->session, &cause)) {
-        Millis lifetime = auth->session.lifetime;
+    TokenState state = session_log_in(&auth->session, &cause);
+    if (state == TOKEN_PENDING)
+        return false;
+    Millis now = clock_now();
+    if (state == TOKEN_READY) {
         g_strfreev(auth->headers);
         auth->headers = make_headers(&auth->session);
-        auth->obtained_at = clock_now();
-        auth->renew_at = lifetime == NEVER ? NEVER : now + MAX(lifetime - MIN(lifetime / 2, RENEWAL_MARGIN), SECOND);
-    } else if (auth->headers && !error_is(cause, ERROR_INTERRUPTED)) {
-        auth->renew_at = clock_now() + QUICK; // the old token serves until the workspace refuses it
+        auth->obtained_at = now;
+        // However long the login took, its token serves the calls that waited for it.
+        auth->next_login = MAX(renewal_time(&auth->session), now + SECOND);
+    } else if (auth->headers) {
+        auth->next_login = now + LOGIN_PAUSE; // the old token serves until the workspace refuses it
     } else {
-        auth->refusal = error_is(cause, ERROR_DENIED) ? g_error_copy(cause) : NULL;
-        auth->renew_at = clock_now() + QUICK;
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
+        auth->next_login = now + (error_is(cause, ERROR_DENIED) ? LOGIN_PAUSE : FAILURE_SHARED_FOR);
+        auth->failure = g_steal_pointer(&cause);
     }
-    return (const char *const *)auth->headers;
+    return true;
+}
+
+static TokenState current_headers(Authorizer *authorizer, const char *const **headers, GError **error)
+{
+    Auth *auth = (Auth *)authorizer;
+    if (clock_now() >= auth->next_login && !advance_login(auth))
+        return TOKEN_PENDING;
+    if (auth->failure) {
+        g_propagate_error(error, g_error_copy(auth->failure));
+        return TOKEN_FAILED;
+    }
+    *headers = (const char *const *)auth->headers;
+    return TOKEN_READY;
 }
 
 static bool on_rejected(Authorizer *authorizer, const char *authorization)
@@ -75,10 +98,14 @@ static bool on_rejected(Authorizer *authorizer, const char *authorization)
         return false;
     if (!auth->headers || !streq(auth->headers[0], authorization))
         return true; // another call has met the same refusal
-    auth->quick_renewals = clock_now() - auth->obtained_at < QUICK ? auth->quick_renewals + 1 : 0;
-    if (auth->quick_renewals > QUICK_RENEWALS)
+    if (clock_now() - auth->obtained_at < YOUNG_FOR)
+        auth->young_refusals++;
+    else
+        auth->young_refusals = 0;
+    if (auth->young_refusals > MOST_YOUNG_REFUSALS)
         return false;
     g_clear_pointer(&auth->headers, g_strfreev);
+    auth->next_login = 0;
     return true;
 }
 
@@ -99,11 +126,8 @@ Authorizer *auth_new(Http *http, const Credentials *credentials)
 void auth_free(Authorizer *authorizer)
 {
     Auth *auth = (Auth *)authorizer;
-    g_free(auth->session.token_endpoint);
-    g_free(auth->session.token);
-    g_free(auth->session.management_token);
-    g_free(auth->session.github_jwt);
+    session_clear(&auth->session);
     g_strfreev(auth->headers);
-    g_clear_error(&auth->refusal);
+    g_clear_error(&auth->failure);
     g_free(auth);
 }

@@ -1,6 +1,5 @@
 #include "api/auth_tokens.h"
 
-#include "api/auth_tool.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "settings/host.h"
@@ -10,49 +9,60 @@
 // The id under which Microsoft Entra knows Azure Databricks.
 #define AZURE_DATABRICKS "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
 // For a token whose issuer does not say. If it ends sooner, the workspace's refusal renews it.
-#define USUAL_LIFETIME HOUR
+#define DEFAULT_LIFETIME HOUR
 
-// The call that needs the token does the retrying.
-static cJSON *send_once(Session *session, Request request, GError **error)
+// A login is a list of steps. `start` sends a request or runs a tool, and `finish` is given the JSON that comes back.
+// A step that has nothing to wait for starts neither, and is then over.
+struct LoginStep {
+    bool (*start)(Session *session, GError **error);
+    bool (*finish)(Session *session, const cJSON *reply, GError **error);
+};
+
+// It is not tried again here, because the call that needs the token does the retrying.
+static void send_once(Session *session, Request request)
 {
     request.resend_safe = true;
     request.retry = RETRY_NEVER;
-    g_autoptr(Call) call = http_start(session->http, &request);
-    return call_json(call, error);
+    session->call = http_start(session->http, &request);
 }
 
 // `fields` alternates keys and values, and ends with a NULL key. `authorization` may be NULL.
-static cJSON *post_form(Session *session, const char *url, const char *authorization, const char *const *fields,
-                        GError **error)
+static void post_form(Session *session, const char *url, const char *authorization, const char *const *fields)
 {
     g_autoptr(GString) query = g_string_new(NULL);
     for (; *fields; fields += 2)
         url_add(query, fields[0], fields[1]);
-    g_autoptr(GBytes) body = g_bytes_new(query->str + 1, query->len - 1);
+    g_autoptr(GBytes) body = g_bytes_new(query->str + 1, query->len - 1); // without the question mark
     const char *headers[] = {"Content-Type: application/x-www-form-urlencoded", authorization, NULL};
-    return send_once(session, (Request){.method = "POST", .url = url, .headers = headers, .body = body}, error);
+    send_once(session, (Request){.method = "POST", .url = url, .headers = headers, .body = body});
+}
+
+static bool run_tool(Session *session, const char *const *argv, GError **error)
+{
+    session->tool = login_tool_start(session->http, argv, session->credentials->tool_environment, error);
+    return session->tool != NULL;
 }
 
 // OAuth gives the seconds that are left, the Databricks CLI a time, and the Azure CLI seconds since the epoch.
 static Millis lifetime_of(const cJSON *reply)
 {
-    gint64 left = json_int(reply, "expires_in"), ends = json_int(reply, "expires_on");
-    Millis expiry;
+    gint64 left = json_int(reply, "expires_in");
     if (left > 0)
         return MIN(left, G_MAXUINT32) * SECOND;
+    Millis expiry;
     if (parse_time(json_text_or(reply, "expiry", ""), &expiry))
         return expiry - clock_epoch();
-    return ends > 0 ? MIN(ends, G_MAXUINT32) * SECOND - clock_epoch() : USUAL_LIFETIME;
+    gint64 ends = json_int(reply, "expires_on");
+    if (ends > 0)
+        return MIN(ends, G_MAXUINT32) * SECOND - clock_epoch();
+    return DEFAULT_LIFETIME;
 }
 
-// Takes the reply, which is NULL after an error.
-static bool accept_token(Session *session, cJSON *taken, const char *key, char **token, GError **error)
+// Stores the reply's member `key` in *token.
+static bool accept_token(Session *session, const cJSON *reply, const char *key, char **token, GError **error)
 {
-    g_autoptr(cJSON) reply = taken;
-    if (!reply)
-        return false;
     const char *text = json_text_or(reply, key, "");
-    // An issuer may hand out the same token again, which by now is hidden from us too.
+    // An issuer may hand out the same token again. It is a known secret by then, so the reply has it redacted.
     bool repeated = *token && streq(text, "[redacted]");
     if (!*text || !token_is_well_formed(text))
         return fail(error, ERROR_DENIED, "the reply holds no usable token");
@@ -64,24 +74,9 @@ static bool accept_token(Session *session, cJSON *taken, const char *key, char *
     return true;
 }
 
-static bool discover(Session *session, GError **error)
+static bool take_access_token(Session *session, const cJSON *reply, GError **error)
 {
-    if (session->token_endpoint)
-        return true;
-    const char *host = session->credentials->host;
-    g_autofree char *url = g_strconcat(host, "/oidc/.well-known/oauth-authorization-server", NULL);
-    g_autoptr(cJSON) reply = send_once(session, (Request){.url = url}, error);
-    if (!reply)
-        return false;
-    const char *endpoint = json_text_or(reply, "token_endpoint", "");
-    const char *authority = strstr(endpoint, "://");
-    const char *path = authority ? strchr(authority + 3, '/') : NULL;
-    if (!path || !host_serves(host, endpoint))
-        return fail(error, ERROR_REFUSED, "the token endpoint '%s' is not on that host, so no secret was sent to it",
-                    endpoint);
-    // Built on our own spelling of the host, so that no second reading of the URL can lead elsewhere.
-    session->token_endpoint = g_strconcat(host, path, NULL);
-    return true;
+    return accept_token(session, reply, "access_token", &session->token, error);
 }
 
 static bool use_personal_token(Session *session, GError **error G_GNUC_UNUSED)
@@ -91,26 +86,45 @@ static bool use_personal_token(Session *session, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-static bool use_client_secret(Session *session, GError **error)
+static bool ask_for_endpoint(Session *session, GError **error G_GNUC_UNUSED)
 {
-    g_autofree char *pair =
-        g_strconcat(session->credentials->client_id, ":", session->credentials->client_secret, NULL);
-    g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
-    if (!session->token)
-        http_keep_secret(session->http, encoded);
-    if (!discover(session, error))
-        return false;
-    g_autofree char *basic = g_strconcat("Authorization: Basic ", encoded, NULL);
-    const char *fields[] = {"grant_type", "client_credentials", "scope", "all-apis", NULL};
-    cJSON *reply = post_form(session, session->token_endpoint, basic, fields, error);
-    return accept_token(session, reply, "access_token", &session->token, error);
+    if (session->token_endpoint)
+        return true;
+    const char *host = session->credentials->host;
+    g_autofree char *url = g_strconcat(host, "/oidc/.well-known/oauth-authorization-server", NULL);
+    send_once(session, (Request){.url = url});
+    return true;
 }
 
-static bool exchange(Session *session, const char *jwt, GError **error)
+static bool take_endpoint(Session *session, const cJSON *reply, GError **error)
+{
+    const char *host = session->credentials->host;
+    const char *endpoint = json_text_or(reply, "token_endpoint", "");
+    const char *authority = strstr(endpoint, "://");
+    const char *path = authority ? strchr(authority + strlen("://"), '/') : NULL;
+    if (!path || !host_serves(host, endpoint))
+        return fail(error, ERROR_REFUSED, "the token endpoint '%s' is not on that host, so no secret was sent to it",
+                    endpoint);
+    // Built on our own spelling of the host, so that no second reading of the URL can lead elsewhere.
+    session->token_endpoint = g_strconcat(host, path, NULL);
+    return true;
+}
+
+static bool send_client_secret(Session *session, GError **error G_GNUC_UNUSED)
+{
+    const Credentials *credentials = session->credentials;
+    g_autofree char *pair = g_strconcat(credentials->client_id, ":", credentials->client_secret, NULL);
+    g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
+    http_keep_secret(session->http, encoded);
+    g_autofree char *basic = g_strconcat("Authorization: Basic ", encoded, NULL);
+    const char *fields[] = {"grant_type", "client_credentials", "scope", "all-apis", NULL};
+    post_form(session, session->token_endpoint, basic, fields);
+    return true;
+}
+
+static void exchange(Session *session, const char *jwt)
 {
     http_keep_secret(session->http, jwt);
-    if (!discover(session, error))
-        return false;
     // clang-format off
     const char *fields[] = {
         "grant_type", "urn:ietf:params:oauth:grant-type:token-exchange",
@@ -120,34 +134,48 @@ static bool exchange(Session *session, const char *jwt, GError **error)
         "client_id", session->credentials->client_id,
         NULL};
     // clang-format on
-    cJSON *reply = post_form(session, session->token_endpoint, NULL, fields, error);
-    return accept_token(session, reply, "access_token", &session->token, error);
+    post_form(session, session->token_endpoint, NULL, fields);
 }
 
-static bool use_oidc_variable(Session *session, GError **error)
+static bool exchange_oidc_variable(Session *session, GError **error G_GNUC_UNUSED)
 {
-    return exchange(session, session->credentials->oidc_token, error);
+    exchange(session, session->credentials->oidc_token);
+    return true;
 }
 
 // Read each time, since whoever provides the file rotates it.
-static bool use_oidc_file(Session *session, GError **error)
+static bool exchange_oidc_file(Session *session, GError **error)
 {
     g_autofree char *jwt = file_read_text(session->credentials->oidc_token_filepath, MEGABYTE, error);
-    return jwt && exchange(session, g_strstrip(jwt), error);
+    if (!jwt)
+        return false;
+    exchange(session, g_strstrip(jwt));
+    return true;
 }
 
-static bool use_github_oidc(Session *session, GError **error)
+static bool ask_github(Session *session, GError **error)
 {
     const Credentials *credentials = session->credentials;
+    // The job's token goes only to a URL that would be acceptable as a workspace's host.
     g_autofree char *issuer = host_parse(credentials->github_url, NULL, error);
-    if (!issuer || !discover(session, error))
+    if (!issuer)
         return false;
     g_autoptr(GString) url = g_string_new(credentials->github_url);
     url_add(url, "audience", credentials->audience ? credentials->audience : session->token_endpoint);
     g_autofree char *bearer = g_strconcat("Authorization: Bearer ", credentials->github_token, NULL);
-    cJSON *reply = send_once(session, (Request){.url = url->str, .headers = (const char *[]){bearer, NULL}}, error);
-    return accept_token(session, reply, "value", &session->github_jwt, error) &&
-           exchange(session, session->github_jwt, error);
+    send_once(session, (Request){.url = url->str, .headers = (const char *[]){bearer, NULL}});
+    return true;
+}
+
+static bool take_github_jwt(Session *session, const cJSON *reply, GError **error)
+{
+    return accept_token(session, reply, "value", &session->github_jwt, error);
+}
+
+static bool exchange_github_jwt(Session *session, GError **error G_GNUC_UNUSED)
+{
+    exchange(session, session->github_jwt);
+    return true;
 }
 
 typedef struct {
@@ -167,7 +195,7 @@ static const AzureCloud *azure_cloud(const char *host)
     return cloud;
 }
 
-static bool ask_entra(Session *session, const char *resource, char **token, GError **error)
+static bool ask_entra(Session *session, const char *resource, GError **error)
 {
     const Credentials *credentials = session->credentials;
     const char *named = g_getenv("AZURE_AUTHORITY_HOST");
@@ -186,60 +214,149 @@ static bool ask_entra(Session *session, const char *resource, char **token, GErr
         "resource", resource,
         NULL};
     // clang-format on
-    return accept_token(session, post_form(session, url, NULL, fields, error), "access_token", token, error);
+    post_form(session, url, NULL, fields);
+    return true;
 }
 
-static bool use_azure_secret(Session *session, GError **error)
+static bool ask_entra_for_management(Session *session, GError **error)
 {
-    const char *management = azure_cloud(session->credentials->host)->management;
-    return ask_entra(session, management, &session->management_token, error) &&
-           ask_entra(session, AZURE_DATABRICKS, &session->token, error);
+    return ask_entra(session, azure_cloud(session->credentials->host)->management, error);
 }
 
-static bool use_databricks_cli(Session *session, GError **error)
+static bool take_management_token(Session *session, const cJSON *reply, GError **error)
+{
+    return accept_token(session, reply, "access_token", &session->management_token, error);
+}
+
+static bool ask_entra_for_databricks(Session *session, GError **error)
+{
+    return ask_entra(session, AZURE_DATABRICKS, error);
+}
+
+static bool run_databricks_cli(Session *session, GError **error)
 {
     const Credentials *credentials = session->credentials;
-    const char *named = g_getenv("DATABRICKS_CLI_PATH"), *profile = credentials->profile;
-    const char *argv[] = {named && *named ? named : "databricks", "auth", "token", profile ? "--profile" : "--host",
-                          profile ? profile : credentials->host,  NULL};
-    cJSON *reply = auth_tool_run(session->http, argv, session->credentials->tool_environment, error);
-    return accept_token(session, reply, "access_token", &session->token, error);
+    const char *named = g_getenv("DATABRICKS_CLI_PATH");
+    const char *program = named && *named ? named : "databricks";
+    const char *option = credentials->profile ? "--profile" : "--host";
+    const char *value = credentials->profile ? credentials->profile : credentials->host;
+    return run_tool(session, (const char *[]){program, "auth", "token", option, value, NULL}, error);
 }
 
-static bool use_azure_cli(Session *session, GError **error)
+static bool run_azure_cli(Session *session, GError **error)
 {
     const char *tenant = session->credentials->azure_tenant_id;
-    const char *argv[] = {"az",       "account", "get-access-token",         "--resource", AZURE_DATABRICKS,
-                          "--output", "json",    tenant ? "--tenant" : NULL, tenant,       NULL};
-    cJSON *reply = auth_tool_run(session->http, argv, session->credentials->tool_environment, error);
+    const char *option = tenant ? "--tenant" : NULL; // without a tenant, the arguments end here
+    const char *argv[] = {
+        "az", "account", "get-access-token", "--resource", AZURE_DATABRICKS, "--output", "json", option, tenant, NULL};
+    return run_tool(session, argv, error);
+}
+
+static bool take_azure_cli_token(Session *session, const cJSON *reply, GError **error)
+{
     return accept_token(session, reply, "accessToken", &session->token, error);
 }
 
+static const LoginStep personal_token = {use_personal_token};
+static const LoginStep discovery = {ask_for_endpoint, take_endpoint};
+static const LoginStep client_secret = {send_client_secret, take_access_token};
+static const LoginStep oidc_variable = {exchange_oidc_variable, take_access_token};
+static const LoginStep oidc_file = {exchange_oidc_file, take_access_token};
+static const LoginStep github_jwt = {ask_github, take_github_jwt};
+static const LoginStep github_exchange = {exchange_github_jwt, take_access_token};
+static const LoginStep entra_management = {ask_entra_for_management, take_management_token};
+static const LoginStep entra_databricks = {ask_entra_for_databricks, take_access_token};
+static const LoginStep databricks_cli = {run_databricks_cli, take_access_token};
+static const LoginStep azure_cli = {run_azure_cli, take_azure_cli_token};
+
+#define MOST_STEPS 3
 #define CHECK_FEDERATION "Check the service principal's federation policy: its issuer, subject and audience."
 
 static const struct {
-    bool (*renew)(Session *session, GError **error);
+    const LoginStep *steps[MOST_STEPS + 1]; // ending with NULL
     const char *fix;
 } methods[] = {
-    [LOGIN_TOKEN] = {use_personal_token},
-    [LOGIN_OAUTH] = {use_client_secret, "Check the client id, and that its secret has not expired."},
-    [LOGIN_AZURE_SECRET] = {use_azure_secret, "Check the tenant, the client id, and that its secret has not expired."},
-    [LOGIN_ENV_OIDC] = {use_oidc_variable, CHECK_FEDERATION},
-    [LOGIN_FILE_OIDC] = {use_oidc_file, CHECK_FEDERATION},
-    [LOGIN_GITHUB_OIDC] = {use_github_oidc, CHECK_FEDERATION},
-    [LOGIN_DATABRICKS_CLI] = {use_databricks_cli, "Install the Databricks CLI and run `databricks auth login`."},
-    [LOGIN_AZURE_CLI] = {use_azure_cli, "Install the Azure CLI and run `az login`."},
+    [LOGIN_TOKEN] = {{&personal_token}},
+    [LOGIN_OAUTH] = {{&discovery, &client_secret}, "Check the client id, and that its secret has not expired."},
+    [LOGIN_AZURE_SECRET] = {{&entra_management, &entra_databricks},
+                            "Check the tenant, the client id, and that its secret has not expired."},
+    [LOGIN_ENV_OIDC] = {{&discovery, &oidc_variable}, CHECK_FEDERATION},
+    [LOGIN_FILE_OIDC] = {{&discovery, &oidc_file}, CHECK_FEDERATION},
+    [LOGIN_GITHUB_OIDC] = {{&discovery, &github_jwt, &github_exchange}, CHECK_FEDERATION},
+    [LOGIN_DATABRICKS_CLI] = {{&databricks_cli}, "Install the Databricks CLI and run `databricks auth login`."},
+    [LOGIN_AZURE_CLI] = {{&azure_cli}, "Install the Azure CLI and run `az login`."},
 };
 
-bool session_renew(Session *session, GError **error)
+static bool step_has_started(const Session *session)
 {
-    const Credentials *credentials = session->credentials;
+    return session->call || session->tool;
+}
+
+static bool step_is_answered(Session *session)
+{
+    return session->call ? call_done(session->call) : login_tool_done(session->tool);
+}
+
+static void forget_step(Session *session)
+{
+    g_clear_pointer(&session->call, call_free);
+    g_clear_pointer(&session->tool, login_tool_free);
+}
+
+static bool finish_step(Session *session, const LoginStep *step, GError **error)
+{
+    g_autoptr(cJSON) reply = session->call ? call_json(session->call, error) : login_tool_json(session->tool, error);
+    forget_step(session);
+    if (!reply)
+        return false;
+    return step->finish(session, reply, error);
+}
+
+static TokenState take_steps(Session *session, GError **error)
+{
+    for (; *session->step; session->step++) {
+        const LoginStep *step = *session->step;
+        if (!step_has_started(session) && !step->start(session, error))
+            return TOKEN_FAILED;
+        if (!step_has_started(session))
+            continue;
+        if (!step_is_answered(session))
+            return TOKEN_PENDING;
+        if (!finish_step(session, step, error))
+            return TOKEN_FAILED;
+    }
+    return TOKEN_READY;
+}
+
+// Most failures become denials: the caller must not take a missing token endpoint for a missing notebook.
+static GError *explain_failure(const Credentials *credentials, const GError *cause)
+{
+    if (error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_USAGE))
+        return g_error_copy(cause);
+    return g_error_new(ERROR_DOMAIN, ERROR_DENIED, "cannot log in to %s with %s: %s\n%s", credentials->host,
+                       credentials->origin, cause->message, methods[credentials->login].fix);
+}
+
+TokenState session_log_in(Session *session, GError **error)
+{
+    if (!session->step) {
+        session->step = methods[session->credentials->login].steps;
+        session->asked_at = clock_now();
+    }
     g_autoptr(GError) cause = NULL;
-    if (methods[credentials->login].renew(session, &cause))
-        return true;
-    if (error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_INTERRUPTED) || error_is(cause, ERROR_USAGE))
-        return fail_with(error, &cause);
-    // Always a denial: the caller must not take a missing token endpoint for a missing notebook.
-    return fail(error, ERROR_DENIED, "cannot log in to %s with %s: %s\n%s", credentials->host, credentials->origin,
-                cause->message, methods[credentials->login].fix);
+    TokenState state = take_steps(session, &cause);
+    if (state != TOKEN_PENDING)
+        session->step = NULL;
+    if (cause)
+        g_propagate_error(error, explain_failure(session->credentials, cause));
+    return state;
+}
+
+void session_clear(Session *session)
+{
+    forget_step(session);
+    g_free(session->token_endpoint);
+    g_free(session->token);
+    g_free(session->management_token);
+    g_free(session->github_jwt);
 }

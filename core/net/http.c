@@ -17,7 +17,6 @@ struct Http {
     User *user;
     GQueue calls; // those not done, oldest first
     guint in_flight;
-    bool authorizing;
     bool answered;         // some call has succeeded
     Millis server_date;    // from the API's latest reply, or 0
     Millis server_date_at; // when that reply came, on the monotonic clock
@@ -42,7 +41,9 @@ struct Call {
 
 void http_keep_secret(Http *http, const char *secret)
 {
-    if (secret && strlen(secret) >= SHORTEST_SECRET)
+    if (!secret || strlen(secret) < SHORTEST_SECRET)
+        return;
+    if (!g_ptr_array_find_with_equal_func(http->secrets, secret, g_str_equal, NULL))
         g_ptr_array_add(http->secrets, g_strdup(secret));
 }
 
@@ -246,37 +247,35 @@ static bool may_begin(const Call *call)
     Http *http = call->http;
     if (call->transfer || http->in_flight >= MOST_IN_FLIGHT)
         return false;
-    if (call->request.authorizer && http->authorizing)
-        return false;
     Millis paced = call->request.pace ? pace_next(call->request.pace) : 0;
     return loop_due(http->loop, MAX(call->not_before, paced));
 }
 
+// While its token is pending the call stays as it is, and this is tried again in the next turn.
 static void begin_attempt(Call *call)
 {
-    Http *http = call->http;
     const Request *request = &call->request;
+    const char *const *headers = NULL;
+    GError *failure = NULL;
+    if (request->authorizer && request->authorizer->headers(request->authorizer, &headers, &failure) == TOKEN_PENDING)
+        return;
     reply_clear(&call->reply);
     g_clear_error(&call->error);
-    const char *const *headers = NULL;
-    if (request->authorizer) {
-        // Getting a token turns the loop from within; other calls that need one hold back meanwhile.
-        http->authorizing = true;
-        headers = request->authorizer->headers(request->authorizer, &call->error);
-        http->authorizing = false;
-        loop_wake_at(http->loop, 0);
-        if (!headers) {
-            recover(call);
-            return;
-        }
-        text_assign(&call->authorization, headers[0]);
+    if (failure) {
+        call->error = failure;
+        recover(call);
+        loop_wake_at(call->http->loop, call->not_before);
+        return;
     }
+    if (headers)
+        text_assign(&call->authorization, headers[0]);
     if (request->pace)
         pace_count(request->pace);
-    call->transfer = transfer_start(http->loop, request, headers);
-    http->in_flight++;
+    call->transfer = transfer_start(call->http->loop, request, headers);
+    call->http->in_flight++;
 }
 
+// A call that ends leaves the queue, and a login adds calls to its end.
 static void pump(void *self)
 {
     Http *http = self;
@@ -286,11 +285,13 @@ static void pump(void *self)
         check_progress(link->data);
     }
     // After an interruption nothing leaves until the caller has decided what still should.
-    for (GList *link = http->calls.head; link && !loop_interrupted(http->loop, NULL);) {
+    for (GList *link = http->calls.head, *next; link && !loop_interrupted(http->loop, NULL); link = next) {
         Call *call = link->data;
+        next = link->next;
         if (may_begin(call))
             begin_attempt(call);
-        link = call->done ? http->calls.head : link->next;
+        if (!call->done)
+            next = link->next;
     }
 }
 

@@ -7,6 +7,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#define LONGEST_SLEEP SECOND
+// Idle connections that are kept for reuse. It is more than there can be requests in flight.
+#define MOST_CONNECTIONS 32L
+
 typedef struct {
     Pump pump;
     void *data;
@@ -17,7 +21,8 @@ struct Loop {
     GArray *pumps; // PumpEntry
     GArray *fds;   // struct curl_waitfd
     Millis wake;
-    int bell[2]; // a pipe, so that an interruption just before the sleep still ends it
+    bool turning;
+    int bell[2]; // a pipe that an interruption writes to, so that one just before the sleep still ends it
     atomic_int interruptions;
 };
 
@@ -26,7 +31,7 @@ Loop *loop_new(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
     Loop *loop = g_new0(Loop, 1);
     loop->multi = curl_multi_init();
-    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, 32L);
+    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, MOST_CONNECTIONS);
     loop->pumps = g_array_new(false, false, sizeof(PumpEntry));
     loop->fds = g_array_new(false, false, sizeof(struct curl_waitfd));
     loop->wake = NEVER;
@@ -56,20 +61,28 @@ static void run_pumps(Loop *loop)
     }
 }
 
+static void sleep_until_woken(Loop *loop)
+{
+    loop_wake_on(loop, loop->bell[0]);
+    Millis sleep = CLAMP(loop->wake - clock_now(), 0, LONGEST_SLEEP);
+    curl_multi_poll(loop->multi, (void *)loop->fds->data, loop->fds->len, (int)clock_to_wall(sleep), NULL);
+    char ring;
+    while (read(loop->bell[0], &ring, 1) > 0)
+        continue;
+}
+
 void loop_turn(Loop *loop)
 {
+    g_assert(!loop->turning); // a pump must never wait
+    loop->turning = true;
     run_pumps(loop);
-    loop_wake_on(loop, loop->bell[0]);
-    Millis sleep = CLAMP(loop->wake - clock_now(), 0, SECOND);
-    curl_multi_poll(loop->multi, (void *)loop->fds->data, loop->fds->len, (int)clock_to_wall(sleep), NULL);
-    char rings[16];
-    while (read(loop->bell[0], rings, sizeof rings) > 0)
-        continue;
+    sleep_until_woken(loop);
     int running;
     curl_multi_perform(loop->multi, &running);
     run_pumps(loop);
     loop->wake = NEVER;
     g_array_set_size(loop->fds, 0);
+    loop->turning = false;
 }
 
 void loop_wake_at(Loop *loop, Millis when)
@@ -128,7 +141,10 @@ void loop_interrupt(Loop *loop)
 
 bool loop_interrupted(const Loop *loop, GError **error)
 {
-    return loop->interruptions > 0 && !fail(error, ERROR_INTERRUPTED, "interrupted");
+    if (loop->interruptions == 0)
+        return false;
+    g_set_error_literal(error, ERROR_DOMAIN, ERROR_INTERRUPTED, "interrupted");
+    return true;
 }
 
 void loop_acknowledge(Loop *loop)

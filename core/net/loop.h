@@ -22,7 +22,7 @@ bool loop_due(Loop *loop, Millis when);
 // Turns for that long; false if interrupted.
 bool loop_sleep(Loop *loop, Millis duration, GError **error);
 
-// A pump is called before and after each sleep.
+// A pump is called before and after each sleep. It must not turn the loop, and so must not wait for anything.
 typedef void (*Pump)(void *data);
 void loop_add_pump(Loop *loop, Pump pump, void *data);
 void loop_remove_pump(Loop *loop, void *data);

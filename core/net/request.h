@@ -6,12 +6,15 @@
 #include "net/pace.h"
 #include "net/retry.h"
 
-// Supplies the headers that authenticate a request.
+typedef enum { TOKEN_READY, TOKEN_PENDING, TOKEN_FAILED } TokenState;
+
+// Supplies the headers that authenticate a request. It is called from within the loop, so it never waits.
 typedef struct Authorizer Authorizer;
 struct Authorizer {
-    // "Name: value" lines, Authorization first, valid until the next call. It may block on requests of its own to get
-    // a token; with ERROR_UNREACHABLE it is asked again later.
-    const char *const *(*headers)(Authorizer *authorizer, GError **error);
+    // Sets *headers to "Name: value" lines, Authorization first, which are valid until the next call. While a token is
+    // pending it is asked again in each turn of the loop, and after ERROR_UNREACHABLE when the request is tried again.
+    // It may start calls of its own, and free those that are done.
+    TokenState (*headers)(Authorizer *authorizer, const char *const **headers, GError **error);
     // The server refused this Authorization line. True if asking again may give a better one.
     bool (*rejected)(Authorizer *authorizer, const char *authorization);
 };

@@ -4,7 +4,6 @@
 #include "base/process.h"
 #include "watch/courier.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,8 +39,7 @@ static void end_child(Exec *exec)
 {
     if (!exec->child)
         return;
-    kill(-exec->child, SIGKILL);
-    waitpid(exec->child, NULL, 0);
+    kill_session(exec->child);
     exec->child = 0;
 }
 

@@ -10,7 +10,7 @@ import pytest
 
 from deploying import MANIFEST, checkout, contents, deploy, sent_to, sources, state
 from support import PATIENCE
-from workspace import faults
+from workspace import CLIENT_ID, CLIENT_SECRET, faults
 
 OLD = {"bronze/a": "a1\n", "bronze/b": "b1\n", "bronze/gone": "g\n"}
 NEW = {"bronze/a": "a2\n", "bronze/b": "b1\n", "silver/new": "n\n"}
@@ -131,6 +131,21 @@ def test_a_slow_deploy_keeps_its_lock_beyond_the_lease(project, workspace):
     slow.wait().expect(0)
     waiting.wait().expect(0)
     assert contents(project) == NEW
+
+
+@pytest.mark.speed(5)
+def test_a_deploy_outlasts_a_slow_login_for_renewing_its_lock(project, workspace):
+    # While the upload is held, the lock's renewal is the only request that can meet the expired token. The login then
+    # takes so long that the renewal is replaced by the next.
+    workspace.before(lambda request: workspace.auth.expire(), "import", when=sent_to("bronze/a"))
+    _, go_on = hold(workspace, "import", when=sent_to("bronze/a"))
+    workspace.after(lambda request: go_on.set(), "oidc/v1/token", skip=1)
+    slow_login = workspace.inject(faults.delayed(7), "oidc/v1/token", skip=1)
+    login = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
+    sources(project, {"bronze/a": "a\n"}).run("deploy", env=login).expect(0)
+    assert slow_login.hits and len(workspace.auth.issued) == 2
+    assert contents(project) == {"bronze/a": "a\n"}
+    assert state(project, "lock-") == {}
 
 
 def test_a_deploy_that_lost_its_lease_stops_writing(project, workspace):

@@ -117,6 +117,13 @@ def test_a_token_endpoint_that_stumbles_is_asked_again(oauth, workspace):
     assert len(workspace.requests("oidc/v1/token")) == 3
 
 
+def test_requests_that_wait_for_a_failing_login_share_its_attempts(oauth, workspace):
+    names = [f"bronze/n{number}" for number in range(15)]
+    workspace.inject(faults.error(), "oidc/v1/token", times=math.inf)
+    oauth.run(*names).expect(3, "oidc/v1/token")
+    assert len(workspace.requests("oidc/v1/token")) < 2 * len(names)
+
+
 @pytest.mark.speed(1)
 def test_missing_permissions_cause_no_storm_of_renewals(oauth, workspace):
     names = [f"bronze/n{number}" for number in range(60)]
