@@ -56,11 +56,11 @@ static bool option_or_setting(const Cli *cli, const char *typed, const char *nam
 
 static cJSON *start(Cli *cli, const char *text, GError **error)
 {
-    Statement statement = {.text = text,
-                           .parameters = args.parameters,
-                           .row_limit = args.row_limit,
-                           .byte_limit = args.byte_limit,
-                           .small = args.inline_rows};
+    SqlStatement statement = {.text = text,
+                              .parameters = args.parameters,
+                              .row_limit = args.row_limit,
+                              .byte_limit = args.byte_limit,
+                              .small = args.inline_rows};
     g_autofree char *catalog = NULL, *schema = NULL;
     if (!cli_api(cli, error) || !option_or_setting(cli, args.catalog, "catalog", &catalog, error) ||
         !option_or_setting(cli, args.schema, "schema", &schema, error))

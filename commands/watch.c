@@ -50,8 +50,8 @@ typedef struct {
 static void watch_setup_clear(WatchSetup *setup)
 {
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
-        if (setup->watch.couriers[outlet])
-            setup->watch.couriers[outlet]->free(setup->watch.couriers[outlet]);
+        if (setup->watch.senders[outlet])
+            setup->watch.senders[outlet]->free(setup->watch.senders[outlet]);
     g_clear_pointer(&setup->watch.webhooks, webhooks_free);
     g_clear_pointer(&setup->watch.state, state_free);
     cJSON_Delete(setup->subject);
@@ -83,7 +83,7 @@ static bool check_options(const Cli *cli, GError **error)
     return true;
 }
 
-static bool want_event(Source *source, const char *name, GError **error)
+static bool want_event(WatchSource *source, const char *name, GError **error)
 {
     const char *const *names = source->type->event_names;
     for (EventKind kind = 0; kind < EVENT_KINDS; kind++) {
@@ -95,7 +95,7 @@ static bool want_event(Source *source, const char *name, GError **error)
     return fail(error, ERROR_USAGE, "--events takes %s, %s and %s here, not '%s'", names[0], names[1], names[2], name);
 }
 
-static bool choose_events(Source *source, GError **error)
+static bool choose_events(WatchSource *source, GError **error)
 {
     source->wanted[EVENT_SUCCEEDED] = source->wanted[EVENT_FAILED] = args.events->len == 0;
     FOR_EACH (const char, list, args.events) {
@@ -107,17 +107,17 @@ static bool choose_events(Source *source, GError **error)
     return true;
 }
 
-static bool make_couriers(Cli *cli, WatchSetup *setup, GError **error)
+static bool make_senders(Cli *cli, WatchSetup *setup, GError **error)
 {
-    Courier **couriers = setup->watch.couriers;
+    Sender **senders = setup->watch.senders;
     const char *command = args.exec, *url = args.post;
     Millis exec_timeout = args.timeout ? args.timeout : DEFAULT_EXEC_TIMEOUT;
     Millis post_timeout = args.timeout ? args.timeout : DEFAULT_POST_TIMEOUT;
     if (command) {
         setup->environment = g_environ_unsetenv(credentials_child_environment(cli->settings), PASSWORD_VARIABLE);
-        couriers[OUTLET_EXEC] = exec_courier_new(cli->loop, command, setup->environment, exec_timeout);
+        senders[OUTLET_EXEC] = exec_sender_new(cli->loop, command, setup->environment, exec_timeout);
     }
-    return !url || (couriers[OUTLET_POST] = post_courier_new(cli->loop, cli->user, url, post_timeout, error));
+    return !url || (senders[OUTLET_POST] = post_sender_new(cli->loop, cli->user, url, post_timeout, error));
 }
 
 static bool start_listening(Cli *cli, Watch *watch, GError **error)
@@ -186,14 +186,14 @@ static bool run(Cli *cli, GError **error)
     bool of_pipeline = args.pipeline;
     g_auto(WatchSetup) setup = {0};
     Watch *watch = &setup.watch;
-    watch->source = (Source){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = args.raw};
+    watch->source = (WatchSource){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = args.raw};
     watch->mode = args.test ? WATCH_SAMPLE : args.once ? WATCH_ONCE : WATCH_FOR_EVER;
     watch->interval = args.interval;
     watch->print = print_event;
     if (!check_options(cli, error) || !choose_events(&watch->source, error) || !cli_api(cli, error))
         return false;
     watch->source.api = cli->api;
-    if (make_couriers(cli, &setup, error) && start_listening(cli, watch, error) && find_subject(cli, &setup, error) &&
+    if (make_senders(cli, &setup, error) && start_listening(cli, watch, error) && find_subject(cli, &setup, error) &&
         open_state(cli, watch, error) && watch_run(watch, error))
         return true;
     if (error_is(*error, ERROR_DENIED))

@@ -15,14 +15,14 @@ typedef struct {
     Table *table;
 } Printer;
 
-static bool is_number(const Cell *cell)
+static bool is_number(const SqlCell *cell)
 {
     char *end;
     g_ascii_strtod(cell->text, &end);
     return !g_ascii_isspace(*cell->text) && end == cell->text + cell->length;
 }
 
-static void append_csv(GString *line, const Cell *cell)
+static void append_csv(GString *line, const SqlCell *cell)
 {
     // A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     bool formula = *cell->text && strchr("=+-@\t\r\n", *cell->text) && !is_number(cell);
@@ -54,7 +54,7 @@ static void append_json_text(GString *line, const char *text, gsize length)
     g_string_append_c(line, '"');
 }
 
-static void append_json(GString *line, const Cell *cell, bool bare)
+static void append_json(GString *line, const SqlCell *cell, bool bare)
 {
     if (!cell->text)
         g_string_append(line, "null");
@@ -73,17 +73,17 @@ static bool flush_line(Printer *printer, GError **error)
     return written || fail(error, ERROR_FAILED, "%s", "");
 }
 
-static bool print_table_row(const Cell *cells, void *self, GError **error)
+static bool print_table_row(const SqlCell *cells, void *self, GError **error)
 {
     Printer *printer = self;
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    for (const Cell *cell = cells; cell < cells + printer->columns; cell++)
+    for (const SqlCell *cell = cells; cell < cells + printer->columns; cell++)
         g_ptr_array_add(texts, cell->text ? g_utf8_make_valid(cell->text, (gssize)cell->length) : g_strdup("NULL"));
     table_add(printer->table, (const char *const *)texts->pdata);
     return flush_line(printer, error);
 }
 
-static bool print_csv_row(const Cell *cells, void *self, GError **error)
+static bool print_csv_row(const SqlCell *cells, void *self, GError **error)
 {
     Printer *printer = self;
     for (guint i = 0; i < printer->columns; i++) {
@@ -96,7 +96,7 @@ static bool print_csv_row(const Cell *cells, void *self, GError **error)
     return flush_line(printer, error);
 }
 
-static bool print_json_row(const Cell *cells, void *self, GError **error)
+static bool print_json_row(const SqlCell *cells, void *self, GError **error)
 {
     Printer *printer = self;
     g_string_append(printer->line, printer->rows++ ? ",\n  {" : "[\n  {");
@@ -132,13 +132,13 @@ bool result_print(Api *api, const cJSON *status, ResultFormat format, GError **e
     guint count = (guint)cJSON_GetArraySize(sql_columns(status));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree bool *bare = g_new(bool, count);
-    g_autofree Cell *titles = g_new(Cell, count);
+    g_autofree SqlCell *titles = g_new(SqlCell, count);
     const cJSON *column;
     cJSON_ArrayForEach (column, sql_columns(status)) {
         const char *name = json_text_or(column, "name", "");
         // A DECIMAL stays text, since most readers of JSON would round it.
         bare[names->len] = text_in(json_text(column, "type_name"), "BYTE SHORT INT LONG FLOAT DOUBLE BOOLEAN");
-        titles[names->len] = (Cell){name, strlen(name)};
+        titles[names->len] = (SqlCell){name, strlen(name)};
         g_ptr_array_add(names, g_strdup(name));
     }
     g_autoptr(GString) line = g_string_new(NULL);

@@ -13,7 +13,7 @@ struct Follower {
     char *status_path, *cancel_path;
     cJSON *cancel_body;
     bool (*ended)(const cJSON *status);
-    Millis born, usual;
+    Millis born, expected_duration;
     bool brief;
 
     Call *poll, *cancel;
@@ -34,7 +34,7 @@ static double allowance(Millis age)
 static Millis interval(const Follower *follower, Millis age)
 {
     Millis steady = age < YOUTH ? SECOND / 2 : SECOND;
-    Millis opens = follower->usual * 8 / 10, closes = follower->usual * 12 / 10;
+    Millis opens = follower->expected_duration * 8 / 10, closes = follower->expected_duration * 12 / 10;
     if (follower->canceled_at)
         return CLAMP((follower->polled_at - follower->canceled_at) / 2, SECOND / 5, SECOND);
     if (follower->brief && age < 2 * SECOND)
@@ -59,7 +59,7 @@ Follower *follower_new(Api *api, const Work *work)
         .cancel_body = work->cancel_body ? cJSON_Duplicate(work->cancel_body, true) : cJSON_CreateObject(),
         .ended = work->ended,
         .born = clock_now() - work->age,
-        .usual = work->usual,
+        .expected_duration = work->expected_duration,
         .brief = work->brief,
         .spent = MAX(allowance(work->age) - 2, 0),
     };

@@ -13,9 +13,9 @@ typedef struct {
     const char *cancel_path;  // NULL: it is never cancelled
     const cJSON *cancel_body; // may be NULL
     bool (*ended)(const cJSON *status);
-    Millis age;   // how long it has been going already
-    Millis usual; // how long it usually takes, or 0
-    bool brief;   // it may well end within a second, as a SQL statement does
+    Millis age;               // how long it has been going already
+    Millis expected_duration; // how long it usually takes, or 0
+    bool brief;               // it may well end within a second, as a SQL statement does
 } Work;
 
 typedef struct Follower Follower;

@@ -53,11 +53,11 @@ typedef struct {
     const char *what;
     const char *(*state)(const cJSON *);
     Millis began;
-} Progress;
+} FollowProgress;
 
 static void show_progress(const cJSON *status, void *self)
 {
-    const Progress *progress = self;
+    const FollowProgress *progress = self;
     g_autofree char *time = format_duration(clock_now() - progress->began);
     user_status(progress->user, "%s (%s): %s", progress->state(status), time, progress->what);
 }
@@ -65,7 +65,7 @@ static void show_progress(const cJSON *status, void *self)
 bool launch_follow(Api *api, const Work *work, const char *what, const char *(*state)(const cJSON *), Millis timeout,
                    cJSON **status, GError **error)
 {
-    Progress progress = {api->user, what, state, clock_now()};
+    FollowProgress progress = {api->user, what, state, clock_now()};
     cJSON *last = follow(api, work, what, timeout, show_progress, &progress, error);
     user_clear_status(api->user);
     if (!last)

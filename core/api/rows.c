@@ -80,18 +80,18 @@ static bool read_string(FILE *file, GString *text)
     return true;
 }
 
-static bool read_cell(FILE *file, GString *text, Cell *cell)
+static bool read_cell(FILE *file, GString *text, SqlCell *cell)
 {
-    *cell = (Cell){0};
+    *cell = (SqlCell){0};
     if (!take(file, '"'))
         return take_word(file, "null");
     if (!read_string(file, g_string_truncate(text, 0)))
         return false;
-    *cell = (Cell){text->str, text->len};
+    *cell = (SqlCell){text->str, text->len};
     return true;
 }
 
-static bool read_row(FILE *file, GPtrArray *texts, Cell *cells)
+static bool read_row(FILE *file, GPtrArray *texts, SqlCell *cells)
 {
     if (!take(file, '['))
         return false;
@@ -108,7 +108,7 @@ static void free_text(void *text)
 
 bool rows_read(FILE *file, guint columns, RowHandler handle, void *data, GError **error)
 {
-    g_autofree Cell *cells = g_new(Cell, columns);
+    g_autofree SqlCell *cells = g_new(SqlCell, columns);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free_text);
     while (texts->len < columns)
         g_ptr_array_add(texts, g_string_new(NULL));

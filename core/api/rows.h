@@ -9,10 +9,10 @@
 typedef struct {
     const char *text;
     gsize length;
-} Cell;
+} SqlCell;
 
 // The cells are valid during the call.
-typedef bool (*RowHandler)(const Cell *cells, void *data, GError **error);
+typedef bool (*RowHandler)(const SqlCell *cells, void *data, GError **error);
 
 // Anything but a whole array of rows of that many columns is ERROR_FAILED.
 bool rows_read(FILE *file, guint columns, RowHandler handle, void *data, GError **error);

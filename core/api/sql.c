@@ -53,7 +53,7 @@ static cJSON *bind_parameters(const cJSON *parameters)
     return bound;
 }
 
-static cJSON *submit(Api *api, const Statement *statement, bool small, GError **error)
+static cJSON *submit(Api *api, const SqlStatement *statement, bool small, GError **error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_text(body, "warehouse_id", statement->warehouse_id);
@@ -75,7 +75,7 @@ static cJSON *submit(Api *api, const Statement *statement, bool small, GError **
                   "The statement may be running, or have run: see the warehouse's query history.", error);
 }
 
-cJSON *sql_start(Api *api, const Statement *statement, GError **error)
+cJSON *sql_start(Api *api, const SqlStatement *statement, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     cJSON *status = submit(api, statement, statement->small, &cause);
@@ -119,14 +119,14 @@ bool sql_wait(Api *api, cJSON **status, bool cancels, Millis timeout, GError **e
 bool sql_check(const cJSON *status, GError **error)
 {
     const char *state = sql_state(status);
-    const char *usual = streq(state, "CLOSED") ? "it ran, but its result is no longer kept" : NULL;
-    const char *message = json_text_or(status, "status.error.message", usual);
+    const char *fallback = streq(state, "CLOSED") ? "it ran, but its result is no longer kept" : NULL;
+    const char *message = json_text_or(status, "status.error.message", fallback);
     return streq(state, "SUCCEEDED") ||
            fail(error, ERROR_FAILED, "statement %s is %s%s%s", json_text_or(status, "statement_id", "?"), state,
                 message ? ": " : "", message ? message : "");
 }
 
-cJSON *sql_run(Api *api, const Statement *statement, GError **error)
+cJSON *sql_run(Api *api, const SqlStatement *statement, GError **error)
 {
     g_autoptr(cJSON) status = sql_start(api, statement, error);
     return status && sql_wait(api, &status, true, 0, error) && sql_check(status, error) ? g_steal_pointer(&status)

@@ -12,13 +12,13 @@ typedef struct {
     const cJSON *parameters;      // may be NULL: strings by "name" or "name:TYPE", for the markers `:name`
     gint64 row_limit, byte_limit; // 0: none
     bool small;                   // the rows come in the API's replies; the statement fails if they exceed 25 MiB
-} Statement;
+} SqlStatement;
 
 // Starts the statement, waits for it and checks it; an interruption cancels it. Returns its last status.
-cJSON *sql_run(Api *api, const Statement *statement, GError **error);
+cJSON *sql_run(Api *api, const SqlStatement *statement, GError **error);
 
 // The steps of that. The first gives a status at once, with `statement_id`.
-cJSON *sql_start(Api *api, const Statement *statement, GError **error);
+cJSON *sql_start(Api *api, const SqlStatement *statement, GError **error);
 // Keeps *status current until it has ended. An interruption or the timeout cancels the statement if `cancels`.
 bool sql_wait(Api *api, cJSON **status, bool cancels, Millis timeout, GError **error);
 // ERROR_FAILED, with the warehouse's message, unless it succeeded.

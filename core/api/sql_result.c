@@ -12,21 +12,21 @@ typedef struct {
     RowHandler handle;
     void *data;
     gint64 rows; // so far
-} Reader;
+} ChunkReader;
 
 const cJSON *sql_columns(const cJSON *status)
 {
     return json_get(status, "manifest.schema.columns");
 }
 
-static bool count_row(const Cell *cells, void *self, GError **error)
+static bool count_row(const SqlCell *cells, void *self, GError **error)
 {
-    Reader *reader = self;
+    ChunkReader *reader = self;
     reader->rows++;
     return !loop_interrupted(reader->api->loop, error) && reader->handle(cells, reader->data, error);
 }
 
-static cJSON *get_chunk(const Reader *reader, gint64 index, GError **error)
+static cJSON *get_chunk(const ChunkReader *reader, gint64 index, GError **error)
 {
     g_autofree char *rest = g_strdup_printf("/result/chunks/%" G_GINT64_FORMAT, index);
     g_autofree char *path = sql_path(reader->id, rest);
@@ -34,15 +34,15 @@ static cJSON *get_chunk(const Reader *reader, gint64 index, GError **error)
     return api_send(reader->api, &(Request){.url = path, .retry = RETRY_LONG}, error);
 }
 
-static bool read_inline(Reader *reader, const cJSON *rows, GError **error)
+static bool read_inline(ChunkReader *reader, const cJSON *rows, GError **error)
 {
-    g_autofree Cell *cells = g_new(Cell, reader->columns);
+    g_autofree SqlCell *cells = g_new(SqlCell, reader->columns);
     const cJSON *row;
     cJSON_ArrayForEach (row, rows) {
         const cJSON *value = row->child;
         for (guint i = 0; i < reader->columns; i++, value = value ? value->next : NULL) {
             const char *text = json_text(value, NULL);
-            cells[i] = (Cell){text, text ? strlen(text) : 0};
+            cells[i] = (SqlCell){text, text ? strlen(text) : 0};
         }
         if (!count_row(cells, reader, error))
             return false;
@@ -82,7 +82,7 @@ static bool download(const Api *api, const cJSON *link, FILE *to, GError **error
 }
 
 // Links expire within minutes, so one that is refused is asked for afresh, once.
-static bool download_or_renew(const Reader *reader, const cJSON *link, FILE *to, GError **error)
+static bool download_or_renew(const ChunkReader *reader, const cJSON *link, FILE *to, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     if (download(reader->api, link, to, &cause))
@@ -94,7 +94,7 @@ static bool download_or_renew(const Reader *reader, const cJSON *link, FILE *to,
 }
 
 // A chunk is read only once it is whole, so that a download can be retried without repeating rows.
-static bool read_link(Reader *reader, const cJSON *link, GError **error)
+static bool read_link(ChunkReader *reader, const cJSON *link, GError **error)
 {
     g_autoptr(FILE) file = file_temporary(error);
     if (!file || !download_or_renew(reader, link, file, error))
@@ -104,7 +104,7 @@ static bool read_link(Reader *reader, const cJSON *link, GError **error)
 }
 
 // Sets *next to the index of the chunk after this one, or to 0 if there is none.
-static bool read_chunk(Reader *reader, const cJSON *chunk, gint64 *next, GError **error)
+static bool read_chunk(ChunkReader *reader, const cJSON *chunk, gint64 *next, GError **error)
 {
     *next = json_int(chunk, "next_chunk_index");
     const cJSON *link;
@@ -120,7 +120,7 @@ static bool read_chunk(Reader *reader, const cJSON *chunk, gint64 *next, GError 
 bool sql_read_rows(Api *api, const cJSON *status, RowHandler handle, void *data, GError **error)
 {
     guint columns = (guint)cJSON_GetArraySize(sql_columns(status));
-    Reader reader = {api, json_text_or(status, "statement_id", ""), columns, handle, data};
+    ChunkReader reader = {api, json_text_or(status, "statement_id", ""), columns, handle, data};
     gint64 next;
     if (!read_chunk(&reader, json_get(status, "result"), &next, error))
         return false;

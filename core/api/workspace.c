@@ -78,18 +78,18 @@ typedef struct {
     const char *root;
     GQueue folders; // names that are still to be listed
     GHashTable *objects;
-} Walk;
+} FolderWalk;
 
 static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
 {
-    Walk *walk = self;
+    FolderWalk *walk = self;
     *folder = g_queue_pop_head(&walk->folders);
     return *folder ? workspace_start_listing(walk->api, walk->root, *folder) : NULL;
 }
 
 static bool finish_listing(void *self, void *folder, Call *call, GError **error)
 {
-    Walk *walk = self;
+    FolderWalk *walk = self;
     g_autoptr(GPtrArray) objects = workspace_finish_listing(call, walk->root, folder, error);
     for (guint i = objects ? objects->len : 0; i-- > 0;) {
         if (g_hash_table_contains(walk->objects, ((Object *)objects->pdata[i])->name))
@@ -105,7 +105,7 @@ static bool finish_listing(void *self, void *folder, Call *call, GError **error)
 GHashTable *workspace_walk(Api *api, const char *root, GError **error)
 {
     g_autoptr(GHashTable) objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free);
-    Walk walk = {api, root, G_QUEUE_INIT, objects};
+    FolderWalk walk = {api, root, G_QUEUE_INIT, objects};
     g_queue_push_tail(&walk.folders, "");
     bool ok = api_batch(api, &(Batch){start_listing, finish_listing, &walk}, error);
     g_queue_clear(&walk.folders);

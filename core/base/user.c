@@ -26,11 +26,11 @@ void user_clear_status(User *user)
         user->status(user, NULL);
 }
 
-bool user_confirms(User *user, const char *question, bool usual)
+bool user_confirms(User *user, const char *question, bool by_default)
 {
     if (!user->ask)
-        return usual;
-    g_autofree char *prompt = g_strconcat(question, usual ? " [Y/n] " : " [y/N] ", NULL);
+        return by_default;
+    g_autofree char *prompt = g_strconcat(question, by_default ? " [Y/n] " : " [y/N] ", NULL);
     g_autofree char *reply = user->ask(user, prompt);
-    return reply && (*reply ? g_ascii_tolower(*reply) == 'y' : usual);
+    return reply && (*reply ? g_ascii_tolower(*reply) == 'y' : by_default);
 }

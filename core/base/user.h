@@ -19,5 +19,5 @@ struct User {
 void user_tell(User *user, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void user_status(User *user, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void user_clear_status(User *user);
-// Asks a yes-or-no question. An empty reply means `usual`; so does having nobody to ask.
-bool user_confirms(User *user, const char *question, bool usual);
+// Asks a yes-or-no question. An empty reply means `by_default`; so does having nobody to ask.
+bool user_confirms(User *user, const char *question, bool by_default);

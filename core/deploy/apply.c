@@ -3,62 +3,62 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/chores.h"
+#include "deploy/phase.h"
 
 #include <string.h>
 
 // What was seen longer ago than this is looked at again before it is replaced or deleted.
 #define FRESH_FOR 250
 #define MOST_WRITES 4
-// The workspace takes two deletions a second. More chores would only wait, between their look and their write.
+// The workspace takes two deletions a second. More phase would only wait, between their look and their write.
 #define DELETE_WIDTH 2
 
 typedef struct {
-    Survey *survey;
+    Comparison *comparison;
     Api *api;
     Lock *lock;
     const char *id;
-} Writer;
+} DeployWriter;
 
-static bool run_chores(Writer *writer, const char *doing, guint width, bool (*advance)(void *, Chore *, GError **),
-                       const GPtrArray *subjects, GError **error)
+static bool run_phase(DeployWriter *writer, const char *title, guint width,
+                      bool (*advance)(void *, WorkItem *, GError **), const GPtrArray *subjects, GError **error)
 {
-    return chores_run(&(Chores){writer->api, writer->lock, doing, width, advance, writer}, subjects, error);
+    return phase_run(&(DeployPhase){writer->api, writer->lock, title, width, advance, writer}, subjects, error);
 }
 
-static bool finish_errand(Chore *chore, const char *verb, const char *path, GError **error)
+static bool finish_request(WorkItem *work, const char *verb, const char *path, GError **error)
 {
-    bool ok = errand_finish(&chore->errand, verb, path, error);
-    errand_clear(&chore->errand);
+    bool ok = object_request_finish(&work->request, verb, path, error);
+    object_request_clear(&work->request);
     return ok;
 }
 
-static bool advance_folder(void *self, Chore *chore, GError **error)
+static bool advance_folder(void *self, WorkItem *work, GError **error)
 {
-    if (chore->errand.call)
-        return finish_errand(chore, "create", chore->subject, error);
-    errand_make_folder(&chore->errand, ((Writer *)self)->api, chore->subject);
+    if (work->request.call)
+        return finish_request(work, "create", work->subject, error);
+    object_make_folder(&work->request, ((DeployWriter *)self)->api, work->subject);
     return true;
 }
 
 // Makes the folders that hold these paths.
-static bool make_folders_of(Writer *writer, const GPtrArray *paths, GError **error)
+static bool make_folders_of(DeployWriter *writer, const GPtrArray *paths, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, path, paths)
         if (g_hash_table_add(seen, g_path_get_dirname(path)))
             g_ptr_array_add(folders, g_path_get_dirname(path));
-    return run_chores(writer, "Creating folders", 0, advance_folder, folders, error);
+    return run_phase(writer, "Creating folders", 0, advance_folder, folders, error);
 }
 
-bool needs_copy(const Entry *entry)
+bool needs_copy(const DeployEntry *entry)
 {
     return entry->conflict && entry->action != ACTION_DISOWN;
 }
 
 // The suffix keeps the copy a plain file, which cannot be run.
-char *copy_path(const Survey *survey, const Entry *entry, const char *id)
+char *copy_path(const Comparison *comparison, const DeployEntry *entry, const char *id)
 {
     Format format = entry_live_format(entry);
     const char *language = entry->live.language;
@@ -67,33 +67,33 @@ char *copy_path(const Survey *survey, const Entry *entry, const char *id)
                                                              : g_ascii_strdown(language, -1);
     g_autofree char *name =
         g_strconcat(STATE_FOLDER "/saved/", id, "/", entry->name, *extension ? "." : "", extension, ".saved", NULL);
-    return workspace_path(survey->root, name);
+    return workspace_path(comparison->root, name);
 }
 
-static bool produce_download(const void *errand, Sink sink, void *data, GError **error G_GNUC_UNUSED)
+static bool produce_download(const void *request, Sink sink, void *data, GError **error G_GNUC_UNUSED)
 {
-    download_stream(((const Errand *)errand)->file, sink, data);
+    download_stream(((const ObjectRequest *)request)->file, sink, data);
     return true;
 }
 
 // Once its copy is safe the content goes on record as ours, so that the next deploy needs no --force to finish.
-static bool advance_copy(void *self, Chore *chore, GError **error)
+static bool advance_copy(void *self, WorkItem *work, GError **error)
 {
-    Writer *writer = self;
-    Entry *entry = chore->subject;
-    Errand *errand = &chore->errand;
+    DeployWriter *writer = self;
+    DeployEntry *entry = work->subject;
+    ObjectRequest *request = &work->request;
     Format format = entry_live_format(entry);
-    if (errand->kind == ERRAND_NONE)
-        return entry_download(entry, writer->api, errand, format, error);
-    g_autofree char *path = copy_path(writer->survey, entry, writer->id);
-    if (errand->kind == ERRAND_DOWNLOAD) {
-        if (!errand_finish(errand, "save a copy of", entry->path, error))
+    if (request->kind == REQUEST_NONE)
+        return entry_download(entry, writer->api, request, format, error);
+    g_autofree char *path = copy_path(writer->comparison, entry, writer->id);
+    if (request->kind == REQUEST_DOWNLOAD) {
+        if (!object_request_finish(request, "save a copy of", entry->path, error))
             return false;
-        entry->live.fingerprints[format] = fingerprint_of_download(errand->file, format, entry->live.language);
-        Upload upload = {path, .overwrite = true, .produce = produce_download, .source = errand};
-        return errand_upload(errand, writer->api, &upload, error);
+        entry->live.fingerprints[format] = fingerprint_of_download(request->file, format, entry->live.language);
+        Upload upload = {path, .overwrite = true, .produce = produce_download, .source = request};
+        return object_upload(request, writer->api, &upload, error);
     }
-    if (!finish_errand(chore, "save a copy of", entry->path, error))
+    if (!finish_request(work, "save a copy of", entry->path, error))
         return false;
     entry->record = (Record){{format, .fingerprint = entry->live.fingerprints[format]}, entry->live.stamp};
     text_assign(&entry->copy, path);
@@ -101,75 +101,74 @@ static bool advance_copy(void *self, Chore *chore, GError **error)
     return true;
 }
 
-static bool save_copies(Writer *writer, GError **error)
+static bool save_copies(DeployWriter *writer, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (Entry, entry, writer->survey->entries) {
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries) {
         if (needs_copy(entry)) {
             g_ptr_array_add(entries, entry);
-            g_ptr_array_add(paths, copy_path(writer->survey, entry, writer->id));
+            g_ptr_array_add(paths, copy_path(writer->comparison, entry, writer->id));
         }
     }
-    return make_folders_of(writer, paths, error) &&
-           run_chores(writer, "Saving copies", 0, advance_copy, entries, error);
+    return make_folders_of(writer, paths, error) && run_phase(writer, "Saving copies", 0, advance_copy, entries, error);
 }
 
-static bool advance_manifest(void *self, Chore *chore, GError **error)
+static bool advance_manifest(void *self, WorkItem *work, GError **error)
 {
-    Writer *writer = self;
-    g_autofree char *path = workspace_path(writer->survey->root, MANIFEST_NAME);
-    if (chore->errand.call)
-        return finish_errand(chore, "write", path, error);
-    g_autofree char *text = manifest_print(chore->subject);
-    return errand_upload_text(&chore->errand, writer->api, path, text, error);
+    DeployWriter *writer = self;
+    g_autofree char *path = workspace_path(writer->comparison->root, MANIFEST_NAME);
+    if (work->request.call)
+        return finish_request(work, "write", path, error);
+    g_autofree char *text = manifest_print(work->subject);
+    return object_upload_text(&work->request, writer->api, path, text, error);
 }
 
-static bool has_only_whole_seconds(const Survey *survey)
+static bool has_only_whole_seconds(const Comparison *comparison)
 {
-    FOR_EACH (const Entry, entry, survey->entries)
+    FOR_EACH (const DeployEntry, entry, comparison->entries)
         if (entry->live.modified_at % SECOND)
             return false;
     return true;
 }
 
 // Writes the entries' records, unless the manifest has them already.
-static bool write_manifest(Writer *writer, GError **error)
+static bool write_manifest(DeployWriter *writer, GError **error)
 {
-    Survey *survey = writer->survey;
+    Comparison *comparison = writer->comparison;
     g_autoptr(Manifest) manifest =
-        manifest_new(settings_project_name(survey->settings), settings_env(survey->settings), writer->id);
-    bool coarse = has_only_whole_seconds(survey);
-    FOR_EACH (const Entry, entry, survey->entries) {
+        manifest_new(settings_project_name(comparison->settings), settings_env(comparison->settings), writer->id);
+    bool coarse = has_only_whole_seconds(comparison);
+    FOR_EACH (const DeployEntry, entry, comparison->entries) {
         Record record = entry->record;
         if (coarse && entry->live.just_modified) // an edit within the same second would leave the stamp as it is
             record.stamp = (Stamp){0};
         if (entry->action != ACTION_NONE && entry->action != ACTION_DISOWN)
             manifest_add(manifest, entry->name, &record);
     }
-    if (manifest_equal(manifest, survey->manifest))
+    if (manifest_equal(manifest, comparison->manifest))
         return true;
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, manifest);
-    if (!run_chores(writer, "Recording", 0, advance_manifest, one, error))
+    if (!run_phase(writer, "Recording", 0, advance_manifest, one, error))
         return false;
-    manifest_free(survey->manifest);
-    survey->manifest = g_steal_pointer(&manifest);
+    manifest_free(comparison->manifest);
+    comparison->manifest = g_steal_pointer(&manifest);
     return true;
 }
 
-// Looks until the entry is up to date, and fails if what it then holds is someone's work. The chore may write once this
-// leaves it without an errand.
-static bool look_before_writing(Writer *writer, Chore *chore, GError **error)
+// Looks until the entry is up to date, and fails if what it then holds is someone's work. The work may write once this
+// leaves it without an request.
+static bool look_before_writing(DeployWriter *writer, WorkItem *work, GError **error)
 {
-    Entry *entry = chore->subject;
-    if (!chore->errand.call && entry->live.exists && clock_now() - entry->live.at > FRESH_FOR) {
-        errand_status(&chore->errand, writer->api, entry->path);
+    DeployEntry *entry = work->subject;
+    if (!work->request.call && entry->live.exists && clock_now() - entry->live.at > FRESH_FOR) {
+        object_get_status(&work->request, writer->api, entry->path);
         return true;
     }
-    if (!entry_look(entry, writer->api, &chore->errand, error))
+    if (!entry_identify(entry, writer->api, &work->request, error))
         return false;
-    if (chore->errand.call || !entry_has_content(entry) || entry_is_ours(entry))
+    if (work->request.call || !entry_has_content(entry) || entry_is_ours(entry))
         return true;
     return fail(error, ERROR_REFUSED,
                 "%s was edited in the workspace during the deploy, which stopped without touching it.\n"
@@ -178,40 +177,40 @@ static bool look_before_writing(Writer *writer, Chore *chore, GError **error)
 }
 
 // After any write the object is looked at again: to confirm it, or because someone may have edited it before a resend.
-static bool conclude_write(Writer *writer, Chore *chore, const char *verb, GError **error)
+static bool conclude_write(DeployWriter *writer, WorkItem *work, const char *verb, GError **error)
 {
-    Entry *entry = chore->subject;
-    Call *call = chore->errand.call;
+    DeployEntry *entry = work->subject;
+    Call *call = work->request.call;
     g_autoptr(GError) cause = NULL;
-    chore->written = call_done(call) && call_wait(call, &cause);
+    work->written = call_done(call) && call_wait(call, &cause);
     bool raced = error_is(cause, ERROR_CONFLICT) || error_is(cause, ERROR_NOT_FOUND);
-    if (cause && !(raced && chore->writes < MOST_WRITES))
+    if (cause && !(raced && work->writes < MOST_WRITES))
         return fail(error, error_is(cause, ERROR_CONFLICT) ? ERROR_REFUSED : cause->code, "cannot %s %s: %s", verb,
                     entry->path, cause->message);
-    entry->live = (Sighting){0};
-    errand_status(&chore->errand, writer->api, entry->path);
+    entry->live = (LiveObject){0};
+    object_get_status(&work->request, writer->api, entry->path);
     return true;
 }
 
-static void count_write(Chore *chore)
+static void count_write(WorkItem *work)
 {
-    chore->wary = ++chore->writes < MOST_WRITES;
+    work->looks_before_resend = ++work->writes < MOST_WRITES;
 }
 
-static bool advance_removal(void *self, Chore *chore, GError **error)
+static bool advance_removal(void *self, WorkItem *work, GError **error)
 {
-    Writer *writer = self;
-    Entry *entry = chore->subject;
-    bool ok = chore->errand.kind == ERRAND_WRITE ? conclude_write(writer, chore, "delete", error)
-                                                 : look_before_writing(writer, chore, error);
-    if (!ok || (chore->errand.call && !chore->written))
+    DeployWriter *writer = self;
+    DeployEntry *entry = work->subject;
+    bool ok = work->request.kind == REQUEST_WRITE ? conclude_write(writer, work, "delete", error)
+                                                  : look_before_writing(writer, work, error);
+    if (!ok || (work->request.call && !work->written))
         return ok;
     if (entry->live.exists) {
-        count_write(chore);
-        errand_delete(&chore->errand, writer->api, entry->path);
+        count_write(work);
+        object_delete(&work->request, writer->api, entry->path);
         return true;
     }
-    errand_clear(&chore->errand);
+    object_request_clear(&work->request);
     entry->removed = !entry->item && *entry->record.deployed.fingerprint.hex;
     entry->record = (Record){.pending = entry->record.pending};
     return true;
@@ -219,13 +218,13 @@ static bool advance_removal(void *self, Chore *chore, GError **error)
 
 typedef struct {
     const Assembly *assembly;
-    const Entry *entry;
-} Source;
+    const DeployEntry *entry;
+} ItemUpload;
 
 static bool produce_item(const void *self, Sink sink, void *data, GError **error)
 {
-    const Source *source = self;
-    const Entry *entry = source->entry;
+    const ItemUpload *source = self;
+    const DeployEntry *entry = source->entry;
     Version version;
     if (!version_of_item(source->assembly, entry->item, sink, data, &version, error))
         return false;
@@ -235,65 +234,65 @@ static bool produce_item(const void *self, Sink sink, void *data, GError **error
 
 // A stamp is recorded only with content that was read back, or an edit just after the upload would pass for ours.
 // Without one the next deploy reads the content instead, so a failure here is none of the deploy's.
-static void confirm_upload(Writer *writer, Chore *chore)
+static void confirm_upload(DeployWriter *writer, WorkItem *work)
 {
-    Entry *entry = chore->subject;
-    if (!entry_look(entry, writer->api, &chore->errand, NULL))
-        errand_clear(&chore->errand);
+    DeployEntry *entry = work->subject;
+    if (!entry_identify(entry, writer->api, &work->request, NULL))
+        object_request_clear(&work->request);
     else if (entry_is_ours(entry))
         entry->record.stamp = entry->live.stamp;
-    else if (!chore->errand.call)
+    else if (!work->request.call)
         user_tell(writer->api->user, TONE_WARNING, "%s was changed in the workspace just after its upload",
                   entry->name);
 }
 
-static bool advance_upload(void *self, Chore *chore, GError **error)
+static bool advance_upload(void *self, WorkItem *work, GError **error)
 {
-    Writer *writer = self;
-    Entry *entry = chore->subject;
-    if (chore->written) {
-        confirm_upload(writer, chore);
+    DeployWriter *writer = self;
+    DeployEntry *entry = work->subject;
+    if (work->written) {
+        confirm_upload(writer, work);
         return true;
     }
-    bool ok = chore->errand.kind == ERRAND_WRITE ? conclude_write(writer, chore, "upload", error)
-                                                 : look_before_writing(writer, chore, error);
-    if (chore->written) {
+    bool ok = work->request.kind == REQUEST_WRITE ? conclude_write(writer, work, "upload", error)
+                                                  : look_before_writing(writer, work, error);
+    if (work->written) {
         entry->uploaded = true;
         entry->record = (Record){entry->wanted};
     }
-    if (!ok || chore->errand.call)
+    if (!ok || work->request.call)
         return ok;
-    count_write(chore);
-    Source source = {writer->survey->assembly, entry};
+    count_write(work);
+    ItemUpload source = {writer->comparison->assembly, entry};
     Upload upload = {entry->path,        entry->item->format, entry->item->language,
                      entry->live.exists, produce_item,        &source};
-    return errand_upload(&chore->errand, writer->api, &upload, error);
+    return object_upload(&work->request, writer->api, &upload, error);
 }
 
 // Folders go one by one, after what was in them: in order of name, that comes later.
-static bool clear_the_way(Writer *writer, GError **error)
+static bool clear_the_way(DeployWriter *writer, GError **error)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    FOR_EACH (Entry, entry, writer->survey->entries)
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries)
         if (entry->in_the_way)
             g_ptr_array_insert(entry->live.type == OBJECT_FOLDER ? folders : objects, 0, entry);
-    return run_chores(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error) &&
-           run_chores(writer, "Making room", 1, advance_removal, folders, error);
+    return run_phase(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error) &&
+           run_phase(writer, "Making room", 1, advance_removal, folders, error);
 }
 
-bool apply_actions(Survey *survey, Lock *lock, const char *id, GError **error)
+bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **error)
 {
-    Writer writer = {survey, survey->api, lock, id};
+    DeployWriter writer = {comparison, comparison->api, lock, id};
     if (!save_copies(&writer, error))
         return false;
     g_autoptr(GPtrArray) uploads = g_ptr_array_new();
-    g_autoptr(GPtrArray) homeless = g_ptr_array_new();
+    g_autoptr(GPtrArray) need_folders = g_ptr_array_new();
     g_autoptr(GPtrArray) leftovers = g_ptr_array_new();
-    FOR_EACH (Entry, entry, survey->entries) {
+    FOR_EACH (DeployEntry, entry, comparison->entries) {
         if (entry->action == ACTION_DISOWN)
             user_tell(
-                survey->api->user, TONE_WARNING,
+                comparison->api->user, TONE_WARNING,
                 "%s has lost its source but was edited in the workspace, so it stays. It can run until you delete it.",
                 entry->name);
         if (entry->action == ACTION_REMOVE && !entry->in_the_way)
@@ -303,13 +302,13 @@ bool apply_actions(Survey *survey, Lock *lock, const char *id, GError **error)
         entry->record.pending = entry->wanted;
         g_ptr_array_add(uploads, entry);
         g_autofree char *folder = g_path_get_dirname(entry->name);
-        if (!streq(folder, ".") && !survey_has_folder(survey, folder))
-            g_ptr_array_add(homeless, entry->path);
+        if (!streq(folder, ".") && !comparison_has_folder(comparison, folder))
+            g_ptr_array_add(need_folders, entry->path);
     }
     // The intent is on record before anything changes, and leftovers go only once their successors are there.
     return write_manifest(&writer, error) && clear_the_way(&writer, error) &&
-           make_folders_of(&writer, homeless, error) &&
-           run_chores(&writer, "Uploading", 0, advance_upload, uploads, error) &&
-           run_chores(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
+           make_folders_of(&writer, need_folders, error) &&
+           run_phase(&writer, "Uploading", 0, advance_upload, uploads, error) &&
+           run_phase(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
            write_manifest(&writer, error);
 }

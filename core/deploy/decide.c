@@ -7,23 +7,23 @@
 #include <string.h>
 
 // A workspace may count the file "a.py" and the notebook "a" as one name, so the one goes before the other comes.
-static bool has_changed_type(const Survey *survey, const Entry *leftover)
+static bool has_changed_type(const Comparison *comparison, const DeployEntry *leftover)
 {
     static const char *const extensions[] = {".py", ".sql", ".scala", ".r"};
     if (leftover->live.type == OBJECT_FILE) {
         g_autofree char *notebook = notebook_name(leftover->name);
-        return assembly_find(survey->assembly, notebook) != NULL;
+        return assembly_find(comparison->assembly, notebook) != NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
         g_autofree char *file = g_strconcat(leftover->name, extensions[i], NULL);
-        if (assembly_find(survey->assembly, file))
+        if (assembly_find(comparison->assembly, file))
             return true;
     }
     return false;
 }
 
 // Settles what an unfinished deploy left open, and adopts what equals its source. False if the content is not ours.
-static bool claim(Entry *entry)
+static bool claim(DeployEntry *entry)
 {
     Record *record = &entry->record;
     bool deployed = entry_holds(entry, &record->deployed), pending = entry_holds(entry, &record->pending);
@@ -39,10 +39,10 @@ static bool claim(Entry *entry)
     return true;
 }
 
-static void decide(const Survey *survey, Entry *entry)
+static void decide(const Comparison *comparison, DeployEntry *entry)
 {
-    const Object *object = entry->live.exists ? g_hash_table_lookup(survey->objects, entry->name) : NULL;
-    entry->in_the_way = object && survey_is_in_the_way(survey, object);
+    const Object *object = entry->live.exists ? g_hash_table_lookup(comparison->objects, entry->name) : NULL;
+    entry->in_the_way = object && comparison_is_in_the_way(comparison, object);
     entry->action = entry->item ? ACTION_UPLOAD : entry->in_the_way ? ACTION_REMOVE : ACTION_NONE;
     entry->conflict = CONFLICT_NONE;
     if (!entry_has_content(entry)) {
@@ -50,7 +50,7 @@ static void decide(const Survey *survey, Entry *entry)
     } else if (claim(entry)) {
         if (!entry->item) {
             entry->action = ACTION_REMOVE;
-            entry->in_the_way |= has_changed_type(survey, entry);
+            entry->in_the_way |= has_changed_type(comparison, entry);
         } else if (hash_equal(&entry->record.deployed.digest, &entry->wanted.digest) && !entry->in_the_way) {
             entry->action = ACTION_KEEP;
         }
@@ -62,13 +62,13 @@ static void decide(const Survey *survey, Entry *entry)
     }
 }
 
-bool decide_actions(Survey *survey, GError **error)
+bool decide_actions(Comparison *comparison, GError **error)
 {
-    FOR_EACH (Entry, entry, survey->entries) {
-        decide(survey, entry);
+    FOR_EACH (DeployEntry, entry, comparison->entries) {
+        decide(comparison, entry);
         // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
         bool hidden_folder = entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/.");
-        bool bystander = entry->conflict && survey_is_displaced(survey, entry->name);
+        bool bystander = entry->conflict && comparison_is_displaced(comparison, entry->name);
         if (entry->in_the_way && (entry->live.type == OBJECT_OTHER || hidden_folder || bystander))
             return fail(error, ERROR_REFUSED,
                         "%s is in the way of the sources, and is not ours to delete. Move it, or rename the source.",
@@ -77,16 +77,16 @@ bool decide_actions(Survey *survey, GError **error)
     return true;
 }
 
-bool refuse_conflicts(const Survey *survey, GError **error)
+bool refuse_conflicts(const Comparison *comparison, GError **error)
 {
-    if (survey_has_other_owner(survey))
+    if (comparison_has_other_owner(comparison))
         return fail(error, ERROR_REFUSED,
                     "%s was deployed by project '%s', environment '%s'; this is project '%s', environment '%s'.\n"
                     "Check workspace_path and project.name. To take the folder over, add --force.",
-                    survey->root, survey->manifest->project, survey->manifest->environment,
-                    settings_project_name(survey->settings), settings_env(survey->settings));
+                    comparison->root, comparison->manifest->project, comparison->manifest->environment,
+                    settings_project_name(comparison->settings), settings_env(comparison->settings));
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Entry, entry, survey->entries) {
+    FOR_EACH (const DeployEntry, entry, comparison->entries) {
         const char *why = entry->conflict == CONFLICT_FOREIGN ? "differs, and is not on record as deployed from here"
                           : entry->action == ACTION_DISOWN    ? "was edited in the workspace, and has lost its source"
                                                               : "was edited in the workspace";
@@ -98,5 +98,5 @@ bool refuse_conflicts(const Survey *survey, GError **error)
                                    "deploying would lose work in %s:\n  %s\n"
                                    "See it with `databricks-run diff --env %s` and bring it into the sources, "
                                    "or add --force, which first saves a copy of what it replaces.",
-                                   survey->root, list, settings_env(survey->settings));
+                                   comparison->root, list, settings_env(comparison->settings));
 }

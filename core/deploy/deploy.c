@@ -11,14 +11,14 @@
 #define MOST_ATTEMPTS 4
 
 struct Deploy {
-    Survey *survey;
+    Comparison *comparison;
     char *id;
     bool force, applied;
 };
 
 void deploy_free(Deploy *deploy)
 {
-    g_clear_pointer(&deploy->survey, survey_free);
+    g_clear_pointer(&deploy->comparison, comparison_free);
     g_free(deploy->id);
     g_free(deploy);
 }
@@ -33,52 +33,53 @@ static char *new_id(void)
 
 // Without the lock, what another deploy is writing can look like an edit. It changes the manifest first, though, so a
 // conflict is believed once the manifest has stood still around it.
-static bool survey_without_lock(Deploy *deploy, GError **error)
+static bool compare_without_lock(Deploy *deploy, GError **error)
 {
-    Survey *survey = deploy->survey;
+    Comparison *comparison = deploy->comparison;
     g_autoptr(Manifest) before = NULL;
     for (int attempt = 1;; attempt++) {
         g_autoptr(GError) cause = NULL;
-        if (!survey_take(survey, error) || !decide_actions(survey, error))
+        if (!compare_with_workspace(comparison, error) || !decide_actions(comparison, error))
             return false;
-        if (deploy->force || refuse_conflicts(survey, &cause))
+        if (deploy->force || refuse_conflicts(comparison, &cause))
             return true;
-        if (attempt == MOST_ATTEMPTS || (before && manifest_equal(before, survey->manifest)))
+        if (attempt == MOST_ATTEMPTS || (before && manifest_equal(before, comparison->manifest)))
             return fail_with(error, &cause);
         g_clear_pointer(&before, manifest_free);
-        before = g_steal_pointer(&survey->manifest);
+        before = g_steal_pointer(&comparison->manifest);
     }
 }
 
 Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
 {
     g_autoptr(Deploy) deploy = g_new(Deploy, 1);
-    *deploy = (Deploy){survey_new(api, settings, error), new_id(), force};
-    bool ok = deploy->survey && survey_without_lock(deploy, error) && refuse_leaks(deploy->survey, error);
+    *deploy = (Deploy){comparison_new(api, settings, error), new_id(), force};
+    bool ok = deploy->comparison && compare_without_lock(deploy, error) && refuse_leaks(deploy->comparison, error);
     return ok ? g_steal_pointer(&deploy) : NULL;
 }
 
 // What was prepared may be out of date by now, so it is all decided again under the lock.
 static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
 {
-    Survey *survey = deploy->survey;
-    g_autofree char *folder = workspace_path(survey->root, STATE_FOLDER);
+    Comparison *comparison = deploy->comparison;
+    g_autofree char *folder = workspace_path(comparison->root, STATE_FOLDER);
     g_autofree char *holder = g_strdup_printf("%s@%s", g_get_user_name(), g_get_host_name());
-    g_autofree char *last_writer = g_strdup(survey->manifest->writer);
-    g_autoptr(Lock) lock = lock_take(survey->api, folder, survey_has_folder(survey, STATE_FOLDER), holder, error);
+    g_autofree char *last_writer = g_strdup(comparison->manifest->writer);
+    g_autoptr(Lock) lock =
+        lock_take(comparison->api, folder, comparison_has_folder(comparison, STATE_FOLDER), holder, error);
     if (!lock)
         return false;
     g_autoptr(GError) cause = NULL;
-    if (!survey_take(survey, &cause) || !decide_actions(survey, &cause)) {
+    if (!compare_with_workspace(comparison, &cause) || !decide_actions(comparison, &cause)) {
         if (error_is(cause, ERROR_INTERRUPTED))
-            loop_acknowledge(survey->api->loop);
+            loop_acknowledge(comparison->api->loop);
         return fail_with(error, &cause);
     }
-    const char *writer = survey->manifest->writer;
+    const char *writer = comparison->manifest->writer;
     if (resuming && writer && !streq(writer, last_writer) && !streq(writer, deploy->id))
         return fail(error, ERROR_REFUSED,
-                    "this deploy lost its lock and another has taken over %s, so it stopped writing", survey->root);
-    return (deploy->force || refuse_conflicts(survey, error)) && apply_actions(survey, lock, deploy->id, error);
+                    "this deploy lost its lock and another has taken over %s, so it stopped writing", comparison->root);
+    return (deploy->force || refuse_conflicts(comparison, error)) && apply_actions(comparison, lock, deploy->id, error);
 }
 
 bool deploy_apply(Deploy *deploy, GError **error)
@@ -90,20 +91,20 @@ bool deploy_apply(Deploy *deploy, GError **error)
             return true;
         if (!error_is(cause, ERROR_CONFLICT) || attempt == MOST_ATTEMPTS)
             return fail_with(error, &cause);
-        user_tell(deploy->survey->api->user, TONE_WARNING, "%s; starting over", cause->message);
+        user_tell(deploy->comparison->api->user, TONE_WARNING, "%s; starting over", cause->message);
     }
 }
 
 cJSON *deploy_describe(const Deploy *deploy)
 {
     cJSON *description = cJSON_CreateObject();
-    json_set_text(description, "workspace_path", deploy->survey->root);
+    json_set_text(description, "workspace_path", deploy->comparison->root);
     cJSON *uploaded = json_set(description, "uploaded", cJSON_CreateArray());
     cJSON *removed = json_set(description, "removed", cJSON_CreateArray());
     cJSON *saved = json_set(description, "saved", cJSON_CreateArray());
     cJSON *left = json_set(description, "left", cJSON_CreateArray());
     gint64 unchanged = 0;
-    FOR_EACH (const Entry, entry, deploy->survey->entries) {
+    FOR_EACH (const DeployEntry, entry, deploy->comparison->entries) {
         if (deploy->applied ? entry->uploaded : entry->action == ACTION_UPLOAD)
             cJSON_AddItemToArray(uploaded, cJSON_CreateString(entry->name));
         else if (deploy->applied ? entry->removed : entry->action == ACTION_REMOVE && entry_has_content(entry))
@@ -112,7 +113,7 @@ cJSON *deploy_describe(const Deploy *deploy)
             cJSON_AddItemToArray(left, cJSON_CreateString(entry->name));
         else
             unchanged += entry->action == ACTION_KEEP;
-        g_autofree char *copy = !deploy->applied && needs_copy(entry) ? copy_path(deploy->survey, entry, deploy->id)
+        g_autofree char *copy = !deploy->applied && needs_copy(entry) ? copy_path(deploy->comparison, entry, deploy->id)
                                                                       : g_strdup(entry->copy);
         if (copy)
             cJSON_AddItemToArray(saved, cJSON_CreateString(copy));
@@ -131,13 +132,13 @@ char *deploy_summary(const Deploy *deploy)
 
 typedef struct {
     Sources sources;
-    const Survey *survey;
+    const Comparison *comparison;
     Sources *workspace;
 } FutureSources;
 
-static bool is_left_alone(const Survey *survey, const char *name)
+static bool is_left_alone(const Comparison *comparison, const char *name)
 {
-    const Entry *entry = g_hash_table_lookup(survey->by_name, name);
+    const DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
     return !entry || entry->action == ACTION_NONE || entry->action == ACTION_DISOWN;
 }
 
@@ -146,9 +147,9 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
     FutureSources *future = (FutureSources *)sources;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     FOR_EACH (char, name, names)
-        if (is_left_alone(future->survey, name))
+        if (is_left_alone(future->comparison, name))
             g_ptr_array_add(others, name);
-    return assembly_read(future->survey->assembly, names, found, error) &&
+    return assembly_read(future->comparison->assembly, names, found, error) &&
            (!future->workspace || others->len == 0 || future->workspace->read(future->workspace, others, found, error));
 }
 
@@ -161,10 +162,10 @@ static void free_future(Sources *sources)
 
 Sources *deploy_sources(Deploy *deploy, Sources *workspace)
 {
-    const Survey *survey = deploy->survey;
+    const Comparison *comparison = deploy->comparison;
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     bool files_change = !workspace;
-    FOR_EACH (const Entry, entry, survey->entries) {
+    FOR_EACH (const DeployEntry, entry, comparison->entries) {
         bool is_file = entry->item && entry->item->format == FORMAT_FILE;
         bool was_file = entry->live.exists && entry->live.type == OBJECT_FILE;
         if (entry->item && !is_file)
@@ -172,10 +173,10 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
         files_change |= (is_file || was_file) && (entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE);
     }
     for (guint i = 0; workspace && i < workspace->names->len; i++)
-        if (is_left_alone(survey, workspace->names->pdata[i]))
+        if (is_left_alone(comparison, workspace->names->pdata[i]))
             g_ptr_array_add(names, g_strdup(workspace->names->pdata[i]));
     char *files = files_change ? text_digest(deploy->id) : g_strdup(workspace->files);
     FutureSources *future = g_new(FutureSources, 1);
-    *future = (FutureSources){{survey->root, names, files, read_future, free_future}, survey, workspace};
+    *future = (FutureSources){{comparison->root, names, files, read_future, free_future}, comparison, workspace};
     return &future->sources;
 }

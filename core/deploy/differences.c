@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "deploy/chores.h"
 #include "deploy/decide.h"
+#include "deploy/phase.h"
 #include "deploy/unified.h"
 
 #include <string.h>
@@ -15,16 +15,16 @@ typedef struct {
     Format format;
     GString *content;
     bool too_large;
-} Side;
+} DiffSide;
 
 typedef struct {
-    const Entry *entry;
+    const DeployEntry *entry;
     cJSON *json;
 } Difference;
 
 static void collect(void *self, const char *piece, gsize length)
 {
-    Side *side = self;
+    DiffSide *side = self;
     side->too_large |= side->format == FORMAT_FILE && side->content->len + length > LARGEST_SHOWN;
     if (!side->too_large)
         sink_to_string(side->content, piece, length);
@@ -41,7 +41,7 @@ static char *show_cells(const Notebook *notebook)
 }
 
 // The text to compare, or NULL if it is none. A notebook's leaves out what a workspace may change.
-static char *show(const Side *side, bool as_cells)
+static char *show(const DiffSide *side, bool as_cells)
 {
     const GString *content = side->content;
     if (side->too_large || memchr(content->str, 0, content->len))
@@ -61,7 +61,7 @@ static char *show(const Side *side, bool as_cells)
     return g_string_free(g_string_append_c(text, '\n'), false);
 }
 
-static char *diff_of(const Entry *entry, const Side *live, const Side *local)
+static char *diff_of(const DeployEntry *entry, const DiffSide *live, const DiffSide *local)
 {
     bool as_cells = live->format == FORMAT_JUPYTER || local->format == FORMAT_JUPYTER;
     g_autofree char *before = show(live, as_cells);
@@ -77,27 +77,27 @@ static char *diff_of(const Entry *entry, const Side *live, const Side *local)
     return g_strdup_printf("--- %s\n+++ %s\n%s", from, to, hunks);
 }
 
-static bool advance(void *self, Chore *chore, GError **error)
+static bool advance(void *self, WorkItem *work, GError **error)
 {
-    const Survey *survey = self;
-    const Difference *difference = chore->subject;
-    const Entry *entry = difference->entry;
-    Errand *errand = &chore->errand;
-    if (entry_has_content(entry) && !errand->call)
-        return entry_download(entry, survey->api, errand, entry_live_format(entry), error);
-    if (errand->call && !errand_finish(errand, "read", entry->path, error))
+    const Comparison *comparison = self;
+    const Difference *difference = work->subject;
+    const DeployEntry *entry = difference->entry;
+    ObjectRequest *request = &work->request;
+    if (entry_has_content(entry) && !request->call)
+        return entry_download(entry, comparison->api, request, entry_live_format(entry), error);
+    if (request->call && !object_request_finish(request, "read", entry->path, error))
         return false;
     g_autoptr(GString) live_content = g_string_new(NULL);
     g_autoptr(GString) local_content = g_string_new(NULL);
-    Side live = {errand->format, live_content}, local = {entry->wanted.format, local_content};
-    if (errand->call)
-        download_stream(errand->file, collect, &live);
-    errand_clear(errand);
-    if (entry->item && !assembly_stream(survey->assembly, entry->item, collect, &local, error))
+    DiffSide live = {request->format, live_content}, local = {entry->wanted.format, local_content};
+    if (request->call)
+        download_stream(request->file, collect, &live);
+    object_request_clear(request);
+    if (entry->item && !assembly_stream(comparison->assembly, entry->item, collect, &local, error))
         return false;
     g_autofree char *diff = diff_of(entry, &live, &local);
     g_autofree char *valid = g_utf8_make_valid(diff, -1);
-    g_autofree char *redacted = http_redact(survey->api->http, valid);
+    g_autofree char *redacted = http_redact(comparison->api->http, valid);
     json_set_text(difference->json, "diff", redacted);
     return true;
 }
@@ -105,15 +105,15 @@ static bool advance(void *self, Chore *chore, GError **error)
 cJSON *differences_find(Api *api, const Settings *settings, GError **error)
 {
     static const char *const conflicts[] = {[CONFLICT_EDITED] = "edited", [CONFLICT_FOREIGN] = "foreign"};
-    g_autoptr(Survey) survey = survey_new(api, settings, error);
-    if (!survey || !survey_take(survey, error) || !decide_actions(survey, error))
+    g_autoptr(Comparison) comparison = comparison_new(api, settings, error);
+    if (!comparison || !compare_with_workspace(comparison, error) || !decide_actions(comparison, error))
         return NULL;
-    if (survey_has_other_owner(survey))
-        user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", survey->root,
-                  survey->manifest->project, survey->manifest->environment);
+    if (comparison_has_other_owner(comparison))
+        user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", comparison->root,
+                  comparison->manifest->project, comparison->manifest->environment);
     g_autoptr(cJSON) result = cJSON_CreateArray();
     g_autoptr(GPtrArray) differences = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Entry, entry, survey->entries) {
+    FOR_EACH (const DeployEntry, entry, comparison->entries) {
         if (entry->action == ACTION_NONE || entry->action == ACTION_KEEP || !(entry->item || entry_has_content(entry)))
             continue;
         Difference difference = {entry, json_append_object(result)};
@@ -125,6 +125,6 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
         json_set_text(difference.json, "conflict", conflicts[entry->conflict]);
         g_ptr_array_add(differences, g_memdup2(&difference, sizeof difference));
     }
-    Chores chores = {api, .doing = "Comparing", .advance = advance, .data = survey};
-    return chores_run(&chores, differences, error) ? g_steal_pointer(&result) : NULL;
+    DeployPhase phase = {api, .title = "Comparing", .advance = advance, .data = comparison};
+    return phase_run(&phase, differences, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -59,13 +59,13 @@ static bool is_layer(const char *folder)
     return stage_is_medal(name_stage(name));
 }
 
-// A folder of the usual name if it holds most of them; else the deepest that holds them all, short of a layer.
+// A folder of a conventional name if it holds most of them; else the deepest that holds them all, short of a layer.
 static char *choose_sources(const GPtrArray *notebooks)
 {
-    static const char *const usual[] = {"src/notebooks", "notebooks"};
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        if (2 * count_under(notebooks, usual[i]) > notebooks->len)
-            return g_strdup(usual[i]);
+    static const char *const conventional[] = {"src/notebooks", "notebooks"};
+    for (size_t i = 0; i < G_N_ELEMENTS(conventional); i++)
+        if (2 * count_under(notebooks, conventional[i]) > notebooks->len)
+            return g_strdup(conventional[i]);
     char *folder = g_path_get_dirname(notebooks->pdata[0]);
     while (count_under(notebooks, folder) < notebooks->len || is_layer(folder)) {
         g_autofree char *inner = folder;

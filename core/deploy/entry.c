@@ -3,14 +3,14 @@
 #include "base/error.h"
 #include "base/text.h"
 
-Entry *entry_new(const char *root, const char *name)
+DeployEntry *entry_new(const char *root, const char *name)
 {
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){g_strdup(name), workspace_path(root, name)};
+    DeployEntry *entry = g_new(DeployEntry, 1);
+    *entry = (DeployEntry){g_strdup(name), workspace_path(root, name)};
     return entry;
 }
 
-void entry_free(Entry *entry)
+void entry_free(DeployEntry *entry)
 {
     g_free(entry->name);
     g_free(entry->path);
@@ -23,15 +23,15 @@ static bool same_stamp(const Stamp *a, const Stamp *b)
     return *a->text && streq(a->text, b->text);
 }
 
-void entry_see(Entry *entry, const Object *object)
+void entry_update(DeployEntry *entry, const Object *object)
 {
-    Sighting *live = &entry->live;
+    LiveObject *live = &entry->live;
     Stamp stamp = {0};
     if (object && object->modified_at)
         g_snprintf(stamp.text, sizeof stamp.text, "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
                    object->id, object->modified_at, object->size);
     if (!same_stamp(&stamp, &live->stamp))
-        *live = (Sighting){.stamp = stamp};
+        *live = (LiveObject){.stamp = stamp};
     live->at = clock_now();
     if (!object)
         return;
@@ -46,22 +46,22 @@ void entry_see(Entry *entry, const Object *object)
         live->fingerprints[deployed->format] = deployed->fingerprint;
 }
 
-bool entry_has_content(const Entry *entry)
+bool entry_has_content(const DeployEntry *entry)
 {
     return entry->live.exists && (entry->live.type == OBJECT_NOTEBOOK || entry->live.type == OBJECT_FILE);
 }
 
-bool entry_holds(const Entry *entry, const Version *version)
+bool entry_holds(const DeployEntry *entry, const Version *version)
 {
     return hash_equal(&entry->live.fingerprints[version->format], &version->fingerprint);
 }
 
-bool entry_is_ours(const Entry *entry)
+bool entry_is_ours(const DeployEntry *entry)
 {
     return entry_holds(entry, &entry->record.deployed) || entry_holds(entry, &entry->record.pending);
 }
 
-Format entry_live_format(const Entry *entry)
+Format entry_live_format(const DeployEntry *entry)
 {
     if (entry->live.type == OBJECT_FILE)
         return FORMAT_FILE;
@@ -69,38 +69,38 @@ Format entry_live_format(const Entry *entry)
     return known->format == FORMAT_JUPYTER ? FORMAT_JUPYTER : FORMAT_SOURCE;
 }
 
-bool entry_download(const Entry *entry, Api *api, Errand *errand, Format format, GError **error)
+bool entry_download(const DeployEntry *entry, Api *api, ObjectRequest *request, Format format, GError **error)
 {
-    if (!errand_download(errand, api, entry->path, format, error))
+    if (!object_download(request, api, entry->path, format, error))
         return false;
-    errand->size = entry->live.size;
+    request->size = entry->live.size;
     return true;
 }
 
-static bool take_reply(Entry *entry, const Errand *errand, GError **error)
+static bool take_reply(DeployEntry *entry, const ObjectRequest *request, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!errand_finish(errand, "read", entry->path, &cause)) {
+    if (!object_request_finish(request, "read", entry->path, &cause)) {
         if (!error_is(cause, ERROR_NOT_FOUND))
             return fail_with(error, &cause);
-        entry_see(entry, NULL);
-    } else if (errand->kind == ERRAND_STATUS) {
-        Object *object = object_new(entry->name, call_reply(errand->call)->json);
-        entry_see(entry, object);
+        entry_update(entry, NULL);
+    } else if (request->kind == REQUEST_STATUS) {
+        Object *object = object_new(entry->name, call_reply(request->call)->json);
+        entry_update(entry, object);
         object_free(object);
     } else {
-        entry->live.fingerprints[errand->format] =
-            fingerprint_of_download(errand->file, errand->format, entry->live.language);
+        entry->live.fingerprints[request->format] =
+            fingerprint_of_download(request->file, request->format, entry->live.language);
     }
     return true;
 }
 
 // The content is read after the stamp. An edit in between then leaves a stamp that is too old, which is harmless.
-bool entry_look(Entry *entry, Api *api, Errand *errand, GError **error)
+bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError **error)
 {
-    if (errand->call && !take_reply(entry, errand, error))
+    if (request->call && !take_reply(entry, request, error))
         return false;
-    errand_clear(errand);
+    object_request_clear(request);
     if (!entry_has_content(entry) || entry_is_ours(entry))
         return true;
     const Version *candidates[] = {&entry->record.deployed, &entry->record.pending, &entry->wanted};
@@ -109,7 +109,7 @@ bool entry_look(Entry *entry, Api *api, Errand *errand, GError **error)
         bool comparable =
             *candidates[i]->fingerprint.hex && (format == FORMAT_FILE) == (entry->live.type == OBJECT_FILE);
         if (comparable && !*entry->live.fingerprints[format].hex)
-            return entry_download(entry, api, errand, format, error);
+            return entry_download(entry, api, request, format, error);
     }
     return true;
 }

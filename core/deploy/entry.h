@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/workspace.h"
-#include "deploy/errand.h"
 #include "deploy/manifest.h"
+#include "deploy/object_request.h"
 
 typedef enum {
     ACTION_NONE,
@@ -26,14 +26,14 @@ typedef struct {
     bool just_modified;
     Hash fingerprints[FORMAT_JUPYTER + 1]; // by the format it was read in
     Millis at;
-} Sighting;
+} LiveObject;
 
 typedef struct {
     char *name, *path;
     const Item *item; // NULL if it has no source
     Version wanted;
     Record record;
-    Sighting live;
+    LiveObject live;
 
     Action action;
     Conflict conflict;
@@ -41,22 +41,22 @@ typedef struct {
 
     bool uploaded, removed;
     char *copy; // where it was saved
-} Entry;
+} DeployEntry;
 
-Entry *entry_new(const char *root, const char *name);
-void entry_free(Entry *entry);
+DeployEntry *entry_new(const char *root, const char *name);
+void entry_free(DeployEntry *entry);
 
 // Takes in an object from a listing, or NULL if there is none. Fingerprints are kept while the stamp vouches for them.
-void entry_see(Entry *entry, const Object *object);
-// Takes in the errand's finished status request or download, if any, and starts the next download that is needed to
+void entry_update(DeployEntry *entry, const Object *object);
+// Takes in the request's finished status request or download, if any, and starts the next download that is needed to
 // tell whose content it is. Once it starts none, the entry is up to date.
-bool entry_look(Entry *entry, Api *api, Errand *errand, GError **error);
+bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError **error);
 // Whether a notebook or plain file is there.
-bool entry_has_content(const Entry *entry);
-bool entry_holds(const Entry *entry, const Version *version);
+bool entry_has_content(const DeployEntry *entry);
+bool entry_holds(const DeployEntry *entry, const Version *version);
 // Whether it holds what a deploy put there, finished or not.
-bool entry_is_ours(const Entry *entry);
+bool entry_is_ours(const DeployEntry *entry);
 // The format that loses least of what is there.
-Format entry_live_format(const Entry *entry);
+Format entry_live_format(const DeployEntry *entry);
 // Starts downloading what is there.
-bool entry_download(const Entry *entry, Api *api, Errand *errand, Format format, GError **error);
+bool entry_download(const DeployEntry *entry, Api *api, ObjectRequest *request, Format format, GError **error);

@@ -13,35 +13,35 @@ typedef struct {
     const char *secret;
     GString *window; // the latest piece, after as much of the one before as the secret could begin in
     bool found;
-} Search;
+} SecretSearch;
 
 static void search_piece(void *self, const char *piece, gsize length)
 {
-    Search *search = self;
+    SecretSearch *search = self;
     GString *window = g_string_append_len(search->window, piece, (gssize)length);
     gsize width = strlen(search->secret);
     search->found |= memmem(window->str, window->len, search->secret, width) != NULL;
     g_string_erase(window, 0, (gssize)(window->len - MIN(window->len, width)));
 }
 
-static bool check_item(const Survey *survey, const Item *item, const char *secret, GError **error)
+static bool check_item(const Comparison *comparison, const Item *item, const char *secret, GError **error)
 {
     g_autoptr(GString) window = g_string_new(NULL);
-    Search search = {secret, window};
-    return assembly_stream(survey->assembly, item, search_piece, &search, error) &&
+    SecretSearch search = {secret, window};
+    return assembly_stream(comparison->assembly, item, search_piece, &search, error) &&
            (!search.found || fail(error, ERROR_USAGE,
                                   "%s holds the credential from %s, which anyone who may read the folder would see. "
                                   "Take it out, or add the file to the overlay's exclude.",
-                                  item->path, survey->api->credentials->origin));
+                                  item->path, comparison->api->credentials->origin));
 }
 
-bool refuse_leaks(const Survey *survey, GError **error)
+bool refuse_leaks(const Comparison *comparison, GError **error)
 {
-    g_autoptr(GPtrArray) secrets = credentials_secrets(survey->api->credentials);
+    g_autoptr(GPtrArray) secrets = credentials_secrets(comparison->api->credentials);
     FOR_EACH (const char, secret, secrets)
-        FOR_EACH (const Entry, entry, survey->entries)
+        FOR_EACH (const DeployEntry, entry, comparison->entries)
             if (entry->action == ACTION_UPLOAD && strlen(secret) >= SHORTEST_SECRET &&
-                !check_item(survey, entry->item, secret, error))
+                !check_item(comparison, entry->item, secret, error))
                 return false;
     return true;
 }

@@ -7,7 +7,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/errand.h"
+#include "deploy/object_request.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ struct Lock {
     char *folder, *holder;
     Millis rank;            // the earlier contender goes first
     char *claim;            // our file's name, or NULL while we have none
-    Errand write;           // of the claim
+    ObjectRequest write;    // of the claim
     Moment sent, confirmed; // when the latest write of the claim began, and the latest that is known to have arrived
     bool renewing, lapsed, leave;
     GHashTable *rivals; // Rival, by the name of its claim
@@ -62,7 +62,7 @@ static bool start_writing_claim(Lock *lock, GError **error)
     g_autofree char *now = format_time(clock_epoch(), true);
     g_autofree char *text = g_strdup_printf("%s was deploying at %s\n", lock->holder, now);
     lock->sent = (Moment){clock_now(), clock_epoch()};
-    return errand_upload_text(&lock->write, lock->api, path, text, error);
+    return object_upload_text(&lock->write, lock->api, path, text, error);
 }
 
 // A renewal that fails or hangs is simply followed by the next.
@@ -74,7 +74,7 @@ static void renew(void *self)
     if (lock->write.call && call_done(lock->write.call)) {
         if (call_wait(lock->write.call, NULL))
             lock->confirmed = lock->sent;
-        errand_clear(&lock->write);
+        object_request_clear(&lock->write);
     }
     Millis next = lock->sent.monotonic + (lock->write.call ? RENEWAL_HANGS_AFTER : RENEW_EVERY);
     if (loop_due(lock->api->loop, next) && start_writing_claim(lock, NULL))
@@ -84,9 +84,9 @@ static void renew(void *self)
 // Each claim has a new name, so that a late request about an earlier one does no harm.
 static bool place_claim(Lock *lock, bool folder_exists, GError **error)
 {
-    g_auto(Errand) folder = {0};
+    g_auto(ObjectRequest) folder = {0};
     if (!folder_exists) {
-        errand_make_folder(&folder, lock->api, lock->folder);
+        object_make_folder(&folder, lock->api, lock->folder);
         if (!call_wait(folder.call, error))
             return false;
     }
@@ -109,9 +109,9 @@ static bool place_claim(Lock *lock, bool folder_exists, GError **error)
 static void delete_claim(Lock *lock, const char *claim)
 {
     g_autofree char *path = workspace_path(lock->folder, claim);
-    g_auto(Errand) errand = {0};
-    errand_delete(&errand, lock->api, path);
-    calls_wait_at_most(&errand.call, 1, DELETION_WAIT);
+    g_auto(ObjectRequest) request = {0};
+    object_delete(&request, lock->api, path);
+    calls_wait_at_most(&request.call, 1, DELETION_WAIT);
 }
 
 static void withdraw_claim(Lock *lock)
@@ -122,7 +122,7 @@ static void withdraw_claim(Lock *lock)
         call_stop_retrying(lock->write.call);
         calls_wait_at_most(&lock->write.call, 1, LAST_RENEWAL_WAIT);
     }
-    errand_clear(&lock->write);
+    object_request_clear(&lock->write);
     if (lock->claim)
         delete_claim(lock, lock->claim);
     g_clear_pointer(&lock->claim, g_free);
@@ -203,7 +203,7 @@ void lock_free(Lock *lock)
     if (!lock->leave)
         withdraw_claim(lock);
     loop_remove_pump(lock->api->loop, lock);
-    errand_clear(&lock->write);
+    object_request_clear(&lock->write);
     g_hash_table_unref(lock->rivals);
     g_free(lock->claim);
     g_free(lock->holder);

@@ -12,18 +12,18 @@ typedef struct {
     const char *text;
     gsize length; // with its newline, if it has one
     bool changed;
-} Line;
+} DiffLine;
 
 typedef struct {
-    Line *lines;
+    DiffLine *lines;
     int count;
-} Lines;
+} DiffLines;
 
 static GArray *split_lines(const char *text)
 {
-    GArray *lines = g_array_new(false, false, sizeof(Line));
+    GArray *lines = g_array_new(false, false, sizeof(DiffLine));
     while (*text) {
-        Line line = {text, strcspn(text, "\n"), true};
+        DiffLine line = {text, strcspn(text, "\n"), true};
         line.length += text[line.length] == '\n';
         g_array_append_val(lines, line);
         text += line.length;
@@ -31,7 +31,7 @@ static GArray *split_lines(const char *text)
     return lines;
 }
 
-static bool same(const Line *a, const Line *b)
+static bool same(const DiffLine *a, const DiffLine *b)
 {
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
@@ -44,7 +44,7 @@ static int after_edit(const int *previous, int edits, int i, bool *inserts)
     return edits == 0 ? 0 : *inserts ? previous[i] : previous[i - 1] + 1;
 }
 
-static void trace_back(const GPtrArray *rounds, int i, Lines a, Lines b)
+static void trace_back(const GPtrArray *rounds, int i, DiffLines a, DiffLines b)
 {
     for (int edits = (int)rounds->len - 1; edits >= 0; edits--) {
         bool inserts;
@@ -56,7 +56,7 @@ static void trace_back(const GPtrArray *rounds, int i, Lines a, Lines b)
     }
 }
 
-static void mark_shortest_edit(Lines a, Lines b)
+static void mark_shortest_edit(DiffLines a, DiffLines b)
 {
     g_autoptr(GPtrArray) rounds = g_ptr_array_new_with_free_func(g_free);
     const int *previous = NULL;
@@ -78,7 +78,7 @@ static void mark_shortest_edit(Lines a, Lines b)
     }
 }
 
-static void mark_unchanged(Lines a, Lines b)
+static void mark_unchanged(DiffLines a, DiffLines b)
 {
     for (; a.count && b.count && same(a.lines, b.lines); a.count--, b.count--)
         a.lines++->changed = b.lines++->changed = false;
@@ -91,15 +91,15 @@ static void mark_unchanged(Lines a, Lines b)
 // A line of the diff, with the number of lines before it in either text.
 typedef struct {
     char sign;
-    const Line *line;
+    const DiffLine *line;
     int x, y;
-} Row;
+} DiffRow;
 
 // The last row has no line, and only marks the end.
-static GArray *merge_rows(Lines a, Lines b)
+static GArray *merge_rows(DiffLines a, DiffLines b)
 {
-    GArray *rows = g_array_new(false, false, sizeof(Row));
-    Row row = {0};
+    GArray *rows = g_array_new(false, false, sizeof(DiffRow));
+    DiffRow row = {0};
     while (row.x < a.count || row.y < b.count) {
         bool removes = row.x < a.count && a.lines[row.x].changed;
         row.sign = (char)(removes ? '-' : b.lines[row.y].changed ? '+' : ' ');
@@ -111,12 +111,12 @@ static GArray *merge_rows(Lines a, Lines b)
     return g_array_append_val(rows, row);
 }
 
-static void append_hunk(GString *diff, const Row *first, const Row *end)
+static void append_hunk(GString *diff, const DiffRow *first, const DiffRow *end)
 {
     int removed = end->x - first->x, added = end->y - first->y;
     g_string_append_printf(diff, "@@ -%d,%d +%d,%d @@\n", first->x + (removed > 0), removed, first->y + (added > 0),
                            added);
-    for (const Row *row = first; row < end; row++) {
+    for (const DiffRow *row = first; row < end; row++) {
         g_string_append_c(diff, row->sign);
         g_string_append_len(diff, row->line->text, (gssize)row->line->length);
         if (row->line->text[row->line->length - 1] != '\n')
@@ -128,10 +128,11 @@ char *unified_hunks(const char *before, const char *after)
 {
     g_autoptr(GArray) old_lines = split_lines(before);
     g_autoptr(GArray) new_lines = split_lines(after);
-    Lines a = {(Line *)old_lines->data, (int)old_lines->len}, b = {(Line *)new_lines->data, (int)new_lines->len};
+    DiffLines a = {(DiffLine *)old_lines->data, (int)old_lines->len},
+              b = {(DiffLine *)new_lines->data, (int)new_lines->len};
     mark_unchanged(a, b);
     g_autoptr(GArray) merged = merge_rows(a, b);
-    const Row *rows = (Row *)merged->data;
+    const DiffRow *rows = (DiffRow *)merged->data;
     int count = (int)merged->len - 1;
     GString *diff = g_string_new(NULL);
     for (int first = 0; first < count; first++) {

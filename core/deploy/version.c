@@ -1,7 +1,7 @@
 #include "deploy/version.h"
 
 #include "base/text.h"
-#include "deploy/errand.h"
+#include "deploy/object_request.h"
 
 #include <string.h>
 

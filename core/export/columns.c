@@ -18,7 +18,7 @@ typedef struct {
     int kinds;
     bool named_as_time;
     bool has_time, has_no_time; // a value that reads as a time, and one that does not
-} Column;
+} ExportColumn;
 
 struct Columns {
     GPtrArray *in_order;
@@ -26,7 +26,7 @@ struct Columns {
     GHashTable *folded_names; // Spark ignores case
 };
 
-static void column_free(Column *column)
+static void column_free(ExportColumn *column)
 {
     g_free(column->name);
     g_free(column);
@@ -75,7 +75,7 @@ static GDateTime *time_after_epoch(const char *digits)
     return g_date_time_add(epoch, (GTimeSpan)(micros + 0.5));
 }
 
-static GDateTime *time_of(const Column *column, const cJSON *value)
+static GDateTime *time_of(const ExportColumn *column, const cJSON *value)
 {
     if (cJSON_IsString(value))
         return time_in(value->valuestring);
@@ -83,7 +83,7 @@ static GDateTime *time_of(const Column *column, const cJSON *value)
 }
 
 // Databricks gives 0 for a time that has not come yet.
-static bool is_blank_time(const Column *column, const cJSON *value)
+static bool is_blank_time(const ExportColumn *column, const cJSON *value)
 {
     return cJSON_IsNull(value) || (column->named_as_time && cJSON_IsRaw(value) && streq(value->valuestring, "0"));
 }
@@ -115,7 +115,7 @@ static int kind_of(const cJSON *value)
 }
 
 // The narrowest type that loses nothing.
-static const char *type_of(const Column *column)
+static const char *type_of(const ExportColumn *column)
 {
     // A time that no record has yet, such as n8n's waitTill, should not change its type once one has it.
     if (column->kinds == 0)
@@ -147,11 +147,11 @@ void columns_learn(Columns *columns, const cJSON *record)
 {
     const cJSON *value;
     cJSON_ArrayForEach (value, record) {
-        Column *column = g_hash_table_lookup(columns->by_key, value->string);
+        ExportColumn *column = g_hash_table_lookup(columns->by_key, value->string);
         if (!column && columns_count(columns) > MOST_COLUMNS)
             continue;
         if (!column) {
-            column = g_new0(Column, 1);
+            column = g_new0(ExportColumn, 1);
             column->name = claim_name(columns, value->string);
             column->named_as_time = is_named_as_time(column->name);
             g_ptr_array_add(columns->in_order, column);
@@ -165,7 +165,7 @@ void columns_learn(Columns *columns, const cJSON *record)
 }
 
 // One spelling, since Spark reads fewer than GLib does. It has microseconds only where they are needed.
-static cJSON *timestamp(const Column *column, const cJSON *value)
+static cJSON *timestamp(const ExportColumn *column, const cJSON *value)
 {
     g_autoptr(GDateTime) time = time_of(column, value);
     if (!time)
@@ -177,7 +177,7 @@ static cJSON *timestamp(const Column *column, const cJSON *value)
     return cJSON_CreateString(full);
 }
 
-static cJSON *cell(const Column *column, const cJSON *value)
+static cJSON *cell(const ExportColumn *column, const cJSON *value)
 {
     const char *type = type_of(column);
     if (cJSON_IsNull(value))
@@ -195,7 +195,7 @@ cJSON *columns_row(const Columns *columns, const cJSON *record)
     cJSON *row = cJSON_CreateObject();
     const cJSON *value;
     cJSON_ArrayForEach (value, record) {
-        const Column *column = g_hash_table_lookup(columns->by_key, value->string);
+        const ExportColumn *column = g_hash_table_lookup(columns->by_key, value->string);
         cJSON_AddItemToObject(row, column->name, cell(column, value));
     }
     return row;
@@ -204,7 +204,7 @@ cJSON *columns_row(const Columns *columns, const cJSON *record)
 char *columns_schema(const Columns *columns)
 {
     GString *schema = g_string_new(NULL);
-    FOR_EACH (const Column, column, columns->in_order) {
+    FOR_EACH (const ExportColumn, column, columns->in_order) {
         g_autofree char *name = quote_identifier(column->name);
         g_string_append_printf(schema, "%s%s %s", schema->len ? ", " : "", name, type_of(column));
     }

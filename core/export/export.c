@@ -67,7 +67,7 @@ static char *quoted(const FullName *full)
 
 static bool execute(Api *api, const Export *export, const char *text, GError **error)
 {
-    g_autoptr(cJSON) status = sql_run(api, &(Statement){export->warehouse_id, text, .small = true}, error);
+    g_autoptr(cJSON) status = sql_run(api, &(SqlStatement){export->warehouse_id, text, .small = true}, error);
     return status != NULL;
 }
 

@@ -56,9 +56,9 @@ typedef struct {
     RecordHandler handle;
     void *data;
     bool *more_pages;
-} Reader;
+} RecordReader;
 
-static bool read_value(const Reader *reader, const cJSON *value)
+static bool read_value(const RecordReader *reader, const cJSON *value)
 {
     const cJSON *item;
     if (cJSON_IsArray(value)) {
@@ -90,7 +90,7 @@ static bool fail_at(const char *text, const char *at, const char *name, const ch
 bool records_read(const char *text, const char *name, RecordHandler handle, void *data, bool *more_pages,
                   GError **error)
 {
-    Reader reader = {handle, data, more_pages};
+    RecordReader reader = {handle, data, more_pages};
     for (const char *at = skip_space(text), *end; *at; at = skip_space(end)) {
         end = *at == '{' || *at == '[' ? end_of_value(at) : NULL;
         g_autoptr(cJSON) value = end ? json_parse(at, (size_t)(end - at)) : NULL;

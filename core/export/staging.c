@@ -9,21 +9,21 @@
 typedef struct {
     Staging *staging;
     Columns *columns;
-} Work;
+} StagingPass;
 
 static void learn(const cJSON *record, void *self)
 {
-    Work *work = self;
-    columns_learn(work->columns, record);
-    work->staging->rows++;
+    StagingPass *pass = self;
+    columns_learn(pass->columns, record);
+    pass->staging->rows++;
 }
 
 static void write_row(const cJSON *record, void *self)
 {
-    Work *work = self;
-    g_autoptr(cJSON) row = columns_row(work->columns, record);
+    StagingPass *pass = self;
+    g_autoptr(cJSON) row = columns_row(pass->columns, record);
     g_autofree char *line = json_print(row);
-    fprintf(work->staging->file, "%s\n", line);
+    fprintf(pass->staging->file, "%s\n", line);
 }
 
 static bool check_shape(const Columns *columns, const char *name, GError **error)
@@ -39,16 +39,16 @@ Staging *staging_new(const char *text, const char *name, User *user, GError **er
 {
     g_autoptr(Staging) staging = g_new0(Staging, 1);
     g_autoptr(Columns) columns = columns_new();
-    Work work = {staging, columns};
+    StagingPass pass = {staging, columns};
     bool more_pages = false;
     // A column's type depends on its last value too, so the text is read twice rather than held as a tree.
-    if (!records_read(text, name, learn, &work, &more_pages, error) || !check_shape(columns, name, error))
+    if (!records_read(text, name, learn, &pass, &more_pages, error) || !check_shape(columns, name, error))
         return NULL;
     staging->schema = columns_schema(columns);
     staging->file = file_temporary(error);
     if (!staging->file)
         return NULL;
-    if (!records_read(text, name, write_row, &work, &more_pages, NULL) || fflush(staging->file) != 0 ||
+    if (!records_read(text, name, write_row, &pass, &more_pages, NULL) || fflush(staging->file) != 0 ||
         ferror(staging->file)) {
         file_fail(error, "write", "a temporary file");
         return NULL;

@@ -22,7 +22,7 @@ typedef struct {
     GHashTable *files;
     GArray *private; // struct stat: what is never deployed, however it is reached
     guint entries;
-} Gathering;
+} SourceWalk;
 
 // The folders that the walk is inside of, innermost first.
 typedef struct Ancestor {
@@ -35,10 +35,10 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_excluded(const Gathering *gathering, const char *relative, const char *base)
+static bool is_excluded(const SourceWalk *walk, const char *relative, const char *base)
 {
-    for (guint i = 0; gathering->exclude && i < gathering->exclude->len; i++) {
-        const char *glob = gathering->exclude->pdata[i];
+    for (guint i = 0; walk->exclude && i < walk->exclude->len; i++) {
+        const char *glob = walk->exclude->pdata[i];
         const char *pattern = g_str_has_prefix(glob, "./") ? glob + 2 : glob;
         if (fnmatch(pattern, relative, 0) == 0 || fnmatch(pattern, base, 0) == 0)
             return true;
@@ -47,10 +47,10 @@ static bool is_excluded(const Gathering *gathering, const char *relative, const 
 }
 
 // "scratch/" and "scratch/*" both leave out the whole folder.
-static bool is_excluded_folder(const Gathering *gathering, const char *relative)
+static bool is_excluded_folder(const SourceWalk *walk, const char *relative)
 {
     g_autofree char *slashed = g_strconcat(relative, "/", NULL);
-    return is_excluded(gathering, slashed, slashed);
+    return is_excluded(walk, slashed, slashed);
 }
 
 // A copy of the credentials, such as an editor's backup or credentials.prod.yaml, is as secret as they are.
@@ -63,24 +63,24 @@ static bool has_private_name(const char *path)
     return is_copy || fnmatch("/credentials.y*ml*", base, 0) == 0 || strstr(path, "/.databricks-run/");
 }
 
-static bool is_private(const Gathering *gathering, const struct stat *status)
+static bool is_private(const SourceWalk *walk, const struct stat *status)
 {
-    for (guint i = 0; i < gathering->private->len; i++)
-        if (same_file(&g_array_index(gathering->private, struct stat, i), status))
+    for (guint i = 0; i < walk->private->len; i++)
+        if (same_file(&g_array_index(walk->private, struct stat, i), status))
             return true;
     return false;
 }
 
 // What follows the sources' folder in a real path, or NULL if it lies outside.
-static const char *below_sources(const Gathering *gathering, const char *real)
+static const char *below_sources(const SourceWalk *walk, const char *real)
 {
-    gsize length = strlen(gathering->real_folder);
-    bool inside = strncmp(real, gathering->real_folder, length) == 0 && (real[length] == '/' || !real[length]);
+    gsize length = strlen(walk->real_folder);
+    bool inside = strncmp(real, walk->real_folder, length) == 0 && (real[length] == '/' || !real[length]);
     return inside ? real + length : NULL;
 }
 
 // Sets *wanted unless what the path leads to is private.
-static bool follow(const Gathering *gathering, const char *path, struct stat *status, bool *wanted, GError **error)
+static bool follow(const SourceWalk *walk, const char *path, struct stat *status, bool *wanted, GError **error)
 {
     char real[PATH_MAX];
     if (!realpath(path, real) || stat(real, status) != 0) {
@@ -88,8 +88,8 @@ static bool follow(const Gathering *gathering, const char *path, struct stat *st
             return file_fail(error, "read", path);
         return fail(error, ERROR_USAGE, "%s is a link that leads nowhere, or in a loop. Remove or exclude it.", path);
     }
-    const char *below = below_sources(gathering, real);
-    *wanted = !has_private_name(real) && !is_private(gathering, status);
+    const char *below = below_sources(walk, real);
+    *wanted = !has_private_name(real) && !is_private(walk, status);
     if (below && !(*wanted && strstr(below, "/."))) // hidden files, such as .env, are no part of the sources
         return true;
     return fail(error, ERROR_USAGE,
@@ -97,16 +97,16 @@ static bool follow(const Gathering *gathering, const char *path, struct stat *st
                 real);
 }
 
-static bool gather_folder(Gathering *gathering, const char *relative, const Ancestor *self, GError **error);
+static bool gather_folder(SourceWalk *walk, const char *relative, const Ancestor *self, GError **error);
 
-static bool gather_entry(Gathering *gathering, const char *relative, const Ancestor *parent, GError **error)
+static bool gather_entry(SourceWalk *walk, const char *relative, const Ancestor *parent, GError **error)
 {
-    g_autofree char *path = g_build_filename(gathering->folder, relative, NULL);
-    if (has_private_name(path) || (g_file_test(path, G_FILE_TEST_IS_DIR) && is_excluded_folder(gathering, relative)))
+    g_autofree char *path = g_build_filename(walk->folder, relative, NULL);
+    if (has_private_name(path) || (g_file_test(path, G_FILE_TEST_IS_DIR) && is_excluded_folder(walk, relative)))
         return true;
     Ancestor self = {.parent = parent};
     bool wanted = false;
-    if (!follow(gathering, path, &self.status, &wanted, error))
+    if (!follow(walk, path, &self.status, &wanted, error))
         return false;
     if (!wanted)
         return true;
@@ -115,7 +115,7 @@ static bool gather_entry(Gathering *gathering, const char *relative, const Ances
         return fail(error, ERROR_USAGE, "the name of %s is not printable UTF-8 text. Rename or exclude it.", printable);
     }
     if (S_ISREG(self.status.st_mode)) {
-        g_hash_table_replace(gathering->files, g_strdup(relative), g_steal_pointer(&path));
+        g_hash_table_replace(walk->files, g_strdup(relative), g_steal_pointer(&path));
         return true;
     }
     if (!S_ISDIR(self.status.st_mode))
@@ -124,24 +124,24 @@ static bool gather_entry(Gathering *gathering, const char *relative, const Ances
         if (same_file(&above->status, &self.status))
             return fail(error, ERROR_USAGE, "%s is a link that loops back to a folder above it. Remove or exclude it.",
                         path);
-    return gather_folder(gathering, relative, &self, error);
+    return gather_folder(walk, relative, &self, error);
 }
 
-static bool gather_folder(Gathering *gathering, const char *relative, const Ancestor *self, GError **error)
+static bool gather_folder(SourceWalk *walk, const char *relative, const Ancestor *self, GError **error)
 {
-    g_autofree char *path = g_build_filename(gathering->folder, relative, NULL);
+    g_autofree char *path = g_build_filename(walk->folder, relative, NULL);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
     if (!folder)
         return fail(error, ERROR_SYSTEM, "%s", cause->message);
     for (const char *base; (base = g_dir_read_name(folder));) {
         g_autofree char *entry = g_build_filename(relative, base, NULL);
-        if (*base == '.' || streq(base, "__pycache__") || is_excluded(gathering, entry, base))
+        if (*base == '.' || streq(base, "__pycache__") || is_excluded(walk, entry, base))
             continue;
-        if (++gathering->entries > MOST_ENTRIES)
-            return fail(error, ERROR_USAGE, "%s holds more than %d files and folders. Exclude some.", gathering->folder,
+        if (++walk->entries > MOST_ENTRIES)
+            return fail(error, ERROR_USAGE, "%s holds more than %d files and folders. Exclude some.", walk->folder,
                         MOST_ENTRIES);
-        if (!gather_entry(gathering, entry, self, error))
+        if (!gather_entry(walk, entry, self, error))
             return false;
     }
     return true;
@@ -165,9 +165,9 @@ bool gather_files(const char *project, const char *folder, const GPtrArray *excl
     add_private(private, NULL, profiles);
     add_private(private, NULL, g_getenv("DATABRICKS_OIDC_TOKEN_FILEPATH"));
 
-    Gathering gathering = {.folder = folder, .exclude = exclude, .files = files, .private = private};
+    SourceWalk walk = {.folder = folder, .exclude = exclude, .files = files, .private = private};
     Ancestor top = {0};
-    if (!realpath(folder, gathering.real_folder) || stat(folder, &top.status) != 0)
+    if (!realpath(folder, walk.real_folder) || stat(folder, &top.status) != 0)
         return file_fail(error, "read", folder);
-    return gather_folder(&gathering, "", &top, error);
+    return gather_folder(&walk, "", &top, error);
 }

@@ -5,13 +5,13 @@
 // Up to this many runs above the floor, which fit three pages, every poll is a sweep.
 #define CHEAP_TO_REREAD 70
 
-typedef enum { STAGE_AWAITED, STAGE_GIVEN_UP, STAGE_ENDED, STAGES } Stage;
+typedef enum { STAGE_AWAITED, STAGE_GIVEN_UP, STAGE_ENDED, STAGES } RunStage;
 static const char *const stage_names[STAGES] = {"awaited", "given_up", "ended"};
 
 typedef struct {
-    Stage stage;
+    RunStage stage;
     Millis latest_at;
-} Known;
+} KnownRun;
 
 Cursor *cursor_new(void)
 {
@@ -26,32 +26,32 @@ void cursor_free(Cursor *cursor)
     g_free(cursor);
 }
 
-static bool has_ended(const Sighting *sighting)
+static bool has_ended(const RunSnapshot *snapshot)
 {
-    return sighting->latest != EVENT_STARTED;
+    return snapshot->latest != EVENT_STARTED;
 }
 
-bool cursor_may_have_forgotten(const Cursor *cursor, const Sighting *sighting)
+bool cursor_may_have_forgotten(const Cursor *cursor, const RunSnapshot *snapshot)
 {
-    return cursor->swept && sighting->start < cursor->floor && !g_hash_table_contains(cursor->known, sighting->id);
+    return cursor->swept && snapshot->start < cursor->floor && !g_hash_table_contains(cursor->known, snapshot->id);
 }
 
 // Whether an unknown run was dealt with long ago.
-static bool is_forgotten(const Cursor *cursor, const Sighting *sighting)
+static bool is_forgotten(const Cursor *cursor, const RunSnapshot *snapshot)
 {
-    return (has_ended(sighting) && sighting->latest_at < cursor->floor) ||
-           (sighting->repaired && cursor_may_have_forgotten(cursor, sighting));
+    return (has_ended(snapshot) && snapshot->latest_at < cursor->floor) ||
+           (snapshot->repaired && cursor_may_have_forgotten(cursor, snapshot));
 }
 
-News cursor_news(const Cursor *cursor, const Sighting *sighting)
+News cursor_news(const Cursor *cursor, const RunSnapshot *snapshot)
 {
-    const Known *known = g_hash_table_lookup(cursor->known, sighting->id);
+    const KnownRun *known = g_hash_table_lookup(cursor->known, snapshot->id);
     if (known)
-        return (News){.end = has_ended(sighting) && known->stage != STAGE_ENDED};
-    if (is_forgotten(cursor, sighting))
+        return (News){.end = has_ended(snapshot) && known->stage != STAGE_ENDED};
+    if (is_forgotten(cursor, snapshot))
         return (News){0};
-    return (News){.start = sighting->start >= cursor->since,
-                  .end = has_ended(sighting) && sighting->latest_at >= cursor->since};
+    return (News){.start = snapshot->start >= cursor->since,
+                  .end = has_ended(snapshot) && snapshot->latest_at >= cursor->since};
 }
 
 GPtrArray *cursor_awaited(const Cursor *cursor)
@@ -60,34 +60,34 @@ GPtrArray *cursor_awaited(const Cursor *cursor)
     GHashTableIter each;
     g_hash_table_iter_init(&each, cursor->known);
     for (void *id, *known; g_hash_table_iter_next(&each, &id, &known);)
-        if (((Known *)known)->stage == STAGE_AWAITED)
+        if (((KnownRun *)known)->stage == STAGE_AWAITED)
             g_ptr_array_add(ids, id);
     return ids;
 }
 
-static Known *remember(Cursor *cursor, const char *id, Known known)
+static KnownRun *remember(Cursor *cursor, const char *id, KnownRun known)
 {
-    Known *copy = g_memdup2(&known, sizeof known);
+    KnownRun *copy = g_memdup2(&known, sizeof known);
     g_hash_table_insert(cursor->known, g_strdup(id), copy);
     return copy;
 }
 
-void cursor_note(Cursor *cursor, const Sighting *sighting)
+void cursor_note(Cursor *cursor, const RunSnapshot *snapshot)
 {
-    Known *known = g_hash_table_lookup(cursor->known, sighting->id);
+    KnownRun *known = g_hash_table_lookup(cursor->known, snapshot->id);
     if (!known) {
-        Stage stage = is_forgotten(cursor, sighting) ? STAGE_ENDED : STAGE_AWAITED;
-        known = remember(cursor, sighting->id, (Known){stage});
+        RunStage stage = is_forgotten(cursor, snapshot) ? STAGE_ENDED : STAGE_AWAITED;
+        known = remember(cursor, snapshot->id, (KnownRun){stage});
     }
     // A run that is being repaired is going again, but its end has been told.
     if (known->stage != STAGE_ENDED)
-        known->stage = has_ended(sighting) ? STAGE_ENDED : STAGE_AWAITED;
-    known->latest_at = MAX(known->latest_at, sighting->latest_at);
+        known->stage = has_ended(snapshot) ? STAGE_ENDED : STAGE_AWAITED;
+    known->latest_at = MAX(known->latest_at, snapshot->latest_at);
 }
 
 void cursor_give_up(Cursor *cursor, const char *id)
 {
-    Known *known = g_hash_table_lookup(cursor->known, id);
+    KnownRun *known = g_hash_table_lookup(cursor->known, id);
     known->stage = STAGE_GIVEN_UP;
 }
 
@@ -104,7 +104,7 @@ static GArray *latest_times(const Cursor *cursor)
     GHashTableIter each;
     g_hash_table_iter_init(&each, cursor->known);
     for (void *known; g_hash_table_iter_next(&each, NULL, &known);)
-        g_array_append_val(times, ((Known *)known)->latest_at);
+        g_array_append_val(times, ((KnownRun *)known)->latest_at);
     g_array_sort(times, newest_first);
     return times;
 }
@@ -120,7 +120,7 @@ static void forget_below_floor(Cursor *cursor, GHashTable *seen)
     GHashTableIter each;
     g_hash_table_iter_init(&each, cursor->known);
     for (void *id, *value; g_hash_table_iter_next(&each, &id, &value);) {
-        const Known *known = value;
+        const KnownRun *known = value;
         if (known->stage != STAGE_AWAITED && known->latest_at < cursor->floor && !g_hash_table_contains(seen, id))
             g_hash_table_iter_remove(&each);
     }
@@ -149,7 +149,7 @@ cJSON *cursor_to_json(const Cursor *cursor)
     GHashTableIter each;
     g_hash_table_iter_init(&each, cursor->known);
     for (void *id, *value; g_hash_table_iter_next(&each, &id, &value);) {
-        const Known *known = value;
+        const KnownRun *known = value;
         cJSON *entry = json_append_object(entries);
         json_set_text(entry, "id", id);
         json_set_text(entry, "stage", stage_names[known->stage]);
@@ -165,7 +165,7 @@ static bool read_time(const cJSON *object, const char *key, Millis *time)
 
 static bool read_known(Cursor *cursor, const cJSON *entry)
 {
-    Known known = {0};
+    KnownRun known = {0};
     while (known.stage < STAGES && !json_is(entry, "stage", stage_names[known.stage]))
         known.stage++;
     const char *id = json_text(entry, "id");

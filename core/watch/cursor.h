@@ -20,9 +20,9 @@ typedef struct {
     Millis latest_at; // its end, where that is known; else its start
     bool repaired;
     bool is_task; // it is a part of another run
-} Sighting;
+} RunSnapshot;
 
-// What a sighting has to tell that has not been told.
+// What a snapshot has to tell that has not been told.
 typedef struct {
     bool start, end;
 } News;
@@ -39,14 +39,14 @@ Cursor *cursor_new(void);
 void cursor_free(Cursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_free)
 
-News cursor_news(const Cursor *cursor, const Sighting *sighting);
+News cursor_news(const Cursor *cursor, const RunSnapshot *snapshot);
 // Whether this may be a run that was reported and forgotten, and that a repair has brought back.
-bool cursor_may_have_forgotten(const Cursor *cursor, const Sighting *sighting);
+bool cursor_may_have_forgotten(const Cursor *cursor, const RunSnapshot *snapshot);
 // The ids (borrowed) of the runs whose end is awaited.
 GPtrArray *cursor_awaited(const Cursor *cursor);
 
-// From now on the sighting is no news.
-void cursor_note(Cursor *cursor, const Sighting *sighting);
+// From now on the snapshot is no news.
+void cursor_note(Cursor *cursor, const RunSnapshot *snapshot);
 // Stops awaiting a run that can no longer be read.
 void cursor_give_up(Cursor *cursor, const char *id);
 // Ends a poll, which has noted the runs whose ids are the keys of `seen`. A sweep is one that read from the floor.

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "watch/source.h"
 
-static gint64 job_id_of(const Source *source)
+static gint64 job_id_of(const WatchSource *source)
 {
     return source->id ? g_ascii_strtoll(source->id, NULL, 10) : 0;
 }
@@ -14,27 +14,27 @@ static Millis latest_time(const cJSON *run)
     return MAX(json_int(run, "start_time"), run_has_ended(run) ? json_int(run, "end_time") : 0);
 }
 
-static cJSON *list_recent(const Source *source, ServerTime *time, GError **error)
+static cJSON *list_recent(const WatchSource *source, ServerTime *time, GError **error)
 {
     g_autofree char *path = runs_list_path(&(RunFilter){job_id_of(source)});
     return source_first_page(source->api, path, "runs", time, error);
 }
 
-static cJSON *list_all(const Source *source, RunFilter filter, GError **error)
+static cJSON *list_all(const WatchSource *source, RunFilter filter, GError **error)
 {
     filter.job_id = job_id_of(source);
     g_autoptr(Pager) pager = runs_list(source->api, &filter);
     return pager_all(pager, error);
 }
 
-static cJSON *list_active(const Source *source, GError **error)
+static cJSON *list_active(const WatchSource *source, GError **error)
 {
     return list_all(source, (RunFilter){.active = true}, error);
 }
 
 // There is no filter on the end, but the listing is documented to have the latest end first. It is read down to `from`
 // if it is seen to be so, for a page at least. Otherwise the filter on the start has to do.
-static cJSON *list_from(const Source *source, Millis from, GError **error)
+static cJSON *list_from(const WatchSource *source, Millis from, GError **error)
 {
     g_autoptr(Pager) pager = runs_list(source->api, &(RunFilter){job_id_of(source)});
     g_autoptr(cJSON) runs = cJSON_CreateArray();
@@ -52,7 +52,7 @@ static cJSON *list_from(const Source *source, Millis from, GError **error)
     return NULL;
 }
 
-static cJSON *get(const Source *source, const char *id, GError **error)
+static cJSON *get(const WatchSource *source, const char *id, GError **error)
 {
     g_autofree char *path = kind_path(KIND_RUN, id), *with_history = g_strconcat(path, "&include_history=true", NULL);
     return api_get(source->api, with_history, error);
@@ -67,10 +67,10 @@ static bool was_repaired(const cJSON *run)
     return false;
 }
 
-static bool sight(const Source *source, const cJSON *run, Sighting *sighting)
+static bool take_snapshot(const WatchSource *source, const cJSON *run, RunSnapshot *snapshot)
 {
     Millis start = json_int(run, "start_time");
-    *sighting = (Sighting){
+    *snapshot = (RunSnapshot){
         .id = json_text(run, "run_id"),
         .latest = EVENT_STARTED,
         .start = start > 0 ? start : latest_time(run),
@@ -78,17 +78,17 @@ static bool sight(const Source *source, const cJSON *run, Sighting *sighting)
         .repaired = was_repaired(run),
     };
     if (run_has_ended(run))
-        sighting->latest = run_succeeded(run) ? EVENT_SUCCEEDED : EVENT_FAILED;
-    sighting->is_task = json_int(run, "job_run_id") && !json_is(run, "job_run_id", sighting->id);
-    return sighting->id && sighting->start > 0 && (!source->id || json_is(run, "job_id", source->id));
+        snapshot->latest = run_succeeded(run) ? EVENT_SUCCEEDED : EVENT_FAILED;
+    snapshot->is_task = json_int(run, "job_run_id") && !json_is(run, "job_run_id", snapshot->id);
+    return snapshot->id && snapshot->start > 0 && (!source->id || json_is(run, "job_id", source->id));
 }
 
-static void copy(Event *event, const char *to, const char *from)
+static void copy(WatchEvent *event, const char *to, const char *from)
 {
     json_set(event->document, to, cJSON_Duplicate(json_get(event->run, from), true));
 }
 
-static void describe_result(Event *event)
+static void describe_result(WatchEvent *event)
 {
     const cJSON *run = event->run, *details = json_get(run, "status.termination_details");
     const char *state = json_text_or(run, "status.state", json_text(run, "state.life_cycle_state"));
@@ -98,14 +98,14 @@ static void describe_result(Event *event)
     json_set_text(event->document, "result.message", json_text_or(details, "message", run_message(run)));
 }
 
-static void describe_timing(Event *event)
+static void describe_timing(WatchEvent *event)
 {
-    const Sighting *sighting = &event->sighting;
-    event_set_time(event, "timing.startedAt", sighting->start);
+    const RunSnapshot *snapshot = &event->snapshot;
+    event_set_time(event, "timing.startedAt", snapshot->start);
     if (event->kind != EVENT_STARTED) {
         Millis duration = json_int(event->run, "run_duration");
         event_set_time(event, "timing.endedAt", json_int(event->run, "end_time"));
-        json_set_int(event->document, "timing.durationMs", duration ? duration : sighting->latest_at - sighting->start);
+        json_set_int(event->document, "timing.durationMs", duration ? duration : snapshot->latest_at - snapshot->start);
     }
     copy(event, "timing.queuedMs", "queue_duration");
 }
@@ -123,7 +123,7 @@ static cJSON *parameters_of(const cJSON *run)
     return parameters;
 }
 
-static void describe_run(Event *event)
+static void describe_run(WatchEvent *event)
 {
     copy(event, "job.id", "job_id");
     copy(event, "run.id", "run_id");
@@ -141,9 +141,9 @@ static void describe_run(Event *event)
         json_set(event->document, "run.parameters", g_steal_pointer(&parameters));
 }
 
-static bool describe(const Source *source, GPtrArray *events, GError **error G_GNUC_UNUSED)
+static bool describe(const WatchSource *source, GPtrArray *events, GError **error G_GNUC_UNUSED)
 {
-    FOR_EACH (Event, event, events) {
+    FOR_EACH (WatchEvent, event, events) {
         if (source->raw)
             json_merge(event->document, event->run);
         else
@@ -152,12 +152,12 @@ static bool describe(const Source *source, GPtrArray *events, GError **error G_G
     return true;
 }
 
-const SourceType job_run_source = {
+const WatchSourceType job_run_source = {
     .event_names = {"runStarted", "runSucceeded", "runFailed"},
     .list_recent = list_recent,
     .list_active = list_active,
     .list_from = list_from,
     .get = get,
-    .sight = sight,
+    .take_snapshot = take_snapshot,
     .describe = describe,
 };

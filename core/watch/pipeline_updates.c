@@ -9,14 +9,14 @@
 #define MOST_LOG_READS 4
 #define LOG_DELAY SECOND
 
-static cJSON *list_recent(const Source *source, ServerTime *time, GError **error)
+static cJSON *list_recent(const WatchSource *source, ServerTime *time, GError **error)
 {
     g_autofree char *path = pipeline_updates_path(source->id, SOURCE_PAGE);
     return source_first_page(source->api, path, "updates", time, error);
 }
 
 // This listing has no filter. It is read until it is seen to descend below `from`.
-static cJSON *list_from(const Source *source, Millis from, GError **error)
+static cJSON *list_from(const WatchSource *source, Millis from, GError **error)
 {
     g_autoptr(Pager) pager = pipeline_updates(source->api, source->id);
     g_autoptr(cJSON) updates = cJSON_CreateArray();
@@ -32,32 +32,32 @@ static cJSON *list_from(const Source *source, Millis from, GError **error)
     return NULL;
 }
 
-static cJSON *get(const Source *source, const char *id, GError **error)
+static cJSON *get(const WatchSource *source, const char *id, GError **error)
 {
     return update_get(source->api, source->id, id, error);
 }
 
-static bool sight(const Source *source G_GNUC_UNUSED, const cJSON *update, Sighting *sighting)
+static bool take_snapshot(const WatchSource *source G_GNUC_UNUSED, const cJSON *update, RunSnapshot *snapshot)
 {
     Millis created = json_int(update, "creation_time");
-    *sighting = (Sighting){json_text(update, "update_id"), EVENT_STARTED, created, created};
+    *snapshot = (RunSnapshot){json_text(update, "update_id"), EVENT_STARTED, created, created};
     if (update_has_ended(update))
-        sighting->latest = json_is(update, "state", "COMPLETED") ? EVENT_SUCCEEDED : EVENT_FAILED;
-    return sighting->id && created > 0;
+        snapshot->latest = json_is(update, "state", "COMPLETED") ? EVENT_SUCCEEDED : EVENT_FAILED;
+    return snapshot->id && created > 0;
 }
 
 // The entries of the log that matter for one update; any may be NULL.
 typedef struct {
     cJSON *first, *running, *ending, *failure;
-} Story;
+} UpdateLog;
 
-static void story_free(Story *story)
+static void update_log_free(UpdateLog *log)
 {
-    cJSON_Delete(story->first);
-    cJSON_Delete(story->running);
-    cJSON_Delete(story->ending);
-    cJSON_Delete(story->failure);
-    g_free(story);
+    cJSON_Delete(log->first);
+    cJSON_Delete(log->running);
+    cJSON_Delete(log->ending);
+    cJSON_Delete(log->failure);
+    g_free(log);
 }
 
 static Millis time_of(const cJSON *entry)
@@ -86,47 +86,47 @@ static void keep_earliest(cJSON **kept, const cJSON *entry)
     *kept = cJSON_Duplicate(entry, true);
 }
 
-static void story_add(Story *story, const cJSON *entry)
+static void update_log_add(UpdateLog *log, const cJSON *entry)
 {
     if (json_is(entry, "level", "ERROR") && json_get(entry, "error.exceptions"))
-        keep_earliest(&story->failure, entry);
+        keep_earliest(&log->failure, entry);
     if (!json_is(entry, "event_type", "update_progress"))
         return;
     if (reached(entry, "COMPLETED FAILED CANCELED"))
-        keep_earliest(&story->ending, entry);
+        keep_earliest(&log->ending, entry);
     else
-        keep_earliest(&story->first, entry);
+        keep_earliest(&log->first, entry);
     if (reached(entry, "RUNNING"))
-        keep_earliest(&story->running, entry);
+        keep_earliest(&log->running, entry);
 }
 
-static bool read_log(const Source *source, Millis from, GHashTable *stories, GError **error)
+static bool read_entries(const WatchSource *source, Millis from, GHashTable *logs, GError **error)
 {
     g_autofree char *time = format_time(from - SECOND, true);
     g_autofree char *filter = g_strdup_printf("timestamp > '%s'", time);
-    g_autoptr(Pager) log = pipeline_events(source->api, source->id, filter);
-    for (cJSON *entry; pager_next(log, &entry, error);) {
+    g_autoptr(Pager) entries = pipeline_events(source->api, source->id, filter);
+    for (cJSON *entry; pager_next(entries, &entry, error);) {
         if (!entry)
             return true;
-        Story *story = g_hash_table_lookup(stories, json_text_or(entry, "origin.update_id", ""));
-        if (story)
-            story_add(story, entry);
+        UpdateLog *log = g_hash_table_lookup(logs, json_text_or(entry, "origin.update_id", ""));
+        if (log)
+            update_log_add(log, entry);
     }
     return false;
 }
 
 // Reads the log again from the first update whose end is not in it yet, a few times.
-static bool read_stories(const Source *source, const GPtrArray *events, GHashTable *stories, GError **error)
+static bool read_logs(const WatchSource *source, const GPtrArray *events, GHashTable *logs, GError **error)
 {
-    Millis from = ((const Event *)events->pdata[0])->sighting.start;
+    Millis from = ((const WatchEvent *)events->pdata[0])->snapshot.start;
     for (int reads = 0; reads < MOST_LOG_READS && from != NEVER; reads++) {
-        if ((reads && !loop_sleep(source->api->loop, LOG_DELAY, error)) || !read_log(source, from, stories, error))
+        if ((reads && !loop_sleep(source->api->loop, LOG_DELAY, error)) || !read_entries(source, from, logs, error))
             return false;
         from = NEVER;
-        FOR_EACH (const Event, event, events) {
-            const Story *story = g_hash_table_lookup(stories, event->sighting.id);
-            if (event->kind != EVENT_STARTED && !story->ending)
-                from = MIN(from, event->sighting.start);
+        FOR_EACH (const WatchEvent, event, events) {
+            const UpdateLog *log = g_hash_table_lookup(logs, event->snapshot.id);
+            if (event->kind != EVENT_STARTED && !log->ending)
+                from = MIN(from, event->snapshot.start);
         }
     }
     return true;
@@ -154,19 +154,19 @@ static cJSON *describe_exceptions(const cJSON *entry)
     return errors;
 }
 
-static void describe_result(Event *event, const Story *story)
+static void describe_result(WatchEvent *event, const UpdateLog *log)
 {
-    const cJSON *cause = json_get(story->ending, "error.exceptions") ? story->ending : story->failure;
+    const cJSON *cause = json_get(log->ending, "error.exceptions") ? log->ending : log->failure;
     json_set_text(event->document, "result.state", json_text(event->run, "state"));
-    json_set_text(event->document, "result.message", json_text(story->ending ? story->ending : cause, "message"));
+    json_set_text(event->document, "result.message", json_text(log->ending ? log->ending : cause, "message"));
     if (event->kind == EVENT_FAILED)
         json_set(event->document, "result.errors", describe_exceptions(cause));
 }
 
-static void describe_timing(Event *event, const Story *story)
+static void describe_timing(WatchEvent *event, const UpdateLog *log)
 {
-    Millis running = time_of(story->running), end = time_of(story->ending);
-    event_set_time(event, "timing.startedAt", story->first ? time_of(story->first) : event->sighting.start);
+    Millis running = time_of(log->running), end = time_of(log->ending);
+    event_set_time(event, "timing.startedAt", log->first ? time_of(log->first) : event->snapshot.start);
     if (event->kind == EVENT_STARTED)
         return;
     event_set_time(event, "timing.runningAt", running);
@@ -175,44 +175,44 @@ static void describe_timing(Event *event, const Story *story)
         json_set_int(event->document, "timing.durationMs", end - running);
 }
 
-static void describe_update(const Source *source, Event *event, const Story *story)
+static void describe_update(const WatchSource *source, WatchEvent *event, const UpdateLog *log)
 {
     g_autofree char *pipeline_page = page_url(source->api, "/pipelines/%s", source->id);
-    g_autofree char *update_page = update_url(source->api, source->id, event->sighting.id);
+    g_autofree char *update_page = update_url(source->api, source->id, event->snapshot.id);
     json_set_text(event->document, "pipeline.id", source->id);
     json_set_text(event->document, "pipeline.name", source->name);
     json_set_text(event->document, "pipeline.url", pipeline_page);
-    json_set_text(event->document, "update.id", event->sighting.id);
+    json_set_text(event->document, "update.id", event->snapshot.id);
     json_set_text(event->document, "update.url", update_page);
     if (event->kind != EVENT_STARTED)
-        describe_result(event, story);
-    describe_timing(event, story);
+        describe_result(event, log);
+    describe_timing(event, log);
     json_drop_empty(event->document);
 }
 
-static bool describe(const Source *source, GPtrArray *events, GError **error)
+static bool describe(const WatchSource *source, GPtrArray *events, GError **error)
 {
-    g_autoptr(GHashTable) stories = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)story_free);
-    FOR_EACH (const Event, event, events)
-        g_hash_table_insert(stories, (char *)event->sighting.id, g_new0(Story, 1));
-    if (!read_stories(source, events, stories, error))
+    g_autoptr(GHashTable) logs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)update_log_free);
+    FOR_EACH (const WatchEvent, event, events)
+        g_hash_table_insert(logs, (char *)event->snapshot.id, g_new0(UpdateLog, 1));
+    if (!read_logs(source, events, logs, error))
         return false;
-    FOR_EACH (Event, event, events) {
-        const Story *story = g_hash_table_lookup(stories, event->sighting.id);
-        const cJSON *entry = event->kind == EVENT_STARTED ? story->first : story->ending;
+    FOR_EACH (WatchEvent, event, events) {
+        const UpdateLog *log = g_hash_table_lookup(logs, event->snapshot.id);
+        const cJSON *entry = event->kind == EVENT_STARTED ? log->first : log->ending;
         if (source->raw)
             json_merge(event->document, entry ? entry : event->run);
         else
-            describe_update(source, event, story);
+            describe_update(source, event, log);
     }
     return true;
 }
 
-const SourceType pipeline_update_source = {
+const WatchSourceType pipeline_update_source = {
     .event_names = {"updateStarted", "updateCompleted", "updateFailed"},
     .list_recent = list_recent,
     .list_from = list_from,
     .get = get,
-    .sight = sight,
+    .take_snapshot = take_snapshot,
     .describe = describe,
 };

@@ -7,25 +7,25 @@
 #define MOST_PASSES 3
 
 typedef struct {
-    Sighting sighting;
+    RunSnapshot snapshot;
     cJSON *run;
-} Seen;
+} SeenRun;
 
 // What has been read so far. The cursor is told only when all of it has been.
 typedef struct {
-    const Source *source;
+    const WatchSource *source;
     Cursor *cursor;
-    GHashTable *seen;      // Seen, by id
+    GHashTable *seen;      // SeenRun, by id
     GPtrArray *unreadable; // ids of awaited runs
 } Poll;
 
-static void seen_free(Seen *seen)
+static void seen_free(SeenRun *seen)
 {
     cJSON_Delete(seen->run);
     g_free(seen);
 }
 
-static Poll poll_new(const Source *source, Cursor *cursor)
+static Poll poll_new(const WatchSource *source, Cursor *cursor)
 {
     GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)seen_free);
     return (Poll){source, cursor, seen, g_ptr_array_new()};
@@ -43,10 +43,10 @@ static bool see(Poll *poll, cJSON *run)
 {
     if (!run)
         return false;
-    Seen *seen = g_new(Seen, 1);
-    *seen = (Seen){.run = run};
-    if (poll->source->type->sight(poll->source, run, &seen->sighting))
-        g_hash_table_replace(poll->seen, (char *)seen->sighting.id, seen);
+    SeenRun *seen = g_new(SeenRun, 1);
+    *seen = (SeenRun){.run = run};
+    if (poll->source->type->take_snapshot(poll->source, run, &seen->snapshot))
+        g_hash_table_replace(poll->seen, (char *)seen->snapshot.id, seen);
     else
         seen_free(seen);
     return true;
@@ -75,9 +75,9 @@ static void begin(Poll *poll, ServerTime time)
 {
     Millis oldest = NEVER, latest = 0;
     g_autoptr(GPtrArray) all = all_seen(poll);
-    FOR_EACH (const Seen, seen, all) {
-        oldest = MIN(oldest, seen->sighting.start);
-        latest = MAX(latest, seen->sighting.latest_at);
+    FOR_EACH (const SeenRun, seen, all) {
+        oldest = MIN(oldest, seen->snapshot.start);
+        latest = MAX(latest, seen->snapshot.latest_at);
     }
     Cursor *cursor = poll->cursor;
     cursor->since = time.rough ? CLAMP(latest + 1, time.now, time.now + SECOND) : time.now;
@@ -106,8 +106,8 @@ static guint count_news(const Poll *poll)
 {
     guint count = 0;
     g_autoptr(GPtrArray) all = all_seen(poll);
-    FOR_EACH (const Seen, seen, all) {
-        News news = cursor_news(poll->cursor, &seen->sighting);
+    FOR_EACH (const SeenRun, seen, all) {
+        News news = cursor_news(poll->cursor, &seen->snapshot);
         count += news.start + news.end;
     }
     return count;
@@ -130,7 +130,7 @@ static bool read_from(Poll *poll, Millis from, GError **error)
 // Fetches a run. It is no failure if the run is gone, but *found says so.
 static bool fetch(Poll *poll, const char *id, bool *found, GError **error)
 {
-    const Source *source = poll->source;
+    const WatchSource *source = poll->source;
     g_autoptr(GError) cause = NULL;
     *found = see(poll, source->type->get(source, id, &cause));
     if (*found || error_is(cause, ERROR_NOT_FOUND))
@@ -157,79 +157,79 @@ static bool fetch_awaited(Poll *poll, GError **error)
 }
 
 // A listing does not show whether an old run is new to us or has been repaired.
-static bool fetch_old_strangers(Poll *poll, GError **error)
+static bool fetch_old_unknown_runs(Poll *poll, GError **error)
 {
     g_autoptr(GPtrArray) all = all_seen(poll);
-    FOR_EACH (const Seen, seen, all) {
-        const Sighting *sighting = &seen->sighting;
-        bool matters = sighting->latest == EVENT_STARTED || cursor_news(poll->cursor, sighting).end, found;
-        g_autofree char *id = g_strdup(sighting->id);
-        if (matters && cursor_may_have_forgotten(poll->cursor, sighting) && !fetch(poll, id, &found, error))
+    FOR_EACH (const SeenRun, seen, all) {
+        const RunSnapshot *snapshot = &seen->snapshot;
+        bool matters = snapshot->latest == EVENT_STARTED || cursor_news(poll->cursor, snapshot).end, found;
+        g_autofree char *id = g_strdup(snapshot->id);
+        if (matters && cursor_may_have_forgotten(poll->cursor, snapshot) && !fetch(poll, id, &found, error))
             return false;
     }
     return true;
 }
 
-static void event_free(Event *event)
+static void event_free(WatchEvent *event)
 {
     cJSON_Delete(event->document);
     g_free(event);
 }
 
-static void add_event(GPtrArray *events, const Source *source, const Seen *seen, EventKind kind)
+static void add_event(GPtrArray *events, const WatchSource *source, const SeenRun *seen, EventKind kind)
 {
     if (!source->wanted[kind])
         return;
-    Event *event = g_new(Event, 1);
-    *event = (Event){kind, seen->sighting, seen->run, cJSON_CreateObject()};
+    WatchEvent *event = g_new(WatchEvent, 1);
+    *event = (WatchEvent){kind, seen->snapshot, seen->run, cJSON_CreateObject()};
     json_set_text(event->document, "event", source->type->event_names[kind]);
     g_ptr_array_add(events, event);
 }
 
-static Millis time_of(const Event *event)
+static Millis time_of(const WatchEvent *event)
 {
-    return event->kind == EVENT_STARTED ? event->sighting.start : event->sighting.latest_at;
+    return event->kind == EVENT_STARTED ? event->snapshot.start : event->snapshot.latest_at;
 }
 
 static int oldest_first(const void *a, const void *b)
 {
-    const Event *first = *(Event *const *)a, *second = *(Event *const *)b;
+    const WatchEvent *first = *(WatchEvent *const *)a, *second = *(WatchEvent *const *)b;
     if (time_of(first) != time_of(second))
         return time_of(first) < time_of(second) ? -1 : 1;
-    int by_id = text_compare_naturally(first->sighting.id, second->sighting.id);
+    int by_id = text_compare_naturally(first->snapshot.id, second->snapshot.id);
     return by_id ? by_id : (int)first->kind - (int)second->kind;
 }
 
 // Turns what was seen into events, and tells the cursor.
 static GPtrArray *conclude(Poll *poll, GError **error)
 {
-    const Source *source = poll->source;
+    const WatchSource *source = poll->source;
     g_autoptr(GPtrArray) all = all_seen(poll);
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
-    FOR_EACH (const Seen, seen, all) {
-        News news = cursor_news(poll->cursor, &seen->sighting);
+    FOR_EACH (const SeenRun, seen, all) {
+        News news = cursor_news(poll->cursor, &seen->snapshot);
         if (news.start)
             add_event(events, source, seen, EVENT_STARTED);
         if (news.end)
-            add_event(events, source, seen, seen->sighting.latest);
+            add_event(events, source, seen, seen->snapshot.latest);
     }
     g_ptr_array_sort(events, oldest_first);
     if (events->len && !source->type->describe(source, events, error))
         return NULL;
 
-    FOR_EACH (const Seen, seen, all)
-        cursor_note(poll->cursor, &seen->sighting);
+    FOR_EACH (const SeenRun, seen, all)
+        cursor_note(poll->cursor, &seen->snapshot);
     FOR_EACH (const char, id, poll->unreadable) {
         user_tell(source->api->user, TONE_WARNING, "%s was deleted or hidden before its end could be seen", id);
         cursor_give_up(poll->cursor, id);
     }
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Event, event, events)
+    FOR_EACH (const WatchEvent, event, events)
         g_ptr_array_add(lines, json_print(event->document));
     return lines;
 }
 
-GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error)
+GPtrArray *poll_source(const WatchSource *source, Cursor *cursor, GError **error)
 {
     g_auto(Poll) poll = poll_new(source, cursor);
     ServerTime time;
@@ -241,7 +241,7 @@ GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error)
         return NULL;
     bool sweep = needs_sweep(&poll, time.now);
     if (!read_from(&poll, sweep ? cursor->floor : cursor->from, error) || !fetch_awaited(&poll, error) ||
-        !fetch_old_strangers(&poll, error))
+        !fetch_old_unknown_runs(&poll, error))
         return NULL;
     GPtrArray *lines = conclude(&poll, error);
     if (lines)
@@ -249,19 +249,19 @@ GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error)
     return lines;
 }
 
-GPtrArray *poll_run(const Source *source, Cursor *cursor, const char *id, bool *going, GError **error)
+GPtrArray *poll_run(const WatchSource *source, Cursor *cursor, const char *id, bool *going, GError **error)
 {
     g_auto(Poll) poll = poll_new(source, cursor);
     if (!see(&poll, source->type->get(source, id, error)))
         return NULL;
-    const Seen *seen = g_hash_table_lookup(poll.seen, id);
-    *going = seen && seen->sighting.latest == EVENT_STARTED;
-    if (seen && seen->sighting.is_task)
+    const SeenRun *seen = g_hash_table_lookup(poll.seen, id);
+    *going = seen && seen->snapshot.latest == EVENT_STARTED;
+    if (seen && seen->snapshot.is_task)
         g_hash_table_remove(poll.seen, id);
     return conclude(&poll, error);
 }
 
-GPtrArray *poll_sample(const Source *source, GError **error)
+GPtrArray *poll_sample(const WatchSource *source, GError **error)
 {
     g_autoptr(Cursor) blank = cursor_new();
     g_auto(Poll) poll = poll_new(source, blank);

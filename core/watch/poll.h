@@ -5,8 +5,8 @@
 #include "watch/source.h"
 
 // The first poll marks the moment from which events count.
-GPtrArray *poll_source(const Source *source, Cursor *cursor, GError **error);
+GPtrArray *poll_source(const WatchSource *source, Cursor *cursor, GError **error);
 // Looks at one run alone, and says whether it is still going.
-GPtrArray *poll_run(const Source *source, Cursor *cursor, const char *id, bool *going, GError **error);
+GPtrArray *poll_run(const WatchSource *source, Cursor *cursor, const char *id, bool *going, GError **error);
 // The events of the most recent runs, whether or not they have been reported.
-GPtrArray *poll_sample(const Source *source, GError **error);
+GPtrArray *poll_sample(const WatchSource *source, GError **error);

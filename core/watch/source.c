@@ -20,7 +20,7 @@ cJSON *source_first_page(Api *api, const char *path, const char *array, ServerTi
     return items ? items : cJSON_CreateArray();
 }
 
-void event_set_time(Event *event, const char *path, Millis time)
+void event_set_time(WatchEvent *event, const char *path, Millis time)
 {
     g_autofree char *text = time > 0 ? format_time(time, true) : NULL;
     json_set_text(event->document, path, text);

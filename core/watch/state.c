@@ -16,7 +16,7 @@
 
 const char *const outlet_names[OUTLETS] = {"print", "exec", "post"};
 
-static bool check_identity(const State *state, const cJSON *document, GError **error)
+static bool check_identity(const WatchState *state, const cJSON *document, GError **error)
 {
     if (!json_is(document, "format", FORMAT))
         return fail(error, ERROR_USAGE, "this is not a state file of watch, or it is damaged. Name another file.");
@@ -29,14 +29,14 @@ static bool check_identity(const State *state, const cJSON *document, GError **e
                 state->host);
 }
 
-static void drop_oldest(State *state, Outlet outlet)
+static void drop_oldest(WatchState *state, Outlet outlet)
 {
     g_free(g_queue_pop_head(&state->pending[outlet]));
     state->failures[outlet] = 0;
 }
 
 // Each line after the first names the outlet through which one event has gone. The last may have been cut short.
-static void drop_sent(State *state, const char *lines)
+static void drop_sent(WatchState *state, const char *lines)
 {
     for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
         g_autofree char *name = g_strstrip(g_strndup(lines, (gsize)(end - lines)));
@@ -46,7 +46,7 @@ static void drop_sent(State *state, const char *lines)
     }
 }
 
-bool state_parse(State *state, const char *text, GError **error)
+bool state_parse(WatchState *state, const char *text, GError **error)
 {
     // The document may have been laid out by an editor. The lines after it hold no brace.
     const char *brace = strrchr(text, '}'), *end = brace ? brace + 1 : text;
@@ -70,7 +70,7 @@ bool state_parse(State *state, const char *text, GError **error)
 }
 
 // The lock is a file of its own, because the state's file is replaced. It ends with the process, however that ends.
-static bool lock(State *state, GError **error)
+static bool lock(WatchState *state, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(state->path);
     g_autofree char *path = g_strconcat(state->path, ".lock", NULL);
@@ -85,7 +85,7 @@ static bool lock(State *state, GError **error)
                 state->path);
 }
 
-static bool load(State *state, GError **error)
+static bool load(WatchState *state, GError **error)
 {
     if (!g_file_test(state->path, G_FILE_TEST_EXISTS))
         return true;
@@ -98,10 +98,10 @@ static bool load(State *state, GError **error)
     return false;
 }
 
-State *state_open(const char *path, const char *host, const char *subject, GError **error)
+WatchState *state_open(const char *path, const char *host, const char *subject, GError **error)
 {
-    g_autoptr(State) state = g_new(State, 1);
-    *state = (State){g_strdup(host), g_strdup(subject), cursor_new(), .lock = -1, .file = -1};
+    g_autoptr(WatchState) state = g_new(WatchState, 1);
+    *state = (WatchState){g_strdup(host), g_strdup(subject), cursor_new(), .lock = -1, .file = -1};
     if (path) {
         char *behind_links = realpath(path, NULL);
         state->path = behind_links ? behind_links : g_strdup(path);
@@ -111,7 +111,7 @@ State *state_open(const char *path, const char *host, const char *subject, GErro
     return g_steal_pointer(&state);
 }
 
-void state_free(State *state)
+void state_free(WatchState *state)
 {
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
         g_queue_clear_full(&state->pending[outlet], g_free);
@@ -124,7 +124,7 @@ void state_free(State *state)
     g_free(state);
 }
 
-static cJSON *state_to_json(const State *state)
+static cJSON *state_to_json(const WatchState *state)
 {
     cJSON *document = cJSON_CreateObject();
     json_set_text(document, "format", FORMAT);
@@ -143,7 +143,7 @@ static cJSON *state_to_json(const State *state)
     return document;
 }
 
-bool state_save(State *state, GError **error)
+bool state_save(WatchState *state, GError **error)
 {
     if (!state->path)
         return true;
@@ -158,7 +158,7 @@ bool state_save(State *state, GError **error)
     return state->file >= 0 || file_fail(error, "write", state->path);
 }
 
-bool state_failed(State *state, Outlet outlet, GError **error)
+bool state_failed(WatchState *state, Outlet outlet, GError **error)
 {
     state->failures[outlet] = MIN(state->failures[outlet] + 1, FAILURES_IN_TURN);
     if (state->failures[outlet] == FAILURES_IN_TURN)
@@ -166,7 +166,7 @@ bool state_failed(State *state, Outlet outlet, GError **error)
     return state_save(state, error);
 }
 
-bool state_sent(State *state, Outlet outlet, GError **error)
+bool state_sent(WatchState *state, Outlet outlet, GError **error)
 {
     drop_oldest(state, outlet);
     if (!state->path)

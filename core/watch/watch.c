@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const Watch *watch;
-    State *state;
+    WatchState *state;
     Loop *loop;
     User *user;
     Delivery deliveries[OUTLETS];
@@ -41,7 +41,7 @@ static bool print_pending(Watcher *watcher, GError **error)
 static bool report(Watcher *watcher, const GPtrArray *lines, GError **error)
 {
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
-        if (outlet == OUTLET_PRINT || watcher->watch->couriers[outlet])
+        if (outlet == OUTLET_PRINT || watcher->watch->senders[outlet])
             FOR_EACH (const char, line, lines)
                 g_queue_push_tail(&watcher->state->pending[outlet], g_strdup(line));
     return state_save(watcher->state, error) && print_pending(watcher, error);
@@ -61,16 +61,16 @@ static void retry_later(Watcher *watcher, Outlet outlet, const GError *failure)
 // Each outlet gets its events in order, so one that fails holds back those behind it for a while.
 static bool advance_delivery(Watcher *watcher, Outlet outlet, GError **error)
 {
-    Courier *courier = watcher->watch->couriers[outlet];
+    Sender *sender = watcher->watch->senders[outlet];
     Delivery *delivery = &watcher->deliveries[outlet];
-    for (const char *line; courier && (line = g_queue_peek_head(&watcher->state->pending[outlet]));) {
+    for (const char *line; sender && (line = g_queue_peek_head(&watcher->state->pending[outlet]));) {
         if (!delivery->under_way) {
             if (watcher->stopping || !loop_due(watcher->loop, delivery->not_before))
                 break;
-            courier->start(courier, line);
+            sender->start(sender, line);
         }
         g_autoptr(GError) failure = NULL;
-        delivery->under_way = !courier->finished(courier, &failure);
+        delivery->under_way = !sender->finished(sender, &failure);
         if (delivery->under_way)
             break;
         if (failure)
@@ -105,7 +105,7 @@ static guint count_undelivered(const Watcher *watcher)
 {
     guint most = 0;
     for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
-        if (watcher->watch->couriers[outlet])
+        if (watcher->watch->senders[outlet])
             most = MAX(most, watcher->state->pending[outlet].length);
     return most;
 }
@@ -188,7 +188,7 @@ static bool watch_once(Watcher *watcher, GError **error)
 
 static void wind_up(Watcher *watcher, GError **error)
 {
-    State *state = watcher->state;
+    WatchState *state = watcher->state;
     watcher->stopping = true;
     loop_acknowledge(watcher->loop);
     finish_deliveries(watcher, clock_now() + DELIVERY_GRACE, NULL);
@@ -205,7 +205,7 @@ bool watch_run(const Watch *watch, GError **error)
 {
     Watcher watcher = {watch, watch->state, watch->source.api->loop, watch->source.api->user};
     for (Outlet outlet = OUTLET_EXEC; outlet < OUTLETS; outlet++)
-        if (!watch->couriers[outlet] && watch->state->pending[outlet].length)
+        if (!watch->senders[outlet] && watch->state->pending[outlet].length)
             user_tell(watcher.user, TONE_WARNING, "%s keeps undelivered events until --%s is given again",
                       watch->state->path, outlet_names[outlet]);
     bool ok = print_pending(&watcher, error) &&

@@ -1,7 +1,7 @@
 // The watcher: it polls a source, looks at the runs that webhooks name, and sends each event on its way.
 #pragma once
 
-#include "watch/courier.h"
+#include "watch/sender.h"
 #include "watch/source.h"
 #include "watch/state.h"
 #include "watch/webhooks.h"
@@ -14,13 +14,13 @@ typedef enum {
 
 // It borrows everything.
 typedef struct {
-    Source source;
-    State *state;
+    WatchSource source;
+    WatchState *state;
     WatchMode mode;
     Millis interval;
     bool (*print)(const char *line, GError **error);
-    Courier *couriers[OUTLETS]; // NULL for OUTLET_PRINT, and for an outlet that is not in use
-    Webhooks *webhooks;         // or NULL
+    Sender *senders[OUTLETS]; // NULL for OUTLET_PRINT, and for an outlet that is not in use
+    Webhooks *webhooks;       // or NULL
 } Watch;
 
 // ERROR_FAILED if it ends with events that could not be delivered.

@@ -7,7 +7,7 @@
 
 #define COLUMNS 2
 
-static bool keep_row(const Cell *cells, void *rows, GError **error G_GNUC_UNUSED)
+static bool keep_row(const SqlCell *cells, void *rows, GError **error G_GNUC_UNUSED)
 {
     cJSON *row = cJSON_CreateArray();
     for (int i = 0; i < COLUMNS; i++) {

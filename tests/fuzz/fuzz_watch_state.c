@@ -11,7 +11,7 @@
 static void parse(const char *opening, const char *rest)
 {
     g_autofree char *text = g_strconcat(opening, rest, NULL);
-    g_autoptr(State) state = state_open(NULL, "h", "s", NULL);
+    g_autoptr(WatchState) state = state_open(NULL, "h", "s", NULL);
     if (!state_parse(state, text, NULL))
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

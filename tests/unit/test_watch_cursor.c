@@ -15,38 +15,38 @@ typedef struct {
     Millis repair_start, repair_end; // NEVER if it is not repaired
     Millis position;                 // in the listing that is being read
     int starts_told, ends_told;
-} Run;
+} FakeRun;
 
 typedef enum { BY_START, BY_END, ARBITRARY, ORDERS } Order;
 
 typedef struct {
-    Source source;
+    WatchSource source;
     GRand *random;
-    GPtrArray *runs; // Run; the id is the index
+    GPtrArray *runs; // FakeRun; the id is the index
     Order order;
     Millis now;
     bool calm; // no request fails, and none takes time
     int requests;
-} World;
+} FakeServer;
 
-static Millis up_to(const World *world, Millis most)
+static Millis up_to(const FakeServer *world, Millis most)
 {
     return (Millis)g_rand_double_range(world->random, 0, (double)most);
 }
 
-static bool one_in(const World *world, int count)
+static bool one_in(const FakeServer *world, int count)
 {
     return g_rand_int_range(world->random, 0, count) == 0;
 }
 
 // 0 while it is going.
-static Millis end_of(const World *world, const Run *run)
+static Millis end_of(const FakeServer *world, const FakeRun *run)
 {
     Millis end = world->now >= run->repair_start ? run->repair_end : run->end;
     return end <= world->now ? end : 0;
 }
 
-static cJSON *document_of(const World *world, const Run *run)
+static cJSON *document_of(const FakeServer *world, const FakeRun *run)
 {
     cJSON *document = cJSON_CreateObject();
     json_set_text(document, "id", run->id);
@@ -55,7 +55,7 @@ static cJSON *document_of(const World *world, const Run *run)
     return document;
 }
 
-static bool request(World *world, GError **error)
+static bool request(FakeServer *world, GError **error)
 {
     world->requests++;
     world->now += world->calm ? 0 : up_to(world, SECOND);
@@ -64,14 +64,14 @@ static bool request(World *world, GError **error)
 
 static int by_position(const void *a, const void *b)
 {
-    const Run *first = *(Run *const *)a, *second = *(Run *const *)b;
+    const FakeRun *first = *(FakeRun *const *)a, *second = *(FakeRun *const *)b;
     return (first->position < second->position) - (first->position > second->position);
 }
 
-static GPtrArray *matching(const World *world, Millis from, bool active_only)
+static GPtrArray *matching(const FakeServer *world, Millis from, bool active_only)
 {
     GPtrArray *runs = g_ptr_array_new();
-    FOR_EACH (Run, run, world->runs) {
+    FOR_EACH (FakeRun, run, world->runs) {
         Millis end = end_of(world, run);
         if (run->listed > world->now || run->start < from || (active_only && end))
             continue;
@@ -85,7 +85,7 @@ static GPtrArray *matching(const World *world, Millis from, bool active_only)
 }
 
 // Pages are cut by offset from a list that goes on changing.
-static cJSON *list(World *world, Millis from, bool active_only, guint most, GError **error)
+static cJSON *list(FakeServer *world, Millis from, bool active_only, guint most, GError **error)
 {
     g_autoptr(cJSON) listed = cJSON_CreateArray();
     for (guint at = 0; request(world, error);) {
@@ -98,30 +98,30 @@ static cJSON *list(World *world, Millis from, bool active_only, guint most, GErr
     return NULL;
 }
 
-static cJSON *list_recent(const Source *source, ServerTime *time, GError **error)
+static cJSON *list_recent(const WatchSource *source, ServerTime *time, GError **error)
 {
-    *time = (ServerTime){((World *)source)->now};
-    return list((World *)source, 0, false, SOURCE_PAGE, error);
+    *time = (ServerTime){((FakeServer *)source)->now};
+    return list((FakeServer *)source, 0, false, SOURCE_PAGE, error);
 }
 
-static cJSON *list_active(const Source *source, GError **error)
+static cJSON *list_active(const WatchSource *source, GError **error)
 {
-    return list((World *)source, 0, true, G_MAXUINT, error);
+    return list((FakeServer *)source, 0, true, G_MAXUINT, error);
 }
 
-static cJSON *list_from(const Source *source, Millis from, GError **error)
+static cJSON *list_from(const WatchSource *source, Millis from, GError **error)
 {
-    return list((World *)source, from, false, G_MAXUINT, error);
+    return list((FakeServer *)source, from, false, G_MAXUINT, error);
 }
 
-static Run *find(const World *world, const char *id)
+static FakeRun *find(const FakeServer *world, const char *id)
 {
     return world->runs->pdata[g_ascii_strtoll(id, NULL, 10)];
 }
 
-static cJSON *get(const Source *source, const char *id, GError **error)
+static cJSON *get(const WatchSource *source, const char *id, GError **error)
 {
-    World *world = (World *)source;
+    FakeServer *world = (FakeServer *)source;
     if (!request(world, error))
         return NULL;
     cJSON *document = document_of(world, find(world, id));
@@ -129,53 +129,53 @@ static cJSON *get(const Source *source, const char *id, GError **error)
     return document;
 }
 
-static bool sight(const Source *source G_GNUC_UNUSED, const cJSON *run, Sighting *sighting)
+static bool take_snapshot(const WatchSource *source G_GNUC_UNUSED, const cJSON *run, RunSnapshot *snapshot)
 {
     Millis start = json_int(run, "start"), end = json_int(run, "end");
-    *sighting = (Sighting){json_text(run, "id"), end ? EVENT_SUCCEEDED : EVENT_STARTED, start, MAX(start, end),
-                           json_true(run, "repaired")};
+    *snapshot = (RunSnapshot){json_text(run, "id"), end ? EVENT_SUCCEEDED : EVENT_STARTED, start, MAX(start, end),
+                              json_true(run, "repaired")};
     return true;
 }
 
-static bool describe(const Source *source, GPtrArray *events, GError **error)
+static bool describe(const WatchSource *source, GPtrArray *events, GError **error)
 {
-    FOR_EACH (Event, event, events)
-        json_set_text(event->document, "id", event->sighting.id);
-    return request((World *)source, error);
+    FOR_EACH (WatchEvent, event, events)
+        json_set_text(event->document, "id", event->snapshot.id);
+    return request((FakeServer *)source, error);
 }
 
-static const SourceType simulated = {
-    {"start", "end", "end"}, list_recent, list_active, list_from, get, sight, describe};
+static const WatchSourceType simulated = {{"start", "end", "end"}, list_recent, list_active, list_from, get,
+                                          take_snapshot,           describe};
 
-static World world_new(guint32 seed)
+static FakeServer world_new(guint32 seed)
 {
-    return (World){.source = {&simulated, .wanted = {true, true, true}},
-                   .random = g_rand_new_with_seed(seed),
-                   .runs = g_ptr_array_new_with_free_func(g_free),
-                   .order = seed % ORDERS,
-                   .now = BEGINNING,
-                   .calm = true};
+    return (FakeServer){.source = {&simulated, .wanted = {true, true, true}},
+                        .random = g_rand_new_with_seed(seed),
+                        .runs = g_ptr_array_new_with_free_func(g_free),
+                        .order = seed % ORDERS,
+                        .now = BEGINNING,
+                        .calm = true};
 }
 
-static void world_clear(World *world)
+static void world_clear(FakeServer *world)
 {
     g_rand_free(world->random);
     g_ptr_array_unref(world->runs);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(World, world_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FakeServer, world_clear)
 
-static Run *add_run(World *world, Millis start, Millis duration)
+static FakeRun *add_run(FakeServer *world, Millis start, Millis duration)
 {
-    Run *run = g_new(Run, 1);
-    *run = (Run){"", start, start + duration, start, NEVER, NEVER};
+    FakeRun *run = g_new(FakeRun, 1);
+    *run = (FakeRun){"", start, start + duration, start, NEVER, NEVER};
     g_snprintf(run->id, sizeof run->id, "%u", world->runs->len);
     g_ptr_array_add(world->runs, run);
     return run;
 }
 
-static void add_random_run(World *world, Millis start)
+static void add_random_run(FakeServer *world, Millis start)
 {
-    Run *run = add_run(world, start, up_to(world, one_in(world, 15) ? 3 * DAY : MINUTE));
+    FakeRun *run = add_run(world, start, up_to(world, one_in(world, 15) ? 3 * DAY : MINUTE));
     if (start > BEGINNING && one_in(world, 5))
         run->listed += up_to(world, LATEST_LISTING - 10 * MINUTE);
     if (run->end > BEGINNING + MINUTE && one_in(world, 8)) {
@@ -185,13 +185,13 @@ static void add_random_run(World *world, Millis start)
 }
 
 // Takes the lines, which are NULL after a failure.
-static void count(const World *world, GPtrArray *lines)
+static void count(const FakeServer *world, GPtrArray *lines)
 {
     if (!lines)
         return;
     FOR_EACH (const char, line, lines) {
         g_autoptr(cJSON) event = json_parse(line, strlen(line));
-        Run *run = find(world, json_text(event, "id"));
+        FakeRun *run = find(world, json_text(event, "id"));
         if (json_is(event, "event", "start"))
             g_assert_cmpint(run->starts_told++ + run->ends_told, ==, 0);
         else
@@ -210,7 +210,7 @@ static void restart(Cursor **cursor)
 
 static void live_through_a_history(guint32 seed)
 {
-    g_auto(World) world = world_new(seed);
+    g_auto(FakeServer) world = world_new(seed);
     for (int i = 0; i < 100; i++)
         add_random_run(&world, BEGINNING - up_to(&world, i % 2 ? 2 * DAY : 10 * MINUTE));
     Millis burst = BEGINNING + up_to(&world, 3 * HOUR);
@@ -224,7 +224,7 @@ static void live_through_a_history(guint32 seed)
         world.now += up_to(&world, near_burst ? 2 * MINUTE : world.now < BEGINNING + 7 * HOUR ? 30 * MINUTE : 8 * HOUR);
         count(&world, poll_source(&world.source, cursor, NULL));
         for (int webhooks = 0; webhooks < 5; webhooks++) {
-            const Run *named = world.runs->pdata[up_to(&world, world.runs->len)];
+            const FakeRun *named = world.runs->pdata[up_to(&world, world.runs->len)];
             if (named->start <= world.now)
                 count(&world, poll_run(&world.source, cursor, named->id, &(bool){false}, NULL));
         }
@@ -234,7 +234,7 @@ static void live_through_a_history(guint32 seed)
     world.calm = true;
     count(&world, poll_source(&world.source, cursor, NULL));
 
-    FOR_EACH (const Run, run, world.runs) {
+    FOR_EACH (const FakeRun, run, world.runs) {
         g_assert_cmpint(run->starts_told, ==, run->start >= BEGINNING);
         g_assert_cmpint(run->ends_told, ==, run->end >= BEGINNING);
     }
@@ -249,7 +249,7 @@ static void test_each_event_is_reported_once(void)
     }
 }
 
-static int requests_of_a_poll(World *world, Cursor *cursor, Millis later)
+static int requests_of_a_poll(FakeServer *world, Cursor *cursor, Millis later)
 {
     world->now += later;
     world->requests = 0;
@@ -259,7 +259,7 @@ static int requests_of_a_poll(World *world, Cursor *cursor, Millis later)
 
 static void test_an_idle_poll_is_cheap(void)
 {
-    g_auto(World) world = world_new(BY_END);
+    g_auto(FakeServer) world = world_new(BY_END);
     add_run(&world, BEGINNING - 30 * DAY, 60 * DAY);
     for (int i = 0; i < 3000; i++)
         add_run(&world, BEGINNING - 2 * SECOND - i * SECOND, SECOND);
@@ -278,8 +278,8 @@ static void test_an_idle_poll_is_cheap(void)
 
 static void test_a_sweep_finds_a_run_listed_behind_many(void)
 {
-    g_auto(World) world = world_new(BY_START);
-    Run *late = add_run(&world, BEGINNING + SECOND, SECOND);
+    g_auto(FakeServer) world = world_new(BY_START);
+    FakeRun *late = add_run(&world, BEGINNING + SECOND, SECOND);
     late->listed = BEGINNING + 2 * MINUTE;
     for (int i = 0; i < 200; i++)
         add_run(&world, BEGINNING + 2 * SECOND + i, SECOND);

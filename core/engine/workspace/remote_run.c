@@ -212,7 +212,8 @@ static Follower *start_following(const RemoteRun *remote)
     g_auto(RunWork) following = {0};
     run_work_init(&following, run->id);
     following.work.age = run->inherited ? MAX(clock_epoch() - run->submitted_at, 0) : 0;
-    following.work.usual = run->tasks->len == 1 ? clock_from_wall(((Task *)run->tasks->pdata[0])->usual) : 0;
+    following.work.expected_duration =
+        run->tasks->len == 1 ? clock_from_wall(((Task *)run->tasks->pdata[0])->usual) : 0;
     return follower_new(remote->api, &following.work);
 }
 

@@ -1,45 +1,46 @@
-#include "deploy/errand.h"
+#include "deploy/object_request.h"
 
 #include "base/error.h"
 
 #include <string.h>
 
-void errand_clear(Errand *errand)
+void object_request_clear(ObjectRequest *request)
 {
-    call_free(errand->call);
-    if (errand->file)
-        fclose(errand->file);
-    *errand = (Errand){0};
+    call_free(request->call);
+    if (request->file)
+        fclose(request->file);
+    *request = (ObjectRequest){0};
 }
 
-void errand_status(Errand *errand, Api *api, const char *path)
+void object_get_status(ObjectRequest *request, Api *api, const char *path)
 {
-    errand_clear(errand);
-    *errand = (Errand){ERRAND_STATUS, api_start_get(api, "/api/2.0/workspace/get-status", "path", path)};
+    object_request_clear(request);
+    *request = (ObjectRequest){REQUEST_STATUS, api_start_get(api, "/api/2.0/workspace/get-status", "path", path)};
 }
 
-static void post_path(Errand *errand, Api *api, const char *url, const char *path)
+static void post_path(ObjectRequest *request, Api *api, const char *url, const char *path)
 {
-    errand_clear(errand);
+    object_request_clear(request);
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_text(body, "path", path);
-    *errand = (Errand){ERRAND_WRITE, api_start(api, &(Request){"POST", url, .json = body, .resend_safe = true})};
+    *request =
+        (ObjectRequest){REQUEST_WRITE, api_start(api, &(Request){"POST", url, .json = body, .resend_safe = true})};
 }
 
-void errand_make_folder(Errand *errand, Api *api, const char *path)
+void object_make_folder(ObjectRequest *request, Api *api, const char *path)
 {
-    post_path(errand, api, "/api/2.0/workspace/mkdirs", path);
+    post_path(request, api, "/api/2.0/workspace/mkdirs", path);
 }
 
-void errand_delete(Errand *errand, Api *api, const char *path)
+void object_delete(ObjectRequest *request, Api *api, const char *path)
 {
-    post_path(errand, api, "/api/2.0/workspace/delete", path);
+    post_path(request, api, "/api/2.0/workspace/delete", path);
 }
 
-bool errand_download(Errand *errand, Api *api, const char *path, Format format, GError **error)
+bool object_download(ObjectRequest *request, Api *api, const char *path, Format format, GError **error)
 {
     static const char *const formats[] = {[FORMAT_SOURCE] = "SOURCE", [FORMAT_JUPYTER] = "JUPYTER"};
-    errand_clear(errand);
+    object_request_clear(request);
     FILE *file = file_temporary(error);
     if (!file)
         return false;
@@ -47,24 +48,25 @@ bool errand_download(Errand *errand, Api *api, const char *path, Format format, 
     url_add(url, "path", path);
     url_add(url, "format", formats[format]);
     url_add(url, "direct_download", "true");
-    *errand = (Errand){ERRAND_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
+    *request =
+        (ObjectRequest){REQUEST_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
     return true;
 }
 
 // Taken for the content, a page would pass for a damaged manifest, or be saved as the copy of someone's work.
-static bool is_stray_page(const Errand *errand, const char *path)
+static bool is_stray_page(const ObjectRequest *request, const char *path)
 {
-    if (!reply_is_unexpected_html(call_reply(errand->call), path))
+    if (!reply_is_unexpected_html(call_reply(request->call), path))
         return false;
     char first = 0;
-    fseeko(errand->file, 0, SEEK_SET);
-    return fscanf(errand->file, " %c", &first) == 1 && first == '<';
+    fseeko(request->file, 0, SEEK_SET);
+    return fscanf(request->file, " %c", &first) == 1 && first == '<';
 }
 
-bool errand_finish(const Errand *errand, const char *verb, const char *path, GError **error)
+bool object_request_finish(const ObjectRequest *request, const char *verb, const char *path, GError **error)
 {
-    bool ok = call_wait(errand->call, error) &&
-              (errand->kind != ERRAND_DOWNLOAD || !is_stray_page(errand, path) ||
+    bool ok = call_wait(request->call, error) &&
+              (request->kind != REQUEST_DOWNLOAD || !is_stray_page(request, path) ||
                fail(error, ERROR_UNREACHABLE, "a web page came instead, such as a login or proxy page"));
     if (!ok)
         g_prefix_error(error, "cannot %s %s: ", verb, path);
@@ -107,19 +109,19 @@ static bool write_form(FILE *form, const char *boundary, const Upload *upload, G
     return (fflush(form) == 0 && !ferror(form)) || file_fail(error, "write a temporary file in", g_get_tmp_dir());
 }
 
-bool errand_upload(Errand *errand, Api *api, const Upload *upload, GError **error)
+bool object_upload(ObjectRequest *request, Api *api, const Upload *upload, GError **error)
 {
-    // The content may come from the errand before, which therefore lasts until the form is written.
+    // The content may come from the request before, which therefore lasts until the form is written.
     g_autofree char *boundary = g_uuid_string_random();
     g_autoptr(FILE) form = file_temporary(error);
     if (!form || !write_form(form, boundary, upload, error))
         return false;
-    errand_clear(errand);
+    object_request_clear(request);
     gint64 size = ftello(form);
     g_autofree char *type = g_strconcat("Content-Type: multipart/form-data; boundary=", boundary, NULL);
-    Request request = {"POST",         "/api/2.0/workspace/import", (const char *[]){type, NULL},
-                       .upload = form, .resend_safe = true,         .slow = size / (gint64)MEGABYTE * SECOND};
-    *errand = (Errand){ERRAND_WRITE, api_start(api, &request), g_steal_pointer(&form), .size = size};
+    Request import = {"POST",         "/api/2.0/workspace/import", (const char *[]){type, NULL},
+                      .upload = form, .resend_safe = true,         .slow = size / (gint64)MEGABYTE * SECOND};
+    *request = (ObjectRequest){REQUEST_WRITE, api_start(api, &import), g_steal_pointer(&form), .size = size};
     return true;
 }
 
@@ -129,8 +131,8 @@ static bool produce_text(const void *text, Sink sink, void *data, GError **error
     return true;
 }
 
-bool errand_upload_text(Errand *errand, Api *api, const char *path, const char *text, GError **error)
+bool object_upload_text(ObjectRequest *request, Api *api, const char *path, const char *text, GError **error)
 {
-    return errand_upload(errand, api, &(Upload){path, .overwrite = true, .produce = produce_text, .source = text},
+    return object_upload(request, api, &(Upload){path, .overwrite = true, .produce = produce_text, .source = text},
                          error);
 }

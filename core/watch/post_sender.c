@@ -3,22 +3,22 @@
 #include "base/text.h"
 #include "net/http.h"
 #include "settings/host.h"
-#include "watch/courier.h"
+#include "watch/sender.h"
 
 #include <string.h>
 
 typedef struct {
-    Courier courier;
+    Sender sender;
     Loop *loop;
     Http *http; // its own, which knows nothing of the workspace
     const char *url;
     Millis timeout, began;
     Call *call;
-} Post;
+} PostSender;
 
-static void start(Courier *courier, const char *event)
+static void start(Sender *sender, const char *event)
 {
-    Post *post = (Post *)courier;
+    PostSender *post = (PostSender *)sender;
     g_autoptr(GBytes) body = g_bytes_new(event, strlen(event));
     post->began = clock_now();
     post->call = http_start(post->http, &(Request){
@@ -33,9 +33,9 @@ static void start(Courier *courier, const char *event)
                                         });
 }
 
-static bool finished(Courier *courier, GError **error)
+static bool finished(Sender *sender, GError **error)
 {
-    Post *post = (Post *)courier;
+    PostSender *post = (PostSender *)sender;
     if (call_done(post->call))
         call_wait(post->call, error);
     else if (loop_due(post->loop, post->began + post->timeout))
@@ -46,9 +46,9 @@ static bool finished(Courier *courier, GError **error)
     return true;
 }
 
-static void post_free(Courier *courier)
+static void post_free(Sender *sender)
 {
-    Post *post = (Post *)courier;
+    PostSender *post = (PostSender *)sender;
     call_free(post->call);
     http_free(post->http);
     g_free(post);
@@ -66,14 +66,14 @@ static bool check_url(const char *url, GError **error)
            fail(error, ERROR_USAGE, "--post cannot use %s: it takes https://, or http:// for loopback only", origin);
 }
 
-Courier *post_courier_new(Loop *loop, User *user, const char *url, Millis timeout, GError **error)
+Sender *post_sender_new(Loop *loop, User *user, const char *url, Millis timeout, GError **error)
 {
     if (!check_url(url, error))
         return NULL;
-    Post *post = g_new(Post, 1);
-    *post = (Post){{start, finished, post_free}, loop, http_new(loop, user), url, timeout};
+    PostSender *post = g_new(PostSender, 1);
+    *post = (PostSender){{start, finished, post_free}, loop, http_new(loop, user), url, timeout};
     // A webhook's URL is often its password. Messages leave out the query anyway.
     g_autofree char *shown = g_strndup(url, strcspn(url, "?"));
     http_keep_secret(post->http, shown);
-    return &post->courier;
+    return &post->sender;
 }

@@ -8,25 +8,25 @@ typedef struct {
     const Settings *settings;
     char *root; // the workspace folder
     Assembly *assembly;
-    GPtrArray *entries;  // Entry, sorted by name
+    GPtrArray *entries;  // DeployEntry, sorted by name
     GHashTable *by_name; // the same
     GHashTable *folders; // the names of those that the sources need
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
     bool damaged;
-} Survey;
+} Comparison;
 
 // Reads the sources.
-Survey *survey_new(Api *api, const Settings *settings, GError **error);
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+Comparison *comparison_new(Api *api, const Settings *settings, GError **error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-// Reads the workspace. Contents that an earlier survey read are not read again.
-bool survey_take(Survey *survey, GError **error);
+// Reads the workspace. Contents that an earlier comparison read are not read again.
+bool compare_with_workspace(Comparison *comparison, GError **error);
 // Whether the manifest is that of another project or environment. Its records then count for nothing.
-bool survey_has_other_owner(const Survey *survey);
-bool survey_has_folder(const Survey *survey, const char *name);
+bool comparison_has_other_owner(const Comparison *comparison);
+bool comparison_has_folder(const Comparison *comparison, const char *name);
 // Whether the sources have a notebook or file where a folder above this name is.
-bool survey_is_displaced(const Survey *survey, const char *name);
+bool comparison_is_displaced(const Comparison *comparison, const char *name);
 // Whether the object has to go before the sources can take its place, since an upload cannot change its type.
-bool survey_is_in_the_way(const Survey *survey, const Object *object);
+bool comparison_is_in_the_way(const Comparison *comparison, const Object *object);

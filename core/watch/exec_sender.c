@@ -2,24 +2,24 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "watch/courier.h"
+#include "watch/sender.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct {
-    Courier courier;
+    Sender sender;
     Loop *loop;
     const char *command;
     char **environment;
     Millis timeout, began;
     GPid child;    // or 0
     GError *error; // why it could not be started
-} Exec;
+} ExecSender;
 
-static void start(Courier *courier, const char *event)
+static void start(Sender *sender, const char *event)
 {
-    Exec *exec = (Exec *)courier;
+    ExecSender *exec = (ExecSender *)sender;
     exec->began = clock_now();
     // Unlike a pipe, a file takes an event of any size whether or not the command reads it.
     g_autoptr(FILE) input = file_temporary(&exec->error);
@@ -35,7 +35,7 @@ static void start(Courier *courier, const char *event)
                            &exec->child, fileno(input), STDERR_FILENO, -1, &exec->error);
 }
 
-static void end_child(Exec *exec)
+static void end_child(ExecSender *exec)
 {
     if (!exec->child)
         return;
@@ -43,9 +43,9 @@ static void end_child(Exec *exec)
     exec->child = 0;
 }
 
-static bool finished(Courier *courier, GError **error)
+static bool finished(Sender *sender, GError **error)
 {
-    Exec *exec = (Exec *)courier;
+    ExecSender *exec = (ExecSender *)sender;
     if (exec->error)
         return !fail_with(error, &exec->error);
     int status = -1;
@@ -64,17 +64,17 @@ static bool finished(Courier *courier, GError **error)
     return !fail(error, ERROR_FAILED, "the command was killed after %s (see --timeout)", limit);
 }
 
-static void exec_free(Courier *courier)
+static void exec_free(Sender *sender)
 {
-    Exec *exec = (Exec *)courier;
+    ExecSender *exec = (ExecSender *)sender;
     end_child(exec);
     g_clear_error(&exec->error);
     g_free(exec);
 }
 
-Courier *exec_courier_new(Loop *loop, const char *command, char **environment, Millis timeout)
+Sender *exec_sender_new(Loop *loop, const char *command, char **environment, Millis timeout)
 {
-    Exec *exec = g_new(Exec, 1);
-    *exec = (Exec){{start, finished, exec_free}, loop, command, environment, timeout};
-    return &exec->courier;
+    ExecSender *exec = g_new(ExecSender, 1);
+    *exec = (ExecSender){{start, finished, exec_free}, loop, command, environment, timeout};
+    return &exec->sender;
 }

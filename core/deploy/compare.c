@@ -1,0 +1,249 @@
+#include "deploy/compare.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "deploy/phase.h"
+
+#include <string.h>
+
+// The entry of that name, which is made if need be.
+static DeployEntry *entry_named(Comparison *comparison, const char *name)
+{
+    DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
+    if (!entry) {
+        entry = entry_new(comparison->root, name);
+        g_ptr_array_add(comparison->entries, entry);
+        g_hash_table_insert(comparison->by_name, entry->name, entry);
+    }
+    return entry;
+}
+
+static void add_folders_above(GHashTable *folders, const char *name)
+{
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
+        g_hash_table_add(folders, g_strndup(name, (gsize)(slash - name)));
+}
+
+Comparison *comparison_new(Api *api, const Settings *settings, GError **error)
+{
+    g_autoptr(Comparison) comparison = g_new(Comparison, 1);
+    *comparison = (Comparison){
+        .api = api,
+        .settings = settings,
+        .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
+        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+    };
+    if (!(comparison->assembly = assembly_new(settings, error)) ||
+        !(comparison->root = settings_workspace_path(settings, error)))
+        return NULL;
+    FOR_EACH (const Item, item, assembly_items(comparison->assembly)) {
+        DeployEntry *entry = entry_named(comparison, item->name);
+        entry->item = item;
+        add_folders_above(comparison->folders, item->name);
+        if (loop_interrupted(api->loop, error) ||
+            !version_of_item(comparison->assembly, item, NULL, NULL, &entry->wanted, error))
+            return NULL;
+    }
+    return g_steal_pointer(&comparison);
+}
+
+void comparison_free(Comparison *comparison)
+{
+    g_clear_pointer(&comparison->manifest, manifest_free);
+    g_hash_table_unref(comparison->objects);
+    g_hash_table_unref(comparison->folders);
+    g_hash_table_unref(comparison->by_name);
+    g_ptr_array_unref(comparison->entries);
+    g_clear_pointer(&comparison->assembly, assembly_free);
+    g_free(comparison->root);
+    g_free(comparison);
+}
+
+bool comparison_has_folder(const Comparison *comparison, const char *name)
+{
+    const Object *object = g_hash_table_lookup(comparison->objects, name);
+    return object && object->type == OBJECT_FOLDER;
+}
+
+bool comparison_has_other_owner(const Comparison *comparison)
+{
+    const Manifest *manifest = comparison->manifest;
+    return manifest->project && !(streq(manifest->project, settings_project_name(comparison->settings)) &&
+                                  streq(manifest->environment, settings_env(comparison->settings)));
+}
+
+bool comparison_is_displaced(const Comparison *comparison, const char *name)
+{
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *above = g_strndup(name, (gsize)(slash - name));
+        if (assembly_find(comparison->assembly, above))
+            return true;
+    }
+    return false;
+}
+
+bool comparison_is_in_the_way(const Comparison *comparison, const Object *object)
+{
+    const Item *item = assembly_find(comparison->assembly, object->name);
+    if (item)
+        return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
+    if (g_hash_table_contains(comparison->folders, object->name))
+        return object->type != OBJECT_FOLDER;
+    return comparison_is_displaced(comparison, object->name);
+}
+
+// Unlike a walk from the top, this asks for all the folders at once, and only for those that matter.
+typedef struct {
+    Comparison *comparison;
+    GHashTable *asked, *listed; // names; `asked` owns them
+    GQueue waiting;
+} FolderListing;
+
+static void ask_for(FolderListing *listing, const char *folder)
+{
+    if (g_hash_table_contains(listing->asked, folder))
+        return;
+    char *name = g_strdup(folder);
+    g_hash_table_add(listing->asked, name);
+    g_queue_push_tail(&listing->waiting, name);
+}
+
+static void ask_for_all(FolderListing *listing, GHashTable *folders)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(folders), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        ask_for(listing, name->data);
+}
+
+static bool is_known_absent(const FolderListing *listing, const char *folder)
+{
+    const char *slash = strrchr(folder, '/');
+    g_autofree char *parent = g_strndup(folder, slash ? (gsize)(slash - folder) : 0);
+    return g_hash_table_contains(listing->listed, parent) && !comparison_has_folder(listing->comparison, folder);
+}
+
+static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
+{
+    FolderListing *listing = self;
+    while ((*folder = g_queue_pop_head(&listing->waiting)) && is_known_absent(listing, *folder))
+        g_hash_table_add(listing->listed, *folder);
+    return *folder ? workspace_start_listing(listing->comparison->api, listing->comparison->root, *folder) : NULL;
+}
+
+static bool finish_listing(void *self, void *folder, Call *call, GError **error)
+{
+    FolderListing *listing = self;
+    Comparison *comparison = listing->comparison;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) objects = workspace_finish_listing(call, comparison->root, folder, &cause);
+    // Something else may stand where the sources need a folder; the listing above shows what.
+    if (!objects && !error_is(cause, ERROR_NOT_FOUND) && !(error_is(cause, ERROR_USAGE) && *(const char *)folder))
+        return fail_with(error, &cause);
+    g_hash_table_add(listing->listed, folder);
+    while (objects && objects->len) {
+        Object *object = g_ptr_array_steal_index(objects, objects->len - 1);
+        g_hash_table_replace(comparison->objects, object->name, object);
+        if (object_is_visible_folder(object) &&
+            (assembly_find(comparison->assembly, object->name) || comparison_is_displaced(comparison, object->name)))
+            ask_for(listing, object->name);
+    }
+    return true;
+}
+
+static bool list_waiting(FolderListing *listing, GError **error)
+{
+    bool ok = api_batch(listing->comparison->api, &(Batch){start_listing, finish_listing, listing}, error);
+    g_queue_clear(&listing->waiting);
+    return ok;
+}
+
+static Manifest *parse_download(const ObjectRequest *download, const char *path, GError **error)
+{
+    GString *text = g_string_new(NULL);
+    download_stream(download->file, sink_to_string, text);
+    g_autoptr(GBytes) content = g_string_free_to_bytes(text);
+    Manifest *manifest = manifest_parse(content, error);
+    g_prefix_error(error, "cannot read the manifest %s: ", path);
+    return manifest;
+}
+
+static bool take_manifest(Comparison *comparison, const char *path, const ObjectRequest *download, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    bool found = object_request_finish(download, "read the manifest", path, &cause);
+    Manifest *manifest = found ? parse_download(download, path, &cause) : NULL;
+    if (!manifest && !error_is(cause, ERROR_NOT_FOUND))
+        return fail_with(error, &cause);
+    if (found && !manifest && !comparison->damaged)
+        user_tell(comparison->api->user, TONE_WARNING, "the manifest %s is damaged, so contents are compared instead",
+                  path);
+    comparison->damaged = found && !manifest;
+    g_clear_pointer(&comparison->manifest, manifest_free);
+    comparison->manifest = manifest ? manifest : manifest_new(NULL, NULL, NULL);
+    return true;
+}
+
+// Also adds the folders of the records to `folders`.
+static void take_records(Comparison *comparison, GHashTable *folders)
+{
+    FOR_EACH (DeployEntry, entry, comparison->entries)
+        entry->record = (Record){0};
+    if (comparison_has_other_owner(comparison))
+        return;
+    GHashTableIter records;
+    void *name, *record;
+    for (g_hash_table_iter_init(&records, comparison->manifest->records);
+         g_hash_table_iter_next(&records, &name, &record);) {
+        entry_named(comparison, name)->record = *(Record *)record;
+        add_folders_above(folders, name);
+    }
+}
+
+static bool read_listings_and_manifest(Comparison *comparison, GError **error)
+{
+    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
+    g_auto(ObjectRequest) manifest = {0};
+    if (!object_download(&manifest, comparison->api, path, FORMAT_FILE, error))
+        return false;
+    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    FolderListing listing = {comparison, asked, listed, G_QUEUE_INIT};
+    g_hash_table_remove_all(comparison->objects);
+    ask_for(&listing, "");
+    ask_for_all(&listing, comparison->folders);
+    if (!list_waiting(&listing, error) || !take_manifest(comparison, path, &manifest, error))
+        return false;
+    g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    take_records(comparison, former_folders);
+    ask_for_all(&listing, former_folders);
+    return list_waiting(&listing, error);
+}
+
+static bool look(void *api, WorkItem *work, GError **error)
+{
+    return entry_identify(work->subject, api, &work->request, error);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp((*(DeployEntry *const *)a)->name, (*(DeployEntry *const *)b)->name);
+}
+
+bool compare_with_workspace(Comparison *comparison, GError **error)
+{
+    if (!read_listings_and_manifest(comparison, error))
+        return false;
+    GHashTableIter objects;
+    void *name;
+    for (g_hash_table_iter_init(&objects, comparison->objects); g_hash_table_iter_next(&objects, &name, NULL);)
+        if (comparison_is_in_the_way(comparison, g_hash_table_lookup(comparison->objects, name)))
+            entry_named(comparison, name);
+    g_ptr_array_sort(comparison->entries, compare_entries);
+    FOR_EACH (DeployEntry, entry, comparison->entries)
+        entry_update(entry, g_hash_table_lookup(comparison->objects, entry->name));
+    DeployPhase phase = {comparison->api, .title = "Comparing", .advance = look, .data = comparison->api};
+    return phase_run(&phase, comparison->entries, error);
+}
