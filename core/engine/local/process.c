@@ -16,6 +16,9 @@
 #define POLL_INTERVAL 50 // for a process that we have no pipe to
 #define OUTPUT_SHOWN ((off_t)64 * 1024)
 #define RUNS_KEPT 100
+// What local_runner/__main__.py takes as the request to stop. The rest of the group ignores this signal by default.
+#define STOP_SIGNAL SIGURG
+#define STOP_PATIENCE (3 * SECOND) // of wall time
 // As long as a workspace remembers a run. Until then, --resume may still need its outcome.
 #define UNCOLLECTED_SECONDS ((gint64)60 * 24 * 3600)
 
@@ -117,8 +120,21 @@ void process_stop(Process *process, Status status, Loop *loop)
     }
     if (!folder_has(process->folder, "stop"))
         folder_write(process->folder, "stop", status_name(status), NULL);
+    // The supervisor is asked first, because only it can find the processes that have left the group.
+    if (!process->kill_at)
+        process->kill_at = clock_now() + clock_from_wall(STOP_PATIENCE);
     // The lock is held, so the group still has a member and its number has not gone to anyone else.
+    if (!loop_due(loop, process->kill_at)) {
+        kill(-group, STOP_SIGNAL);
+        return;
+    }
+    g_auto(Fd) log = open(process->log, O_WRONLY | O_APPEND | O_CLOEXEC);
+    file_append(log, process->log,
+                "warning: the notebook did not stop when asked, so its process group was killed. What it started in "
+                "another session may still be running.\n",
+                NULL);
     kill(-group, SIGKILL);
+    process->kill_at = NEVER;
 }
 
 // The end of the log, or NULL if it is empty.

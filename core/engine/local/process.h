@@ -14,8 +14,9 @@
 
 typedef struct {
     char *folder, *log;
-    bool ours; // this command started it
-    Fd alive;  // if so, a pipe that closes when it ends; else -1
+    bool ours;      // this command started it
+    Fd alive;       // if so, a pipe that closes when it ends; else -1
+    Millis kill_at; // when its time to obey a stop is up; 0 before the stop
 } Process;
 
 typedef enum { PROCESS_ABSENT, PROCESS_RUNNING, PROCESS_ENDED } ProcessState;
@@ -35,7 +36,7 @@ void process_free(Process *process);
 ProcessState process_state(Process *process, Loop *loop);
 // Does nothing if another command got there first.
 bool process_start(Process *process, const Launcher *launcher, const cJSON *job, GError **error);
-// Kills a running one with all its children. To be repeated until it has ended.
+// Has a running one kill all that it started, and itself. To be repeated until it has ended.
 void process_stop(Process *process, Status status, Loop *loop);
 // Fills in the task from one that has ended, and returns its status.
 Status process_collect(Process *process, Task *task);

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import signal
 import sys
 import time
 
+from .descendants import Descendants
 from .job import Job, Outcome
 from .notebook import run_notebook
 
@@ -15,29 +17,27 @@ from .notebook import run_notebook
 ALIVE, RUN_LOCK, SNAPSHOT_LOCK = 3, 4, 5
 OUTPUT_LIMIT_MB = 256
 CHECK_SECONDS = 0.2
+# The engine asks for a stop with SIGURG (see process.c). The others may come from a user, or from the notebook.
+STOP_SIGNALS = {signal.SIGURG, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+AWAITED_SIGNALS = {signal.SIGCHLD, signal.SIGALRM, *STOP_SIGNALS}
 
 
 class Supervisor:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, notebook: int, descendants: Descendants) -> None:
         self.job = job
+        self.notebook = notebook
+        self.descendants = descendants
         self.started = time.monotonic()
 
     def elapsed_ms(self) -> int:
         return int((time.monotonic() - self.started) * 1000)
 
-    def conclude(self, outcome: Outcome) -> None:
-        """Ends the whole process group, this process and whatever the notebook left running included."""
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        try:
-            self.job.record_outcome("outcome.json", {**outcome, "duration_ms": self.elapsed_ms()})
-        finally:
-            os.killpg(os.getpgrp(), signal.SIGKILL)
-
-    def check_limits(self, *_: object) -> None:
+    def broken_limit(self) -> Outcome | None:
         if 0 < self.job.timeout_ms <= self.elapsed_ms():
-            self.conclude({"status": "timed_out"})
+            return {"status": "timed_out"}
         if os.fstat(sys.stdout.fileno()).st_size > OUTPUT_LIMIT_MB * 1024 * 1024:
-            self.conclude({"status": "failed", "error": f"it printed more than the limit of {OUTPUT_LIMIT_MB} MB"})
+            return {"status": "failed", "error": f"it printed more than the limit of {OUTPUT_LIMIT_MB} MB"}
+        return None
 
     def verdict(self, exit_code: int) -> Outcome:
         try:
@@ -47,23 +47,61 @@ class Supervisor:
             ending = f"exited with code {exit_code}" if exit_code >= 0 else f"died ({signal.strsignal(-exit_code)})"
             return {"status": "failed", "error": f"Python {ending} before the notebook's end"}
 
-    def watch(self, child: int) -> None:
-        signal.signal(signal.SIGALRM, self.check_limits)
+    def watch(self) -> Outcome | None:
+        """Waits for the notebook's end. A run that is stopped has no outcome: the engine knows why it stopped it."""
+        for number in AWAITED_SIGNALS:
+            signal.signal(number, lambda *_: None)  # some systems drop an ignored signal even while it is blocked
         signal.setitimer(signal.ITIMER_REAL, CHECK_SECONDS, CHECK_SECONDS)
-        _, status = os.waitpid(child, 0)
-        self.conclude(self.verdict(os.waitstatus_to_exitcode(status)))
+        while True:
+            if signal.sigwait(AWAITED_SIGNALS) in STOP_SIGNALS:
+                return None
+            exit_codes = self.descendants.reap()
+            if self.notebook in exit_codes:
+                return self.verdict(exit_codes[self.notebook])
+            if outcome := self.broken_limit():
+                return outcome
+
+    def supervise(self) -> None:
+        try:
+            outcome = self.watch()
+            duration_ms = self.elapsed_ms()
+        finally:
+            # Before the outcome is written, since the engine then starts the next notebook.
+            self.descendants.end()
+        if outcome:
+            self.job.record_outcome("outcome.json", {**outcome, "duration_ms": duration_ms})
+
+
+def keep_run_lock_from_forks() -> None:
+    """A daemon that escaped with the lock would make the run count as still going."""
+    held = [RUN_LOCK]
+
+    def close_once() -> None:
+        if held:
+            with contextlib.suppress(OSError):  # the notebook has closed it already
+                os.close(held.pop())
+
+    os.register_at_fork(after_in_child=close_once)
 
 
 def main() -> None:
     job = Job(**json.load(sys.stdin))
     for descriptor in (ALIVE, RUN_LOCK, SNAPSHOT_LOCK):
         os.set_inheritable(descriptor, False)
+    descendants = Descendants(os.path.join(job.folder, "output.log"))
+    # The engine can ask for a stop as soon as it knows the group, so from then on no signal may be missed.
+    inherited_mask = signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
     job.record("group", str(os.getpgrp()))
     if child := os.fork():
-        Supervisor(job).watch(child)
+        try:
+            Supervisor(job, child, descendants).supervise()
+        finally:
+            os.killpg(os.getpgrp(), signal.SIGKILL)
     else:
+        signal.pthread_sigmask(signal.SIG_SETMASK, inherited_mask)
         os.close(ALIVE)
         os.close(SNAPSHOT_LOCK)
+        keep_run_lock_from_forks()
         notebook = os.getpid()
         outcome = run_notebook(job)
         if os.getpid() == notebook:  # a process that it forked does not speak for it
