@@ -50,6 +50,32 @@ static void reserve_standard_streams(void)
             open("/dev/null", O_RDONLY);
 }
 
+static void report_error(const GError *error)
+{
+    terminal_error(error->message);
+    if (!common_args.json || terminal_has_printed())
+        return;
+    g_autoptr(cJSON) document = cJSON_CreateObject();
+    json_set_text(document, "status", "failed");
+    json_set_text(document, "error", error->message);
+    print_json(document);
+}
+
+// Waits for the readers. Lost output fails a command that had succeeded, and a signal that ends the wait always counts.
+static void finish_output(GError **error)
+{
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autoptr(GError) unwritten = NULL;
+        if (streams_drain(stream, NULL, &unwritten))
+            continue;
+        terminal_error(unwritten->message);
+        if (!*error || error_is(unwritten, ERROR_INTERRUPTED)) {
+            g_clear_error(error);
+            *error = g_steal_pointer(&unwritten);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
@@ -64,17 +90,8 @@ int main(int argc, char **argv)
         dispatch(&cli, &error);
     else
         ci_reports_refuse(&cli, error);
-    if (error && *error->message) {
-        terminal_error(error->message);
-        if (common_args.json && !terminal_has_printed()) {
-            g_autoptr(cJSON) document = cJSON_CreateObject();
-            json_set_text(document, "status", "failed");
-            json_set_text(document, "error", error->message);
-            print_json(document);
-        }
-    }
-    g_autoptr(GError) unwritten = NULL;
-    if (!terminal_flush(&unwritten))
-        terminal_error(unwritten->message);
-    return error_exit_code(error ? error : unwritten, signals_first());
+    if (error && *error->message)
+        report_error(error);
+    finish_output(&error);
+    return error_exit_code(error, signals_first());
 }

@@ -59,11 +59,15 @@ static void watch_setup_clear(WatchSetup *setup)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WatchSetup, watch_setup_clear)
 
+// The Watch gives print_event() no context.
+static Loop *watch_loop;
+
+// An event counts as delivered only once it is written. Meanwhile the loop turns, so webhooks are still answered.
 static bool print_event(const char *line, GError **error)
 {
     g_autofree char *whole = g_strconcat(line, "\n", NULL);
     print_data(whole, strlen(whole));
-    return terminal_flush(error);
+    return streams_drain(STREAM_OUT, watch_loop, error);
 }
 
 static bool check_options(const Cli *cli, GError **error)
@@ -193,6 +197,7 @@ static bool run(Cli *cli, GError **error)
     if (!check_options(cli, error) || !choose_events(&watch->source, error) || !cli_api(cli, error))
         return false;
     watch->source.api = cli->api;
+    watch_loop = cli->loop;
     if (make_senders(cli, &setup, error) && start_listening(cli, watch, error) && find_subject(cli, &setup, error) &&
         open_state(cli, watch, error) && watch_run(watch, error))
         return true;

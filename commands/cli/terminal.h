@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/user.h"
+#include "cli/streams.h"
 
 typedef enum { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_WARN, STYLE_DIM, STYLE_BOLD } Style;
 
@@ -13,14 +14,16 @@ void terminal_error(const char *message);
 void terminal_ci_command(const char *line);
 bool terminal_redraws(void);
 
-// These flush, and keep control characters from the terminal. Styles apply only on a terminal, without NO_COLOR.
+// These never wait for the reader, and keep control characters from the terminal. Styles apply only on a terminal,
+// without NO_COLOR.
 void print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void print_styled(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// These two are for bulk output. They wait for a reader who has fallen behind, until a signal comes.
 void print_json(const cJSON *value);
-// For bulk data: buffered, and unchanged unless standard output is a terminal. False once it can't be written.
+// Buffered, and unchanged unless standard output is a terminal. False once nothing more can be written.
 bool print_data(const char *data, gsize length);
 bool terminal_has_printed(void);
-// Flushes, and fails if anything could not be written.
+// Sends off what print_data() has buffered, without waiting. Fails if a write has failed so far.
 bool terminal_flush(GError **error);
 // The columns that a text takes up.
 int terminal_width_of(const char *text);
