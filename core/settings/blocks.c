@@ -1,8 +1,8 @@
 #include "settings/blocks.h"
 
-const Node *settings_node(const struct Settings *settings, const char *key)
+const YamlNode *settings_node(const struct Settings *settings, const char *key)
 {
-    const Node *node = NULL;
+    const YamlNode *node = NULL;
     for (int i = 0; i < BLOCK_COUNT && !node; i++)
         node = node_get(settings->blocks[i], key);
     return node;

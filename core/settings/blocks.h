@@ -4,16 +4,16 @@
 #include "settings/tree.h"
 
 #define BLOCK_COUNT 3
-#define USUAL_SOURCES "src/notebooks"
+#define DEFAULT_SOURCES "src/notebooks"
 
 struct Settings {
     char *root, *name, *overlay_path;
     Tree *project, *overlay;
-    const Node *environment;
+    const YamlNode *environment;
     // Of the overlay, the environment and the project, strongest first. Any may be NULL.
-    const Node *blocks[BLOCK_COUNT];
+    const YamlNode *blocks[BLOCK_COUNT];
     struct Patterns *entries; // the members of the `notebooks` setting
 };
 
 // The setting in the strongest block that has it, or NULL.
-const Node *settings_node(const struct Settings *settings, const char *key);
+const YamlNode *settings_node(const struct Settings *settings, const char *key);

@@ -10,14 +10,14 @@
 
 typedef struct {
     const Settings *settings;
-    char *host, *workspace_id, *host_origin; // the first place that names a host decides it
+    char *host, *workspace_id, *host_origin; // the first source that names a host decides it
     Credentials *found;
     GString *passed_over; // a line for each credential that is for another host
     char *profiles_path;
     GPtrArray *profiles; // read only if they are needed
-} Search;
+} CredentialSearch;
 
-static void search_clear(Search *search)
+static void search_clear(CredentialSearch *search)
 {
     g_free(search->host);
     g_free(search->workspace_id);
@@ -27,11 +27,11 @@ static void search_clear(Search *search)
     g_free(search->profiles_path);
     g_clear_pointer(&search->profiles, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CredentialSearch, search_clear)
 
-static bool read_project_host(Search *search, GError **error)
+static bool read_project_host(CredentialSearch *search, GError **error)
 {
-    const Node *node = settings_node(search->settings, "host");
+    const YamlNode *node = settings_node(search->settings, "host");
     g_autofree char *typed = NULL;
     if (!node_text(node, &typed, error))
         return false;
@@ -40,10 +40,12 @@ static bool read_project_host(Search *search, GError **error)
     g_autoptr(GError) cause = NULL;
     search->host = host_parse(typed, &search->workspace_id, &cause);
     search->host_origin = node_origin(node);
-    return search->host || node_fail(node, error, "%s", cause->message);
+    if (!search->host)
+        return node_fail(node, error, "%s", cause->message);
+    return true;
 }
 
-static bool is_elsewhere(const Search *search, const Credentials *offer)
+static bool is_elsewhere(const CredentialSearch *search, const Credentials *offer)
 {
     bool other_id = search->workspace_id && offer->workspace_id && !streq(search->workspace_id, offer->workspace_id);
     return search->host && offer->host && (!streq(search->host, offer->host) || other_id);
@@ -54,8 +56,10 @@ static char *label(const char *host, const char *workspace_id)
     return workspace_id ? g_strdup_printf("%s/?o=%s", host, workspace_id) : g_strdup(host);
 }
 
-// Takes the offer, which is NULL after an error. A credential that was found without a host waits for one.
-static bool consider(Search *search, Credentials *taken, GError **error)
+// Looks at what one source offers: a host, a credential or both. The first host is kept, and so is the first credential
+// that is not for another host; a later source may still supply the host for it. `taken` is freed here. It is NULL if
+// the source could not be read, and *error is then set already.
+static bool consider(CredentialSearch *search, Credentials *taken, GError **error)
 {
     g_autoptr(Credentials) offer = taken;
     if (!offer)
@@ -78,20 +82,20 @@ static bool consider(Search *search, Credentials *taken, GError **error)
     return login_decide(search->found, error);
 }
 
-static bool is_settled(const Search *search)
+static bool is_settled(const CredentialSearch *search)
 {
     return search->found && search->host;
 }
 
-static bool load_profiles(Search *search, GError **error)
+static bool load_profiles(CredentialSearch *search, GError **error)
 {
     if (!search->profiles)
         search->profiles = profiles_read(search->profiles_path, error);
     return search->profiles != NULL;
 }
 
-// `asker` says who named it.
-static bool try_profile(Search *search, const char *name, const char *asker, GError **error)
+// `asker` is the flag, setting or variable that named the profile, for messages.
+static bool try_profile(CredentialSearch *search, const char *name, const char *asker, GError **error)
 {
     if (!name || !*name || is_settled(search))
         return true;
@@ -109,18 +113,20 @@ static bool try_profile(Search *search, const char *name, const char *asker, GEr
                 name, search->profiles_path, suggestion, name);
 }
 
-static bool try_named_profile(Search *search, const char *flag, GError **error)
+static bool try_named_profile(CredentialSearch *search, const char *flag, GError **error)
 {
-    const Node *node = settings_node(search->settings, "profile");
+    const YamlNode *node = settings_node(search->settings, "profile");
     if (flag || !node)
         return try_profile(search, flag, "--profile", error);
     g_autofree char *name = NULL;
     g_autofree char *asker = g_strdup_printf("%s:%d: profile", node->file, node->line);
-    return node_text(node, &name, error) && try_profile(search, name, asker, error);
+    if (!node_text(node, &name, error))
+        return false;
+    return try_profile(search, name, asker, error);
 }
 
-// Whether that environment may be in another workspace. What cannot be worked out here may.
-static bool may_be_elsewhere(const Search *search, const char *env)
+// Whether that environment may be in another workspace. If its settings can't be read, we must assume so.
+static bool may_be_elsewhere(const CredentialSearch *search, const char *env)
 {
     g_autoptr(Settings) other = settings_load(search->settings->root, env, NULL);
     g_autofree char *typed = NULL;
@@ -129,12 +135,14 @@ static bool may_be_elsewhere(const Search *search, const char *env)
         return false;
     if (!other || !settings_text(other, "host", &typed, NULL))
         return true;
-    // One that names no host goes wherever the variable says.
-    const char *host = typed || !search->host ? typed : g_getenv("DATABRICKS_HOST");
+    // An environment that names no host uses the one in the variable.
+    const char *host = typed;
+    if (!host && search->host)
+        host = g_getenv("DATABRICKS_HOST");
     return host && *host && !host_serves(search->host, host);
 }
 
-static bool try_project_file(Search *search, GError **error)
+static bool try_project_file(CredentialSearch *search, GError **error)
 {
     if (is_settled(search))
         return true;
@@ -154,11 +162,13 @@ static bool try_project_file(Search *search, GError **error)
     return true;
 }
 
-static bool try_environment(Search *search, GError **error)
+static bool try_environment(CredentialSearch *search, GError **error)
 {
-    return is_settled(search) ||
-           (consider(search, login_from_environment(error), error) &&
-            try_profile(search, g_getenv("DATABRICKS_CONFIG_PROFILE"), "DATABRICKS_CONFIG_PROFILE", error));
+    if (is_settled(search))
+        return true;
+    if (!consider(search, login_from_environment(error), error))
+        return false;
+    return try_profile(search, g_getenv("DATABRICKS_CONFIG_PROFILE"), "DATABRICKS_CONFIG_PROFILE", error);
 }
 
 // NULL if there is no profile, or it has no usable host.
@@ -169,19 +179,19 @@ static char *host_of(const Profile *profile)
 }
 
 // The default profile comes first. It never lends its host to a credential from somewhere else.
-static bool try_other_profiles(Search *search, GError **error)
+static bool try_other_profiles(CredentialSearch *search, GError **error)
 {
     if (search->found)
         return true;
     if (!load_profiles(search, error))
         return false;
-    const Profile *usual = profiles_default(search->profiles);
-    g_autofree char *usual_host = host_of(usual);
-    if (usual && (usual_host || !search->host) &&
-        !consider(search, login_from_profile(search->profiles_path, usual, error), error))
+    const Profile *default_profile = profiles_default(search->profiles);
+    g_autofree char *default_host = host_of(default_profile);
+    if (default_profile && (default_host || !search->host) &&
+        !consider(search, login_from_profile(search->profiles_path, default_profile, error), error))
         return false;
     FOR_EACH (const Profile, profile, search->profiles) {
-        g_autofree char *host = search->found || profile == usual ? NULL : host_of(profile);
+        g_autofree char *host = search->found || profile == default_profile ? NULL : host_of(profile);
         if (host && streq(host, search->host) &&
             !consider(search, login_from_profile(search->profiles_path, profile, error), error))
             return false;
@@ -189,8 +199,8 @@ static bool try_other_profiles(Search *search, GError **error)
     return true;
 }
 
-// `az login` leaves nothing in our files to go by.
-static void try_azure_cli(Search *search)
+// A login with `az login` shows in none of the files that we read, so on Azure an installed `az` is the last resort.
+static void try_azure_cli(CredentialSearch *search)
 {
     if (search->found || !search->host || !host_is_azure(search->host) || search->passed_over->len)
         return;
@@ -200,7 +210,7 @@ static void try_azure_cli(Search *search)
                                   sizeof(Credentials));
 }
 
-static bool explain_failure(const Search *search, GError **error)
+static bool explain_failure(const CredentialSearch *search, GError **error)
 {
     if (!search->host)
         return fail(error, ERROR_CONFIG,
@@ -223,10 +233,10 @@ static GStrv tool_environment(const Settings *settings)
 
 Credentials *credentials_find(const Settings *settings, const char *profile, GError **error)
 {
-    g_auto(Search) search = {settings, .passed_over = g_string_new(NULL), .profiles_path = profiles_path()};
+    g_auto(CredentialSearch) search = {settings, .passed_over = g_string_new(NULL), .profiles_path = profiles_path()};
     if (!read_project_host(&search, error) || !try_named_profile(&search, profile, error))
         return NULL;
-    g_autofree char *unheeded = search.passed_over->len ? g_strchug(g_strdup(search.passed_over->str)) : NULL;
+    g_autofree char *named_elsewhere = search.passed_over->len ? g_strchug(g_strdup(search.passed_over->str)) : NULL;
     if (!try_project_file(&search, error) || !try_environment(&search, error) || !try_other_profiles(&search, error))
         return NULL;
     try_azure_cli(&search);
@@ -241,7 +251,7 @@ Credentials *credentials_find(const Settings *settings, const char *profile, GEr
         text_assign(&found->workspace_id, search.workspace_id);
     if (found->login == LOGIN_DATABRICKS_CLI || found->login == LOGIN_AZURE_CLI)
         found->tool_environment = tool_environment(settings);
-    if (unheeded)
-        found->warning = g_strdup_printf("%s, not for %s; using %s", unheeded, found->host, found->origin);
+    if (named_elsewhere)
+        found->warning = g_strdup_printf("%s, not for %s; using %s", named_elsewhere, found->host, found->origin);
     return found;
 }

@@ -29,20 +29,22 @@ static void add_row(Description *description, const char *key, const char *kind,
 }
 
 // A row for each text within the node.
-static void add_node(Description *description, const char *key, const Node *node)
+static void add_node(Description *description, const char *key, const YamlNode *node)
 {
     if (node->kind == NODE_TEXT) {
         g_autoptr(GError) error = NULL;
-        g_autofree char *value = node_expand(node, &error), *place = node_origin(node);
+        g_autofree char *value = node_expand(node, &error), *written_at = node_origin(node);
         // The text as typed could hold a secret as a default, so only a variable's name is shown.
         const char *variable = value && !streq(value, node->text) ? strstr(node->text, "${") : NULL;
         g_autofree char *origin =
-            variable ? g_strdup_printf("%s, with $%.*s", place, (int)strcspn(variable + 2, ":}"), variable + 2) : NULL;
-        add_row(description, key, value ? "value" : "error", value ? value : error->message, origin ? origin : place);
+            variable ? g_strdup_printf("%s, with $%.*s", written_at, (int)strcspn(variable + 2, ":}"), variable + 2)
+                     : NULL;
+        add_row(description, key, value ? "value" : "error", value ? value : error->message,
+                origin ? origin : written_at);
         return;
     }
     guint index = 0;
-    FOR_EACH (const Node, child, node->children) {
+    FOR_EACH (const YamlNode, child, node->children) {
         g_autofree char *inner = node->kind == NODE_MAP ? g_strdup_printf("%s.%s", key, child->key)
                                                         : g_strdup_printf("%s[%u]", key, index++);
         add_node(description, inner, child);
@@ -53,23 +55,23 @@ static void add_node(Description *description, const char *key, const Node *node
     }
 }
 
-// `usual` applies where there is no node; it may be NULL.
-static void add_setting(Description *description, const char *key, const Node *node, const char *usual)
+// `fallback` applies where there is no node; it may be NULL.
+static void add_setting(Description *description, const char *key, const YamlNode *node, const char *fallback)
 {
     if (node)
         add_node(description, key, node);
-    else if (usual)
-        add_row(description, key, "value", usual, "default");
+    else if (fallback)
+        add_row(description, key, "value", fallback, "default");
 }
 
 static void add_parameters(Description *description)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < BLOCK_COUNT; i++) {
-        const Node *map = node_get(description->settings->blocks[i], "parameters");
+        const YamlNode *map = node_get(description->settings->blocks[i], "parameters");
         if (!map)
             continue;
-        FOR_EACH (const Node, parameter, map->children) {
+        FOR_EACH (const YamlNode, parameter, map->children) {
             g_autofree char *key = g_strconcat("parameters.", parameter->key, NULL);
             if (g_hash_table_add(seen, (char *)parameter->key))
                 add_node(description, key, parameter);
@@ -84,7 +86,11 @@ static void add_compute(Description *description)
     if (!settings_compute(description->settings, &compute, &error)) {
         add_row(description, "compute", "error", error->message, NULL);
     } else if (compute.cluster || compute.new_cluster || compute.serverless) {
-        const char *key = compute.cluster ? "cluster_id" : compute.new_cluster ? "new_cluster" : "serverless";
+        const char *key = "serverless";
+        if (compute.cluster)
+            key = "cluster_id";
+        else if (compute.new_cluster)
+            key = "new_cluster";
         add_node(description, key, settings_node(description->settings, key));
     }
     compute_clear(&compute);
@@ -99,7 +105,7 @@ static void add_login(Description *description, const Credentials *credentials, 
         add_row(description, "login", "value", login_name(credentials->login), credentials->origin);
         return;
     }
-    const Node *node = settings_node(description->settings, "host");
+    const YamlNode *node = settings_node(description->settings, "host");
     g_autofree char *typed = node ? node_expand(node, NULL) : NULL;
     g_autofree char *host = typed ? host_parse(typed, NULL, NULL) : NULL;
     g_autofree char *origin = host ? node_origin(node) : NULL;
@@ -121,15 +127,17 @@ static const char *default_of(const char *key)
 static void add_project(Description *description)
 {
     const Settings *settings = description->settings;
-    const Node *project = tree_root(settings->project), *overlay = tree_root(settings->overlay);
+    const YamlNode *project = tree_root(settings->project), *overlay = tree_root(settings->overlay);
     add_compute(description);
     add_parameters(description);
-    const char *key;
-    for (guint i = 0; (key = schema_setting(i)); i++)
-        if (!text_in(key, "host cluster_id new_cluster serverless parameters"))
+    for (guint i = 0; schema_setting(i); i++) {
+        const char *key = schema_setting(i);
+        bool is_shown_already = text_in(key, "host cluster_id new_cluster serverless parameters");
+        if (!is_shown_already)
             add_setting(description, key, settings_node(settings, key), default_of(key));
+    }
     add_setting(description, "scopes.notebooks.path",
-                node_get(node_get(node_get(project, "scopes"), "notebooks"), "path"), USUAL_SOURCES);
+                node_get(node_get(node_get(project, "scopes"), "notebooks"), "path"), DEFAULT_SOURCES);
     add_setting(description, "_base_catalog", node_get(overlay, "_base_catalog"), NULL);
     add_setting(description, "transforms", node_get(overlay, "transforms"), NULL);
     add_setting(description, "exclude", node_get(overlay, "exclude"), NULL);

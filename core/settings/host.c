@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define HTTP_PORT 80
+#define HTTPS_PORT 443
 #define EXAMPLE "https://dbc-1234.cloud.databricks.com"
 
 static bool is_loopback(const char *name)
@@ -23,8 +25,10 @@ static char *workspace_id_in(const char *query)
     g_auto(GStrv) pairs = g_strsplit(query ? query : "", "&", -1);
     for (char **pair = pairs; *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
-        if (text_in(parts[0], "o w workspace_id") && parts[1] && *parts[1] &&
-            !parts[1][strspn(parts[1], G_CSET_DIGITS)])
+        if (!text_in(parts[0], "o w workspace_id") || !parts[1])
+            continue;
+        bool is_number = *parts[1] && strspn(parts[1], G_CSET_DIGITS) == strlen(parts[1]);
+        if (is_number)
             return g_strdup(parts[1]);
     }
     return NULL;
@@ -48,7 +52,9 @@ char *host_parse(const char *typed, char **workspace_id, GError **error)
         return fail_null(error, ERROR_CONFIG, "plain http:// would expose the credential. Write https://%s.", name);
     if (workspace_id)
         *workspace_id = workspace_id_in(g_uri_get_query(uri));
-    int port = g_uri_get_port(uri) == (secure ? 443 : 80) ? -1 : g_uri_get_port(uri);
+    int port = g_uri_get_port(uri);
+    if (port == (secure ? HTTPS_PORT : HTTP_PORT))
+        port = -1; // left out, so that one host has one spelling
     return g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(uri), NULL, name, port, "", NULL, NULL);
 }
 

@@ -16,10 +16,10 @@ typedef struct {
     size_t offset;
     const char *variable;
     bool secret;
-} Field;
+} CredentialField;
 
 #define MEMBER(name) #name, offsetof(Credentials, name)
-static const Field fields[] = {
+static const CredentialField fields[] = {
     {MEMBER(host), "DATABRICKS_HOST"},
     {MEMBER(workspace_id), "DATABRICKS_WORKSPACE_ID"},
     {MEMBER(auth_type), "DATABRICKS_AUTH_TYPE"},
@@ -38,9 +38,9 @@ static const Field fields[] = {
     {0},
 };
 
-// Without an auth_type, the first whose `sign` is set is the one meant.
+// Without an auth_type, the login is the first whose `implied_by` field has a value. `needs` lists all that it takes.
 static const struct {
-    const char *name, *sign, *needs;
+    const char *name, *implied_by, *needs;
 } logins[] = {
     [LOGIN_TOKEN] = {"pat", "token", "token"},
     [LOGIN_OAUTH] = {"oauth-m2m", "client_secret", "client_id client_secret"},
@@ -54,18 +54,18 @@ static const struct {
 };
 #define LOGIN_COUNT ((Login)G_N_ELEMENTS(logins))
 
-static char **slot(const Credentials *credentials, const Field *field)
+static char **slot(const Credentials *credentials, const CredentialField *field)
 {
     return G_STRUCT_MEMBER_P(credentials, field->offset);
 }
 
-static const char *variable_of(const Field *field)
+static const char *variable_of(const CredentialField *field)
 {
     const char *renamed = streq(field->key, "oidc_token") ? g_getenv("DATABRICKS_OIDC_TOKEN_ENV") : NULL;
     return renamed && *renamed ? renamed : field->variable;
 }
 
-static void set_field(Credentials *offer, const Field *field, const char *value)
+static void set_field(Credentials *offer, const CredentialField *field, const char *value)
 {
     g_autofree char *text = g_strstrip(g_strdup(value ? value : ""));
     if (*text && !*slot(offer, field))
@@ -76,7 +76,7 @@ static void set_field(Credentials *offer, const Field *field, const char *value)
 static Credentials *complete(Credentials *unfinished, GError **error)
 {
     g_autoptr(Credentials) offer = unfinished;
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         if (text_in(field->key, "github_url github_token") ||
             (streq(offer->auth_type, "env-oidc") && streq(field->key, "oidc_token")))
             set_field(offer, field, g_getenv(variable_of(field)));
@@ -98,7 +98,7 @@ Credentials *login_from_profile(const char *file, const Profile *profile, GError
     offer->profile = g_strdup(profile->name);
     offer->origin = g_strdup_printf("profile [%s] at %s:%d", profile->name, file, profile->line);
     offer->host_origin = g_strdup(offer->origin);
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         set_field(offer, field, g_hash_table_lookup(profile->values, field->key));
     return complete(offer, error);
 }
@@ -106,7 +106,7 @@ Credentials *login_from_profile(const char *file, const Profile *profile, GError
 Credentials *login_from_environment(GError **error)
 {
     Credentials *offer = g_new0(Credentials, 1);
-    for (const Field *field = fields; field->key; field++) {
+    for (const CredentialField *field = fields; field->key; field++) {
         set_field(offer, field, g_getenv(variable_of(field)));
         if (field->secret && *slot(offer, field) && !offer->origin)
             offer->origin = g_strdup(variable_of(field));
@@ -126,19 +126,22 @@ static bool is_variable(const char *secret, const char *variable)
 Credentials *login_from_project(const Settings *settings, const char *host, GError **error)
 {
     g_autoptr(Tree) tree = NULL;
-    if (settings->root && !(tree_read_optional(settings->root, CREDENTIALS_FILE, &tree, error) &&
-                            schema_check_credentials(tree_root(tree), error)))
+    if (settings->root && !tree_read_optional(settings->root, CREDENTIALS_FILE, &tree, error))
         return NULL;
-    const Node *block = node_get(tree_root(tree), "databricks"), *own_host = node_get(block, "host");
+    if (!schema_check_credentials(tree_root(tree), error))
+        return NULL;
+    const YamlNode *block = node_get(tree_root(tree), "databricks"), *own_host = node_get(block, "host");
     g_autoptr(Credentials) offer = g_new0(Credentials, 1);
     offer->origin = block ? node_origin(block) : g_strdup(CREDENTIALS_FILE);
     offer->host_origin = own_host ? node_origin(own_host) : NULL;
     if (!node_text(own_host, &offer->host, error))
         return NULL;
     bool passed_over = host && offer->host && !host_serves(host, offer->host);
-    for (const Field *field = fields; field->key; field++) {
-        const Node *node = text_in(field->key, "token client_id client_secret") ? node_get(block, field->key) : NULL;
-        if (node && passed_over) // so its variables need not be set
+    for (const CredentialField *field = fields; field->key; field++) {
+        const YamlNode *node =
+            text_in(field->key, "token client_id client_secret") ? node_get(block, field->key) : NULL;
+        // A credential for another host is not expanded, so that its variables need not be set.
+        if (node && passed_over)
             set_field(offer, field, node->text);
         else if (node && !node_text(node, slot(offer, field), error))
             return NULL;
@@ -153,7 +156,7 @@ Credentials *login_from_project(const Settings *settings, const char *host, GErr
 
 static bool has(const Credentials *offer, const char *key)
 {
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         if (streq(field->key, key))
             return *slot(offer, field) != NULL;
     return false;
@@ -162,7 +165,7 @@ static bool has(const Credentials *offer, const char *key)
 static Login implied_login(const Credentials *offer)
 {
     for (Login login = LOGIN_TOKEN; login < LOGIN_COUNT; login++)
-        if (has(offer, logins[login].sign))
+        if (has(offer, logins[login].implied_by))
             return login;
     if (!offer->client_id)
         return LOGIN_NONE;
@@ -171,9 +174,13 @@ static Login implied_login(const Credentials *offer)
 
 bool login_is_offered(const Credentials *offer, const char *host)
 {
-    // ARM_* is often set for Terraform's sake, and what it yields opens a whole Azure subscription.
+    if (offer->auth_type)
+        return true;
     Login login = implied_login(offer);
-    return offer->auth_type || (login == LOGIN_AZURE_SECRET ? host && host_is_azure(host) : login != LOGIN_NONE);
+    // ARM_* is often set for Terraform's sake. Its token opens a whole Azure subscription, so it goes only to Azure.
+    if (login == LOGIN_AZURE_SECRET)
+        return host && host_is_azure(host);
+    return login != LOGIN_NONE;
 }
 
 static bool choose_named(Credentials *offer, GError **error)
@@ -184,9 +191,10 @@ static bool choose_named(Credentials *offer, GError **error)
         if (g_ascii_strcasecmp(logins[login].name, offer->auth_type) == 0)
             offer->login = login;
     }
+    if (offer->login != LOGIN_NONE)
+        return true;
     g_autofree char *list = text_join(names, ", ", names->len);
-    return offer->login != LOGIN_NONE ||
-           fail(error, ERROR_CONFIG, "%s: the auth_type '%s' is not supported. Use one of: %s.", offer->origin,
+    return fail(error, ERROR_CONFIG, "%s: the auth_type '%s' is not supported. Use one of: %s.", offer->origin,
                 offer->auth_type, list);
 }
 
@@ -200,7 +208,7 @@ bool login_decide(Credentials *offer, GError **error)
                     offer->origin);
     if (!offer->auth_type)
         offer->login = implied_login(offer);
-    for (const Field *field = fields; field->key; field++) {
+    for (const CredentialField *field = fields; field->key; field++) {
         const char *value = *slot(offer, field);
         bool needed = text_in(field->key, logins[offer->login].needs);
         if (needed && !value && offer->login == LOGIN_GITHUB_OIDC)
@@ -234,7 +242,7 @@ bool token_is_well_formed(const char *token)
 GPtrArray *credentials_secrets(const Credentials *credentials)
 {
     GPtrArray *secrets = g_ptr_array_new();
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         if (field->secret && *slot(credentials, field))
             g_ptr_array_add(secrets, *slot(credentials, field));
     return secrets;
@@ -242,7 +250,7 @@ GPtrArray *credentials_secrets(const Credentials *credentials)
 
 void credentials_free(Credentials *credentials)
 {
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         g_free(*slot(credentials, field));
     g_free(credentials->origin);
     g_free(credentials->host_origin);
@@ -253,12 +261,12 @@ void credentials_free(Credentials *credentials)
 }
 
 // Whether credentials.yaml takes a secret from this variable.
-static bool feeds_secret(const Node *block, const char *variable)
+static bool feeds_secret(const YamlNode *block, const char *variable)
 {
     g_autofree char *plain = g_strdup_printf("${%s}", variable);
     g_autofree char *with_default = g_strdup_printf("${%s:-", variable);
-    for (const Field *field = fields; field->key; field++) {
-        const Node *node = field->secret ? node_get(block, field->key) : NULL;
+    for (const CredentialField *field = fields; field->key; field++) {
+        const YamlNode *node = field->secret ? node_get(block, field->key) : NULL;
         if (node && node->text && (strstr(node->text, plain) || strstr(node->text, with_default)))
             return true;
     }
@@ -268,7 +276,7 @@ static bool feeds_secret(const Node *block, const char *variable)
 GStrv credentials_child_environment(const Settings *settings)
 {
     GStrv environment = g_environ_unsetenv(g_get_environ(), "DATABRICKS_PASSWORD");
-    for (const Field *field = fields; field->key; field++)
+    for (const CredentialField *field = fields; field->key; field++)
         if (field->secret)
             environment = g_environ_unsetenv(g_environ_unsetenv(environment, field->variable), variable_of(field));
     g_autoptr(Tree) tree = settings->root ? tree_read(settings->root, CREDENTIALS_FILE, NULL) : NULL;

@@ -1,4 +1,4 @@
-// Reads what one place offers as a credential. Its host is NULL if it names none; its login may be LOGIN_NONE.
+// Reads what one source offers as a credential. Its host is NULL if it names none; its login may be LOGIN_NONE.
 #pragma once
 
 #include "settings/credentials.h"

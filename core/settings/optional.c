@@ -12,7 +12,9 @@ bool check_not_misnamed(const char *root, const char *file, GError **error)
     g_autofree char *wanted = g_path_get_basename(path);
     size_t stem = strlen(wanted) - strlen(".yaml");
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    if (!listing)
+        return true;
+    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
         g_autofree char *lower = g_ascii_strdown(name, -1);
         if (g_ascii_strncasecmp(name, wanted, stem) == 0 && text_in(lower + stem, ".yaml .yml .yaml.txt"))
             return fail(error, ERROR_CONFIG, "%s/%s is not read under that name. Rename it to %s.", folder, name,

@@ -10,10 +10,10 @@ typedef struct {
     const char *pattern;
     void *value;
     int position;
-} Filed;
+} PatternEntry;
 
 struct Patterns {
-    GHashTable *by_stem; // a GPtrArray of Filed
+    GHashTable *by_stem; // a GPtrArray of PatternEntry
     int count;
 };
 
@@ -76,24 +76,26 @@ static char *stem_of(const char *text, size_t length)
     return g_strdelimit(g_ascii_strdown(text, (gssize)length), "\\", '/');
 }
 
-// A name is filed under what precedes any dot or final slash, and a glob under "".
+// So that a notebook is not compared with every pattern, each is indexed by its stem: what precedes its first dot or
+// its final slash. A glob could match anything, so its stem is "", which is looked up for every notebook.
 void patterns_add(Patterns *patterns, const char *pattern, void *value)
 {
     size_t length = strpbrk(pattern, "*?[") ? 0 : strcspn(pattern, ".");
-    length -= length > 0 && fold(pattern[length - 1]) == '/';
+    if (length > 0 && fold(pattern[length - 1]) == '/')
+        length--;
     g_autofree char *stem = stem_of(pattern, length);
     if (!g_hash_table_contains(patterns->by_stem, stem))
         g_hash_table_insert(patterns->by_stem, g_strdup(stem), g_ptr_array_new_with_free_func(g_free));
-    Filed filed = {pattern, value, patterns->count++};
-    g_ptr_array_add(g_hash_table_lookup(patterns->by_stem, stem), g_memdup2(&filed, sizeof filed));
+    PatternEntry entry = {pattern, value, patterns->count++};
+    g_ptr_array_add(g_hash_table_lookup(patterns->by_stem, stem), g_memdup2(&entry, sizeof entry));
 }
 
 static int by_position(const void *a, const void *b)
 {
-    return (*(Filed *const *)a)->position - (*(Filed *const *)b)->position;
+    return (*(PatternEntry *const *)a)->position - (*(PatternEntry *const *)b)->position;
 }
 
-static GPtrArray *filed_matching(const Patterns *patterns, const char *name)
+static GPtrArray *entries_matching(const Patterns *patterns, const char *name)
 {
     GPtrArray *matching = g_ptr_array_new();
     for (size_t length = 0, whole = strlen(name); length <= whole; length++) {
@@ -102,15 +104,16 @@ static GPtrArray *filed_matching(const Patterns *patterns, const char *name)
         g_autofree char *stem = stem_of(name, length);
         const GPtrArray *candidates = g_hash_table_lookup(patterns->by_stem, stem);
         if (candidates)
-            FOR_EACH (Filed, filed, candidates)
-                if (notebook_matches(filed->pattern, name))
-                    g_ptr_array_add(matching, filed);
+            FOR_EACH (PatternEntry, entry, candidates)
+                if (notebook_matches(entry->pattern, name))
+                    g_ptr_array_add(matching, entry);
     }
     g_ptr_array_sort(matching, by_position);
     return matching;
 }
 
-static bool is_wider(const Filed *a, const Filed *b)
+// Whether `a` matches all that `b` does, and more.
+static bool is_wider(const PatternEntry *a, const PatternEntry *b)
 {
     g_autofree char *first = stem_of(a->pattern, strlen(a->pattern)), *second = stem_of(b->pattern, strlen(b->pattern));
     return notebook_matches(first, second) && !notebook_matches(second, first);
@@ -118,15 +121,15 @@ static bool is_wider(const Filed *a, const Filed *b)
 
 GPtrArray *patterns_matching(const Patterns *patterns, const char *name)
 {
-    g_autoptr(GPtrArray) matching = filed_matching(patterns, name);
+    g_autoptr(GPtrArray) matching = entries_matching(patterns, name);
     GPtrArray *ranked = g_ptr_array_new();
-    FOR_EACH (Filed, filed, matching) {
+    FOR_EACH (PatternEntry, entry, matching) {
         guint rank = ranked->len;
-        while (rank > 0 && !is_wider(filed, ranked->pdata[rank - 1]))
+        while (rank > 0 && !is_wider(entry, ranked->pdata[rank - 1]))
             rank--;
-        g_ptr_array_insert(ranked, (gint)rank, filed);
+        g_ptr_array_insert(ranked, (gint)rank, entry);
     }
     for (guint i = 0; i < ranked->len; i++)
-        ranked->pdata[i] = ((Filed *)ranked->pdata[i])->value;
+        ranked->pdata[i] = ((PatternEntry *)ranked->pdata[i])->value;
     return ranked;
 }

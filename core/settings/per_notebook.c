@@ -6,18 +6,21 @@
 
 #include <string.h>
 
+#define DEFAULT_TIMEOUT HOUR
+#define MOST_RETRIES 100
+
 // The blocks that apply to a notebook, strongest first: its `notebooks` entries, then the rest.
 static GPtrArray *blocks_for(const Settings *settings, const char *name)
 {
     GPtrArray *blocks = name ? patterns_matching(settings->entries, name) : g_ptr_array_new();
     for (int i = 0; i < BLOCK_COUNT; i++)
-        g_ptr_array_add(blocks, (Node *)settings->blocks[i]);
+        g_ptr_array_add(blocks, (YamlNode *)settings->blocks[i]);
     return blocks;
 }
 
-static const Node *strongest(const GPtrArray *blocks, const char *key)
+static const YamlNode *strongest(const GPtrArray *blocks, const char *key)
 {
-    FOR_EACH (const Node, block, blocks)
+    FOR_EACH (const YamlNode, block, blocks)
         if (node_get(block, key))
             return node_get(block, key);
     return NULL;
@@ -41,11 +44,11 @@ static bool read_parameters(const GPtrArray *blocks, const cJSON *flags, cJSON *
         g_hash_table_add(seen, flag->string);
         cJSON_AddStringToObject(parameters, flag->string, flag->valuestring);
     }
-    FOR_EACH (const Node, block, blocks) {
-        const Node *map = node_get(block, "parameters");
+    FOR_EACH (const YamlNode, block, blocks) {
+        const YamlNode *map = node_get(block, "parameters");
         if (!map)
             continue;
-        FOR_EACH (const Node, parameter, map->children) {
+        FOR_EACH (const YamlNode, parameter, map->children) {
             if (!g_hash_table_add(seen, (char *)parameter->key))
                 continue;
             g_autofree char *value = node_expand(parameter, error);
@@ -67,22 +70,24 @@ static int count_choices(const Compute *compute)
 static bool read_compute(const GPtrArray *blocks, Compute *compute, GError **error)
 {
     bool serverless_allowed = true;
-    FOR_EACH (const Node, block, blocks) {
-        const Node *cluster = node_get(block, "cluster_id"), *spec = node_get(block, "new_cluster");
-        const Node *serverless = serverless_allowed ? node_get(block, "serverless") : NULL;
+    FOR_EACH (const YamlNode, block, blocks) {
+        const YamlNode *cluster = node_get(block, "cluster_id"), *spec = node_get(block, "new_cluster");
+        const YamlNode *serverless = serverless_allowed ? node_get(block, "serverless") : NULL;
         if (!node_text(cluster, &compute->cluster, error) || !node_flag(serverless, &compute->serverless, error))
             return false;
         compute->new_cluster = spec ? node_json(spec, error) : NULL;
         if (spec && !compute->new_cluster)
             return false;
         if (count_choices(compute) > 1) {
-            const Node *first = compute->cluster ? cluster : spec, *second = compute->serverless ? serverless : spec;
+            const YamlNode *first = compute->cluster ? cluster : spec,
+                           *second = compute->serverless ? serverless : spec;
             return node_fail(second, error, "%s on line %d chooses the compute too. Keep only one of them.", first->key,
                              first->line);
         }
         if (count_choices(compute) == 1)
             break;
-        serverless_allowed = serverless_allowed && !serverless;
+        if (serverless)
+            serverless_allowed = false;
     }
     return true;
 }
@@ -92,8 +97,11 @@ static bool choose_compute(const Settings *settings, const GPtrArray *blocks, co
 {
     *compute = (Compute){g_strdup(flags->cluster), cJSON_Duplicate(flags->new_cluster, true), flags->serverless};
     bool local;
-    return settings_local_engine(settings, &local, error) &&
-           (local || count_choices(compute) > 0 || read_compute(blocks, compute, error));
+    if (!settings_local_engine(settings, &local, error))
+        return false;
+    if (local || count_choices(compute) > 0)
+        return true;
+    return read_compute(blocks, compute, error);
 }
 
 bool settings_compute(const Settings *settings, Compute *compute, GError **error)
@@ -102,19 +110,31 @@ bool settings_compute(const Settings *settings, Compute *compute, GError **error
     return choose_compute(settings, blocks, &(Compute){0}, compute, error);
 }
 
+static bool read_limits(const GPtrArray *blocks, const RunSettings *flags, RunSettings *result, GError **error)
+{
+    result->timeout = DEFAULT_TIMEOUT;
+    if (flags->timeout >= 0)
+        result->timeout = flags->timeout;
+    else if (!node_duration(strongest(blocks, "timeout"), &result->timeout, error))
+        return false;
+    if (flags->retries < 0)
+        return node_number(strongest(blocks, "retries"), 0, MOST_RETRIES, &result->retries, error);
+    result->retries = flags->retries;
+    return true;
+}
+
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error)
 {
-    const RunSettings *flags = overrides ? overrides : &(RunSettings){.timeout = -1, .retries = -1};
-    const RunSettings defaults = {.timeout = flags->timeout < 0 ? HOUR : flags->timeout,
-                                  .retries = MAX(flags->retries, 0)};
+    static const RunSettings no_flags = {.timeout = -1, .retries = -1};
+    const RunSettings *flags = overrides ? overrides : &no_flags;
     g_autoptr(GPtrArray) blocks = blocks_for(settings, name);
-    *result = defaults;
-    result->parameters = cJSON_CreateObject();
-    bool ok = read_parameters(blocks, flags->parameters, result->parameters, error) &&
-              (flags->timeout >= 0 || node_duration(strongest(blocks, "timeout"), &result->timeout, error)) &&
-              (flags->retries >= 0 || node_number(strongest(blocks, "retries"), 0, 100, &result->retries, error)) &&
-              choose_compute(settings, blocks, &flags->compute, &result->compute, error);
+    *result = (RunSettings){.parameters = cJSON_CreateObject()};
+    bool ok = read_parameters(blocks, flags->parameters, result->parameters, error);
+    if (ok)
+        ok = read_limits(blocks, flags, result, error);
+    if (ok)
+        ok = choose_compute(settings, blocks, &flags->compute, &result->compute, error);
     if (!ok)
         run_settings_clear(result);
     return ok;

@@ -52,17 +52,27 @@ static bool add_value(Profile *profile, char *line)
     return true;
 }
 
+// Returns the first line, with ordinary spaces for no-break ones, and moves *text past its end.
+static char *take_line(const char **text)
+{
+    size_t length = strcspn(*text, "\r\n");
+    GString *line = g_string_new_len(*text, (gssize)length);
+    g_string_replace(line, NO_BREAK_SPACE, "  ", 0);
+    *text += length;
+    if (**text == '\r')
+        (*text)++;
+    if (**text == '\n')
+        (*text)++;
+    return g_string_free(line, false);
+}
+
 GPtrArray *profiles_parse(const char *file, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     Profile *profile = NULL;
     for (int number = 1; *text; number++) {
-        size_t length = strcspn(text, "\r\n");
-        g_autofree char *whole = g_strndup(text, length);
-        for (char *at = whole; (at = strstr(at, NO_BREAK_SPACE));)
-            at[0] = at[1] = ' ';
-        text += length + (strncmp(text + length, "\r\n", 2) == 0 ? 2 : text[length] != '\0');
+        g_autofree char *whole = take_line(&text);
         char *line = without_comment(whole);
         if (*line == '[' && g_str_has_suffix(line, "]")) {
             line[strlen(line) - 1] = '\0';

@@ -9,6 +9,8 @@
 #include "settings/schema.h"
 #include "settings/values.h"
 
+#define MOST_NAMES_SHOWN 20
+
 static bool fail_no_project(GError **error)
 {
     return fail(error, ERROR_CONFIG,
@@ -19,10 +21,12 @@ static bool fail_no_project(GError **error)
 static bool use_root(const char *named, char **root, GError **error)
 {
     *root = g_canonicalize_filename(named, NULL);
-    return has_file(*root, PROJECT_FILE) ||
-           (check_not_misnamed(*root, PROJECT_FILE, error) &&
-            fail(error, ERROR_CONFIG, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
-                 named));
+    if (has_file(*root, PROJECT_FILE))
+        return true;
+    if (!check_not_misnamed(*root, PROJECT_FILE, error))
+        return false;
+    return fail(error, ERROR_CONFIG, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
+                named);
 }
 
 // Outside any project *root stays NULL, which is an error only if one is `needed`.
@@ -34,14 +38,14 @@ static bool find_root(bool needed, char **root, GError **error)
             return false;
         g_autofree char *parent = g_path_get_dirname(folder);
         if (streq(parent, folder))
-            return !needed || fail_no_project(error);
+            return needed ? fail_no_project(error) : true;
         text_assign(&folder, parent);
     }
     *root = g_steal_pointer(&folder);
     return true;
 }
 
-static const Node *environments_of(const Settings *settings)
+static const YamlNode *environments_of(const Settings *settings)
 {
     return node_get(tree_root(settings->project), "environments");
 }
@@ -49,7 +53,7 @@ static const Node *environments_of(const Settings *settings)
 static bool append_environments(const Settings *settings, GError **error)
 {
     g_autoptr(GPtrArray) names = settings_environments(settings);
-    g_autofree char *list = text_join(names, ", ", 20);
+    g_autofree char *list = text_join(names, ", ", MOST_NAMES_SHOWN);
     if (names->len)
         error_append(error, "The environments are: %s", list);
     else
@@ -59,10 +63,10 @@ static bool append_environments(const Settings *settings, GError **error)
 
 static bool choose_environment(Settings *settings, const char *env, GError **error)
 {
-    const Node *all = environments_of(settings);
+    const YamlNode *all = environments_of(settings);
     if (all) {
         settings->environment = g_hash_table_lookup(all->by_key, env);
-        FOR_EACH (const Node, environment, all->children)
+        FOR_EACH (const YamlNode, environment, all->children)
             if (!settings->environment && g_ascii_strcasecmp(environment->key, env) == 0)
                 settings->environment = environment;
     }
@@ -77,7 +81,7 @@ static bool choose_environment(Settings *settings, const char *env, GError **err
 
 static bool load_overlay(Settings *settings, GError **error)
 {
-    const Node *named = node_get(settings->environment, "overlay");
+    const YamlNode *named = node_get(settings->environment, "overlay");
     if (!node_text(named, &settings->overlay_path, error))
         return false;
     if (!settings->overlay_path) {
@@ -91,24 +95,32 @@ static bool load_overlay(Settings *settings, GError **error)
     return settings->overlay != NULL;
 }
 
+static bool load_environment(Settings *settings, const char *env, GError **error)
+{
+    if (!choose_environment(settings, env, error))
+        return false;
+    if (!load_overlay(settings, error))
+        return false;
+    return schema_check_overlay(tree_root(settings->overlay), error);
+}
+
 static bool load_project(Settings *settings, const char *env, GError **error)
 {
     settings->project = tree_read(settings->root, PROJECT_FILE, error);
-    const Node *top = tree_root(settings->project);
+    const YamlNode *top = tree_root(settings->project);
     if (!settings->project || !schema_check_project(top, error) ||
         !node_text(node_get(node_get(top, "project"), "name"), &settings->name, error))
         return false;
     if (!settings->name)
         settings->name = g_path_get_basename(settings->root);
-    if (env && !(choose_environment(settings, env, error) && load_overlay(settings, error) &&
-                 schema_check_overlay(tree_root(settings->overlay), error)))
+    if (env && !load_environment(settings, env, error))
         return false;
     settings->blocks[0] = node_get(tree_root(settings->overlay), "databricks");
     settings->blocks[1] = node_get(node_get(settings->environment, "platforms"), "databricks");
     settings->blocks[2] = node_get(node_get(top, "platforms"), "databricks");
-    const Node *entries = settings_node(settings, "notebooks");
+    const YamlNode *entries = settings_node(settings, "notebooks");
     if (entries)
-        FOR_EACH (Node, entry, entries->children)
+        FOR_EACH (YamlNode, entry, entries->children)
             patterns_add(settings->entries, entry->key, entry);
     return true;
 }
@@ -122,7 +134,11 @@ Settings *settings_load(const char *project, const char *env, GError **error)
 {
     g_autoptr(Settings) settings = settings_new_empty();
     bool ok = project ? use_root(project, &settings->root, error) : find_root(env != NULL, &settings->root, error);
-    return ok && (!settings->root || load_project(settings, env, error)) ? g_steal_pointer(&settings) : NULL;
+    if (!ok)
+        return NULL;
+    if (settings->root && !load_project(settings, env, error))
+        return NULL;
+    return g_steal_pointer(&settings);
 }
 
 void settings_free(Settings *settings)
@@ -154,9 +170,9 @@ const char *settings_env(const Settings *settings)
 GPtrArray *settings_environments(const Settings *settings)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    const Node *all = environments_of(settings);
+    const YamlNode *all = environments_of(settings);
     if (all)
-        FOR_EACH (const Node, environment, all->children)
+        FOR_EACH (const YamlNode, environment, all->children)
             g_ptr_array_add(names, g_strdup(environment->key));
     return names;
 }

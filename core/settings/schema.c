@@ -11,16 +11,16 @@ typedef struct Shape Shape;
 typedef struct {
     const char *name;
     const Shape *shape;
-    const char *slips; // other names that people give it
-    bool common;       // a word that other tools use too, so it is no mistake elsewhere
+    const char *other_names; // what people write by mistake
+    bool common;             // a word that other tools use too, so it is no mistake elsewhere
 } Key;
 
 struct Shape {
-    NodeKind kind;
-    const char *wanted; // for messages; NULL where the kind says enough
-    const Key *keys;    // the members that we read, ending with an empty one
-    const Shape *each;  // what every item or member must be
-    const char *place;  // where those keys belong
+    YamlKind kind;
+    const char *wanted;   // for messages; NULL where the kind says enough
+    const Key *keys;      // the members that we read, ending with an empty one
+    const Shape *each;    // what every item or member must be
+    const char *location; // where those keys belong
 };
 
 static const Shape text = {NODE_TEXT, "a single value. Put it in quotes if it starts with [ or { or holds a colon"};
@@ -42,7 +42,7 @@ static const Shape needs = {NODE_MAP, .each = &texts};
 static const Shape notebook = {NODE_MAP, .keys = (const Key[]){RUN_KEYS, {0}}};
 static const Shape notebooks = {NODE_MAP, .each = &notebook};
 
-static const Shape databricks = {NODE_MAP, .place = "in a `databricks:` block", .keys = (const Key[]){
+static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block", .keys = (const Key[]){
     RUN_KEYS,
     {"host", &text},
     {"profile", &text},
@@ -68,17 +68,17 @@ static const Shape transform = {NODE_MAP, "{pattern: OLD, replace: NEW}", .keys 
     {0}}};
 static const Shape transforms = {NODE_LIST, "a list, such as [{pattern: OLD, replace: NEW}]", .each = &transform};
 
-static const Shape overlay = {NODE_MAP, .place = "at the top of an overlay", .keys = (const Key[]){
+static const Shape overlay = {NODE_MAP, .location = "at the top of an overlay", .keys = (const Key[]){
     {"databricks", &databricks, .common = true},
     {"transforms", &transforms},
     {"exclude", &texts},
     {"_base_catalog", &text},
     {0}}};
 
-static const Shape platforms = {NODE_MAP, .place = "under `platforms:`, or at the top of an overlay",
+static const Shape platforms = {NODE_MAP, .location = "under `platforms:`, or at the top of an overlay",
     .keys = (const Key[]){{"databricks", &databricks}, {0}}};
 
-static const Shape environment = {NODE_MAP, .place = "directly under an environment in config/project.yaml",
+static const Shape environment = {NODE_MAP, .location = "directly under an environment in config/project.yaml",
     .keys = (const Key[]){{"overlay", &text}, {"platforms", &platforms, .common = true}, {0}}};
 static const Shape environments = {NODE_MAP, .each = &environment};
 
@@ -86,14 +86,14 @@ static const Shape identity = {NODE_MAP, .keys = (const Key[]){{"name", &text}, 
 static const Shape scope = {NODE_MAP, "{path: FOLDER}", .keys = (const Key[]){{"path", &text}, {0}}};
 static const Shape scopes = {NODE_MAP, .keys = (const Key[]){{"notebooks", &scope}, {0}}};
 
-static const Shape project = {NODE_MAP, .place = "at the top of config/project.yaml", .keys = (const Key[]){
+static const Shape project = {NODE_MAP, .location = "at the top of config/project.yaml", .keys = (const Key[]){
     {"project", &identity, .common = true},
     {"platforms", &platforms, .common = true},
     {"environments", &environments},
     {"scopes", &scopes, .common = true},
     {0}}};
 
-static const Shape login = {NODE_MAP, .place = "indented under `databricks:`", .keys = (const Key[]){
+static const Shape login = {NODE_MAP, .location = "indented under `databricks:`", .keys = (const Key[]){
     {"host", &text},
     {"token", &text},
     {"client_id", &text},
@@ -120,36 +120,37 @@ static bool is_shared(const Shape *shape)
     return shape == &identity || shape == &scopes || shape == &scope || shape == &transform;
 }
 
-static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error);
+static bool check(const YamlNode *node, const Shape *shape, const Shape *const *levels, GError **error);
 
-static bool check_member(const Node *member, const Shape *shape, const Shape *const *levels, GError **error)
+static bool check_member(const YamlNode *member, const Shape *shape, const Shape *const *levels, GError **error)
 {
     const Key *ours = find_key(shape, member->key);
     if (ours)
         return check(member, ours->shape, levels, error);
     for (const Key *key = shape->keys; key->name; key++)
-        if (text_nearly(member->key, key->name) || (key->slips && text_in(member->key, key->slips)))
+        if (text_nearly(member->key, key->name) || (key->other_names && text_in(member->key, key->other_names)))
             return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
     if (shape == &overlay && streq(member->key, "platforms") && node_get(member, "databricks"))
         return node_fail(member, error, "an overlay has `databricks:` at its top. Remove this line and unindent.");
     for (; *levels && !is_shared(shape); levels++) {
         const Key *key = find_key(*levels, member->key);
         if (key && (!key->common || shape == &notebook))
-            return node_fail(member, error, "this has no effect here. It belongs %s.", (*levels)->place);
+            return node_fail(member, error, "this has no effect here. It belongs %s.", (*levels)->location);
     }
     return true;
 }
 
 // Within braces, `day:1` and `day=1` are keys without a value. What follows the name is not quoted: it may be a secret.
-static bool check_separated(const Node *member, GError **error)
+static bool check_separated(const YamlNode *member, GError **error)
 {
     int length = (int)strcspn(member->key, ":=");
-    return !member->key[length] || !node_is_null(member) ||
-           fail(error, ERROR_CONFIG, "%s:%d: %.*s: write a colon and a space after the key.", member->file,
+    if (!member->key[length] || !node_is_null(member))
+        return true;
+    return fail(error, ERROR_CONFIG, "%s:%d: %.*s: write a colon and a space after the key.", member->file,
                 member->line, length, member->key);
 }
 
-static bool check(const Node *node, const Shape *shape, const Shape *const *levels, GError **error)
+static bool check(const YamlNode *node, const Shape *shape, const Shape *const *levels, GError **error)
 {
     if (!node)
         return true;
@@ -163,26 +164,27 @@ static bool check(const Node *node, const Shape *shape, const Shape *const *leve
                          shape->wanted ? shape->wanted : "`key: value` lines, with a space after each colon");
     if (node->kind == NODE_TEXT)
         return true;
-    FOR_EACH (const Node, child, node->children) {
+    FOR_EACH (const YamlNode, child, node->children) {
         if (node->kind == NODE_MAP && !check_separated(child, error))
             return false;
-        if (!(shape->each ? check(child, shape->each, levels, error) : check_member(child, shape, levels, error)))
+        bool ok = shape->each ? check(child, shape->each, levels, error) : check_member(child, shape, levels, error);
+        if (!ok)
             return false;
     }
     return true;
 }
 
-bool schema_check_project(const Node *root, GError **error)
+bool schema_check_project(const YamlNode *root, GError **error)
 {
     return check(root, &project, settings_levels, error);
 }
 
-bool schema_check_overlay(const Node *root, GError **error)
+bool schema_check_overlay(const YamlNode *root, GError **error)
 {
     return check(root, &overlay, settings_levels, error);
 }
 
-bool schema_check_credentials(const Node *root, GError **error)
+bool schema_check_credentials(const YamlNode *root, GError **error)
 {
     return check(root, &credentials, credentials_levels, error);
 }

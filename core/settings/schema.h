@@ -5,9 +5,9 @@
 #include "settings/tree.h"
 
 // Each takes the file's root, which may be NULL.
-bool schema_check_project(const Node *root, GError **error);
-bool schema_check_overlay(const Node *root, GError **error);
-bool schema_check_credentials(const Node *root, GError **error);
+bool schema_check_project(const YamlNode *root, GError **error);
+bool schema_check_overlay(const YamlNode *root, GError **error);
+bool schema_check_credentials(const YamlNode *root, GError **error);
 
 // The name of each `databricks` setting in turn; NULL just past the last.
 const char *schema_setting(guint index);

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define MOST_JOBS 1000
+
 bool settings_text(const Settings *settings, const char *key, char **text, GError **error)
 {
     return node_text(settings_node(settings, key), text, error);
@@ -18,11 +20,11 @@ bool settings_object(const Settings *settings, const char *key, cJSON **object, 
     const char *ours = streq(key, "submit")
                            ? "tasks idempotency_token"
                            : "task_key depends_on run_if existing_cluster_id new_cluster timeout_seconds max_retries";
-    const Node *node = settings_node(settings, key);
+    const YamlNode *node = settings_node(settings, key);
     *object = NULL;
     if (!node)
         return true;
-    FOR_EACH (const Node, field, node->children)
+    FOR_EACH (const YamlNode, field, node->children)
         if (text_in(field->key, ours))
             return node_fail(field, error,
                              "this can't be passed through `%s`, because databricks-run sets it. Remove it; compute, "
@@ -44,11 +46,13 @@ static char *tidy_path(const char *typed)
 
 char *settings_workspace_path(const Settings *settings, GError **error)
 {
-    const Node *node = settings_node(settings, "workspace_path");
+    const YamlNode *node = settings_node(settings, "workspace_path");
     g_autofree char *typed = NULL;
-    if (!node_text(node, &typed, error) || (!typed && !settings_require_env(settings, error)))
+    if (!node_text(node, &typed, error))
         return NULL;
     if (!typed) {
+        if (!settings_require_env(settings, error))
+            return NULL;
         node_fail(settings->environment, error, "workspace_path is not set. Add to %s:\n  databricks:\n    %s",
                   settings->overlay_path, "workspace_path: /Workspace/Users/you@example.com/project");
         return NULL;
@@ -68,19 +72,20 @@ char *settings_workspace_path(const Settings *settings, GError **error)
 
 bool settings_local_engine(const Settings *settings, bool *local, GError **error)
 {
-    const Node *node = settings_node(settings, "engine");
+    const YamlNode *node = settings_node(settings, "engine");
     g_autofree char *engine = NULL;
     if (!node_text(node, &engine, error))
         return false;
     *local = engine && g_ascii_strcasecmp(engine, "local") == 0;
-    return *local || !engine || g_ascii_strcasecmp(engine, "workspace") == 0 ||
-           node_fail(node, error, "write workspace or local, not '%s'.", engine);
+    if (*local || !engine || g_ascii_strcasecmp(engine, "workspace") == 0)
+        return true;
+    return node_fail(node, error, "write workspace or local, not '%s'.", engine);
 }
 
 bool settings_jobs(const Settings *settings, int *jobs, GError **error)
 {
     *jobs = 1;
-    return node_number(settings_node(settings, "jobs"), 1, 1000, jobs, error);
+    return node_number(settings_node(settings, "jobs"), 1, MOST_JOBS, jobs, error);
 }
 
 static void value_clear(Value *value)
@@ -102,7 +107,7 @@ static void dependency_free(Dependency *dependency)
     g_free(dependency);
 }
 
-static bool add_value(GPtrArray *values, const Node *node, GError **error)
+static bool add_value(GPtrArray *values, const YamlNode *node, GError **error)
 {
     char *text = NULL;
     if (!node_is_null(node) && !node_text(node, &text, error))
@@ -113,25 +118,25 @@ static bool add_value(GPtrArray *values, const Node *node, GError **error)
 }
 
 // A list of names or globs, or a single one.
-static bool read_values(const Node *node, GPtrArray **values, GError **error)
+static bool read_values(const YamlNode *node, GPtrArray **values, GError **error)
 {
     if (!node)
         return true;
     *values = g_ptr_array_new_with_free_func((GDestroyNotify)value_free);
     if (node->kind == NODE_TEXT)
         return add_value(*values, node, error);
-    FOR_EACH (const Node, item, node->children)
+    FOR_EACH (const YamlNode, item, node->children)
         if (!add_value(*values, item, error))
             return false;
     return true;
 }
 
-static bool read_dependencies(const Node *node, GPtrArray **dependencies, GError **error)
+static bool read_dependencies(const YamlNode *node, GPtrArray **dependencies, GError **error)
 {
     if (!node)
         return true;
     *dependencies = g_ptr_array_new_with_free_func((GDestroyNotify)dependency_free);
-    FOR_EACH (const Node, entry, node->children) {
+    FOR_EACH (const YamlNode, entry, node->children) {
         Dependency *dependency = g_new0(Dependency, 1);
         dependency->glob = (Value){g_strdelimit(g_strdup(entry->key), "\\", '/'), node_origin(entry)};
         g_ptr_array_add(*dependencies, dependency);
@@ -141,12 +146,12 @@ static bool read_dependencies(const Node *node, GPtrArray **dependencies, GError
     return true;
 }
 
-static GPtrArray *read_globs(const Node *map)
+static GPtrArray *read_globs(const YamlNode *map)
 {
     if (!map)
         return NULL;
     GPtrArray *globs = g_ptr_array_new_with_free_func((GDestroyNotify)value_free);
-    FOR_EACH (const Node, entry, map->children)
+    FOR_EACH (const YamlNode, entry, map->children)
         g_ptr_array_add(globs, g_memdup2(&(Value){g_strdup(entry->key), node_origin(entry)}, sizeof(Value)));
     return globs;
 }
@@ -154,11 +159,15 @@ static GPtrArray *read_globs(const Node *map)
 bool settings_rules(const Settings *settings, Rules *rules, GError **error)
 {
     *rules = (Rules){.analyze = true, .notebooks = read_globs(settings_node(settings, "notebooks"))};
-    return read_values(settings_node(settings, "pipeline_order"), &rules->pipeline_order, error) &&
-           read_values(settings_node(settings, "layers"), &rules->layers, error) &&
-           read_values(settings_node(settings, "skip"), &rules->skip, error) &&
-           read_dependencies(settings_node(settings, "depends_on"), &rules->depends_on, error) &&
-           node_flag(settings_node(settings, "analyze"), &rules->analyze, error);
+    if (!read_values(settings_node(settings, "pipeline_order"), &rules->pipeline_order, error))
+        return false;
+    if (!read_values(settings_node(settings, "layers"), &rules->layers, error))
+        return false;
+    if (!read_values(settings_node(settings, "skip"), &rules->skip, error))
+        return false;
+    if (!read_dependencies(settings_node(settings, "depends_on"), &rules->depends_on, error))
+        return false;
+    return node_flag(settings_node(settings, "analyze"), &rules->analyze, error);
 }
 
 void rules_clear(Rules *rules)
@@ -186,7 +195,7 @@ static Transform *add_transform(GPtrArray *transforms)
 
 static bool read_base_catalog(const Settings *settings, GPtrArray *transforms, GError **error)
 {
-    const Node *node = node_get(tree_root(settings->overlay), "_base_catalog");
+    const YamlNode *node = node_get(tree_root(settings->overlay), "_base_catalog");
     g_autofree char *base = NULL;
     if (!node_text(node, &base, error))
         return false;
@@ -194,18 +203,20 @@ static bool read_base_catalog(const Settings *settings, GPtrArray *transforms, G
         return true;
     Transform *transform = add_transform(transforms);
     transform->pattern = g_steal_pointer(&base);
-    return settings_text(settings, "catalog", &transform->replace, error) &&
-           (transform->replace ||
-            node_fail(node, error, "there is nothing to replace it with. Set `catalog` under `databricks:`."));
+    if (!settings_text(settings, "catalog", &transform->replace, error))
+        return false;
+    if (!transform->replace)
+        return node_fail(node, error, "there is nothing to replace it with. Set `catalog` under `databricks:`.");
+    return true;
 }
 
-static bool read_transforms(const Node *list, GPtrArray *transforms, GError **error)
+static bool read_transforms(const YamlNode *list, GPtrArray *transforms, GError **error)
 {
     if (!list)
         return true;
-    FOR_EACH (const Node, item, list->children) {
-        const Node *pattern = item->by_key ? g_hash_table_lookup(item->by_key, "pattern") : NULL;
-        const Node *replace = item->by_key ? g_hash_table_lookup(item->by_key, "replace") : NULL;
+    FOR_EACH (const YamlNode, item, list->children) {
+        const YamlNode *pattern = item->by_key ? g_hash_table_lookup(item->by_key, "pattern") : NULL;
+        const YamlNode *replace = item->by_key ? g_hash_table_lookup(item->by_key, "replace") : NULL;
         if (!pattern || !replace)
             return node_fail(item, error, "each needs both keys, as in {pattern: OLD, replace: NEW}.");
         Transform *transform = add_transform(transforms);
@@ -223,20 +234,22 @@ bool settings_sources(const Settings *settings, SourceSettings *sources, GError 
 {
     *sources = (SourceSettings){.exclude = g_ptr_array_new_with_free_func(g_free),
                                 .transforms = g_ptr_array_new_with_free_func((GDestroyNotify)transform_free)};
-    const Node *overlay = tree_root(settings->overlay);
-    const Node *scope = node_get(node_get(tree_root(settings->project), "scopes"), "notebooks");
+    const YamlNode *overlay = tree_root(settings->overlay);
+    const YamlNode *scope = node_get(node_get(tree_root(settings->project), "scopes"), "notebooks");
     g_autofree char *folder = NULL;
     g_autoptr(GPtrArray) exclude = NULL;
     if (!settings_require_env(settings, error) || !node_text(node_get(scope, "path"), &folder, error) ||
         !read_values(node_get(overlay, "exclude"), &exclude, error))
         return false;
-    sources->folder = g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : USUAL_SOURCES, settings->root);
+    sources->folder =
+        g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : DEFAULT_SOURCES, settings->root);
     sources->patches = g_build_filename(settings->root, "patches", settings_env(settings), "notebooks", NULL);
     if (exclude)
         FOR_EACH (const Value, glob, exclude)
             g_ptr_array_add(sources->exclude, g_strdup(glob->text));
-    return read_base_catalog(settings, sources->transforms, error) &&
-           read_transforms(node_get(overlay, "transforms"), sources->transforms, error);
+    if (!read_base_catalog(settings, sources->transforms, error))
+        return false;
+    return read_transforms(node_get(overlay, "transforms"), sources->transforms, error);
 }
 
 void source_settings_clear(SourceSettings *source_settings)

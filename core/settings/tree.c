@@ -16,7 +16,7 @@ struct Tree {
     GPtrArray *nodes; // owns them, since aliases share their children
     GStringChunk *strings;
     const char *file;
-    const Node *root;
+    const YamlNode *root;
 };
 
 typedef struct {
@@ -26,9 +26,9 @@ typedef struct {
     yaml_event_t event;
     GHashTable *anchors; // only of complete nodes, which rules out cycles
     gsize size;          // of everything so far, with aliases written out
-} Reader;
+} YamlReader;
 
-static void node_free(Node *node)
+static void node_free(YamlNode *node)
 {
     g_clear_pointer(&node->children, g_ptr_array_unref);
     g_clear_pointer(&node->by_key, g_hash_table_unref);
@@ -40,7 +40,8 @@ static int line_at(const char *text, size_t offset)
 {
     int line = 1;
     for (size_t i = 0; i < offset; i++)
-        line += text[i] == '\n';
+        if (text[i] == '\n')
+            line++;
     return line;
 }
 
@@ -48,7 +49,8 @@ static char *line_numbered(const char *text, size_t length, size_t index)
 {
     size_t at = 0;
     for (; at < length && index > 0; at++)
-        index -= text[at] == '\n';
+        if (text[at] == '\n')
+            index--;
     const char *end = memchr(text + at, '\n', length - at);
     return g_strndup(text + at, end ? (size_t)(end - text) - at : length - at);
 }
@@ -70,7 +72,7 @@ static const char *syntax_hint(const char *line, const char *problem)
     return "Check the indentation and the quotes, and that a space follows each key's colon.";
 }
 
-static bool fail_syntax(const Reader *reader, GError **error)
+static bool fail_syntax(const YamlReader *reader, GError **error)
 {
     const yaml_parser_t *parser = &reader->parser;
     const char *file = reader->tree->file;
@@ -87,34 +89,37 @@ static bool fail_syntax(const Reader *reader, GError **error)
                 syntax_hint(line, parser->problem));
 }
 
-static bool advance(Reader *reader, GError **error)
+static bool advance(YamlReader *reader, GError **error)
 {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) || fail_syntax(reader, error);
+    if (!yaml_parser_parse(&reader->parser, &reader->event))
+        return fail_syntax(reader, error);
+    return true;
 }
 
-static const char *keep(Reader *reader, const yaml_char_t *text)
+static const char *keep(YamlReader *reader, const yaml_char_t *text)
 {
     return text ? g_string_chunk_insert(reader->tree->strings, (const char *)text) : NULL;
 }
 
-// Takes the error.
-static void note_flaw(Reader *reader, Node *node, GError *flaw)
+// Keeps the error's message in the node, for the schema to report if the node is a setting of ours. Frees the error.
+static void note_flaw(YamlReader *reader, YamlNode *node, GError *flaw)
 {
     if (!node->flaw)
         node->flaw = g_string_chunk_insert(reader->tree->strings, flaw->message);
     g_error_free(flaw);
 }
 
-static bool check_text(const yaml_event_t *event, const Node *node, GError **error)
+static bool check_text(const yaml_event_t *event, const YamlNode *node, GError **error)
 {
     if (event->data.scalar.tag && event->data.scalar.tag[0] == '!' && event->data.scalar.length == 0)
         return node_fail(node, error, "YAML takes this for a tag. Put a value that starts with ! in quotes.");
-    return strlen(node->text) == event->data.scalar.length ||
-           node_fail(node, error, "this holds a NUL character. Put text with backslashes in single quotes.");
+    if (strlen(node->text) == event->data.scalar.length)
+        return true;
+    return node_fail(node, error, "this holds a NUL character. Put text with backslashes in single quotes.");
 }
 
-static void read_text(Reader *reader, Node *node)
+static void read_text(YamlReader *reader, YamlNode *node)
 {
     const yaml_event_t *event = &reader->event;
     node->text = keep(reader, event->data.scalar.value);
@@ -126,9 +131,9 @@ static void read_text(Reader *reader, Node *node)
         note_flaw(reader, node, flaw);
 }
 
-static bool read_alias(Reader *reader, Node *node, GError **error)
+static bool read_alias(YamlReader *reader, YamlNode *node, GError **error)
 {
-    const Node *target = g_hash_table_lookup(reader->anchors, reader->event.data.alias.anchor);
+    const YamlNode *target = g_hash_table_lookup(reader->anchors, reader->event.data.alias.anchor);
     if (!target)
         return node_fail(node, error, "no anchor above has this name. Put a value that starts with * in quotes.");
     node->kind = target->kind;
@@ -142,7 +147,7 @@ static bool read_alias(Reader *reader, Node *node, GError **error)
     return true;
 }
 
-static void adopt(Node *parent, Node *child)
+static void adopt(YamlNode *parent, YamlNode *child)
 {
     g_ptr_array_add(parent->children, child);
     if (parent->by_key)
@@ -150,16 +155,16 @@ static void adopt(Node *parent, Node *child)
     parent->height = MAX(parent->height, child->height + 1);
 }
 
-static Node *read_node(Reader *reader, const char *key, int depth, GError **error);
+static YamlNode *read_node(YamlReader *reader, const char *key, int depth, GError **error);
 
-static bool read_list(Reader *reader, Node *list, int depth, GError **error)
+static bool read_list(YamlReader *reader, YamlNode *list, int depth, GError **error)
 {
     list->kind = NODE_LIST;
     list->children = g_ptr_array_new();
     while (advance(reader, error)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
-        Node *item = read_node(reader, list->key, depth + 1, error);
+        YamlNode *item = read_node(reader, list->key, depth + 1, error);
         if (!item)
             return false;
         adopt(list, item);
@@ -168,13 +173,13 @@ static bool read_list(Reader *reader, Node *list, int depth, GError **error)
 }
 
 // A map's own keys win over merged ones, and an earlier merged map over a later one.
-static bool merge(Node *map, const Node *source, GError **error)
+static bool merge(YamlNode *map, const YamlNode *source, GError **error)
 {
     if (source->kind == NODE_TEXT)
         return node_fail(source, error, "only maps can be merged. Write `<<: *name`, where &name marks a map.");
     if (!map->flaw)
         map->flaw = source->flaw;
-    FOR_EACH (Node, child, source->children) {
+    FOR_EACH (YamlNode, child, source->children) {
         if (source->kind == NODE_LIST && !merge(map, child, error))
             return false;
         if (source->kind == NODE_MAP && !g_hash_table_contains(map->by_key, child->key))
@@ -183,7 +188,7 @@ static bool merge(Node *map, const Node *source, GError **error)
     return true;
 }
 
-static bool check_key(const Node *map, const Node *key, GError **error)
+static bool check_key(const YamlNode *map, const YamlNode *key, GError **error)
 {
     if (key->kind != NODE_TEXT)
         return node_fail(key, error, "a key must be text. Put a value with a placeholder such as {{ x }} in quotes.");
@@ -191,24 +196,26 @@ static bool check_key(const Node *map, const Node *key, GError **error)
         return fail(error, ERROR_CONFIG, "%s", key->flaw);
     if (g_str_has_prefix(key->text, NO_BREAK_SPACE))
         return node_fail(key, error, "this line is indented with no-break spaces. Type ordinary spaces instead.");
-    const Node *twin = g_hash_table_lookup(map->by_key, key->text);
-    return !twin || node_fail(key, error, "the key '%s' is already on line %d. Keep only one.", key->text, twin->line);
+    const YamlNode *earlier = g_hash_table_lookup(map->by_key, key->text);
+    if (!earlier)
+        return true;
+    return node_fail(key, error, "the key '%s' is already on line %d. Keep only one.", key->text, earlier->line);
 }
 
-static bool read_map(Reader *reader, Node *map, int depth, GError **error)
+static bool read_map(YamlReader *reader, YamlNode *map, int depth, GError **error)
 {
     map->kind = NODE_MAP;
     map->children = g_ptr_array_new();
     map->by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    Node merged = {.kind = NODE_LIST};
-    g_autoptr(GPtrArray) sources = merged.children = g_ptr_array_new();
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    YamlNode merged = {.kind = NODE_LIST, .children = sources};
     while (advance(reader, error)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             return merge(map, &merged, error);
-        const Node *key = read_node(reader, map->key, depth + 1, error);
+        const YamlNode *key = read_node(reader, map->key, depth + 1, error);
         if (!key || !advance(reader, error))
             return false;
-        Node *value = read_node(reader, key->text ? key->text : map->key, depth + 1, error);
+        YamlNode *value = read_node(reader, key->text ? key->text : map->key, depth + 1, error);
         if (!value)
             return false;
         value->line = key->line;
@@ -223,7 +230,7 @@ static bool read_map(Reader *reader, Node *map, int depth, GError **error)
     return false;
 }
 
-static bool read_content(Reader *reader, Node *node, int depth, const char **anchor, GError **error)
+static bool read_content(YamlReader *reader, YamlNode *node, int depth, const char **anchor, GError **error)
 {
     const yaml_event_t *event = &reader->event;
     switch (event->type) {
@@ -242,7 +249,7 @@ static bool read_content(Reader *reader, Node *node, int depth, const char **anc
     }
 }
 
-static bool within_limits(const Reader *reader, const Node *node, int depth, GError **error)
+static bool within_limits(const YamlReader *reader, const YamlNode *node, int depth, GError **error)
 {
     if (depth + node->height > DEPTH_LIMIT)
         return node_fail(node, error, "this nests deeper than the limit of %d levels. Flatten it.", DEPTH_LIMIT);
@@ -253,10 +260,10 @@ static bool within_limits(const Reader *reader, const Node *node, int depth, GEr
 }
 
 // Reads the node that starts at the current event.
-static Node *read_node(Reader *reader, const char *key, int depth, GError **error)
+static YamlNode *read_node(YamlReader *reader, const char *key, int depth, GError **error)
 {
-    Node *node = g_new(Node, 1);
-    *node = (Node){.file = reader->tree->file, .line = (int)reader->event.start_mark.line + 1, .key = key};
+    YamlNode *node = g_new(YamlNode, 1);
+    *node = (YamlNode){.file = reader->tree->file, .line = (int)reader->event.start_mark.line + 1, .key = key};
     g_ptr_array_add(reader->tree->nodes, node);
     gsize before = reader->size;
     reader->size += NODE_OVERHEAD;
@@ -271,14 +278,16 @@ static Node *read_node(Reader *reader, const char *key, int depth, GError **erro
     return node;
 }
 
-static bool read_documents(Reader *reader, GError **error)
+static bool read_documents(YamlReader *reader, GError **error)
 {
     while (advance(reader, error)) {
         if (reader->event.type == YAML_STREAM_END_EVENT)
             return true;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        const Node *root = advance(reader, error) ? read_node(reader, "", 0, error) : NULL;
+        if (!advance(reader, error))
+            return false;
+        const YamlNode *root = read_node(reader, "", 0, error);
         if (!root)
             return false;
         if (node_is_null(root))
@@ -299,7 +308,7 @@ Tree *tree_parse(const char *file, GBytes *content, GError **error)
     if (g_bytes_get_size(content) == 0)
         return g_steal_pointer(&tree);
     g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
-    Reader reader = {.tree = tree, .content = content, .anchors = anchors};
+    YamlReader reader = {.tree = tree, .content = content, .anchors = anchors};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
     bool ok = read_documents(&reader, error);
@@ -326,28 +335,32 @@ void tree_free(Tree *tree)
     g_free(tree);
 }
 
-const Node *tree_root(const Tree *tree)
+const YamlNode *tree_root(const Tree *tree)
 {
     return tree ? tree->root : NULL;
 }
 
-bool node_is_null(const Node *node)
+bool node_is_null(const YamlNode *node)
 {
-    return !node || (node->text && !node->quoted && (!*node->text || text_in(node->text, "~ null Null NULL")));
+    if (!node)
+        return true;
+    if (!node->text || node->quoted)
+        return false;
+    return !*node->text || text_in(node->text, "~ null Null NULL");
 }
 
-const Node *node_get(const Node *map, const char *key)
+const YamlNode *node_get(const YamlNode *map, const char *key)
 {
-    const Node *member = map && map->by_key ? g_hash_table_lookup(map->by_key, key) : NULL;
+    const YamlNode *member = map && map->by_key ? g_hash_table_lookup(map->by_key, key) : NULL;
     return node_is_null(member) ? NULL : member;
 }
 
-char *node_origin(const Node *node)
+char *node_origin(const YamlNode *node)
 {
     return g_strdup_printf("%s:%d", node->file, node->line);
 }
 
-bool node_fail(const Node *node, GError **error, const char *format, ...)
+bool node_fail(const YamlNode *node, GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

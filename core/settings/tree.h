@@ -5,21 +5,21 @@
 
 #define NO_BREAK_SPACE "\u00A0" // what copying from a web page leaves behind
 
-typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
+typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } YamlKind;
 
 typedef struct {
-    NodeKind kind;
+    YamlKind kind;
     const char *file;
     int line;
     const char *key;     // an item of a list has the list's key; the root has ""
     const char *text;    // as typed; NULL for a list or a map
     bool quoted;         // so never a number, a boolean or null
-    GPtrArray *children; // Node, in the file's order; NULL for text
+    GPtrArray *children; // YamlNode, in the file's order; NULL for text
     GHashTable *by_key;  // a map's children
     const char *flaw;    // why it can't be a setting, as a whole message; in other tools' sections that is no error
     gsize size;          // what it would take up with its aliases written out
     int height;          // how deep it would then nest
-} Node;
+} YamlNode;
 
 typedef struct Tree Tree;
 
@@ -30,13 +30,13 @@ Tree *tree_read(const char *folder, const char *file, GError **error);
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 // NULL for an empty file, and for no tree.
-const Node *tree_root(const Tree *tree);
+const YamlNode *tree_root(const Tree *tree);
 
 // Whether it is NULL, or was left empty, or says `~` or `null`.
-bool node_is_null(const Node *node);
+bool node_is_null(const YamlNode *node);
 // A map's member; NULL if that is null, or if `map` is no map.
-const Node *node_get(const Node *map, const char *key);
+const YamlNode *node_get(const YamlNode *map, const char *key);
 // "overlays/dev.yaml:4".
-char *node_origin(const Node *node);
+char *node_origin(const YamlNode *node);
 // Sets the ERROR_CONFIG "FILE:LINE: KEY: message". Always false.
-bool node_fail(const Node *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool node_fail(const YamlNode *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);

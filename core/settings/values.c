@@ -14,17 +14,21 @@
 static const char *closing_brace(const char *at)
 {
     for (int open = 1; *at; at++) {
-        open += (*at == '{') - (*at == '}');
+        if (*at == '{')
+            open++;
+        else if (*at == '}')
+            open--;
         if (open == 0)
             return at;
     }
     return NULL;
 }
 
-static bool expand(const Node *node, const char *at, const char *end, int depth, GString *out, GError **error);
+static bool expand(const YamlNode *node, const char *at, const char *end, int depth, GString *out, GError **error);
 
 // `name` points just past the "${", and `close` at the matching brace or is NULL.
-static bool substitute(const Node *node, const char *name, const char *close, int depth, GString *out, GError **error)
+static bool substitute(const YamlNode *node, const char *name, const char *close, int depth, GString *out,
+                       GError **error)
 {
     const char *after = name + strspn(name, NAME_CHARACTERS);
     bool has_default = after[0] == ':' && after[1] == '-';
@@ -46,7 +50,7 @@ static bool substitute(const Node *node, const char *name, const char *close, in
     return expand(node, after + 2, close, depth + 1, out, error);
 }
 
-static bool expand(const Node *node, const char *at, const char *end, int depth, GString *out, GError **error)
+static bool expand(const YamlNode *node, const char *at, const char *end, int depth, GString *out, GError **error)
 {
     while (at < end) {
         if (strncmp(at, "$${", 3) == 0) {
@@ -64,7 +68,7 @@ static bool expand(const Node *node, const char *at, const char *end, int depth,
     return true;
 }
 
-char *node_expand(const Node *node, GError **error)
+char *node_expand(const YamlNode *node, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     if (!expand(node, node->text, node->text + strlen(node->text), 0, out, error))
@@ -72,7 +76,7 @@ char *node_expand(const Node *node, GError **error)
     return g_string_free(g_steal_pointer(&out), false);
 }
 
-bool node_text(const Node *node, char **text, GError **error)
+bool node_text(const YamlNode *node, char **text, GError **error)
 {
     *text = node ? node_expand(node, error) : NULL;
     if (!*text)
@@ -82,7 +86,7 @@ bool node_text(const Node *node, char **text, GError **error)
     return true;
 }
 
-bool node_flag(const Node *node, bool *flag, GError **error)
+bool node_flag(const YamlNode *node, bool *flag, GError **error)
 {
     g_autofree char *text = NULL;
     if (!node_text(node, &text, error))
@@ -91,10 +95,12 @@ bool node_flag(const Node *node, bool *flag, GError **error)
         return true;
     g_autofree char *word = g_ascii_strdown(text, -1);
     *flag = text_in(word, "true yes on 1");
-    return *flag || text_in(word, "false no off 0") || node_fail(node, error, "write true or false, not '%s'.", text);
+    if (*flag || text_in(word, "false no off 0"))
+        return true;
+    return node_fail(node, error, "write true or false, not '%s'.", text);
 }
 
-bool node_number(const Node *node, int least, int most, int *number, GError **error)
+bool node_number(const YamlNode *node, int least, int most, int *number, GError **error)
 {
     g_autofree char *text = NULL;
     if (!node_text(node, &text, error))
@@ -106,13 +112,14 @@ bool node_number(const Node *node, int least, int most, int *number, GError **er
     return true;
 }
 
-bool node_duration(const Node *node, Millis *duration, GError **error)
+bool node_duration(const YamlNode *node, Millis *duration, GError **error)
 {
     g_autofree char *text = NULL;
     if (!node_text(node, &text, error))
         return false;
-    return !text || parse_duration(text, duration) ||
-           node_fail(node, error, "write seconds, or a time such as 90s, 30m or 2h, not '%s'.", text);
+    if (!text || parse_duration(text, duration))
+        return true;
+    return node_fail(node, error, "write seconds, or a time such as 90s, 30m or 2h, not '%s'.", text);
 }
 
 static cJSON *typed_json(const char *text)
@@ -120,11 +127,13 @@ static cJSON *typed_json(const char *text)
     if (text_in(text, "true True TRUE false False FALSE"))
         return cJSON_CreateBool(g_ascii_tolower(*text) == 't');
     const char *digits = text + (*text == '-');
-    bool integer = *digits && !digits[strspn(digits, G_CSET_DIGITS)] && (*digits != '0' || !digits[1]);
+    bool only_digits = *digits && strspn(digits, G_CSET_DIGITS) == strlen(digits);
+    bool has_leading_zero = digits[0] == '0' && digits[1];
+    bool integer = only_digits && !has_leading_zero;
     return integer ? cJSON_CreateRaw(text) : cJSON_CreateString(text);
 }
 
-static cJSON *convert(const Node *node, bool only_text, GError **error)
+static cJSON *convert(const YamlNode *node, bool only_text, GError **error)
 {
     only_text = only_text || text_in(node->key, TEXT_FIELDS);
     if (node->kind == NODE_TEXT) {
@@ -134,7 +143,7 @@ static cJSON *convert(const Node *node, bool only_text, GError **error)
         return only_text || node->quoted ? cJSON_CreateString(text) : typed_json(text);
     }
     g_autoptr(cJSON) json = node->kind == NODE_MAP ? cJSON_CreateObject() : cJSON_CreateArray();
-    FOR_EACH (const Node, child, node->children) {
+    FOR_EACH (const YamlNode, child, node->children) {
         if (node_is_null(child))
             continue;
         cJSON *value = convert(child, only_text, error);
@@ -148,7 +157,7 @@ static cJSON *convert(const Node *node, bool only_text, GError **error)
     return g_steal_pointer(&json);
 }
 
-cJSON *node_json(const Node *node, GError **error)
+cJSON *node_json(const YamlNode *node, GError **error)
 {
     return convert(node, false, error);
 }

@@ -6,12 +6,12 @@
 #include "settings/tree.h"
 
 // The text, expanded and otherwise as typed.
-char *node_expand(const Node *node, GError **error);
+char *node_expand(const YamlNode *node, GError **error);
 // Expanded and without spaces around it; *text is NULL if there is no node, or nothing is left.
-bool node_text(const Node *node, char **text, GError **error);
+bool node_text(const YamlNode *node, char **text, GError **error);
 // These three leave their result alone where node_text() would give NULL.
-bool node_flag(const Node *node, bool *flag, GError **error);
-bool node_number(const Node *node, int least, int most, int *number, GError **error);
-bool node_duration(const Node *node, Millis *duration, GError **error);
+bool node_flag(const YamlNode *node, bool *flag, GError **error);
+bool node_number(const YamlNode *node, int least, int most, int *number, GError **error);
+bool node_duration(const YamlNode *node, Millis *duration, GError **error);
 // For passing through to the API: unquoted integers and booleans keep their type, and nulls are left out.
-cJSON *node_json(const Node *node, GError **error);
+cJSON *node_json(const YamlNode *node, GError **error);

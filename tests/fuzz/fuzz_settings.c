@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(Tree) tree = tree_parse("file", content, &error);
     g_assert_true(tree ? !error : g_str_has_prefix(error->message, "file:"));
-    const Node *root = tree_root(tree);
+    const YamlNode *root = tree_root(tree);
     if (!root)
         return 0;
     g_setenv("DATABRICKS_CONFIG_FILE", "/nonexistent", true);
@@ -50,9 +50,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         settings.blocks[2] = node_get(node_get(root, "platforms"), "databricks");
     }
     settings.entries = patterns_new();
-    const Node *entries = settings_node(&settings, "notebooks");
+    const YamlNode *entries = settings_node(&settings, "notebooks");
     if (entries)
-        FOR_EACH (Node, entry, entries->children)
+        FOR_EACH (YamlNode, entry, entries->children)
             patterns_add(settings.entries, entry->key, entry);
     ask_everything(&settings);
     patterns_free(settings.entries);

@@ -55,7 +55,7 @@ static void test_variables(void)
     g_setenv("EMPTY", "", true);
     g_unsetenv("UNSET");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *text = node_expand(&(Node){.file = "file", .key = "key", .text = cases[i][0]}, NULL);
+        g_autofree char *text = node_expand(&(YamlNode){.file = "file", .key = "key", .text = cases[i][0]}, NULL);
         g_assert_cmpstr(text, ==, cases[i][1]);
     }
 }
