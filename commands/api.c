@@ -73,8 +73,8 @@ static GBytes *read_body(const char *data, GError **error)
 static bool show_reply(Cli *cli, const Reply *reply, GError **error)
 {
     gsize size;
-    const char *body = g_bytes_get_data(reply->body, &size),
-               *type = g_hash_table_lookup(reply->headers, "content-type");
+    const char *body = g_bytes_get_data(reply->body, &size);
+    const char *type = g_hash_table_lookup(reply->headers, "content-type");
     g_autoptr(cJSON) json = json_parse(body, size);
     if (json) {
         g_autofree char *text = isatty(STDOUT_FILENO) ? json_print_pretty(json) : g_strndup(body, size);
@@ -100,10 +100,15 @@ static bool call_api(Cli *cli, GError **error)
     if (!reads && !text_in(method, "POST PUT PATCH DELETE"))
         return fail(error, ERROR_USAGE, "the method must be GET, HEAD, POST, PUT, PATCH or DELETE, not '%s'", method);
     g_autoptr(GBytes) body = NULL;
-    if (args.data && !(body = read_body(args.data, error)))
-        return false;
+    if (args.data) {
+        body = read_body(args.data, error);
+        if (!body)
+            return false;
+    }
     g_auto(GStrv) headers = read_headers(error);
-    g_autoptr(GString) url = headers && cli_api(cli, error) ? read_path(cli, error) : NULL;
+    if (!headers || !cli_api(cli, error))
+        return false;
+    g_autoptr(GString) url = read_path(cli, error);
     if (!url)
         return false;
     g_autofree char *path = g_strndup(url->str, strcspn(url->str, "?"));
@@ -112,10 +117,13 @@ static bool call_api(Cli *cli, GError **error)
         return false;
     Request request = {method, url->str, (const char *const *)headers, .body = body, .raw = true, .slow = MINUTE};
     g_autoptr(Call) call = api_start(cli->api, &request);
-    if (reads)
-        return call_wait(call, error) && show_reply(cli, call_reply(call), error);
-    if (launch_call(cli->api, call, "Check the workspace before you send it again.", error) &&
-        !show_reply(cli, call_reply(call), error))
+    if (reads) {
+        if (!call_wait(call, error))
+            return false;
+        return show_reply(cli, call_reply(call), error);
+    }
+    bool sent = launch_call(cli->api, call, "Check the workspace before you send it again.", error);
+    if (sent && !show_reply(cli, call_reply(call), error))
         fail_after_launch(error);
     return log_outcome(cli, *error, "API", "%s %s", method, path);
 }

@@ -29,7 +29,9 @@ static bool switch_cluster(Cli *cli, bool on, GError **error)
         return false;
     g_autofree char *label = kind_label(KIND_CLUSTER, cluster);
     bool waits = !service_args.no_wait;
-    if (on ? cluster_switch_on(cli->api, &cluster, waits, error) : cluster_switch_off(cli->api, &cluster, waits, error))
+    bool switched =
+        on ? cluster_switch_on(cli->api, &cluster, waits, error) : cluster_switch_off(cli->api, &cluster, waits, error);
+    if (switched)
         show_object(fields, cluster);
     return log_outcome(cli, *error, on ? "START" : "STOP", "%s", label);
 }

@@ -36,32 +36,34 @@ static const Option *find_option(const Command *command, const char *word, const
 {
     g_autoptr(GPtrArray) options = command_options(command);
     FOR_EACH (const Option, option, options) {
-        bool is_short = word[0] == '-' && word[1] && word[1] == option->letter;
-        bool is_long = g_str_has_prefix(word, "--") && g_str_has_prefix(word + 2, option->name);
-        const char *rest = is_short ? word + 2 : is_long ? word + 2 + strlen(option->name) : NULL;
-        if (rest && (is_short || !*rest || *rest == '=')) {
-            *value = *rest ? rest + is_long : NULL;
+        if (word[0] == '-' && option->letter && word[1] == option->letter) {
+            *value = word[2] ? word + 2 : NULL;
+            return option;
+        }
+        if (!g_str_has_prefix(word, "--") || !g_str_has_prefix(word + 2, option->name))
+            continue;
+        const char *rest = word + 2 + strlen(option->name);
+        if (!*rest || *rest == '=') {
+            *value = *rest ? rest + 1 : NULL;
             return option;
         }
     }
     return NULL;
 }
 
+// Returns the words that follow the command and its verb. The last word names neither, since it is still being typed.
 static char **read_command(TypedLine *line, char **words)
 {
-    line->command = commands[0];
     line->wants_command = !words[1];
-    for (const Command *const *command = commands; *command && words[1]; command++) {
-        if (!streq((*command)->name, words[0]))
-            continue;
-        line->command = *command;
-        line->wants_verb = !words[2];
-        for (const Command *verb = (*command)->verbs; verb && verb->name && words[2]; verb++)
-            if (streq(verb->name, words[1]))
-                line->command = verb;
-        return words + (line->command == *command ? 1 : 2);
+    const Command *command = line->wants_command ? NULL : command_find(words[0]);
+    if (!command) {
+        line->command = commands[0];
+        return words;
     }
-    return words;
+    line->wants_verb = !words[2];
+    const Command *verb = line->wants_verb ? NULL : command_find_verb(command, words[1]);
+    line->command = verb ? verb : command;
+    return verb ? words + 2 : words + 1;
 }
 
 static void read_line(TypedLine *line, char **words)
@@ -113,7 +115,9 @@ static void offer_sources(const TypedLine *line, const Settings *settings, bool 
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Item, item, assembly_items(assembly)) {
-        char *name = item->format == FORMAT_FILE ? NULL : layers ? layer_of(item->name) : g_strdup(item->name);
+        if (item->format == FORMAT_FILE)
+            continue;
+        char *name = layers ? layer_of(item->name) : g_strdup(item->name);
         if (name && g_hash_table_add(seen, name))
             offer(line, name, NULL);
     }
@@ -165,14 +169,19 @@ static bool run_complete(Cli *cli, GError **error G_GNUC_UNUSED)
     TypedLine line = {.word = ""};
     read_line(&line, words + 1);
     bool is_option = !line.pending && !line.only_operands && line.word[0] == '-';
-    const char *placeholder = line.pending ? line.pending->placeholder : is_option ? NULL : line.command->operands;
+    const char *placeholder = NULL;
+    if (line.pending)
+        placeholder = line.pending->placeholder;
+    else if (!is_option)
+        placeholder = line.command->operands;
     if (placeholder && g_str_has_prefix(placeholder, "FILE")) {
         print("files\n");
     } else if (streq(placeholder, "DIR")) {
         print("folders\n");
     } else {
         print("words\n");
-        line.kept += streq(placeholder, "NOTEBOOK") && line.word[line.kept] == '+';
+        if (streq(placeholder, "NOTEBOOK") && line.word[line.kept] == '+')
+            line.kept++;
         if (is_option)
             offer_options(&line);
         else if (!line.pending)

@@ -22,7 +22,8 @@ static void report(Cli *cli, const Deploy *deploy, const GError *failure)
         return;
     }
     json_set_text(description, "env", settings_env(cli->settings));
-    json_set_text(description, "status", failure ? "failed" : dry_run ? "planned" : "succeeded");
+    const char *success = dry_run ? "planned" : "succeeded";
+    json_set_text(description, "status", failure ? "failed" : success);
     json_set_text(description, "error", failure ? failure->message : NULL);
     print_json(description);
 }
@@ -41,7 +42,9 @@ static bool run_deploy(Cli *cli, GError **error)
     }
     if (deploy)
         report(cli, deploy, failure);
-    return !failure || fail_with(error, &failure);
+    if (failure)
+        return fail_with(error, &failure);
+    return true;
 }
 
 const Command deploy_command = {

@@ -28,9 +28,10 @@ static bool run_diff(Cli *cli, GError **error)
         cJSON_ArrayForEach (difference, differences)
             print_difference(difference);
     }
-    if (count == 0)
-        user_tell(cli->user, TONE_NOTE, "The workspace matches the sources.");
-    return count == 0 || fail(error, ERROR_FAILED, "%s", "");
+    if (count > 0) // the differences have been shown, so only the exit code is left to give
+        return fail(error, ERROR_FAILED, "%s", "");
+    user_tell(cli->user, TONE_NOTE, "The workspace matches the sources.");
+    return true;
 }
 
 const Command diff_command = {

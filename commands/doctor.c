@@ -50,17 +50,21 @@ static bool read_run_settings(Doctor *doctor, const Settings *settings, GError *
 {
     g_auto(Rules) rules = {0};
     g_autoptr(cJSON) submit = NULL, task = NULL;
-    RunSettings usual = {0};
+    RunSettings defaults = {0};
     int jobs;
     if (!settings_local_engine(settings, &doctor->local, error) || !settings_rules(settings, &rules, error) ||
-        !settings_jobs(settings, &jobs, error) || !settings_for_notebook(settings, NULL, NULL, &usual, error))
+        !settings_jobs(settings, &jobs, error) || !settings_for_notebook(settings, NULL, NULL, &defaults, error))
         return false;
-    run_settings_clear(&usual);
+    run_settings_clear(&defaults);
     doctor->ordered = rules.pipeline_order || rules.layers;
-    return doctor->local ||
-           (settings_compute(settings, &doctor->compute, error) &&
-            settings_object(settings, "submit", &submit, error) && settings_object(settings, "task", &task, error) &&
-            (doctor->folder = settings_workspace_path(settings, error)));
+    if (doctor->local)
+        return true;
+    if (!settings_compute(settings, &doctor->compute, error))
+        return false;
+    if (!settings_object(settings, "submit", &submit, error) || !settings_object(settings, "task", &task, error))
+        return false;
+    doctor->folder = settings_workspace_path(settings, error);
+    return doctor->folder != NULL;
 }
 
 static char *check_configuration(Doctor *doctor, GError **error)
@@ -183,8 +187,8 @@ static char *check_cluster(Doctor *doctor, GError **error)
                          "The clusters are:%s",
                          settings_overlay_path(doctor->cli->settings), choices);
     }
-    const cJSON *cluster = doctor->cluster =
-        resolve_finish(api, KIND_CLUSTER, doctor->cluster_lookup, compute->cluster, error);
+    doctor->cluster = resolve_finish(api, KIND_CLUSTER, doctor->cluster_lookup, compute->cluster, error);
+    const cJSON *cluster = doctor->cluster;
     if (!cluster)
         return advise(error, ERROR_DENIED, "Ask its owner for Can Restart on the cluster.");
     if (!cluster_check_takes_runs(cluster, error))
@@ -271,8 +275,10 @@ static bool run_doctor(Cli *cli, GError **error)
         json_set(document, "checks", g_steal_pointer(&doctor.checks));
         print_json(document);
     }
+    if (!doctor.first_failure)
+        return true;
     // The failures have been shown, so only the exit code is left to give.
-    return !doctor.first_failure || fail(error, (ErrorCode)doctor.first_failure->code, "%s", "");
+    return fail(error, (ErrorCode)doctor.first_failure->code, "%s", "");
 }
 
 const Command doctor_command = {

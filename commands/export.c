@@ -7,7 +7,7 @@
 #include "services/service.h"
 
 #define INPUT_LIMIT (1024 * MEGABYTE)
-#define USUAL_VOLUME "databricks_run_staging"
+#define DEFAULT_VOLUME "databricks_run_staging"
 
 static struct {
     const char *table, *from, *volume, *warehouse;
@@ -18,7 +18,7 @@ static const Option options[] = {
     {"from", 0, "FILE",
      "JSON Lines, an array, or pages of {data: [...]}; - is standard input (default: the run history)",
      .text = &args.from},
-    {"volume", 0, "VOLUME", "where to stage the rows (default: " USUAL_VOLUME " in the table's schema)",
+    {"volume", 0, "VOLUME", "where to stage the rows (default: " DEFAULT_VOLUME " in the table's schema)",
      .text = &args.volume},
     {"warehouse", 0, "WAREHOUSE", "by name, id or URL (default: the warehouse_id setting, else the only one)",
      .text = &args.warehouse},
@@ -54,7 +54,9 @@ static Staging *stage(Cli *cli, GError **error)
 {
     const char *from = args.from;
     g_autofree char *text = from ? read_input(from, INPUT_LIMIT, error) : read_history(cli, error);
-    const char *name = !from ? "this project's run history" : streq(from, "-") ? "standard input" : from;
+    const char *name = "this project's run history";
+    if (from)
+        name = streq(from, "-") ? "standard input" : from;
     return text ? staging_new(text, name, cli->user, error) : NULL;
 }
 
@@ -64,11 +66,14 @@ static bool read_names(Cli *cli, FullName *table, FullName *volume, GError **err
     if (!typed)
         return fail(error, ERROR_USAGE, "name the table to replace: --table CATALOG.SCHEMA.TABLE");
     g_autofree char *catalog = NULL, *schema = NULL;
-    if (!g_pattern_match_simple("*.*.*", typed) && (!settings_text(cli->settings, "catalog", &catalog, error) ||
-                                                    !settings_text(cli->settings, "schema", &schema, error)))
+    bool is_full_name = g_pattern_match_simple("*.*.*", typed);
+    if (!is_full_name && !settings_text(cli->settings, "catalog", &catalog, error))
         return false;
-    return full_name_parse(table, typed, catalog, schema, "--table", error) &&
-           full_name_parse(volume, typed_volume ? typed_volume : USUAL_VOLUME, table->catalog, table->schema,
+    if (!is_full_name && !settings_text(cli->settings, "schema", &schema, error))
+        return false;
+    if (!full_name_parse(table, typed, catalog, schema, "--table", error))
+        return false;
+    return full_name_parse(volume, typed_volume ? typed_volume : DEFAULT_VOLUME, table->catalog, table->schema,
                            "--volume", error);
 }
 

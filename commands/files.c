@@ -43,7 +43,9 @@ static bool list(Cli *cli, GError **error)
 static bool download_to_output(Cli *cli, const char *path, GError **error)
 {
     g_autoptr(FILE) file = file_temporary(error);
-    return file && files_get(cli->api, path, file, error) && show_file(cli, file, error);
+    if (!file || !files_get(cli->api, path, file, error))
+        return false;
+    return show_file(cli, file, error);
 }
 
 // The download grows under a hidden name beside the target, and takes its place only once it is whole.
@@ -61,8 +63,9 @@ static bool download_to_file(Api *api, const char *path, const char *target, GEr
     if (fd < 0)
         return file_fail(error, "write in", folder);
     g_autoptr(FILE) file = fdopen(fd, "w+");
-    bool ok = files_get(api, path, file, error) &&
-              ((fsync(fd) == 0 && rename(partial, target) == 0) || file_fail(error, "write", target));
+    bool ok = files_get(api, path, file, error);
+    if (ok && (fsync(fd) != 0 || rename(partial, target) != 0))
+        ok = file_fail(error, "write", target);
     if (!ok)
         unlink(partial);
     return ok;
@@ -98,13 +101,13 @@ static FILE *open_source(const char *source, GError **error)
 static bool put(Cli *cli, GError **error)
 {
     const char *source = cli_operand(cli, 0), *typed = cli_operand(cli, 1);
-    g_autofree char *place = files_path(typed, error);
-    g_autoptr(FILE) file = place ? open_source(source, error) : NULL;
+    g_autofree char *target = files_path(typed, error);
+    g_autoptr(FILE) file = target ? open_source(source, error) : NULL;
     if (!file || !cli_api(cli, error))
         return false;
-    bool into_folder = g_str_has_suffix(typed, "/") || files_is_volume(place);
+    bool into_folder = g_str_has_suffix(typed, "/") || files_is_volume(target);
     g_autofree char *name = g_path_get_basename(source);
-    g_autofree char *path = g_build_path("/", place, into_folder ? name : NULL, NULL);
+    g_autofree char *path = g_build_path("/", target, into_folder ? name : NULL, NULL);
     if (files_put(cli->api, path, file, args.overwrite, error))
         show_done("Uploaded", path);
     else if (error_is(*error, ERROR_CONFLICT))
@@ -121,7 +124,8 @@ static bool delete_path(Cli *cli, GError **error)
     if (!confirm(cli, question, error))
         return false;
     bool is_folder = g_str_has_suffix(cli_operand(cli, 0), "/");
-    if (is_folder ? files_delete_folder(cli->api, path, error) : files_delete(cli->api, path, error))
+    bool deleted = is_folder ? files_delete_folder(cli->api, path, error) : files_delete(cli->api, path, error);
+    if (deleted)
         show_done("Deleted", path);
     return log_outcome(cli, *error, "DELETE", "%s", path);
 }

@@ -48,39 +48,39 @@ typedef struct {
     GPtrArray *next;       // char *: what to type
 } NewProject;
 
-static bool exists(const NewProject *setup, const char *file)
+static bool exists(const NewProject *project, const char *file)
 {
-    g_autofree char *path = g_build_filename(setup->root, file, NULL);
+    g_autofree char *path = g_build_filename(project->root, file, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
 }
 
 // `flags` is O_EXCL for a new file, or 0 to add to one.
-static bool append(NewProject *setup, const char *file, const char *content, int flags, GError **error)
+static bool append(NewProject *project, const char *file, const char *content, int flags, GError **error)
 {
-    g_autofree char *path = g_build_filename(setup->root, file, NULL), *folder = g_path_get_dirname(path);
+    g_autofree char *path = g_build_filename(project->root, file, NULL), *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return file_fail(error, "create", folder);
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666);
     if (fd < 0)
         return file_fail(error, "create", path);
-    cJSON_AddItemToArray(setup->created, cJSON_CreateString(file));
+    cJSON_AddItemToArray(project->created, cJSON_CreateString(file));
     return file_append(fd, path, content, error);
 }
 
-static bool create(NewProject *setup, const char *file, const char *content, GError **error)
+static bool create(NewProject *project, const char *file, const char *content, GError **error)
 {
-    if (!exists(setup, file))
-        return append(setup, file, content, O_EXCL, error);
-    cJSON_AddItemToArray(setup->kept, cJSON_CreateString(file));
+    if (!exists(project, file))
+        return append(project, file, content, O_EXCL, error);
+    cJSON_AddItemToArray(project->kept, cJSON_CreateString(file));
     return true;
 }
 
-static bool ignore_credentials(NewProject *setup, GError **error)
+static bool ignore_credentials(NewProject *project, GError **error)
 {
-    if (!exists(setup, ".gitignore"))
-        return create(setup, ".gitignore", "/" CREDENTIALS_FILE "\n/ops.log\n", error);
-    return append(setup, "config/.gitignore",
-                  exists(setup, "config/.gitignore") ? "\n/credentials.yaml\n" : "/credentials.yaml\n", 0, error);
+    if (!exists(project, ".gitignore"))
+        return create(project, ".gitignore", "/" CREDENTIALS_FILE "\n/ops.log\n", error);
+    return append(project, "config/.gitignore",
+                  exists(project, "config/.gitignore") ? "\n/credentials.yaml\n" : "/credentials.yaml\n", 0, error);
 }
 
 // A JSON string is a YAML string too.
@@ -111,24 +111,29 @@ static char *find_home(Cli *cli)
     return user && !strpbrk(user, "${}") ? g_strconcat("/Workspace/Users/", user, NULL) : NULL;
 }
 
-static char *project_text(const NewProject *setup, const Discovery *found, const char *home)
+// `login` is NULL if there is none that works.
+static char *host_setting(const Credentials *login)
 {
-    const Credentials *login = home ? setup->cli->api->credentials : NULL;
-    g_autofree char *base = g_path_get_basename(setup->root), *name = literal(base);
-    g_autofree char *host = !login                ? g_strdup("${DATABRICKS_HOST:-}")
-                            : login->workspace_id ? g_strconcat(login->host, "/?o=", login->workspace_id, NULL)
-                                                  : g_strdup(login->host);
+    if (!login)
+        return g_strdup("${DATABRICKS_HOST:-}");
+    if (login->workspace_id)
+        return g_strconcat(login->host, "/?o=", login->workspace_id, NULL);
+    return g_strdup(login->host);
+}
+
+static char *project_text(const NewProject *project, const Discovery *found, const char *home)
+{
+    g_autofree char *base = g_path_get_basename(project->root), *name = literal(base);
+    g_autofree char *host = host_setting(home ? project->cli->api->credentials : NULL);
     g_autofree char *folder =
         g_strdup_printf("${DATABRICKS_USER_PATH%s%s}/%s", home ? ":-" : "", home ? home : "", name);
     g_autofree char *sources = literal(found->sources);
-    g_auto(GStrv) values = g_new0(char *, 5);
-    const char *texts[] = {name, host, folder, sources};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        values[i] = quoted(texts[i]);
-    return g_strdup_printf(PROJECT_TEMPLATE, values[0], values[1], values[2], values[3]);
+    g_autofree char *quoted_name = quoted(name), *quoted_host = quoted(host);
+    g_autofree char *quoted_folder = quoted(folder), *quoted_sources = quoted(sources);
+    return g_strdup_printf(PROJECT_TEMPLATE, quoted_name, quoted_host, quoted_folder, quoted_sources);
 }
 
-// What lies among the sources and is not theirs; "" if there is nothing.
+// An `exclude:` setting for the configuration and the tools' folders that lie among the sources; "" if none do.
 static char *exclusions(const Discovery *found)
 {
     bool at_top = streq(found->sources, ".");
@@ -143,9 +148,9 @@ static char *exclusions(const Discovery *found)
     return items->len ? g_strconcat("# Not deployed.\nexclude:\n", items->str, NULL) : g_strdup("");
 }
 
-static bool write_around(NewProject *setup, const Discovery *found, GError **error)
+static bool write_around(NewProject *project, const Discovery *found, GError **error)
 {
-    Cli *cli = setup->cli;
+    Cli *cli = project->cli;
     // The login is looked for as it would be outside any project.
     g_autoptr(Settings) none = settings_new_empty();
     const char *profile = common_args.profile;
@@ -153,38 +158,41 @@ static bool write_around(NewProject *setup, const Discovery *found, GError **err
     g_autofree char *home = find_home(cli);
     if ((profile && !cli->api) || loop_interrupted(cli->loop, error))
         return false;
-    g_autofree char *project = project_text(setup, found, home), *exclude = exclusions(found);
+    g_autofree char *settings = project_text(project, found, home);
+    g_autofree char *exclude = exclusions(found);
     g_autofree char *dev = g_strconcat(DEV_OVERLAY, *exclude ? "\n" : "", exclude, NULL);
-    g_ptr_array_add(setup->next, "databricks-run --env local --pipeline --dry-run   # see the order");
+    g_ptr_array_add(project->next, "databricks-run --env local --pipeline --dry-run   # see the order");
     if (!home) {
-        g_ptr_array_add(setup->next, "export DATABRICKS_HOST=https://... DATABRICKS_TOKEN=...");
-        g_ptr_array_add(setup->next, "export DATABRICKS_USER_PATH=/Workspace/Users/you@example.com");
+        g_ptr_array_add(project->next, "export DATABRICKS_HOST=https://... DATABRICKS_TOKEN=...");
+        g_ptr_array_add(project->next, "export DATABRICKS_USER_PATH=/Workspace/Users/you@example.com");
     }
-    g_ptr_array_add(setup->next, "databricks-run --env dev --pipeline --deploy      # upload, choose a cluster, run");
-    return create(setup, "overlays/dev.yaml", dev, error) &&
-           (!*exclude || create(setup, "overlays/local.yaml", exclude, error)) &&
-           create(setup, PROJECT_FILE, project, error);
+    g_ptr_array_add(project->next, "databricks-run --env dev --pipeline --deploy      # upload, choose a cluster, run");
+    if (!create(project, "overlays/dev.yaml", dev, error))
+        return false;
+    if (*exclude && !create(project, "overlays/local.yaml", exclude, error))
+        return false;
+    return create(project, PROJECT_FILE, settings, error);
 }
 
-static bool write_example(NewProject *setup, GError **error)
+static bool write_example(NewProject *project, GError **error)
 {
-    g_ptr_array_add(setup->next, "databricks-run --env local --pipeline   # run the example on this machine");
-    g_ptr_array_add(setup->next, "databricks-run doctor --env dev         # see what a workspace still needs");
+    g_ptr_array_add(project->next, "databricks-run --env local --pipeline   # run the example on this machine");
+    g_ptr_array_add(project->next, "databricks-run doctor --env dev         # see what a workspace still needs");
     for (size_t i = 0; example_files[i].path; i++)
-        if (!create(setup, example_files[i].path, example_files[i].content, error))
+        if (!create(project, example_files[i].path, example_files[i].content, error))
             return false;
     return true;
 }
 
-static bool set_up(NewProject *setup, GError **error)
+static bool set_up(NewProject *project, GError **error)
 {
-    if (exists(setup, PROJECT_FILE)) {
-        user_tell(setup->cli->user, TONE_NOTE, "%s is a project already; nothing was changed.", setup->root);
-        cJSON_AddItemToArray(setup->kept, cJSON_CreateString(PROJECT_FILE));
-        g_ptr_array_add(setup->next, "databricks-run doctor --env ENV");
+    if (exists(project, PROJECT_FILE)) {
+        user_tell(project->cli->user, TONE_NOTE, "%s is a project already; nothing was changed.", project->root);
+        cJSON_AddItemToArray(project->kept, cJSON_CreateString(PROJECT_FILE));
+        g_ptr_array_add(project->next, "databricks-run doctor --env ENV");
         return true;
     }
-    g_auto(Discovery) found = discover_notebooks(setup->root);
+    g_auto(Discovery) found = discover_notebooks(project->root);
     if (!found.sources && found.script)
         return fail(error, ERROR_USAGE,
                     "there are no notebooks here, only plain files such as %s. A notebook is an .ipynb file, or starts "
@@ -192,24 +200,26 @@ static bool set_up(NewProject *setup, GError **error)
                     "empty folder.",
                     found.script);
     if (found.sources)
-        user_tell(setup->cli->user, TONE_NOTE, "Found %u notebook%s in %s", found.notebooks, plural(found.notebooks),
+        user_tell(project->cli->user, TONE_NOTE, "Found %u notebook%s in %s", found.notebooks, plural(found.notebooks),
                   streq(found.sources, ".") ? "this folder" : found.sources);
-    return (found.sources ? write_around(setup, &found, error) : write_example(setup, error)) &&
-           ignore_credentials(setup, error);
+    bool written = found.sources ? write_around(project, &found, error) : write_example(project, error);
+    if (!written)
+        return false;
+    return ignore_credentials(project, error);
 }
 
-static void print_outcome(const NewProject *setup)
+static void print_outcome(const NewProject *project)
 {
     const cJSON *path;
-    cJSON_ArrayForEach (path, setup->created)
+    cJSON_ArrayForEach (path, project->created)
         print("Wrote %s\n", path->valuestring);
-    cJSON_ArrayForEach (path, setup->kept)
+    cJSON_ArrayForEach (path, project->kept)
         print("Kept  %s\n", path->valuestring);
     print_styled(STYLE_BOLD, "\nNext:\n");
-    g_autofree char *folder = g_shell_quote(setup->root);
+    g_autofree char *folder = g_shell_quote(project->root);
     if (common_args.project)
         print("  cd %s\n", folder);
-    FOR_EACH (const char, command, setup->next)
+    FOR_EACH (const char, command, project->next)
         print("  %s\n", command);
 }
 
@@ -221,13 +231,13 @@ static bool init(Cli *cli, GError **error)
     g_autoptr(cJSON) document = cJSON_CreateObject();
     json_set_text(document, "root", root);
     cJSON *created = cJSON_AddArrayToObject(document, "created"), *kept = cJSON_AddArrayToObject(document, "kept");
-    NewProject setup = {cli, root, created, kept, next};
-    if (!set_up(&setup, error))
+    NewProject project = {cli, root, created, kept, next};
+    if (!set_up(&project, error))
         return false;
     if (common_args.json)
         print_json(document);
     else
-        print_outcome(&setup);
+        print_outcome(&project);
     return true;
 }
 

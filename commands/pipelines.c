@@ -20,7 +20,9 @@ static char *latest_id(const cJSON *updates)
 static char *kind_of_update(const cJSON *update)
 {
     bool full = json_true(update, "full_refresh") || cJSON_GetArraySize(json_get(update, "full_refresh_selection")) > 0;
-    return g_strdup(json_true(update, "validate_only") ? "validation" : full ? "full refresh" : "refresh");
+    if (json_true(update, "validate_only"))
+        return g_strdup("validation");
+    return g_strdup(full ? "full refresh" : "refresh");
 }
 
 static char *mode_of(const cJSON *spec)
@@ -136,10 +138,13 @@ static cJSON *read_update_options(GError **error)
 
 static bool confirm_reset(Cli *cli, const char *label, GError **error)
 {
-    const char *loss = args.full_refresh                   ? "A full refresh empties every table"
-                       : args.full_refresh_tables->len > 0 ? "A full refresh empties the chosen tables"
-                       : args.reset_checkpoints->len > 0 ? "A checkpoint reset forgets the progress of the chosen flows"
-                                                         : NULL;
+    const char *loss = NULL;
+    if (args.full_refresh)
+        loss = "A full refresh empties every table";
+    else if (args.full_refresh_tables->len > 0)
+        loss = "A full refresh empties the chosen tables";
+    else if (args.reset_checkpoints->len > 0)
+        loss = "A checkpoint reset forgets the progress of the chosen flows";
     if (!loss || args.validate_only)
         return true;
     g_autofree char *question = g_strdup_printf("%s of %s, and reads the sources again. Go on?", loss, label);
@@ -193,8 +198,10 @@ static bool stop(Cli *cli, GError **error)
     if (!pipeline)
         return false;
     g_autofree char *label = kind_label(KIND_PIPELINE, pipeline);
-    if (pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error) &&
-        (service_args.no_wait || pipeline_wait_idle(cli->api, &pipeline, service_args.timeout, error)))
+    bool stopped = pipeline_stop(cli->api, json_text(pipeline, "pipeline_id"), error);
+    if (stopped && !service_args.no_wait)
+        stopped = pipeline_wait_idle(cli->api, &pipeline, service_args.timeout, error);
+    if (stopped)
         show_object(fields, pipeline);
     return log_outcome(cli, *error, "STOP", "%s", label);
 }

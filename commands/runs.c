@@ -27,7 +27,9 @@ static bool read_type(const char *typed, const char **type, GError **error)
     for (size_t i = 0; typed && i < G_N_ELEMENTS(types); i++)
         if (g_ascii_strcasecmp(typed, types[i][0]) == 0 || g_ascii_strcasecmp(typed, types[i][1]) == 0)
             *type = types[i][1];
-    return !typed || *type || fail(error, ERROR_USAGE, "--type takes job, submit or workflow, not '%s'", typed);
+    if (!typed || *type)
+        return true;
+    return fail(error, ERROR_USAGE, "--type takes job, submit or workflow, not '%s'", typed);
 }
 
 static bool list(Cli *cli, GError **error)
@@ -66,7 +68,10 @@ static void print_output(Cli *cli, const cJSON *output)
             continue;
         if (i == 0) // a script may read the result, so it stays as it is
             print_data(text, strlen(text));
-        print("%s%s", i == 0 ? "" : text, g_str_has_suffix(text, "\n") ? "" : "\n");
+        else
+            print("%s", text);
+        if (!g_str_has_suffix(text, "\n"))
+            print("\n");
     }
     if (json_true(output, "notebook_output.truncated") || json_true(output, "logs_truncated"))
         user_tell(cli->user, TONE_WARNING, "the workspace has truncated this output");
@@ -122,12 +127,14 @@ static bool show_output(Cli *cli, GError **error)
     g_autoptr(GError) cause = NULL;
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, &cause);
     if (!run) {
-        // A task's id is promised to work for its output, but not for reading it as a run.
+        // The id may be a task's. The API documents that such an id gives the output, but not that it gives a run.
         g_autoptr(cJSON) task = cJSON_CreateObject();
         json_set_text(task, "run_id", cli_operand(cli, 0));
         bool may_be_task = cli->api && error_is(cause, ERROR_USAGE) &&
                            g_ascii_string_to_signed(cli_operand(cli, 0), 10, 1, G_MAXINT64, NULL, NULL);
-        return (may_be_task && show_output_of_task(cli, task, NULL)) || fail_with(error, &cause);
+        if (may_be_task && show_output_of_task(cli, task, NULL))
+            return true;
+        return fail_with(error, &cause);
     }
     if (!run_has_ended(run))
         user_tell(cli->user, TONE_WARNING, "the run is still %s, so its output is not complete", run_state(run));
@@ -141,7 +148,9 @@ static bool wait_for_end(Cli *cli, GError **error)
 {
 
     g_autoptr(cJSON) run = resolve_operand(cli, KIND_RUN, error);
-    return run && follow_and_show_run(cli, &run, false, service_args.timeout, error);
+    if (!run)
+        return false;
+    return follow_and_show_run(cli, &run, false, service_args.timeout, error);
 }
 
 static bool cancel(Cli *cli, GError **error)

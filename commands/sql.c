@@ -29,11 +29,18 @@ static void show_status(cJSON *status, bool as_json)
 static bool read_format(ResultFormat *format, GError **error)
 {
     static const char *const names[] = {[RESULT_TABLE] = "table", [RESULT_CSV] = "csv", [RESULT_JSON] = "json"};
-    const char *typed = args.format ? args.format : common_args.json ? "json" : "table";
-    for (*format = 0; *format < G_N_ELEMENTS(names); ++*format)
-        if (g_ascii_strcasecmp(typed, names[*format]) == 0)
-            return *format == RESULT_JSON || !common_args.json ||
-                   fail(error, ERROR_USAGE, "--json contradicts --format %s", typed);
+    *format = common_args.json ? RESULT_JSON : RESULT_TABLE;
+    const char *typed = args.format;
+    if (!typed)
+        return true;
+    for (ResultFormat named = 0; named < G_N_ELEMENTS(names); named++) {
+        if (g_ascii_strcasecmp(typed, names[named]) != 0)
+            continue;
+        if (common_args.json && named != RESULT_JSON)
+            return fail(error, ERROR_USAGE, "--json contradicts --format %s", typed);
+        *format = named;
+        return true;
+    }
     return fail(error, ERROR_USAGE, "--format takes table, csv or json, not '%s'", typed);
 }
 
@@ -47,11 +54,26 @@ static char *read_statement(const Cli *cli, GError **error)
     return g_steal_pointer(&text);
 }
 
+// The option refuses a key that has two values, but to it `day` and `day:DATE` are different keys.
+static bool check_markers_differ(GError **error)
+{
+    g_autoptr(GHashTable) markers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, args.parameters) {
+        g_autofree char *marker = g_strndup(parameter->string, strcspn(parameter->string, ":"));
+        if (!g_hash_table_add(markers, g_strdup(marker)))
+            return fail(error, ERROR_USAGE, "--param gives '%s' twice, with different types", marker);
+    }
+    return true;
+}
+
 // What was typed, else the setting of that name, else NULL.
 static bool option_or_setting(const Cli *cli, const char *typed, const char *name, char **value, GError **error)
 {
     *value = g_strdup(typed);
-    return *value || settings_text(cli->settings, name, value, error);
+    if (*value)
+        return true;
+    return settings_text(cli->settings, name, value, error);
 }
 
 static cJSON *start(Cli *cli, const char *text, GError **error)
@@ -90,7 +112,7 @@ static bool show_result(Cli *cli, const cJSON *status, ResultFormat format, GErr
         user_tell(cli->user, TONE_NOTE, "Statement %s succeeded", id);
     if (!json_true(status, "manifest.truncated"))
         return true;
-    // `sql get` cannot tell whose limit it was.
+    // `sql get` cannot tell whether the statement had a limit of its own, so there it is only a warning.
     if (!cli->group && !cli_given(cli, &args.row_limit) && !cli_given(cli, &args.byte_limit))
         return fail(error, ERROR_FAILED, "the result was truncated at the warehouse's own limit. Select fewer rows.");
     user_tell(cli->user, TONE_WARNING, "the result was truncated at its row or byte limit: there are more rows");
@@ -110,7 +132,7 @@ static bool execute(Cli *cli, GError **error)
     ResultFormat format;
 
     g_autofree char *text = read_statement(cli, error);
-    if (!text || !read_format(&format, error))
+    if (!text || !read_format(&format, error) || !check_markers_differ(error))
         return false;
     g_autoptr(cJSON) status = start(cli, text, error);
     if (status && !should_follow())
@@ -129,7 +151,9 @@ static bool get(Cli *cli, GError **error)
     if (!read_format(&format, error) || !cli_api(cli, error))
         return false;
     g_autoptr(cJSON) status = sql_get(cli->api, cli_operand(cli, 0), error);
-    if (!status || (args.wait && !sql_wait(cli->api, &status, false, 0, error)))
+    if (!status)
+        return false;
+    if (args.wait && !sql_wait(cli->api, &status, false, 0, error))
         return false;
     if (!sql_has_ended(status))
         return fail(error, ERROR_UNKNOWN, "statement %s is still %s. To wait for its rows, add --wait.",
@@ -144,7 +168,10 @@ static bool cancel(Cli *cli, GError **error)
     if (!cli_api(cli, error))
         return false;
     g_autoptr(cJSON) status = sql_cancel(cli->api, id, error) ? sql_get(cli->api, id, error) : NULL;
-    if (status && (service_args.no_wait || sql_wait(cli->api, &status, false, service_args.timeout, error)))
+    bool canceled = status != NULL;
+    if (canceled && !service_args.no_wait)
+        canceled = sql_wait(cli->api, &status, false, service_args.timeout, error);
+    if (canceled)
         show_status(status, common_args.json);
     return log_outcome(cli, *error, "CANCEL", "statement %s", id);
 }

@@ -121,7 +121,10 @@ static bool make_senders(Cli *cli, WatchSetup *setup, GError **error)
         setup->environment = g_environ_unsetenv(credentials_child_environment(cli->settings), PASSWORD_VARIABLE);
         senders[OUTLET_EXEC] = exec_sender_new(cli->loop, command, setup->environment, exec_timeout);
     }
-    return !url || (senders[OUTLET_POST] = post_sender_new(cli->loop, cli->user, url, post_timeout, error));
+    if (!url)
+        return true;
+    senders[OUTLET_POST] = post_sender_new(cli->loop, cli->user, url, post_timeout, error);
+    return senders[OUTLET_POST] != NULL;
 }
 
 static bool start_listening(Cli *cli, Watch *watch, GError **error)
@@ -165,8 +168,9 @@ static bool find_subject(Cli *cli, WatchSetup *setup, GError **error)
     const char *job = args.job, *pipeline = args.pipeline;
     if (!job && !pipeline)
         return true;
-    setup->subject = resolve_patiently(cli, &setup->watch, job ? KIND_JOB : KIND_PIPELINE, job ? job : pipeline, error);
-    setup->watch.source.id = json_text_or(setup->subject, job ? "job_id" : "pipeline_id", job ? job : pipeline);
+    const char *typed = job ? job : pipeline;
+    setup->subject = resolve_patiently(cli, &setup->watch, job ? KIND_JOB : KIND_PIPELINE, typed, error);
+    setup->watch.source.id = json_text_or(setup->subject, job ? "job_id" : "pipeline_id", typed);
     setup->watch.source.name = json_text(setup->subject, "name");
     return setup->subject != NULL;
 }
@@ -185,28 +189,52 @@ static bool open_state(Cli *cli, Watch *watch, GError **error)
     return watch->state != NULL;
 }
 
+static WatchMode chosen_mode(void)
+{
+    if (args.test)
+        return WATCH_SAMPLE;
+    return args.once ? WATCH_ONCE : WATCH_FOR_EVER;
+}
+
+static const char *what_is_watched(void)
+{
+    if (args.pipeline)
+        return "the pipeline";
+    return args.job ? "the job" : "the jobs to watch";
+}
+
+static bool set_up_and_watch(Cli *cli, WatchSetup *setup, GError **error)
+{
+    if (!make_senders(cli, setup, error))
+        return false;
+    if (!start_listening(cli, &setup->watch, error))
+        return false;
+    if (!find_subject(cli, setup, error))
+        return false;
+    if (!open_state(cli, &setup->watch, error))
+        return false;
+    return watch_run(&setup->watch, error);
+}
+
 static bool run(Cli *cli, GError **error)
 {
     bool of_pipeline = args.pipeline;
     g_auto(WatchSetup) setup = {0};
     Watch *watch = &setup.watch;
     watch->source = (WatchSource){of_pipeline ? &pipeline_update_source : &job_run_source, .raw = args.raw};
-    watch->mode = args.test ? WATCH_SAMPLE : args.once ? WATCH_ONCE : WATCH_FOR_EVER;
+    watch->mode = chosen_mode();
     watch->interval = args.interval;
     watch->print = print_event;
     if (!check_options(cli, error) || !choose_events(&watch->source, error) || !cli_api(cli, error))
         return false;
     watch->source.api = cli->api;
     watch_loop = cli->loop;
-    if (make_senders(cli, &setup, error) && start_listening(cli, watch, error) && find_subject(cli, &setup, error) &&
-        open_state(cli, watch, error) && watch_run(watch, error))
+    if (set_up_and_watch(cli, &setup, error))
         return true;
     if (error_is(*error, ERROR_DENIED))
         error_append(error,
                      "If the credential is valid, its user or service principal needs Can View (CAN_VIEW) on %s.",
-                     of_pipeline ? "the pipeline"
-                     : args.job  ? "the job"
-                                 : "the jobs to watch");
+                     what_is_watched());
     return false;
 }
 

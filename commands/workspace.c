@@ -31,9 +31,11 @@ static bool list(Cli *cli, GError **error)
     g_autoptr(cJSON) objects = folder ? workspace_list(cli->api, folder, args.modified_after, error) : NULL;
     if (!objects)
         return false;
-    for (cJSON *extra = cJSON_GetArrayItem(objects, (int)service_args.limit), *next; extra; extra = next) {
-        next = extra->next;
+    cJSON *extra = cJSON_GetArrayItem(objects, (int)service_args.limit);
+    while (extra) {
+        cJSON *next = extra->next;
         cJSON_Delete(cJSON_DetachItemViaPointer(objects, extra));
+        extra = next;
     }
     show_items(columns, objects);
     return true;

@@ -10,16 +10,26 @@
 
 char *help_usage(const Command *group, const Command *command)
 {
+    GString *usage = g_string_new(NULL);
+    if (group)
+        g_string_append_printf(usage, "%s ", group->name);
+    g_string_append(usage, command->name);
     const char *operands = command->run ? command->operands : "VERB";
-    return g_strdup_printf("%s%s%s%s%s [options]", group ? group->name : "", group ? " " : "", command->name,
-                           operands ? " " : "", operands ? operands : "");
+    if (operands)
+        g_string_append_printf(usage, " %s", operands);
+    g_string_append(usage, " [options]");
+    return g_string_free(usage, false);
 }
 
 char *help_option_label(const Option *option)
 {
-    char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    return g_strdup_printf("%s--%s%s%s", option->letter ? letter : "", option->name, option->placeholder ? " " : "",
-                           option->placeholder ? option->placeholder : "");
+    GString *label = g_string_new(NULL);
+    if (option->letter)
+        g_string_append_printf(label, "-%c, ", option->letter);
+    g_string_append_printf(label, "--%s", option->name);
+    if (option->placeholder)
+        g_string_append_printf(label, " %s", option->placeholder);
+    return g_string_free(label, false);
 }
 
 static void print_row(const char *label, const char *text)

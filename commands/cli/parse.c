@@ -123,15 +123,15 @@ static bool read_options(Cli *cli, int argc, char **argv, GError **error)
             break;
         if (code == OPERAND)
             g_ptr_array_add(cli->operands, optarg);
-        else
-            ok &= take_option(cli, options, code, argv[at], ok ? error : NULL);
+        else if (!take_option(cli, options, code, argv[at], ok ? error : NULL))
+            ok = false; // the first error is reported, and the other options are still read
     }
     while (optind < argc)
         g_ptr_array_add(cli->operands, argv[optind++]);
     return ok;
 }
 
-// Without a command, a word that names one, or nearly does, is more likely a slip than a notebook.
+// Without a command, a word that names one, or nearly does, is more likely a mistake than a notebook.
 static bool check_no_stray_command(const Cli *cli, GError **error)
 {
     const char *word = cli_operand(cli, 0);
@@ -154,9 +154,11 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
     for (const Command *const *command = commands; *command; command++)
         g_ptr_array_add(names, (char *)(*command)->name);
     const char *closest = word == cli->argv[1] ? text_closest(word, names) : NULL;
-    return !closest || fail(error, ERROR_USAGE,
-                            "unknown command '%s'. Did you mean '%s'? For a notebook of that name, use --notebook %s.",
-                            word, closest, word);
+    if (!closest)
+        return true;
+    return fail(error, ERROR_USAGE,
+                "unknown command '%s'. Did you mean '%s'? For a notebook of that name, use --notebook %s.", word,
+                closest, word);
 }
 
 static bool fail_without_verb(const Cli *cli, GError **error)

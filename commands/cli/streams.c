@@ -104,8 +104,10 @@ bool streams_drain(Stream stream, Loop *loop, GError **error)
 {
     streams_flush();
     bool written = wait_for_reader(stream, 0, loop, &streams.drain_waited, DRAIN_GRACE);
+    if (stream == STREAM_ERR && !written)
+        return fail(error, ERROR_INTERRUPTED, "interrupted before all of standard error was read");
     if (stream == STREAM_ERR)
-        return written || fail(error, ERROR_INTERRUPTED, "interrupted before standard error was read");
+        return true;
     if (!written || streams.cut_short)
         return fail(error, ERROR_INTERRUPTED, "interrupted before all of standard output was read");
     return streams_check(error);

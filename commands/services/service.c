@@ -87,10 +87,17 @@ bool show_file(Cli *cli, FILE *file, GError **error)
 {
     rewind(file);
     char block[65536];
-    for (size_t count; (count = fread(block, 1, sizeof block, file)) > 0 && print_data(block, count);)
+    for (;;) {
+        size_t count = fread(block, 1, sizeof block, file);
+        // main() reports what could not be written.
+        if (count == 0 || !print_data(block, count))
+            break;
         if (loop_interrupted(cli_loop(cli), error))
             return false;
-    return !ferror(file) || file_fail(error, "read", "a temporary file");
+    }
+    if (ferror(file))
+        return file_fail(error, "read", "a temporary file");
+    return true;
 }
 
 cJSON *option_names(const char *option, const GPtrArray *values, GError **error)
@@ -119,7 +126,9 @@ bool confirm(Cli *cli, const char *question, GError **error)
 {
     if (service_args.yes || !cli->user->ask || user_confirms(cli->user, question, false))
         return true;
-    return !loop_interrupted(cli_loop(cli), error) && fail(error, ERROR_REFUSED, "not confirmed, so nothing was done");
+    if (loop_interrupted(cli_loop(cli), error))
+        return false;
+    return fail(error, ERROR_REFUSED, "not confirmed, so nothing was done");
 }
 
 bool should_follow(void)
@@ -133,7 +142,7 @@ bool log_outcome(Cli *cli, const GError *failure, const char *action, const char
     va_start(arguments, format);
     g_autofree char *summary = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (error_exit_code(failure, 0) != 2)
+    if (!error_is(failure, ERROR_USAGE))
         cli_log(cli, action, summary, !failure);
     return !failure;
 }

@@ -250,3 +250,8 @@ def test_a_statement_is_left_going_and_then_fetched_or_cancelled(cli, workspace)
     workspace.sql.find(first).finish()
     waiting.wait().expect(0, "42")
     cli("sql", "get", "no/such").expect(3, "not found")
+
+
+def test_a_marker_cannot_be_bound_twice_under_different_types(cli, workspace):
+    cli("sql", "SELECT :day", "--param", "day=1", "--param", "day:INT=2").expect(2, "'day' twice")
+    assert workspace.log == []
