@@ -2,6 +2,7 @@
 
 #include "api/auth.h"
 #include "base/error.h"
+#include "net/parallel.h"
 
 #define BATCH_WIDTH 20
 
@@ -55,6 +56,15 @@ Pace *api_status_pace(Api *api)
     return api->paces->pdata[0];
 }
 
+// The last row matches every path.
+static Pace *pace_of(const Api *api, const char *path)
+{
+    size_t row = 0;
+    while (!g_str_has_prefix(path, limits[row].path))
+        row++;
+    return api->paces->pdata[row];
+}
+
 Call *api_start(Api *api, const Request *request)
 {
     g_assert(request->url[0] == '/'); // anything else could extend the host's name
@@ -63,9 +73,8 @@ Call *api_start(Api *api, const Request *request)
     full.url = url;
     full.authorizer = api->authorizer;
     full.credential_origin = api->credentials->origin;
-    for (size_t i = 0; !full.pace; i++)
-        if (g_str_has_prefix(request->url, limits[i].path))
-            full.pace = api->paces->pdata[i];
+    if (!full.pace)
+        full.pace = pace_of(api, request->url);
     return http_start(api->http, &full);
 }
 
@@ -87,30 +96,43 @@ cJSON *api_get(Api *api, const char *path, GError **error)
     return api_send(api, &(Request){.url = path}, error);
 }
 
+typedef struct {
+    Call *call;
+    void *item;
+} BatchCall;
+
+static void batch_call_free(BatchCall *started)
+{
+    call_free(started->call);
+    g_free(started);
+}
+
+static bool start_batch_call(void *self, void **next, GError **error)
+{
+    const Batch *batch = self;
+    g_autoptr(GError) cause = NULL;
+    BatchCall started = {0};
+    started.call = batch->start(batch->data, &started.item, &cause);
+    if (cause)
+        return fail_with(error, &cause);
+    if (started.call)
+        *next = g_memdup2(&started, sizeof started);
+    return true;
+}
+
+static bool advance_batch_call(void *self, void *item, bool *done, GError **error)
+{
+    const Batch *batch = self;
+    const BatchCall *started = item;
+    *done = call_done(started->call);
+    if (!*done)
+        return true;
+    return batch->finish(batch->data, started->item, started->call, error);
+}
+
 bool api_batch(Api *api, const Batch *batch, GError **error)
 {
-    g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func((GDestroyNotify)call_free);
-    g_autoptr(GPtrArray) items = g_ptr_array_new();
-    while (!loop_interrupted(api->loop, error)) {
-        g_autoptr(GError) cause = NULL;
-        void *item = NULL;
-        for (Call *call; calls->len < BATCH_WIDTH && (call = batch->start(batch->data, &item, &cause));) {
-            g_ptr_array_add(calls, call);
-            g_ptr_array_add(items, item);
-        }
-        if (cause)
-            return fail_with(error, &cause);
-        if (calls->len == 0)
-            return true;
-        loop_turn(api->loop);
-        for (guint i = calls->len; i-- > 0;) {
-            if (!call_done(calls->pdata[i]))
-                continue;
-            if (!batch->finish(batch->data, items->pdata[i], calls->pdata[i], error))
-                return false;
-            g_ptr_array_remove_index(calls, i);
-            g_ptr_array_remove_index(items, i);
-        }
-    }
-    return false;
+    g_autoptr(GPtrArray) active = g_ptr_array_new_with_free_func((GDestroyNotify)batch_call_free);
+    ParallelWork work = {BATCH_WIDTH, start_batch_call, advance_batch_call, .data = (void *)batch};
+    return parallel_run(api->loop, &work, active, error);
 }

@@ -41,11 +41,6 @@ char *workspace_path(const char *root, const char *name)
     return *name == '/' || !root ? g_strdup(name) : g_build_path("/", root, name, NULL);
 }
 
-const char *workspace_plain_path(const char *path)
-{
-    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
-}
-
 Call *workspace_start_listing(Api *api, const char *root, const char *folder)
 {
     g_autofree char *path = workspace_path(root, folder);

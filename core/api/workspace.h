@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "base/path.h"
 
 typedef enum { OBJECT_NOTEBOOK, OBJECT_FILE, OBJECT_FOLDER, OBJECT_OTHER } ObjectType;
 
@@ -28,5 +29,3 @@ GHashTable *workspace_walk(Api *api, const char *root, GError **error);
 cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);
 // The absolute path of a name, which is below `root` unless it is absolute itself. Without a root, the name.
 char *workspace_path(const char *root, const char *name);
-// The path without the optional "/Workspace", for comparing.
-const char *workspace_plain_path(const char *path);

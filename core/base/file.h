@@ -6,6 +6,9 @@
 #include <stdio.h>
 
 #define MEGABYTE ((gsize)1024 * 1024)
+// How much of a file is read at a time.
+#define FILE_BLOCK_SIZE 65536
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 

@@ -49,7 +49,7 @@ static bool make_folders_of(DeployWriter *writer, const GPtrArray *paths, GError
     FOR_EACH (const char, path, paths)
         if (g_hash_table_add(seen, g_path_get_dirname(path)))
             g_ptr_array_add(folders, g_path_get_dirname(path));
-    return run_phase(writer, "Creating folders", 0, advance_folder, folders, error);
+    return run_phase(writer, "Creating folders", FULL_WIDTH, advance_folder, folders, error);
 }
 
 bool needs_copy(const DeployEntry *entry)
@@ -111,7 +111,8 @@ static bool save_copies(DeployWriter *writer, GError **error)
             g_ptr_array_add(paths, copy_path(writer->comparison, entry, writer->id));
         }
     }
-    return make_folders_of(writer, paths, error) && run_phase(writer, "Saving copies", 0, advance_copy, entries, error);
+    return make_folders_of(writer, paths, error) &&
+           run_phase(writer, "Saving copies", FULL_WIDTH, advance_copy, entries, error);
 }
 
 static bool advance_manifest(void *self, WorkItem *work, GError **error)
@@ -150,7 +151,7 @@ static bool write_manifest(DeployWriter *writer, GError **error)
         return true;
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, manifest);
-    if (!run_phase(writer, "Recording", 0, advance_manifest, one, error))
+    if (!run_phase(writer, "Recording", FULL_WIDTH, advance_manifest, one, error))
         return false;
     manifest_free(comparison->manifest);
     comparison->manifest = g_steal_pointer(&manifest);
@@ -308,7 +309,7 @@ bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **
     // The intent is on record before anything changes, and leftovers go only once their successors are there.
     return write_manifest(&writer, error) && clear_the_way(&writer, error) &&
            make_folders_of(&writer, need_folders, error) &&
-           run_phase(&writer, "Uploading", 0, advance_upload, uploads, error) &&
+           run_phase(&writer, "Uploading", FULL_WIDTH, advance_upload, uploads, error) &&
            run_phase(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
            write_manifest(&writer, error);
 }

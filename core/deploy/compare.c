@@ -244,6 +244,7 @@ bool compare_with_workspace(Comparison *comparison, GError **error)
     g_ptr_array_sort(comparison->entries, compare_entries);
     FOR_EACH (DeployEntry, entry, comparison->entries)
         entry_update(entry, g_hash_table_lookup(comparison->objects, entry->name));
-    DeployPhase phase = {comparison->api, .title = "Comparing", .advance = look, .data = comparison->api};
+    DeployPhase phase = {comparison->api, .title = "Comparing", .width = FULL_WIDTH, .advance = look,
+                         .data = comparison->api};
     return phase_run(&phase, comparison->entries, error);
 }

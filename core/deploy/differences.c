@@ -125,6 +125,6 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
         json_set_text(difference.json, "conflict", conflicts[entry->conflict]);
         g_ptr_array_add(differences, g_memdup2(&difference, sizeof difference));
     }
-    DeployPhase phase = {api, .title = "Comparing", .advance = advance, .data = comparison};
+    DeployPhase phase = {api, .title = "Comparing", .width = FULL_WIDTH, .advance = advance, .data = comparison};
     return phase_run(&phase, differences, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+// How long the workspace may rightly take over an upload after receiving it.
+#define IMPORT_TIME_PER_MEGABYTE SECOND
+
 void object_request_clear(ObjectRequest *request)
 {
     call_free(request->call);
@@ -53,7 +56,8 @@ bool object_download(ObjectRequest *request, Api *api, const char *path, Format 
     return true;
 }
 
-// Taken for the content, a page would pass for a damaged manifest, or be saved as the copy of someone's work.
+// Whether a download gave a login or proxy page. If that were taken for the content, it would pass for a damaged
+// manifest, or be saved as the copy of someone's work.
 static bool is_stray_page(const ObjectRequest *request, const char *path)
 {
     if (!reply_is_unexpected_html(call_reply(request->call), path))
@@ -63,19 +67,26 @@ static bool is_stray_page(const ObjectRequest *request, const char *path)
     return fscanf(request->file, " %c", &first) == 1 && first == '<';
 }
 
+static bool wait_and_check(const ObjectRequest *request, const char *path, GError **error)
+{
+    if (!call_wait(request->call, error))
+        return false;
+    if (request->kind == REQUEST_DOWNLOAD && is_stray_page(request, path))
+        return fail(error, ERROR_UNREACHABLE, "a web page came instead, such as a login or proxy page");
+    return true;
+}
+
 bool object_request_finish(const ObjectRequest *request, const char *verb, const char *path, GError **error)
 {
-    bool ok = call_wait(request->call, error) &&
-              (request->kind != REQUEST_DOWNLOAD || !is_stray_page(request, path) ||
-               fail(error, ERROR_UNREACHABLE, "a web page came instead, such as a login or proxy page"));
-    if (!ok)
-        g_prefix_error(error, "cannot %s %s: ", verb, path);
-    return ok;
+    if (wait_and_check(request, path, error))
+        return true;
+    g_prefix_error(error, "cannot %s %s: ", verb, path);
+    return false;
 }
 
 void download_stream(FILE *file, Sink sink, void *data)
 {
-    char block[65536];
+    char block[FILE_BLOCK_SIZE];
     fseeko(file, 0, SEEK_SET);
     for (gsize length = sizeof block; length == sizeof block;) {
         length = fread(block, 1, sizeof block, file);
@@ -83,45 +94,50 @@ void download_stream(FILE *file, Sink sink, void *data)
     }
 }
 
-static void write_field(FILE *form, const char *boundary, const char *name, const char *value)
+static const char *import_format(const Upload *upload)
 {
-    fprintf(form, "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n%s\r\n", boundary, name, value);
+    if (upload->format == FORMAT_SOURCE)
+        return "SOURCE";
+    // AUTO takes an .ipynb for a notebook and drops the extension, but it would also unpack an archive.
+    g_autofree char *lower = g_ascii_strdown(upload->path, -1);
+    bool is_archive = g_str_has_suffix(lower, ".zip") || g_str_has_suffix(lower, ".dbc");
+    return upload->format == FORMAT_FILE && is_archive ? "RAW" : "AUTO";
 }
 
-// AUTO takes an .ipynb for a notebook and drops the extension, but it would also unpack an archive.
-static bool write_form(FILE *form, const char *boundary, const Upload *upload, GError **error)
+static GStrv import_form(const Upload *upload)
 {
     g_autofree char *path = g_strconcat(upload->path, upload->format == FORMAT_JUPYTER ? ".ipynb" : "", NULL);
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    bool archive = g_str_has_suffix(lower, ".zip") || g_str_has_suffix(lower, ".dbc");
-    write_field(form, boundary, "path", path);
-    write_field(form, boundary, "format", upload->format == FORMAT_SOURCE ? "SOURCE" : archive ? "RAW" : "AUTO");
+    g_autoptr(GStrvBuilder) form = g_strv_builder_new();
+    g_strv_builder_add_many(form, "path", path, "format", import_format(upload), NULL);
     if (upload->format == FORMAT_SOURCE)
-        write_field(form, boundary, "language", language_name(upload->language));
-    write_field(form, boundary, "overwrite", upload->overwrite ? "true" : "false");
-    fprintf(form,
-            "--%s\r\nContent-Disposition: form-data; name=\"content\"; filename=\"content\"\r\n"
-            "Content-Type: application/octet-stream\r\n\r\n",
-            boundary);
-    if (!upload->produce(upload->source, sink_to_file, form, error))
-        return false;
-    fprintf(form, "\r\n--%s--\r\n", boundary);
-    return (fflush(form) == 0 && !ferror(form)) || file_fail(error, "write a temporary file in", g_get_tmp_dir());
+        g_strv_builder_add_many(form, "language", language_name(upload->language), NULL);
+    g_strv_builder_add_many(form, "overwrite", upload->overwrite ? "true" : "false", NULL);
+    return g_strv_builder_end(form);
 }
 
 bool object_upload(ObjectRequest *request, Api *api, const Upload *upload, GError **error)
 {
-    // The content may come from the request before, which therefore lasts until the form is written.
-    g_autofree char *boundary = g_uuid_string_random();
-    g_autoptr(FILE) form = file_temporary(error);
-    if (!form || !write_form(form, boundary, upload, error))
+    g_autoptr(FILE) content = file_temporary(error);
+    if (!content)
         return false;
+    if (!upload->produce(upload->source, sink_to_file, content, error))
+        return false;
+    if (fflush(content) != 0 || ferror(content))
+        return file_fail(error, "write a temporary file in", g_get_tmp_dir());
+    // Only now, since the content may have come from the request before.
     object_request_clear(request);
-    gint64 size = ftello(form);
-    g_autofree char *type = g_strconcat("Content-Type: multipart/form-data; boundary=", boundary, NULL);
-    Request import = {"POST",         "/api/2.0/workspace/import", (const char *[]){type, NULL},
-                      .upload = form, .resend_safe = true,         .slow = size / (gint64)MEGABYTE * SECOND};
-    *request = (ObjectRequest){REQUEST_WRITE, api_start(api, &import), g_steal_pointer(&form), .size = size};
+
+    gint64 size = ftello(content);
+    g_auto(GStrv) form = import_form(upload);
+    Request import = {
+        .method = "POST",
+        .url = "/api/2.0/workspace/import",
+        .upload = content,
+        .form = (const char *const *)form,
+        .resend_safe = true,
+        .slow = size / (gint64)MEGABYTE * IMPORT_TIME_PER_MEGABYTE,
+    };
+    *request = (ObjectRequest){REQUEST_WRITE, api_start(api, &import), g_steal_pointer(&content), .size = size};
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 typedef enum { REQUEST_NONE, REQUEST_STATUS, REQUEST_DOWNLOAD, REQUEST_WRITE } ObjectRequestKind;
 
-// Each function that starts an request first clears the one before.
+// Each function that starts a request first clears the one before.
 typedef struct {
     ObjectRequestKind kind;
     Call *call;
@@ -24,6 +24,7 @@ void object_make_folder(ObjectRequest *request, Api *api, const char *path);
 // A folder must be empty.
 void object_delete(ObjectRequest *request, Api *api, const char *path);
 bool object_download(ObjectRequest *request, Api *api, const char *path, Format format, GError **error);
+// Gives a finished download to `sink`, piece by piece.
 void download_stream(FILE *file, Sink sink, void *data);
 
 typedef struct {

@@ -1,25 +1,33 @@
-// Takes many subjects through a few errands each, several at a time. A work is the work on one subject.
+// One phase of a deploy, such as comparing or uploading. It takes many subjects through a few requests each, several
+// subjects at a time.
 #pragma once
 
 #include "deploy/lock.h"
 #include "deploy/object_request.h"
 
+// The work on one subject.
 typedef struct {
     void *subject;
     ObjectRequest request;
     int writes;   // the attempts at writing so far
     bool written; // one of them succeeded
-    // The work is advanced as soon as its write is in doubt, before that is sent again.
+    // The item is advanced as soon as its write is in doubt, so that it can look at the object instead of resending.
     bool looks_before_resend;
 } WorkItem;
+
+// Called at the start, and whenever the item's request is done. It starts the next request, or clears it to end the
+// item.
+typedef bool (*AdvanceWork)(void *data, WorkItem *work, GError **error);
+
+// Enough to use up the import limit, and few enough to leave a connection free for renewing the lock.
+#define FULL_WIDTH 22
 
 typedef struct {
     Api *api;
     Lock *lock;        // NULL where nothing is written
     const char *title; // for the status: "Uploading"
-    guint width;       // phase at a time; 0: as many as is useful
-    // Called at the start, and whenever the work's request is done. It starts the next, or clears it to end the work.
-    bool (*advance)(void *data, WorkItem *work, GError **error);
+    guint width;       // subjects at a time
+    AdvanceWork advance;
     void *data;
 } DeployPhase;
 

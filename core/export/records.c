@@ -1,10 +1,9 @@
 #include "export/records.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 // Files that were joined together may each have brought a byte order mark.
 static const char *skip_space(const char *at)

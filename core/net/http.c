@@ -330,7 +330,8 @@ Call *http_start(Http *http, const Request *request)
     Request *copy = &call->request;
     copy->method = g_strdup(request->method ? request->method : "GET");
     copy->url = g_strdup(request->url);
-    copy->resend_safe |= text_in(copy->method, "GET HEAD");
+    if (text_in(copy->method, "GET HEAD"))
+        copy->resend_safe = true;
     g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
     if (request->headers)
         g_strv_builder_addv(headers, (const char **)request->headers);
@@ -343,6 +344,7 @@ Call *http_start(Http *http, const Request *request)
         g_bytes_ref(request->body);
     }
     copy->headers = (const char *const *)g_strv_builder_end(headers);
+    copy->form = (const char *const *)g_strdupv((char **)request->form);
     g_queue_push_tail_link(&http->calls, &call->link);
     return call;
 }
@@ -357,6 +359,7 @@ void call_free(Call *call)
     g_free((char *)call->request.method);
     g_free((char *)call->request.url);
     g_strfreev((char **)call->request.headers);
+    g_strfreev((char **)call->request.form);
     g_bytes_unref(call->request.body);
     g_free(call->authorization);
     reply_clear(&call->reply);
@@ -376,9 +379,10 @@ bool call_wait(Call *call, GError **error)
             return false;
         loop_turn(call->http->loop);
     }
-    if (call->error)
-        g_propagate_error(error, g_error_copy(call->error));
-    return !call->error;
+    if (!call->error)
+        return true;
+    g_propagate_error(error, g_error_copy(call->error));
+    return false;
 }
 
 bool calls_wait_at_most(Call *const *calls, guint count, Millis limit)
@@ -397,7 +401,9 @@ bool calls_wait_at_most(Call *const *calls, guint count, Millis limit)
 
 cJSON *call_json(Call *call, GError **error)
 {
-    return call_wait(call, error) ? g_steal_pointer(&call->reply.json) : NULL;
+    if (!call_wait(call, error))
+        return NULL;
+    return g_steal_pointer(&call->reply.json);
 }
 
 const Reply *call_reply(const Call *call)

@@ -58,9 +58,14 @@ static ErrorCode classify(const Reply *reply, const char *code, const char *reas
     return ERROR_REFUSED;
 }
 
+bool http_is_success(long status)
+{
+    return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT;
+}
+
 bool reply_judge(Reply *reply, bool raw, GError **error)
 {
-    bool success = reply->status >= HTTP_OK && reply->status < HTTP_FIRST_REDIRECT;
+    bool success = http_is_success(reply->status);
     if (success && raw)
         return true;
     reply->json = g_bytes_get_size(reply->body) ? json_parse_bytes(reply->body) : cJSON_CreateObject();

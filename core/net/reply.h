@@ -28,6 +28,8 @@ typedef struct {
     cJSON *json; // the body, with secrets hidden; an empty success is {}; NULL for a raw success
 } Reply;
 
+bool http_is_success(long status);
+
 // Fills in reply->json. It fails with ERROR_UNREACHABLE where another attempt may do better.
 bool reply_judge(Reply *reply, bool raw, GError **error);
 void reply_clear(Reply *reply);

@@ -27,7 +27,10 @@ typedef struct {
     GBytes *body;
     FILE *upload;   // a regular file, streamed from its start
     FILE *download; // a regular file that receives a successful reply, and is emptied before each attempt
-    bool raw;       // the reply need not be JSON
+    // May be NULL. Otherwise the body is a multipart form: these names and values in turn, ending with NULL, and then
+    // `upload` as a file under the name "content".
+    const char *const *form;
+    bool raw; // the reply need not be JSON
 
     // Receiving it twice does no harm, which is taken as true for GET and HEAD. Any other request is only tried again
     // while it is certain that no attempt has taken effect.

@@ -8,6 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MOST_HEADERS 200
+#define CONNECT_SECONDS 5L
+// A transfer that moves fewer bytes a second than this, for this long, is given up.
+#define TRICKLE_SPEED 100L
+#define TRICKLE_SECONDS 60
+
 static long status_of(const Transfer *transfer)
 {
     long status = 0;
@@ -18,7 +24,7 @@ static long status_of(const Transfer *transfer)
 static size_t on_body(char *data, size_t size G_GNUC_UNUSED, size_t length, void *self)
 {
     Transfer *transfer = self;
-    if (transfer->download && status_of(transfer) / 100 == 2) {
+    if (transfer->download && http_is_success(status_of(transfer))) {
         if (fwrite(data, 1, length, transfer->download) == length)
             return length;
         transfer->write_errno = errno;
@@ -37,7 +43,7 @@ static size_t on_header(char *line, size_t size G_GNUC_UNUSED, size_t length, vo
     if (colon)
         g_hash_table_insert(transfer->headers, g_ascii_strdown(line, colon - line),
                             g_strstrip(g_strndup(colon + 1, length - (size_t)(colon + 1 - line))));
-    return g_hash_table_size(transfer->headers) <= 200 ? length : 0;
+    return g_hash_table_size(transfer->headers) <= MOST_HEADERS ? length : 0;
 }
 
 static int on_progress(void *self, curl_off_t down_total G_GNUC_UNUSED, curl_off_t down,
@@ -50,7 +56,8 @@ static int on_progress(void *self, curl_off_t down_total G_GNUC_UNUSED, curl_off
     return 0;
 }
 
-// When a reused connection dies, libcurl quietly sends the request again. That is ours to decide, and to know of.
+// Called just before the request is sent. When a reused connection dies, libcurl would quietly send the request again.
+// That is refused here, because only the retry rules know whether it is safe.
 static int on_sending(void *self, char *server G_GNUC_UNUSED, char *local G_GNUC_UNUSED, int server_port G_GNUC_UNUSED,
                       int local_port G_GNUC_UNUSED)
 {
@@ -79,22 +86,60 @@ static void set_route(CURL *easy, const char *url)
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
 }
 
-static void set_body(CURL *easy, const Request *request)
+// Gives the file's size.
+static curl_off_t rewind_upload(FILE *upload)
 {
-    if (request->upload) {
-        struct stat file = {0};
-        fstat(fileno(request->upload), &file);
-        fseeko(request->upload, 0, SEEK_SET);
+    struct stat file = {0};
+    fstat(fileno(upload), &file);
+    fseeko(upload, 0, SEEK_SET);
+    return file.st_size;
+}
+
+static size_t read_upload(char *buffer, size_t size, size_t count, void *upload)
+{
+    size_t length = fread(buffer, size, count, upload);
+    return ferror(upload) ? CURL_READFUNC_ABORT : length;
+}
+
+static int seek_upload(void *upload, curl_off_t offset, int origin)
+{
+    return fseeko(upload, offset, origin) == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+}
+
+static curl_mime *make_form(CURL *easy, const Request *request)
+{
+    curl_mime *form = curl_mime_init(easy);
+    for (const char *const *field = request->form; *field; field += 2) {
+        curl_mimepart *part = curl_mime_addpart(form);
+        curl_mime_name(part, field[0]);
+        curl_mime_data(part, field[1], CURL_ZERO_TERMINATED);
+    }
+    curl_mimepart *file = curl_mime_addpart(form);
+    curl_mime_name(file, "content");
+    curl_mime_filename(file, "content");
+    curl_mime_type(file, "application/octet-stream");
+    curl_mime_data_cb(file, rewind_upload(request->upload), read_upload, seek_upload, NULL, request->upload);
+    return form;
+}
+
+static void set_body(Transfer *transfer, const Request *request)
+{
+    CURL *easy = transfer->easy;
+    if (request->form) {
+        transfer->form = make_form(easy, request);
+        curl_easy_setopt(easy, CURLOPT_MIMEPOST, transfer->form);
+    } else if (request->upload) {
         curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(easy, CURLOPT_READDATA, request->upload);
-        curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)file.st_size);
+        curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, rewind_upload(request->upload));
     } else if (request->body || text_in(request->method, "POST PUT PATCH")) {
         gsize size = 0;
         const char *data = request->body ? g_bytes_get_data(request->body, &size) : NULL;
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, data ? data : "");
     }
-    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)streq(request->method, "HEAD"));
+    if (streq(request->method, "HEAD"))
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
 }
 
@@ -104,6 +149,13 @@ static void add_headers(Transfer *transfer, const char *const *lines)
         transfer->header_lines = curl_slist_append(transfer->header_lines, *lines);
 }
 
+static bool empty_file(FILE *file)
+{
+    if (fseeko(file, 0, SEEK_SET) != 0)
+        return false;
+    return ftruncate(fileno(file), 0) == 0;
+}
+
 Transfer *transfer_start(Loop *loop, const Request *request, const char *const *more_headers)
 {
     Transfer *transfer = g_new0(Transfer, 1);
@@ -111,26 +163,27 @@ Transfer *transfer_start(Loop *loop, const Request *request, const char *const *
     transfer->download = request->download;
     transfer->received = g_string_new(NULL);
     transfer->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    transfer->began = transfer->last_activity = clock_now();
+    transfer->began = clock_now();
+    transfer->last_activity = transfer->began;
     add_headers(transfer, request->headers);
     add_headers(transfer, more_headers);
-    add_headers(transfer, (const char *[]){"Expect:", NULL}); // it costs a round trip
-    if (request->download &&
-        (fseeko(request->download, 0, SEEK_SET) != 0 || ftruncate(fileno(request->download), 0) != 0))
+    add_headers(transfer, (const char *[]){"Expect:", NULL}); // waiting for "100 Continue" costs a round trip
+    if (request->download && !empty_file(request->download))
         transfer->write_errno = errno;
 
-    CURL *easy = transfer->easy = curl_easy_init();
+    CURL *easy = curl_easy_init();
+    transfer->easy = easy;
     set_route(easy, request->url);
-    set_body(easy, request);
+    set_body(transfer, request);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_lines);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "databricks-run/" VERSION);
     // An idle connection may be dead, and the outcome of what can't be sent again would then be unknown.
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)!request->resend_safe);
     if (!request->download)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 5L);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 100L); // a reply that only trickles
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(60 + request->slow / SECOND));
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, TRICKLE_SPEED);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(TRICKLE_SECONDS + request->slow / SECOND));
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // don't wait for a name lookup that hangs
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
@@ -152,6 +205,7 @@ void transfer_free(Transfer *transfer)
 {
     curl_multi_remove_handle(loop_multi(transfer->loop), transfer->easy);
     curl_easy_cleanup(transfer->easy);
+    curl_mime_free(transfer->form);
     curl_slist_free_all(transfer->header_lines);
     if (transfer->received)
         g_string_free(transfer->received, true);

@@ -11,6 +11,7 @@ typedef struct {
     Loop *loop;
     CURL *easy;
     struct curl_slist *header_lines;
+    curl_mime *form;
     FILE *download;
     GString *received;
     GHashTable *headers;

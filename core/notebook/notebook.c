@@ -2,12 +2,12 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LONGEST_HEADER 256
 
 static const struct {

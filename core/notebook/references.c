@@ -1,21 +1,17 @@
 #include "notebook/references.h"
 
 #include "base/each.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <string.h>
 
-static const char *without_workspace(const char *path)
-{
-    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
-}
-
 char *notebook_resolve(const char *root, const char *from, const char *target)
 {
-    g_autofree char *top = g_canonicalize_filename(without_workspace(root ? root : "/(root)"), "/");
-    g_autofree char *self = g_canonicalize_filename(without_workspace(from), top);
+    g_autofree char *top = g_canonicalize_filename(workspace_plain_path(root ? root : "/(root)"), "/");
+    g_autofree char *self = g_canonicalize_filename(workspace_plain_path(from), top);
     g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *path = g_canonicalize_filename(without_workspace(target), folder);
+    g_autofree char *path = g_canonicalize_filename(workspace_plain_path(target), folder);
     size_t length = streq(top, "/") ? 0 : strlen(top);
     return g_strdup(strncmp(path, top, length) == 0 && path[length] == '/' ? path + length + 1 : path);
 }

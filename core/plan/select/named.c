@@ -1,6 +1,7 @@
 // Notebooks that are named on the command line.
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "plan/select/draft.h"
 
@@ -11,7 +12,7 @@ static const char *without_mount(const char *path)
 {
     if (streq(path, "/Workspace") || streq(path, "/"))
         return "";
-    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
+    return workspace_plain_path(path);
 }
 
 static char *name_of_path(const char *path, const char *root)

@@ -1,0 +1,9 @@
+#include "base/path.h"
+
+#include <glib.h>
+#include <string.h>
+
+const char *workspace_plain_path(const char *path)
+{
+    return g_str_has_prefix(path, "/Workspace/") ? path + strlen("/Workspace") : path;
+}
