@@ -8,9 +8,11 @@
 #include <string.h>
 
 // What was seen longer ago than this is looked at again before it is replaced or deleted.
-#define FRESH_FOR 250
+#define FRESH_FOR ((Millis)250)
+// Of one object, where each write is lost or collides with someone else's.
 #define MOST_WRITES 4
-// The workspace takes two deletions a second. More phase would only wait, between their look and their write.
+// The workspace takes two deletions a second. With more at a time, the look at an object would be stale by the time
+// of its deletion.
 #define DELETE_WIDTH 2
 
 typedef struct {
@@ -20,8 +22,8 @@ typedef struct {
     const char *id;
 } DeployWriter;
 
-static bool run_phase(DeployWriter *writer, const char *title, guint width,
-                      bool (*advance)(void *, WorkItem *, GError **), const GPtrArray *subjects, GError **error)
+static bool run_phase(DeployWriter *writer, const char *title, guint width, AdvanceWork advance,
+                      const GPtrArray *subjects, GError **error)
 {
     return phase_run(&(DeployPhase){writer->api, writer->lock, title, width, advance, writer}, subjects, error);
 }
@@ -57,16 +59,23 @@ bool needs_copy(const DeployEntry *entry)
     return entry->conflict && entry->action != ACTION_DISOWN;
 }
 
+// With its dot. A plain file has none to add, since its name is complete.
+static char *notebook_extension(const DeployEntry *entry)
+{
+    const char *language = entry->live.language;
+    if (entry_live_format(entry) == FORMAT_JUPYTER)
+        return g_strdup(".ipynb");
+    if (streq(language, "PYTHON"))
+        return g_strdup(".py");
+    g_autofree char *lower = g_ascii_strdown(language, -1);
+    return g_strconcat(*lower ? "." : "", lower, NULL);
+}
+
 // The suffix keeps the copy a plain file, which cannot be run.
 char *copy_path(const Comparison *comparison, const DeployEntry *entry, const char *id)
 {
-    Format format = entry_live_format(entry);
-    const char *language = entry->live.language;
-    g_autofree char *extension = format == FORMAT_JUPYTER    ? g_strdup("ipynb")
-                                 : streq(language, "PYTHON") ? g_strdup("py")
-                                                             : g_ascii_strdown(language, -1);
-    g_autofree char *name =
-        g_strconcat(STATE_FOLDER "/saved/", id, "/", entry->name, *extension ? "." : "", extension, ".saved", NULL);
+    g_autofree char *extension = notebook_extension(entry);
+    g_autofree char *name = g_strconcat(STATE_FOLDER "/saved/", id, "/", entry->name, extension, ".saved", NULL);
     return workspace_path(comparison->root, name);
 }
 
@@ -111,8 +120,9 @@ static bool save_copies(DeployWriter *writer, GError **error)
             g_ptr_array_add(paths, copy_path(writer->comparison, entry, writer->id));
         }
     }
-    return make_folders_of(writer, paths, error) &&
-           run_phase(writer, "Saving copies", FULL_WIDTH, advance_copy, entries, error);
+    if (!make_folders_of(writer, paths, error))
+        return false;
+    return run_phase(writer, "Saving copies", FULL_WIDTH, advance_copy, entries, error);
 }
 
 static bool advance_manifest(void *self, WorkItem *work, GError **error)
@@ -137,12 +147,12 @@ static bool has_only_whole_seconds(const Comparison *comparison)
 static bool write_manifest(DeployWriter *writer, GError **error)
 {
     Comparison *comparison = writer->comparison;
-    g_autoptr(Manifest) manifest =
-        manifest_new(settings_project_name(comparison->settings), settings_env(comparison->settings), writer->id);
+    g_autoptr(Manifest) manifest = manifest_new(comparison->project, comparison->environment, writer->id);
+    // Where times are in whole seconds, an edit within the same second would leave the stamp as it is.
     bool coarse = has_only_whole_seconds(comparison);
     FOR_EACH (const DeployEntry, entry, comparison->entries) {
         Record record = entry->record;
-        if (coarse && entry->live.just_modified) // an edit within the same second would leave the stamp as it is
+        if (coarse && entry->live.just_modified)
             record.stamp = (Stamp){0};
         if (entry->action != ACTION_NONE && entry->action != ACTION_DISOWN)
             manifest_add(manifest, entry->name, &record);
@@ -158,12 +168,12 @@ static bool write_manifest(DeployWriter *writer, GError **error)
     return true;
 }
 
-// Looks until the entry is up to date, and fails if what it then holds is someone's work. The work may write once this
-// leaves it without an request.
+// Looks until the entry is up to date, and fails if what it then holds is someone's work. The caller may write once
+// this leaves the item without a request.
 static bool look_before_writing(DeployWriter *writer, WorkItem *work, GError **error)
 {
     DeployEntry *entry = work->subject;
-    if (!work->request.call && entry->live.exists && clock_now() - entry->live.at > FRESH_FOR) {
+    if (!work->request.call && entry->live.exists && clock_now() - entry->live.seen_at > FRESH_FOR) {
         object_get_status(&work->request, writer->api, entry->path);
         return true;
     }
@@ -177,7 +187,8 @@ static bool look_before_writing(DeployWriter *writer, WorkItem *work, GError **e
                 entry->name);
 }
 
-// After any write the object is looked at again: to confirm it, or because someone may have edited it before a resend.
+// Takes in a write that is done or in doubt. After any write the object is looked at again: to confirm it, or because
+// someone may have edited it before a resend.
 static bool conclude_write(DeployWriter *writer, WorkItem *work, const char *verb, GError **error)
 {
     DeployEntry *entry = work->subject;
@@ -185,34 +196,47 @@ static bool conclude_write(DeployWriter *writer, WorkItem *work, const char *ver
     g_autoptr(GError) cause = NULL;
     work->written = call_done(call) && call_wait(call, &cause);
     bool raced = error_is(cause, ERROR_CONFLICT) || error_is(cause, ERROR_NOT_FOUND);
-    if (cause && !(raced && work->writes < MOST_WRITES))
-        return fail(error, error_is(cause, ERROR_CONFLICT) ? ERROR_REFUSED : cause->code, "cannot %s %s: %s", verb,
-                    entry->path, cause->message);
+    bool may_try_again = raced && work->writes < MOST_WRITES;
+    if (cause && !may_try_again) {
+        // From a deploy, ERROR_CONFLICT would mean that the lock was lost.
+        int code = error_is(cause, ERROR_CONFLICT) ? ERROR_REFUSED : cause->code;
+        return fail(error, code, "cannot %s %s: %s", verb, entry->path, cause->message);
+    }
     entry->live = (LiveObject){0};
     object_get_status(&work->request, writer->api, entry->path);
     return true;
 }
 
+// Takes in the item's latest request, whether that was a write or a look.
+static bool take_answer(DeployWriter *writer, WorkItem *work, const char *verb, GError **error)
+{
+    if (work->request.kind == REQUEST_WRITE)
+        return conclude_write(writer, work, verb, error);
+    return look_before_writing(writer, work, error);
+}
+
 static void count_write(WorkItem *work)
 {
-    work->looks_before_resend = ++work->writes < MOST_WRITES;
+    work->writes++;
+    work->looks_before_resend = work->writes < MOST_WRITES;
 }
 
 static bool advance_removal(void *self, WorkItem *work, GError **error)
 {
     DeployWriter *writer = self;
     DeployEntry *entry = work->subject;
-    bool ok = work->request.kind == REQUEST_WRITE ? conclude_write(writer, work, "delete", error)
-                                                  : look_before_writing(writer, work, error);
-    if (!ok || (work->request.call && !work->written))
-        return ok;
+    if (!take_answer(writer, work, "delete", error))
+        return false;
+    bool is_looking = work->request.call && !work->written;
+    if (is_looking)
+        return true;
     if (entry->live.exists) {
         count_write(work);
         object_delete(&work->request, writer->api, entry->path);
         return true;
     }
     object_request_clear(&work->request);
-    entry->removed = !entry->item && *entry->record.deployed.fingerprint.hex;
+    entry->removed = !entry->item && version_exists(&entry->record.deployed);
     entry->record = (Record){.pending = entry->record.pending};
     return true;
 }
@@ -229,12 +253,13 @@ static bool produce_item(const void *self, Sink sink, void *data, GError **error
     Version version;
     if (!version_of_item(source->assembly, entry->item, sink, data, &version, error))
         return false;
-    return hash_equal(&version.digest, &entry->wanted.digest) ||
-           fail(error, ERROR_REFUSED, "%s changed during the deploy. Deploy again.", entry->item->path);
+    if (!hash_equal(&version.digest, &entry->wanted.digest))
+        return fail(error, ERROR_REFUSED, "%s changed during the deploy. Deploy again.", entry->item->path);
+    return true;
 }
 
 // A stamp is recorded only with content that was read back, or an edit just after the upload would pass for ours.
-// Without one the next deploy reads the content instead, so a failure here is none of the deploy's.
+// Without one the next deploy reads the content instead, so a failure here does not fail the deploy.
 static void confirm_upload(DeployWriter *writer, WorkItem *work)
 {
     DeployEntry *entry = work->subject;
@@ -255,22 +280,29 @@ static bool advance_upload(void *self, WorkItem *work, GError **error)
         confirm_upload(writer, work);
         return true;
     }
-    bool ok = work->request.kind == REQUEST_WRITE ? conclude_write(writer, work, "upload", error)
-                                                  : look_before_writing(writer, work, error);
+    if (!take_answer(writer, work, "upload", error))
+        return false;
     if (work->written) {
         entry->uploaded = true;
-        entry->record = (Record){entry->wanted};
+        entry->record = (Record){.deployed = entry->wanted};
     }
-    if (!ok || work->request.call)
-        return ok;
+    if (work->request.call)
+        return true;
     count_write(work);
     ItemUpload source = {writer->comparison->assembly, entry};
-    Upload upload = {entry->path,        entry->item->format, entry->item->language,
-                     entry->live.exists, produce_item,        &source};
+    Upload upload = {
+        .path = entry->path,
+        .format = entry->item->format,
+        .language = entry->item->language,
+        .overwrite = entry->live.exists,
+        .produce = produce_item,
+        .source = &source,
+    };
     return object_upload(&work->request, writer->api, &upload, error);
 }
 
-// Folders go one by one, after what was in them: in order of name, that comes later.
+// A folder must be empty when it is deleted. So folders go last and one by one, in reverse order of name, which puts
+// each after the folders within it.
 static bool clear_the_way(DeployWriter *writer, GError **error)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
@@ -278,8 +310,54 @@ static bool clear_the_way(DeployWriter *writer, GError **error)
     FOR_EACH (DeployEntry, entry, writer->comparison->entries)
         if (entry->in_the_way)
             g_ptr_array_insert(entry->live.type == OBJECT_FOLDER ? folders : objects, 0, entry);
-    return run_phase(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error) &&
-           run_phase(writer, "Making room", 1, advance_removal, folders, error);
+    if (!run_phase(writer, "Making room", DELETE_WIDTH, advance_removal, objects, error))
+        return false;
+    return run_phase(writer, "Making room", 1, advance_removal, folders, error);
+}
+
+static void warn_of_disowned(const Comparison *comparison)
+{
+    FOR_EACH (const DeployEntry, entry, comparison->entries)
+        if (entry->action == ACTION_DISOWN)
+            user_tell(
+                comparison->api->user, TONE_WARNING,
+                "%s has lost its source but was edited in the workspace, so it stays. It can run until you delete it.",
+                entry->name);
+}
+
+// With this on record before anything changes, the next deploy knows an upload of ours even if we are killed.
+static bool record_intent(DeployWriter *writer, GError **error)
+{
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries)
+        if (entry->action == ACTION_UPLOAD)
+            entry->record.pending = entry->wanted;
+    return write_manifest(writer, error);
+}
+
+static bool upload_sources(DeployWriter *writer, GError **error)
+{
+    g_autoptr(GPtrArray) uploads = g_ptr_array_new();
+    g_autoptr(GPtrArray) without_folder = g_ptr_array_new();
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries) {
+        if (entry->action != ACTION_UPLOAD)
+            continue;
+        g_ptr_array_add(uploads, entry);
+        g_autofree char *folder = g_path_get_dirname(entry->name);
+        if (!streq(folder, ".") && !comparison_has_folder(writer->comparison, folder))
+            g_ptr_array_add(without_folder, entry->path);
+    }
+    if (!make_folders_of(writer, without_folder, error))
+        return false;
+    return run_phase(writer, "Uploading", FULL_WIDTH, advance_upload, uploads, error);
+}
+
+static bool remove_leftovers(DeployWriter *writer, GError **error)
+{
+    g_autoptr(GPtrArray) leftovers = g_ptr_array_new();
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries)
+        if (entry->action == ACTION_REMOVE && !entry->in_the_way)
+            g_ptr_array_add(leftovers, entry);
+    return run_phase(writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error);
 }
 
 bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **error)
@@ -287,29 +365,15 @@ bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **
     DeployWriter writer = {comparison, comparison->api, lock, id};
     if (!save_copies(&writer, error))
         return false;
-    g_autoptr(GPtrArray) uploads = g_ptr_array_new();
-    g_autoptr(GPtrArray) need_folders = g_ptr_array_new();
-    g_autoptr(GPtrArray) leftovers = g_ptr_array_new();
-    FOR_EACH (DeployEntry, entry, comparison->entries) {
-        if (entry->action == ACTION_DISOWN)
-            user_tell(
-                comparison->api->user, TONE_WARNING,
-                "%s has lost its source but was edited in the workspace, so it stays. It can run until you delete it.",
-                entry->name);
-        if (entry->action == ACTION_REMOVE && !entry->in_the_way)
-            g_ptr_array_add(leftovers, entry);
-        if (entry->action != ACTION_UPLOAD)
-            continue;
-        entry->record.pending = entry->wanted;
-        g_ptr_array_add(uploads, entry);
-        g_autofree char *folder = g_path_get_dirname(entry->name);
-        if (!streq(folder, ".") && !comparison_has_folder(comparison, folder))
-            g_ptr_array_add(need_folders, entry->path);
-    }
-    // The intent is on record before anything changes, and leftovers go only once their successors are there.
-    return write_manifest(&writer, error) && clear_the_way(&writer, error) &&
-           make_folders_of(&writer, need_folders, error) &&
-           run_phase(&writer, "Uploading", FULL_WIDTH, advance_upload, uploads, error) &&
-           run_phase(&writer, "Removing", DELETE_WIDTH, advance_removal, leftovers, error) &&
-           write_manifest(&writer, error);
+    warn_of_disowned(comparison);
+    if (!record_intent(&writer, error))
+        return false;
+    if (!clear_the_way(&writer, error))
+        return false;
+    if (!upload_sources(&writer, error))
+        return false;
+    // Only now, so that a renamed notebook is never missing under both of its names.
+    if (!remove_leftovers(&writer, error))
+        return false;
+    return write_manifest(&writer, error);
 }

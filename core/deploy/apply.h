@@ -4,7 +4,7 @@
 #include "deploy/compare.h"
 #include "deploy/lock.h"
 
-// The comparison must have been taken under the lock. `id` names this deploy. Conflicts are saved, and then replaced.
+// The comparison must have been made under the lock. `id` names this deploy. Conflicts are saved, and then replaced.
 bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **error);
 // Whether what is there is saved before it is replaced, and where to.
 bool needs_copy(const DeployEntry *entry);

@@ -7,8 +7,7 @@
 
 #include <string.h>
 
-// The entry of that name, which is made if need be.
-static DeployEntry *entry_named(Comparison *comparison, const char *name)
+DeployEntry *comparison_entry(Comparison *comparison, const char *name)
 {
     DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
     if (!entry) {
@@ -21,30 +20,55 @@ static DeployEntry *entry_named(Comparison *comparison, const char *name)
 
 static void add_folders_above(GHashTable *folders, const char *name)
 {
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
         g_hash_table_add(folders, g_strndup(name, (gsize)(slash - name)));
 }
 
-Comparison *comparison_new(Api *api, const Settings *settings, GError **error)
+DeployEntry *comparison_add_source(Comparison *comparison, const Item *item)
 {
-    g_autoptr(Comparison) comparison = g_new(Comparison, 1);
+    DeployEntry *entry = comparison_entry(comparison, item->name);
+    entry->item = item;
+    add_folders_above(comparison->folders, item->name);
+    return entry;
+}
+
+const Item *comparison_find_source(const Comparison *comparison, const char *name)
+{
+    const DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
+    return entry ? entry->item : NULL;
+}
+
+Comparison *comparison_new(const char *root, const char *project, const char *environment)
+{
+    Comparison *comparison = g_new(Comparison, 1);
     *comparison = (Comparison){
-        .api = api,
-        .settings = settings,
+        .project = project,
+        .environment = environment,
+        .root = g_strdup(root),
         .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
     };
-    if (!(comparison->assembly = assembly_new(settings, error)) ||
-        !(comparison->root = settings_workspace_path(settings, error)))
+    return comparison;
+}
+
+Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error)
+{
+    g_autoptr(Assembly) assembly = assembly_new(settings, error);
+    if (!assembly)
         return NULL;
+    g_autofree char *root = settings_workspace_path(settings, error);
+    if (!root)
+        return NULL;
+    g_autoptr(Comparison) comparison = comparison_new(root, settings_project_name(settings), settings_env(settings));
+    comparison->api = api;
+    comparison->assembly = g_steal_pointer(&assembly);
     FOR_EACH (const Item, item, assembly_items(comparison->assembly)) {
-        DeployEntry *entry = entry_named(comparison, item->name);
-        entry->item = item;
-        add_folders_above(comparison->folders, item->name);
-        if (loop_interrupted(api->loop, error) ||
-            !version_of_item(comparison->assembly, item, NULL, NULL, &entry->wanted, error))
+        if (loop_interrupted(api->loop, error))
+            return NULL;
+        DeployEntry *entry = comparison_add_source(comparison, item);
+        if (!version_of_item(comparison->assembly, item, NULL, NULL, &entry->wanted, error))
             return NULL;
     }
     return g_steal_pointer(&comparison);
@@ -71,15 +95,16 @@ bool comparison_has_folder(const Comparison *comparison, const char *name)
 bool comparison_has_other_owner(const Comparison *comparison)
 {
     const Manifest *manifest = comparison->manifest;
-    return manifest->project && !(streq(manifest->project, settings_project_name(comparison->settings)) &&
-                                  streq(manifest->environment, settings_env(comparison->settings)));
+    if (!manifest->project)
+        return false;
+    return !streq(manifest->project, comparison->project) || !streq(manifest->environment, comparison->environment);
 }
 
 bool comparison_is_displaced(const Comparison *comparison, const char *name)
 {
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
         g_autofree char *above = g_strndup(name, (gsize)(slash - name));
-        if (assembly_find(comparison->assembly, above))
+        if (comparison_find_source(comparison, above))
             return true;
     }
     return false;
@@ -87,7 +112,7 @@ bool comparison_is_displaced(const Comparison *comparison, const char *name)
 
 bool comparison_is_in_the_way(const Comparison *comparison, const Object *object)
 {
-    const Item *item = assembly_find(comparison->assembly, object->name);
+    const Item *item = comparison_find_source(comparison, object->name);
     if (item)
         return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
     if (g_hash_table_contains(comparison->folders, object->name))
@@ -125,12 +150,25 @@ static bool is_known_absent(const FolderListing *listing, const char *folder)
     return g_hash_table_contains(listing->listed, parent) && !comparison_has_folder(listing->comparison, folder);
 }
 
-static Call *start_listing(void *self, void **folder, GError **error G_GNUC_UNUSED)
+static Call *start_listing(void *self, void **item, GError **error G_GNUC_UNUSED)
 {
     FolderListing *listing = self;
-    while ((*folder = g_queue_pop_head(&listing->waiting)) && is_known_absent(listing, *folder))
-        g_hash_table_add(listing->listed, *folder);
-    return *folder ? workspace_start_listing(listing->comparison->api, listing->comparison->root, *folder) : NULL;
+    while (!g_queue_is_empty(&listing->waiting)) {
+        char *folder = g_queue_pop_head(&listing->waiting);
+        if (!is_known_absent(listing, folder)) {
+            *item = folder;
+            return workspace_start_listing(listing->comparison->api, listing->comparison->root, folder);
+        }
+        g_hash_table_add(listing->listed, folder);
+    }
+    return NULL;
+}
+
+// A folder may be missing. Below the top, something else may also have its name, which the listing of its parent shows.
+static bool means_no_folder(const GError *cause, const char *folder)
+{
+    bool is_top = *folder == '\0';
+    return error_is(cause, ERROR_NOT_FOUND) || (error_is(cause, ERROR_USAGE) && !is_top);
 }
 
 static bool finish_listing(void *self, void *folder, Call *call, GError **error)
@@ -139,15 +177,14 @@ static bool finish_listing(void *self, void *folder, Call *call, GError **error)
     Comparison *comparison = listing->comparison;
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) objects = workspace_finish_listing(call, comparison->root, folder, &cause);
-    // Something else may stand where the sources need a folder; the listing above shows what.
-    if (!objects && !error_is(cause, ERROR_NOT_FOUND) && !(error_is(cause, ERROR_USAGE) && *(const char *)folder))
+    if (!objects && !means_no_folder(cause, folder))
         return fail_with(error, &cause);
     g_hash_table_add(listing->listed, folder);
     while (objects && objects->len) {
         Object *object = g_ptr_array_steal_index(objects, objects->len - 1);
         g_hash_table_replace(comparison->objects, object->name, object);
-        if (object_is_visible_folder(object) &&
-            (assembly_find(comparison->assembly, object->name) || comparison_is_displaced(comparison, object->name)))
+        // A folder that has to go is emptied first, so its contents matter too.
+        if (object_is_visible_folder(object) && comparison_is_in_the_way(comparison, object))
             ask_for(listing, object->name);
     }
     return true;
@@ -177,10 +214,10 @@ static bool take_manifest(Comparison *comparison, const char *path, const Object
     Manifest *manifest = found ? parse_download(download, path, &cause) : NULL;
     if (!manifest && !error_is(cause, ERROR_NOT_FOUND))
         return fail_with(error, &cause);
-    if (found && !manifest && !comparison->damaged)
+    if (found && !manifest && !comparison->manifest_damaged)
         user_tell(comparison->api->user, TONE_WARNING, "the manifest %s is damaged, so contents are compared instead",
                   path);
-    comparison->damaged = found && !manifest;
+    comparison->manifest_damaged = found && !manifest;
     g_clear_pointer(&comparison->manifest, manifest_free);
     comparison->manifest = manifest ? manifest : manifest_new(NULL, NULL, NULL);
     return true;
@@ -197,7 +234,7 @@ static void take_records(Comparison *comparison, GHashTable *folders)
     void *name, *record;
     for (g_hash_table_iter_init(&records, comparison->manifest->records);
          g_hash_table_iter_next(&records, &name, &record);) {
-        entry_named(comparison, name)->record = *(Record *)record;
+        comparison_entry(comparison, name)->record = *(Record *)record;
         add_folders_above(folders, name);
     }
 }
@@ -214,7 +251,9 @@ static bool read_listings_and_manifest(Comparison *comparison, GError **error)
     g_hash_table_remove_all(comparison->objects);
     ask_for(&listing, "");
     ask_for_all(&listing, comparison->folders);
-    if (!list_waiting(&listing, error) || !take_manifest(comparison, path, &manifest, error))
+    if (!list_waiting(&listing, error))
+        return false;
+    if (!take_manifest(comparison, path, &manifest, error))
         return false;
     g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     take_records(comparison, former_folders);
@@ -222,7 +261,7 @@ static bool read_listings_and_manifest(Comparison *comparison, GError **error)
     return list_waiting(&listing, error);
 }
 
-static bool look(void *api, WorkItem *work, GError **error)
+static bool identify(void *api, WorkItem *work, GError **error)
 {
     return entry_identify(work->subject, api, &work->request, error);
 }
@@ -240,11 +279,11 @@ bool compare_with_workspace(Comparison *comparison, GError **error)
     void *name;
     for (g_hash_table_iter_init(&objects, comparison->objects); g_hash_table_iter_next(&objects, &name, NULL);)
         if (comparison_is_in_the_way(comparison, g_hash_table_lookup(comparison->objects, name)))
-            entry_named(comparison, name);
+            comparison_entry(comparison, name);
     g_ptr_array_sort(comparison->entries, compare_entries);
     FOR_EACH (DeployEntry, entry, comparison->entries)
         entry_update(entry, g_hash_table_lookup(comparison->objects, entry->name));
-    DeployPhase phase = {comparison->api, .title = "Comparing", .width = FULL_WIDTH, .advance = look,
+    DeployPhase phase = {comparison->api, .title = "Comparing", .width = FULL_WIDTH, .advance = identify,
                          .data = comparison->api};
     return phase_run(&phase, comparison->entries, error);
 }

@@ -5,23 +5,32 @@
 
 typedef struct {
     Api *api;
-    const Settings *settings;
-    char *root; // the workspace folder
+    const char *project, *environment; // who is deploying
+    char *root;                        // the workspace folder
     Assembly *assembly;
     GPtrArray *entries;  // DeployEntry, sorted by name
     GHashTable *by_name; // the same
     GHashTable *folders; // the names of those that the sources need
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
-    bool damaged;
+    bool manifest_damaged;
 } Comparison;
 
-// Reads the sources.
-Comparison *comparison_new(Api *api, const Settings *settings, GError **error);
+// An empty comparison. It borrows `project` and `environment`.
+Comparison *comparison_new(const char *root, const char *project, const char *environment);
+// A comparison that has read the project's sources, and not yet the workspace.
+Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-// Reads the workspace. Contents that an earlier comparison read are not read again.
+// The entry of that name, which is made if need be.
+DeployEntry *comparison_entry(Comparison *comparison, const char *name);
+// Borrows the item, and gives its entry.
+DeployEntry *comparison_add_source(Comparison *comparison, const Item *item);
+// The source of that name, or NULL.
+const Item *comparison_find_source(const Comparison *comparison, const char *name);
+
+// Reads the workspace, and can be called again. Contents that have not changed are read only once.
 bool compare_with_workspace(Comparison *comparison, GError **error);
 // Whether the manifest is that of another project or environment. Its records then count for nothing.
 bool comparison_has_other_owner(const Comparison *comparison);

@@ -6,75 +6,127 @@
 
 #include <string.h>
 
-// A workspace may count the file "a.py" and the notebook "a" as one name, so the one goes before the other comes.
+#define MOST_LISTED 50
+
+// Whether a source that was the file "a.py" has become the notebook "a", or the reverse. A workspace may count those as
+// one name, so the old one must be deleted before the new one is uploaded.
 static bool has_changed_type(const Comparison *comparison, const DeployEntry *leftover)
 {
     static const char *const extensions[] = {".py", ".sql", ".scala", ".r"};
     if (leftover->live.type == OBJECT_FILE) {
         g_autofree char *notebook = notebook_name(leftover->name);
-        return assembly_find(comparison->assembly, notebook) != NULL;
+        return comparison_find_source(comparison, notebook) != NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
         g_autofree char *file = g_strconcat(leftover->name, extensions[i], NULL);
-        if (assembly_find(comparison->assembly, file))
+        if (comparison_find_source(comparison, file))
             return true;
     }
     return false;
 }
 
-// Settles what an unfinished deploy left open, and adopts what equals its source. False if the content is not ours.
-static bool claim(DeployEntry *entry)
+// Whether the content is ours to replace: what was deployed, what an unfinished deploy was uploading, or the same as
+// the source. If so, the record is brought in line with it.
+static bool recognise_content(DeployEntry *entry)
 {
     Record *record = &entry->record;
-    bool deployed = entry_holds(entry, &record->deployed), pending = entry_holds(entry, &record->pending);
-    if (deployed && pending)
-        record->deployed.digest = (Hash){0}; // nothing shows whether that upload arrived, so it is made again
-    else if (pending)
-        record->deployed = record->pending;
-    else if (!deployed && entry_holds(entry, &entry->wanted))
-        record->deployed = entry->wanted;
-    else if (!deployed)
+    bool is_deployed = entry_holds(entry, &record->deployed);
+    bool is_pending = entry_holds(entry, &record->pending);
+    Version version;
+    if (is_pending)
+        version = record->pending;
+    else if (is_deployed)
+        version = record->deployed;
+    else if (entry_holds(entry, &entry->wanted))
+        version = entry->wanted;
+    else
         return false;
-    *record = (Record){record->deployed, entry->live.stamp};
+    // The two versions look alike in the workspace, so nothing shows whether the upload arrived. Without a digest it is
+    // made again.
+    if (is_deployed && is_pending) {
+        version = record->deployed;
+        version.digest = (Hash){0};
+    }
+    *record = (Record){.deployed = version, .stamp = entry->live.stamp};
     return true;
+}
+
+// What the sources call for, whoever the content belongs to.
+static Action needed_action(const DeployEntry *entry)
+{
+    if (entry->item)
+        return ACTION_UPLOAD;
+    return entry->in_the_way ? ACTION_REMOVE : ACTION_NONE;
+}
+
+static void decide_for_our_content(const Comparison *comparison, DeployEntry *entry)
+{
+    if (!entry->item) {
+        entry->action = ACTION_REMOVE;
+        if (has_changed_type(comparison, entry))
+            entry->in_the_way = true;
+    } else if (hash_equal(&entry->record.deployed.digest, &entry->wanted.digest) && !entry->in_the_way) {
+        entry->action = ACTION_KEEP;
+    }
+}
+
+static void decide_for_other_content(DeployEntry *entry)
+{
+    bool would_be_lost = entry->action != ACTION_NONE;
+    if (version_exists(&entry->record.deployed)) {
+        entry->conflict = CONFLICT_EDITED;
+        if (!would_be_lost)
+            entry->action = ACTION_DISOWN;
+    } else if (would_be_lost) {
+        entry->conflict = CONFLICT_FOREIGN;
+    }
 }
 
 static void decide(const Comparison *comparison, DeployEntry *entry)
 {
     const Object *object = entry->live.exists ? g_hash_table_lookup(comparison->objects, entry->name) : NULL;
     entry->in_the_way = object && comparison_is_in_the_way(comparison, object);
-    entry->action = entry->item ? ACTION_UPLOAD : entry->in_the_way ? ACTION_REMOVE : ACTION_NONE;
+    entry->action = needed_action(entry);
     entry->conflict = CONFLICT_NONE;
-    if (!entry_has_content(entry)) {
+    if (!entry_has_content(entry))
         entry->record = (Record){0};
-    } else if (claim(entry)) {
-        if (!entry->item) {
-            entry->action = ACTION_REMOVE;
-            entry->in_the_way |= has_changed_type(comparison, entry);
-        } else if (hash_equal(&entry->record.deployed.digest, &entry->wanted.digest) && !entry->in_the_way) {
-            entry->action = ACTION_KEEP;
-        }
-    } else if (*entry->record.deployed.fingerprint.hex) {
-        entry->conflict = CONFLICT_EDITED;
-        entry->action = entry->action == ACTION_NONE ? ACTION_DISOWN : entry->action;
-    } else {
-        entry->conflict = entry->action == ACTION_NONE ? CONFLICT_NONE : CONFLICT_FOREIGN;
-    }
+    else if (recognise_content(entry))
+        decide_for_our_content(comparison, entry);
+    else
+        decide_for_other_content(entry);
+}
+
+// Whether --force may delete it.
+static bool may_be_deleted(const Comparison *comparison, const DeployEntry *entry)
+{
+    // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
+    if (entry->live.type == OBJECT_OTHER)
+        return false;
+    if (entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/."))
+        return false;
+    // Someone's work is not deleted just because its folder has the name of a source.
+    return !entry->conflict || !comparison_is_displaced(comparison, entry->name);
 }
 
 bool decide_actions(Comparison *comparison, GError **error)
 {
     FOR_EACH (DeployEntry, entry, comparison->entries) {
         decide(comparison, entry);
-        // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
-        bool hidden_folder = entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/.");
-        bool bystander = entry->conflict && comparison_is_displaced(comparison, entry->name);
-        if (entry->in_the_way && (entry->live.type == OBJECT_OTHER || hidden_folder || bystander))
+        if (entry->in_the_way && !may_be_deleted(comparison, entry))
             return fail(error, ERROR_REFUSED,
                         "%s is in the way of the sources, and is not ours to delete. Move it, or rename the source.",
                         entry->path);
     }
     return true;
+}
+
+static const char *describe_conflict(const DeployEntry *entry)
+{
+    if (entry->conflict == CONFLICT_FOREIGN)
+        return "differs, and is not on record as deployed from here";
+    if (entry->action == ACTION_DISOWN)
+        return "was edited in the workspace, and has lost its source";
+    return "was edited in the workspace";
 }
 
 bool refuse_conflicts(const Comparison *comparison, GError **error)
@@ -84,19 +136,17 @@ bool refuse_conflicts(const Comparison *comparison, GError **error)
                     "%s was deployed by project '%s', environment '%s'; this is project '%s', environment '%s'.\n"
                     "Check workspace_path and project.name. To take the folder over, add --force.",
                     comparison->root, comparison->manifest->project, comparison->manifest->environment,
-                    settings_project_name(comparison->settings), settings_env(comparison->settings));
+                    comparison->project, comparison->environment);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const DeployEntry, entry, comparison->entries) {
-        const char *why = entry->conflict == CONFLICT_FOREIGN ? "differs, and is not on record as deployed from here"
-                          : entry->action == ACTION_DISOWN    ? "was edited in the workspace, and has lost its source"
-                                                              : "was edited in the workspace";
+    FOR_EACH (const DeployEntry, entry, comparison->entries)
         if (entry->conflict)
-            g_ptr_array_add(lines, g_strdup_printf("%s %s", entry->name, why));
-    }
-    g_autofree char *list = text_join(lines, "\n  ", 50);
-    return lines->len == 0 || fail(error, ERROR_REFUSED,
-                                   "deploying would lose work in %s:\n  %s\n"
-                                   "See it with `databricks-run diff --env %s` and bring it into the sources, "
-                                   "or add --force, which first saves a copy of what it replaces.",
-                                   comparison->root, list, settings_env(comparison->settings));
+            g_ptr_array_add(lines, g_strdup_printf("%s %s", entry->name, describe_conflict(entry)));
+    if (lines->len == 0)
+        return true;
+    g_autofree char *list = text_join(lines, "\n  ", MOST_LISTED);
+    return fail(error, ERROR_REFUSED,
+                "deploying would lose work in %s:\n  %s\n"
+                "See it with `databricks-run diff --env %s` and bring it into the sources, "
+                "or add --force, which first saves a copy of what it replaces.",
+                comparison->root, list, comparison->environment);
 }

@@ -7,7 +7,7 @@
 #include "deploy/decide.h"
 #include "deploy/leaks.h"
 
-// Of comparing while another deploy writes, and of writing until the lease runs out.
+// How often a deploy starts over: comparing, because another deploy was writing, or writing, because it lost its lock.
 #define MOST_ATTEMPTS 4
 
 struct Deploy {
@@ -31,15 +31,22 @@ static char *new_id(void)
     return g_strdup_printf("%s-%08x", time, g_random_int());
 }
 
-// Without the lock, what another deploy is writing can look like an edit. It changes the manifest first, though, so a
-// conflict is believed once the manifest has stood still around it.
+static bool compare_and_decide(Comparison *comparison, GError **error)
+{
+    if (!compare_with_workspace(comparison, error))
+        return false;
+    return decide_actions(comparison, error);
+}
+
+// Without the lock, what another deploy is writing can look like an edit. That deploy changes the manifest first,
+// though, so a conflict is believed once two comparisons in a row have read the same manifest.
 static bool compare_without_lock(Deploy *deploy, GError **error)
 {
     Comparison *comparison = deploy->comparison;
     g_autoptr(Manifest) before = NULL;
     for (int attempt = 1;; attempt++) {
         g_autoptr(GError) cause = NULL;
-        if (!compare_with_workspace(comparison, error) || !decide_actions(comparison, error))
+        if (!compare_and_decide(comparison, error))
             return false;
         if (deploy->force || refuse_conflicts(comparison, &cause))
             return true;
@@ -53,9 +60,15 @@ static bool compare_without_lock(Deploy *deploy, GError **error)
 Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
 {
     g_autoptr(Deploy) deploy = g_new(Deploy, 1);
-    *deploy = (Deploy){comparison_new(api, settings, error), new_id(), force};
-    bool ok = deploy->comparison && compare_without_lock(deploy, error) && refuse_leaks(deploy->comparison, error);
-    return ok ? g_steal_pointer(&deploy) : NULL;
+    *deploy = (Deploy){.id = new_id(), .force = force};
+    deploy->comparison = comparison_of_sources(api, settings, error);
+    if (!deploy->comparison)
+        return NULL;
+    if (!compare_without_lock(deploy, error))
+        return NULL;
+    if (!refuse_leaks(deploy->comparison, error))
+        return NULL;
+    return g_steal_pointer(&deploy);
 }
 
 // What was prepared may be out of date by now, so it is all decided again under the lock.
@@ -70,16 +83,19 @@ static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
     if (!lock)
         return false;
     g_autoptr(GError) cause = NULL;
-    if (!compare_with_workspace(comparison, &cause) || !decide_actions(comparison, &cause)) {
+    if (!compare_and_decide(comparison, &cause)) {
         if (error_is(cause, ERROR_INTERRUPTED))
             loop_acknowledge(comparison->api->loop);
         return fail_with(error, &cause);
     }
     const char *writer = comparison->manifest->writer;
-    if (resuming && writer && !streq(writer, last_writer) && !streq(writer, deploy->id))
+    bool another_has_written = writer && !streq(writer, last_writer) && !streq(writer, deploy->id);
+    if (resuming && another_has_written)
         return fail(error, ERROR_REFUSED,
                     "this deploy lost its lock and another has taken over %s, so it stopped writing", comparison->root);
-    return (deploy->force || refuse_conflicts(comparison, error)) && apply_actions(comparison, lock, deploy->id, error);
+    if (!deploy->force && !refuse_conflicts(comparison, error))
+        return false;
+    return apply_actions(comparison, lock, deploy->id, error);
 }
 
 bool deploy_apply(Deploy *deploy, GError **error)
@@ -95,6 +111,26 @@ bool deploy_apply(Deploy *deploy, GError **error)
     }
 }
 
+// These three tell what has been done or, before deploy_apply(), what is planned.
+static bool counts_as_uploaded(const Deploy *deploy, const DeployEntry *entry)
+{
+    return deploy->applied ? entry->uploaded : entry->action == ACTION_UPLOAD;
+}
+
+static bool counts_as_removed(const Deploy *deploy, const DeployEntry *entry)
+{
+    if (deploy->applied)
+        return entry->removed;
+    return entry->action == ACTION_REMOVE && entry_has_content(entry);
+}
+
+static char *saved_copy(const Deploy *deploy, const DeployEntry *entry)
+{
+    if (deploy->applied)
+        return g_strdup(entry->copy);
+    return needs_copy(entry) ? copy_path(deploy->comparison, entry, deploy->id) : NULL;
+}
+
 cJSON *deploy_describe(const Deploy *deploy)
 {
     cJSON *description = cJSON_CreateObject();
@@ -105,16 +141,15 @@ cJSON *deploy_describe(const Deploy *deploy)
     cJSON *left = json_set(description, "left", cJSON_CreateArray());
     gint64 unchanged = 0;
     FOR_EACH (const DeployEntry, entry, deploy->comparison->entries) {
-        if (deploy->applied ? entry->uploaded : entry->action == ACTION_UPLOAD)
+        if (counts_as_uploaded(deploy, entry))
             cJSON_AddItemToArray(uploaded, cJSON_CreateString(entry->name));
-        else if (deploy->applied ? entry->removed : entry->action == ACTION_REMOVE && entry_has_content(entry))
+        else if (counts_as_removed(deploy, entry))
             cJSON_AddItemToArray(removed, cJSON_CreateString(entry->name));
         else if (entry->action == ACTION_DISOWN)
             cJSON_AddItemToArray(left, cJSON_CreateString(entry->name));
-        else
-            unchanged += entry->action == ACTION_KEEP;
-        g_autofree char *copy = !deploy->applied && needs_copy(entry) ? copy_path(deploy->comparison, entry, deploy->id)
-                                                                      : g_strdup(entry->copy);
+        else if (entry->action == ACTION_KEEP)
+            unchanged++;
+        g_autofree char *copy = saved_copy(deploy, entry);
         if (copy)
             cJSON_AddItemToArray(saved, cJSON_CreateString(copy));
     }
@@ -149,8 +184,11 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
     FOR_EACH (char, name, names)
         if (is_left_alone(future->comparison, name))
             g_ptr_array_add(others, name);
-    return assembly_read(future->comparison->assembly, names, found, error) &&
-           (!future->workspace || others->len == 0 || future->workspace->read(future->workspace, others, found, error));
+    if (!assembly_read(future->comparison->assembly, names, found, error))
+        return false;
+    if (!future->workspace || others->len == 0)
+        return true;
+    return future->workspace->read(future->workspace, others, found, error);
 }
 
 static void free_future(Sources *sources)
@@ -170,7 +208,9 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
         bool was_file = entry->live.exists && entry->live.type == OBJECT_FILE;
         if (entry->item && !is_file)
             g_ptr_array_add(names, g_strdup(entry->name));
-        files_change |= (is_file || was_file) && (entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE);
+        bool changes = entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE;
+        if (changes && (is_file || was_file))
+            files_change = true;
     }
     for (guint i = 0; workspace && i < workspace->names->len; i++)
         if (is_left_alone(comparison, workspace->names->pdata[i]))

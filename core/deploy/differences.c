@@ -25,7 +25,8 @@ typedef struct {
 static void collect(void *self, const char *piece, gsize length)
 {
     DiffSide *side = self;
-    side->too_large |= side->format == FORMAT_FILE && side->content->len + length > LARGEST_SHOWN;
+    if (side->format == FORMAT_FILE && side->content->len + length > LARGEST_SHOWN)
+        side->too_large = true;
     if (!side->too_large)
         sink_to_string(side->content, piece, length);
 }
@@ -102,11 +103,29 @@ static bool advance(void *self, WorkItem *work, GError **error)
     return true;
 }
 
+static bool is_difference(const DeployEntry *entry)
+{
+    if (entry->action == ACTION_NONE || entry->action == ACTION_KEEP)
+        return false;
+    return entry->item || entry_has_content(entry); // a folder that goes has nothing to show
+}
+
+static const char *change_of(const DeployEntry *entry)
+{
+    if (!entry->item)
+        return "removed";
+    return entry_has_content(entry) ? "changed" : "added";
+}
+
 cJSON *differences_find(Api *api, const Settings *settings, GError **error)
 {
     static const char *const conflicts[] = {[CONFLICT_EDITED] = "edited", [CONFLICT_FOREIGN] = "foreign"};
-    g_autoptr(Comparison) comparison = comparison_new(api, settings, error);
-    if (!comparison || !compare_with_workspace(comparison, error) || !decide_actions(comparison, error))
+    g_autoptr(Comparison) comparison = comparison_of_sources(api, settings, error);
+    if (!comparison)
+        return NULL;
+    if (!compare_with_workspace(comparison, error))
+        return NULL;
+    if (!decide_actions(comparison, error))
         return NULL;
     if (comparison_has_other_owner(comparison))
         user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", comparison->root,
@@ -114,17 +133,16 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
     g_autoptr(cJSON) result = cJSON_CreateArray();
     g_autoptr(GPtrArray) differences = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const DeployEntry, entry, comparison->entries) {
-        if (entry->action == ACTION_NONE || entry->action == ACTION_KEEP || !(entry->item || entry_has_content(entry)))
+        if (!is_difference(entry))
             continue;
         Difference difference = {entry, json_append_object(result)};
         json_set_text(difference.json, "name", entry->name);
-        json_set_text(difference.json, "change",
-                      !entry->item               ? "removed"
-                      : entry_has_content(entry) ? "changed"
-                                                 : "added");
+        json_set_text(difference.json, "change", change_of(entry));
         json_set_text(difference.json, "conflict", conflicts[entry->conflict]);
         g_ptr_array_add(differences, g_memdup2(&difference, sizeof difference));
     }
     DeployPhase phase = {api, .title = "Comparing", .width = FULL_WIDTH, .advance = advance, .data = comparison};
-    return phase_run(&phase, differences, error) ? g_steal_pointer(&result) : NULL;
+    if (!phase_run(&phase, differences, error))
+        return NULL;
+    return g_steal_pointer(&result);
 }

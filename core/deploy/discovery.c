@@ -6,10 +6,13 @@
 #include "notebook/notebook.h"
 #include "plan/select/words.h"
 
+// This much of a file tells whether it is a notebook.
+#define HEAD_SIZE 512
+
 static bool is_notebook(const char *path)
 {
     g_autoptr(FILE) file = fopen(path, "rb");
-    char start[512];
+    char start[HEAD_SIZE];
     g_autoptr(GBytes) content = g_bytes_new(start, file ? fread(start, 1, sizeof start, file) : 0);
     Language language;
     return notebook_format(path, content, &language) != FORMAT_FILE;

@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
+// It allows for a server's clock that is a little off.
+#define JUST_NOW (5 * SECOND)
+
 DeployEntry *entry_new(const char *root, const char *name)
 {
     DeployEntry *entry = g_new(DeployEntry, 1);
@@ -32,14 +35,14 @@ void entry_update(DeployEntry *entry, const Object *object)
                    object->id, object->modified_at, object->size);
     if (!same_stamp(&stamp, &live->stamp))
         *live = (LiveObject){.stamp = stamp};
-    live->at = clock_now();
+    live->seen_at = clock_now();
     if (!object)
         return;
     live->exists = true;
     live->type = object->type;
     live->size = object->size;
     live->modified_at = object->modified_at;
-    live->just_modified = ABS(clock_epoch() - object->modified_at) < 5 * SECOND;
+    live->just_modified = ABS(clock_epoch() - object->modified_at) < JUST_NOW;
     g_strlcpy(live->language, object->language ? object->language : "", sizeof live->language);
     const Version *deployed = &entry->record.deployed;
     if (same_stamp(&stamp, &entry->record.stamp))
@@ -65,7 +68,7 @@ Format entry_live_format(const DeployEntry *entry)
 {
     if (entry->live.type == OBJECT_FILE)
         return FORMAT_FILE;
-    const Version *known = *entry->record.deployed.fingerprint.hex ? &entry->record.deployed : &entry->wanted;
+    const Version *known = version_exists(&entry->record.deployed) ? &entry->record.deployed : &entry->wanted;
     return known->format == FORMAT_JUPYTER ? FORMAT_JUPYTER : FORMAT_SOURCE;
 }
 
@@ -95,7 +98,18 @@ static bool take_reply(DeployEntry *entry, const ObjectRequest *request, GError 
     return true;
 }
 
-// The content is read after the stamp. An edit in between then leaves a stamp that is too old, which is harmless.
+// Whether the live content has yet to be read in the format that compares it with this version.
+static bool needs_download(const DeployEntry *entry, const Version *version)
+{
+    if (!version_exists(version))
+        return false;
+    bool same_type = (version->format == FORMAT_FILE) == (entry->live.type == OBJECT_FILE);
+    bool already_read = entry->live.fingerprints[version->format].hex[0] != '\0';
+    return same_type && !already_read;
+}
+
+// The content is read after the stamp. An edit in between then leaves a stamp that is too old, which only makes the
+// next deploy read the content again.
 bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError **error)
 {
     if (request->call && !take_reply(entry, request, error))
@@ -104,12 +118,8 @@ bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError
     if (!entry_has_content(entry) || entry_is_ours(entry))
         return true;
     const Version *candidates[] = {&entry->record.deployed, &entry->record.pending, &entry->wanted};
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        Format format = candidates[i]->format;
-        bool comparable =
-            *candidates[i]->fingerprint.hex && (format == FORMAT_FILE) == (entry->live.type == OBJECT_FILE);
-        if (comparable && !*entry->live.fingerprints[format].hex)
-            return entry_download(entry, api, request, format, error);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
+        if (needs_download(entry, candidates[i]))
+            return entry_download(entry, api, request, candidates[i]->format, error);
     return true;
 }

@@ -6,14 +6,19 @@
 #include "deploy/object_request.h"
 
 typedef enum {
-    ACTION_NONE,
+    ACTION_NONE, // it has no source, and is not ours
     ACTION_KEEP, // it is as the sources have it
     ACTION_UPLOAD,
     ACTION_REMOVE,
     ACTION_DISOWN, // it has lost its source but was edited, so it stays
 } Action;
 
-typedef enum { CONFLICT_NONE, CONFLICT_EDITED, CONFLICT_FOREIGN } Conflict;
+// Why only --force may carry out an action.
+typedef enum {
+    CONFLICT_NONE,
+    CONFLICT_EDITED,  // we deployed it, and it has changed since
+    CONFLICT_FOREIGN, // we never deployed it, and it differs from the source
+} Conflict;
 
 // What was last seen in the workspace.
 typedef struct {
@@ -23,9 +28,9 @@ typedef struct {
     gint64 size;
     Stamp stamp;
     Millis modified_at;
-    bool just_modified;
+    bool just_modified;                    // within the last few seconds
     Hash fingerprints[FORMAT_JUPYTER + 1]; // by the format it was read in
-    Millis at;
+    Millis seen_at;
 } LiveObject;
 
 typedef struct {
@@ -46,10 +51,10 @@ typedef struct {
 DeployEntry *entry_new(const char *root, const char *name);
 void entry_free(DeployEntry *entry);
 
-// Takes in an object from a listing, or NULL if there is none. Fingerprints are kept while the stamp vouches for them.
+// Takes in an object from a listing, or NULL if there is none. Fingerprints are kept if its stamp is unchanged.
 void entry_update(DeployEntry *entry, const Object *object);
-// Takes in the request's finished status request or download, if any, and starts the next download that is needed to
-// tell whose content it is. Once it starts none, the entry is up to date.
+// One step in finding out whose content is there. It takes in `request` if that is a finished status request or
+// download, and replaces it with the next download that is needed. Once it starts none, the entry is up to date.
 bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError **error);
 // Whether a notebook or plain file is there.
 bool entry_has_content(const DeployEntry *entry);

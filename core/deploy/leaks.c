@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *secret;
-    GString *window; // the latest piece, after as much of the one before as the secret could begin in
+    GString *window; // the end of the previous piece and then the latest, since the secret may span the two
     bool found;
 } SecretSearch;
 
@@ -20,7 +20,8 @@ static void search_piece(void *self, const char *piece, gsize length)
     SecretSearch *search = self;
     GString *window = g_string_append_len(search->window, piece, (gssize)length);
     gsize width = strlen(search->secret);
-    search->found |= memmem(window->str, window->len, search->secret, width) != NULL;
+    if (memmem(window->str, window->len, search->secret, width))
+        search->found = true;
     g_string_erase(window, 0, (gssize)(window->len - MIN(window->len, width)));
 }
 
@@ -28,20 +29,25 @@ static bool check_item(const Comparison *comparison, const Item *item, const cha
 {
     g_autoptr(GString) window = g_string_new(NULL);
     SecretSearch search = {secret, window};
-    return assembly_stream(comparison->assembly, item, search_piece, &search, error) &&
-           (!search.found || fail(error, ERROR_USAGE,
-                                  "%s holds the credential from %s, which anyone who may read the folder would see. "
-                                  "Take it out, or add the file to the overlay's exclude.",
-                                  item->path, comparison->api->credentials->origin));
+    if (!assembly_stream(comparison->assembly, item, search_piece, &search, error))
+        return false;
+    if (search.found)
+        return fail(error, ERROR_USAGE,
+                    "%s holds the credential from %s, which anyone who may read the folder would see. "
+                    "Take it out, or add the file to the overlay's exclude.",
+                    item->path, comparison->api->credentials->origin);
+    return true;
 }
 
 bool refuse_leaks(const Comparison *comparison, GError **error)
 {
     g_autoptr(GPtrArray) secrets = credentials_secrets(comparison->api->credentials);
-    FOR_EACH (const char, secret, secrets)
+    FOR_EACH (const char, secret, secrets) {
+        if (strlen(secret) < SHORTEST_SECRET)
+            continue;
         FOR_EACH (const DeployEntry, entry, comparison->entries)
-            if (entry->action == ACTION_UPLOAD && strlen(secret) >= SHORTEST_SECRET &&
-                !check_item(comparison, entry->item, secret, error))
+            if (entry->action == ACTION_UPLOAD && !check_item(comparison, entry->item, secret, error))
                 return false;
+    }
     return true;
 }

@@ -13,11 +13,14 @@
 
 #define CLAIM_PREFIX "lock-"
 #define RENEW_EVERY (3 * SECOND)
+// A renewal without an answer is replaced after this long.
 #define RENEWAL_HANGS_AFTER (5 * SECOND)
+// The holder may write for this long after sending a claim that has arrived.
 #define LEASE (12 * SECOND)
-// What is beyond the lease lets the holder's last writes arrive.
+// Others delete a claim that is unchanged for this long. The margin over the lease lets the holder's last writes
+// arrive.
 #define DEAD_AFTER (15 * SECOND)
-#define LOOK_EVERY 500
+#define LOOK_EVERY (SECOND / 2)
 #define LONGEST_WAIT (15 * MINUTE)
 // How long giving up a claim waits for a renewal that has left, and then for the deletion.
 #define LAST_RENEWAL_WAIT SECOND
@@ -26,28 +29,30 @@
 // The wall clock is there because the monotonic one stands still while a laptop sleeps.
 typedef struct {
     Millis monotonic, wall;
-} Moment;
+} LockTime;
 
 typedef struct {
     gint64 modified_at;
     Millis unchanged_since;
-} Rival;
+} RivalClaim;
 
 struct Lock {
     Api *api;
     char *folder, *holder;
-    Millis rank;            // the earlier contender goes first
-    char *claim;            // our file's name, or NULL while we have none
-    ObjectRequest write;    // of the claim
-    Moment sent, confirmed; // when the latest write of the claim began, and the latest that is known to have arrived
-    bool renewing, lapsed, leave;
-    GHashTable *rivals; // Rival, by the name of its claim
+    Millis rank;              // when we began to contend; the earlier contender goes first
+    char *claim;              // our file's name, or NULL while we have none
+    ObjectRequest write;      // of the claim
+    LockTime sent, confirmed; // when the latest write of the claim began, and the latest that is known to have arrived
+    bool renewing;
+    bool lapsed;        // the lease has run out
+    bool leave;         // the claim is not to be deleted at the end
+    GHashTable *rivals; // RivalClaim, by the name of its claim
 };
 
 bool lock_held(Lock *lock)
 {
-    lock->lapsed |=
-        loop_due(lock->api->loop, lock->confirmed.monotonic + LEASE) || clock_epoch() >= lock->confirmed.wall + LEASE;
+    if (loop_due(lock->api->loop, lock->confirmed.monotonic + LEASE) || clock_epoch() >= lock->confirmed.wall + LEASE)
+        lock->lapsed = true;
     return !lock->lapsed;
 }
 
@@ -61,7 +66,7 @@ static bool start_writing_claim(Lock *lock, GError **error)
     g_autofree char *path = workspace_path(lock->folder, lock->claim);
     g_autofree char *now = format_time(clock_epoch(), true);
     g_autofree char *text = g_strdup_printf("%s was deploying at %s\n", lock->holder, now);
-    lock->sent = (Moment){clock_now(), clock_epoch()};
+    lock->sent = (LockTime){clock_now(), clock_epoch()};
     return object_upload_text(&lock->write, lock->api, path, text, error);
 }
 
@@ -77,19 +82,25 @@ static void renew(void *self)
         object_request_clear(&lock->write);
     }
     Millis next = lock->sent.monotonic + (lock->write.call ? RENEWAL_HANGS_AFTER : RENEW_EVERY);
-    if (loop_due(lock->api->loop, next) && start_writing_claim(lock, NULL))
+    if (!loop_due(lock->api->loop, next))
+        return;
+    // The request leaves in the next turn, which must not be slept through.
+    if (start_writing_claim(lock, NULL))
         loop_wake_at(lock->api->loop, 0);
+}
+
+static bool make_lock_folder(Lock *lock, GError **error)
+{
+    g_auto(ObjectRequest) request = {0};
+    object_make_folder(&request, lock->api, lock->folder);
+    return call_wait(request.call, error);
 }
 
 // Each claim has a new name, so that a late request about an earlier one does no harm.
 static bool place_claim(Lock *lock, bool folder_exists, GError **error)
 {
-    g_auto(ObjectRequest) folder = {0};
-    if (!folder_exists) {
-        object_make_folder(&folder, lock->api, lock->folder);
-        if (!call_wait(folder.call, error))
-            return false;
-    }
+    if (!folder_exists && !make_lock_folder(lock, error))
+        return false;
     g_autofree char *id = g_uuid_string_random();
     g_free(lock->claim);
     lock->claim = g_strdup_printf(CLAIM_PREFIX "%" G_GINT64_FORMAT "-%.8s", lock->rank, id);
@@ -130,10 +141,11 @@ static void withdraw_claim(Lock *lock)
 
 static bool is_dead(Lock *lock, const char *claim, gint64 modified_at, Millis asked)
 {
-    Rival *rival = g_hash_table_lookup(lock->rivals, claim);
+    RivalClaim *rival = g_hash_table_lookup(lock->rivals, claim);
     if (rival && rival->modified_at == modified_at)
         return asked - rival->unchanged_since >= DEAD_AFTER;
-    g_hash_table_replace(lock->rivals, g_strdup(claim), g_memdup2(&(Rival){modified_at, clock_now()}, sizeof(Rival)));
+    g_hash_table_replace(lock->rivals, g_strdup(claim),
+                         g_memdup2(&(RivalClaim){modified_at, clock_now()}, sizeof(RivalClaim)));
     return false;
 }
 
@@ -156,6 +168,14 @@ static bool find_rival(Lock *lock, char **first, GError **error)
     return true;
 }
 
+// Whether our claim has lapsed, or comes after the rival's. The names sort by rank.
+static bool must_step_back(Lock *lock, const char *rival)
+{
+    if (!lock_held(lock))
+        return true;
+    return rival && strcmp(rival, lock->claim) < 0;
+}
+
 static bool contend(Lock *lock, bool folder_exists, GError **error)
 {
     Millis began = clock_now();
@@ -165,7 +185,7 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
         g_autofree char *rival = NULL;
         if (!find_rival(lock, &rival, error))
             return false;
-        if (lock->claim && (!lock_held(lock) || (rival && strcmp(rival, lock->claim) < 0)))
+        if (lock->claim && must_step_back(lock, rival))
             withdraw_claim(lock);
         if (!rival && lock->claim)
             return true;
@@ -176,7 +196,9 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
             user_tell(lock->api->user, TONE_NOTE,
                       "Waiting for the lock of another deploy. If that one was killed, this takes %d seconds.",
                       (int)(DEAD_AFTER / SECOND));
-        if (!(rival ? loop_sleep(lock->api->loop, LOOK_EVERY, error) : place_claim(lock, true, error)))
+        if (rival && !loop_sleep(lock->api->loop, LOOK_EVERY, error))
+            return false;
+        if (!rival && !place_claim(lock, true, error))
             return false;
     }
 }

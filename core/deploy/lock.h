@@ -5,8 +5,8 @@
 
 typedef struct Lock Lock;
 
-// Waits for other deploys, and outwaits those that died. `folder` is made if need be; `exists` is a guess about it that
-// saves a request. `holder` is written into the lock for people to read.
+// Waits for other deploys, and for the locks of those that died to expire. `folder` is made if need be; `exists` is a
+// guess about it that saves a request. `holder` is written into the lock for people to read.
 Lock *lock_take(Api *api, const char *folder, bool exists, const char *holder, GError **error);
 // Nothing may be written once this is false, and it never turns true again.
 bool lock_held(Lock *lock);

@@ -29,7 +29,7 @@ void manifest_free(Manifest *manifest)
 
 void manifest_add(Manifest *manifest, const char *name, const Record *record)
 {
-    if (*record->deployed.fingerprint.hex || *record->pending.fingerprint.hex)
+    if (version_exists(&record->deployed) || version_exists(&record->pending))
         g_hash_table_replace(manifest->records, g_strdup(name), g_memdup2(record, sizeof *record));
 }
 
@@ -79,7 +79,7 @@ Manifest *manifest_parse(GBytes *content, GError **error)
 static cJSON *print_version(const Version *version)
 {
     cJSON *json = cJSON_CreateObject();
-    if (*version->fingerprint.hex) {
+    if (version_exists(version)) {
         json_set_text(json, "format", format_names[version->format]);
         json_set_text(json, "digest", version->digest.hex);
         json_set_text(json, "fingerprint", version->fingerprint.hex);

@@ -24,7 +24,8 @@ static GArray *split_lines(const char *text)
     GArray *lines = g_array_new(false, false, sizeof(DiffLine));
     while (*text) {
         DiffLine line = {text, strcspn(text, "\n"), true};
-        line.length += text[line.length] == '\n';
+        if (text[line.length] == '\n')
+            line.length++;
         g_array_append_val(lines, line);
         text += line.length;
     }
@@ -36,12 +37,21 @@ static bool same(const DiffLine *a, const DiffLine *b)
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
+// The two are the same line, unchanged.
+static void mark_pair(DiffLine *a, DiffLine *b)
+{
+    a->changed = false;
+    b->changed = false;
+}
+
 // In Myers's search, a round holds for each diagonal (x - y, in steps of two from -edits) the furthest x that so many
 // edits reach. This gives where the edit that extends `previous` to diagonal number `i` ends.
 static int after_edit(const int *previous, int edits, int i, bool *inserts)
 {
     *inserts = i == 0 || (i < edits && previous[i - 1] < previous[i]);
-    return edits == 0 ? 0 : *inserts ? previous[i] : previous[i - 1] + 1;
+    if (edits == 0)
+        return 0;
+    return *inserts ? previous[i] : previous[i - 1] + 1;
 }
 
 static void trace_back(const GPtrArray *rounds, int i, DiffLines a, DiffLines b)
@@ -50,9 +60,11 @@ static void trace_back(const GPtrArray *rounds, int i, DiffLines a, DiffLines b)
         bool inserts;
         const int *round = rounds->pdata[edits];
         int diagonal = 2 * i - edits;
-        for (int x = after_edit(edits ? rounds->pdata[edits - 1] : NULL, edits, i, &inserts); x < round[i]; x++)
-            a.lines[x].changed = b.lines[x - diagonal].changed = false;
-        i -= !inserts;
+        const int *previous = edits ? rounds->pdata[edits - 1] : NULL;
+        for (int x = after_edit(previous, edits, i, &inserts); x < round[i]; x++)
+            mark_pair(&a.lines[x], &b.lines[x - diagonal]);
+        if (!inserts)
+            i--;
     }
 }
 
@@ -65,9 +77,12 @@ static void mark_shortest_edit(DiffLines a, DiffLines b)
         g_ptr_array_add(rounds, round);
         for (int i = 0; i <= edits; i++) {
             bool inserts;
-            int x = after_edit(previous, edits, i, &inserts), y = x - (2 * i - edits);
-            for (; x < a.count && y < b.count && same(&a.lines[x], &b.lines[y]); y++)
+            int x = after_edit(previous, edits, i, &inserts);
+            int y = x - (2 * i - edits);
+            while (x < a.count && y < b.count && same(&a.lines[x], &b.lines[y])) {
                 x++;
+                y++;
+            }
             round[i] = x;
             if (x >= a.count && y >= b.count) {
                 trace_back(rounds, i, a, b);
@@ -78,12 +93,19 @@ static void mark_shortest_edit(DiffLines a, DiffLines b)
     }
 }
 
+// The lines that both texts start and end with are set aside first, which leaves little to search.
 static void mark_unchanged(DiffLines a, DiffLines b)
 {
-    for (; a.count && b.count && same(a.lines, b.lines); a.count--, b.count--)
-        a.lines++->changed = b.lines++->changed = false;
-    while (a.count && b.count && same(&a.lines[a.count - 1], &b.lines[b.count - 1]))
-        a.lines[--a.count].changed = b.lines[--b.count].changed = false;
+    while (a.count && b.count && same(a.lines, b.lines)) {
+        mark_pair(a.lines, b.lines);
+        a = (DiffLines){a.lines + 1, a.count - 1};
+        b = (DiffLines){b.lines + 1, b.count - 1};
+    }
+    while (a.count && b.count && same(&a.lines[a.count - 1], &b.lines[b.count - 1])) {
+        a.count--;
+        b.count--;
+        mark_pair(&a.lines[a.count], &b.lines[b.count]);
+    }
     if (a.count && b.count)
         mark_shortest_edit(a, b);
 }
@@ -101,12 +123,18 @@ static GArray *merge_rows(DiffLines a, DiffLines b)
     GArray *rows = g_array_new(false, false, sizeof(DiffRow));
     DiffRow row = {0};
     while (row.x < a.count || row.y < b.count) {
-        bool removes = row.x < a.count && a.lines[row.x].changed;
-        row.sign = (char)(removes ? '-' : b.lines[row.y].changed ? '+' : ' ');
+        if (row.x < a.count && a.lines[row.x].changed)
+            row.sign = '-';
+        else if (b.lines[row.y].changed)
+            row.sign = '+';
+        else
+            row.sign = ' ';
         row.line = row.sign == '+' ? &b.lines[row.y] : &a.lines[row.x];
         g_array_append_val(rows, row);
-        row.x += row.sign != '+';
-        row.y += row.sign != '-';
+        if (row.sign != '+')
+            row.x++;
+        if (row.sign != '-')
+            row.y++;
     }
     return g_array_append_val(rows, row);
 }
@@ -138,9 +166,11 @@ char *unified_hunks(const char *before, const char *after)
     for (int first = 0; first < count; first++) {
         if (rows[first].sign == ' ')
             continue;
+        // Changes whose contexts would touch share a hunk.
         int last = first;
         for (int next = first; next < count && next - last <= 2 * CONTEXT + 1; next++)
-            last = rows[next].sign == ' ' ? last : next;
+            if (rows[next].sign != ' ')
+                last = next;
         append_hunk(diff, &rows[MAX(first - CONTEXT, 0)], &rows[MIN(last + 1 + CONTEXT, count)]);
         first = last;
     }

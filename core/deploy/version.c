@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+// Where a cell's title is, in a source notebook and in a Jupyter one.
+#define TITLE_MARK " DBTITLE 1,"
+#define CELL_DETAILS "application/vnd.databricks.v1+cell"
+
 typedef struct {
     Format format;
     GChecksum *bytes;
@@ -12,6 +16,11 @@ typedef struct {
     Sink sink;
     void *data;
 } Hasher;
+
+bool version_exists(const Version *version)
+{
+    return version->fingerprint.hex[0] != '\0';
+}
 
 bool hash_equal(const Hash *a, const Hash *b)
 {
@@ -40,23 +49,25 @@ static void add_piece(void *self, const char *piece, gsize length)
         hasher->sink(hasher->data, piece, length);
 }
 
-// A notebook's digest leaves out the cells' titles, but changing one is an edit.
-static void add_titles(GChecksum *checksum, const GString *text, Format format)
+static void add_source_titles(GChecksum *checksum, const GString *text)
 {
-    if (format == FORMAT_SOURCE) {
-        for (const char *at = text->str; (at = strstr(at, " DBTITLE 1,")); at += strcspn(at, "\r\n")) {
-            g_autofree char *title = g_strchomp(g_strndup(at, strcspn(at, "\r\n")));
-            add_text(checksum, title);
-        }
-        return;
+    const char *title = strstr(text->str, TITLE_MARK);
+    while (title) {
+        size_t length = strcspn(title, "\r\n");
+        g_autofree char *line = g_strchomp(g_strndup(title, length));
+        add_text(checksum, line);
+        title = strstr(title + length, TITLE_MARK);
     }
+}
+
+static void add_jupyter_titles(GChecksum *checksum, const GString *text)
+{
     g_autoptr(cJSON) document = json_parse(text->str, text->len);
     const cJSON *cell;
     cJSON_ArrayForEach (cell, json_get(document, "cells")) {
-        const cJSON *metadata = json_get(cell, "metadata");
-        add_text(checksum,
-                 json_text_or(cJSON_GetObjectItemCaseSensitive(metadata, "application/vnd.databricks.v1+cell"), "title",
-                              ""));
+        // The key has dots, so it can't be part of a path.
+        const cJSON *details = cJSON_GetObjectItemCaseSensitive(json_get(cell, "metadata"), CELL_DETAILS);
+        add_text(checksum, json_text_or(details, "title", ""));
     }
 }
 
@@ -72,7 +83,11 @@ static Version finish(Hasher *hasher, const char *language)
         g_autoptr(GChecksum) cells = g_checksum_new(G_CHECKSUM_SHA256);
         add_text(cells, notebook->digest);
         add_text(cells, suffix);
-        add_titles(cells, hasher->notebook, hasher->format);
+        // A notebook's digest leaves out the cells' titles, but changing one is an edit.
+        if (hasher->format == FORMAT_SOURCE)
+            add_source_titles(cells, hasher->notebook);
+        else
+            add_jupyter_titles(cells, hasher->notebook);
         version.fingerprint = hash_of(cells);
     }
     return version;

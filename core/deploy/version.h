@@ -1,13 +1,16 @@
-// Tells one content of a notebook or file from another, whatever a workspace does to it.
+// Tells one content of a notebook or file from another, even though a workspace reformats what is uploaded to it.
 #pragma once
 
 #include "project/assemble.h"
 
 #include <stdio.h>
 
-// Half of a SHA-256, in hex; empty where there is none.
+// Half of a SHA-256.
+#define HASH_DIGITS 32
+
+// Empty where there is none.
 typedef struct {
-    char hex[33];
+    char hex[HASH_DIGITS + 1];
 } Hash;
 
 typedef struct {
@@ -16,6 +19,8 @@ typedef struct {
     Hash fingerprint; // of what survives a stay in the workspace: it decides whether someone has edited it
 } Version;
 
+// Whether it stands for some content. One that is all zero does not.
+bool version_exists(const Version *version);
 // False if either is empty.
 bool hash_equal(const Hash *a, const Hash *b);
 // Reads the item's content, and passes it on to `sink` unless that is NULL.
