@@ -5,6 +5,10 @@
 #include "base/text.h"
 
 #define LONGEST_WAIT (20 * MINUTE)
+// A cluster is looked at twice a second at first, and then once a second.
+#define EAGER_FOR (2 * MINUTE)
+#define EAGER_INTERVAL (SECOND / 2)
+#define LATER_INTERVAL SECOND
 
 char *cluster_label(const cJSON *cluster)
 {
@@ -20,7 +24,9 @@ char *clusters_describe(const cJSON *clusters)
         g_autofree char *label = cluster_label(cluster);
         g_string_append_printf(lines, "\n  %d) %s  %s", ++number, label, json_text_or(cluster, "state", ""));
     }
-    return g_string_free(number ? lines : g_string_append(lines, "\n  (none that you may see)"), false);
+    if (number == 0)
+        g_string_append(lines, "\n  (none that you may see)");
+    return g_string_free(lines, false);
 }
 
 cJSON *clusters_list(Api *api, GError **error)
@@ -88,7 +94,8 @@ static bool wait_for_state(Api *api, cJSON **cluster, GError **error)
 {
     g_autofree char *label = cluster_label(*cluster);
     Millis began = clock_now();
-    for (bool starting = false;;) {
+    bool starting = false; // once it is, finding it stopped means that the start has failed
+    for (;;) {
         const char *state = json_text_or(*cluster, "state", "UNKNOWN");
         Millis waited = clock_now() - began;
         if (text_in(state, "RUNNING RESIZING"))
@@ -97,14 +104,17 @@ static bool wait_for_state(Api *api, cJSON **cluster, GError **error)
             return fail_to_start(*cluster, label, error);
         if (waited > LONGEST_WAIT)
             return fail(error, ERROR_REFUSED, "cluster %s is still %s after 20 minutes", label, state);
-        starting |= !streq(state, "TERMINATING");
+        if (!streq(state, "TERMINATING"))
+            starting = true;
         g_autofree char *time = format_duration(waited);
         // The name comes after what changes, so that a narrow window clips it first.
         user_status(api->user, "%s for %s: cluster %s %s", state, time, label,
                     json_text_or(*cluster, "state_message", ""));
         if (streq(state, "TERMINATED") && !request_start(api, cluster, RETRY_FOR_A_MINUTE, error))
             return false;
-        if (!loop_sleep(api->loop, waited < 2 * MINUTE ? SECOND / 2 : SECOND, error) || !refresh(api, cluster, error))
+        if (!loop_sleep(api->loop, waited < EAGER_FOR ? EAGER_INTERVAL : LATER_INTERVAL, error))
+            return false;
+        if (!refresh(api, cluster, error))
             return false;
     }
 }

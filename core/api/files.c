@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// Of /Volumes/CATALOG/SCHEMA/VOLUME.
 #define VOLUME_DEPTH 4
 #define LARGEST_UPLOAD ((gint64)5 << 30)
 #define CHECK "`databricks-run files list` shows what is there now."
@@ -26,7 +27,8 @@ bool files_is_volume(const char *path)
 
 char *files_path(const char *typed, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(typed + (g_str_has_prefix(typed, "dbfs:") ? strlen("dbfs:") : 0), "/", -1);
+    const char *bare = g_str_has_prefix(typed, "dbfs:") ? typed + strlen("dbfs:") : typed;
+    g_auto(GStrv) parts = g_strsplit(bare, "/", -1);
     g_autoptr(GString) path = g_string_new(NULL);
     for (char **part = parts; *part; part++) {
         if (text_in(*part, ". .."))
@@ -44,7 +46,9 @@ char *files_path(const char *typed, GError **error)
 
 static GString *url_of(const char *service, const char *path)
 {
-    return g_string_append_uri_escaped(g_string_append(g_string_new("/api/2.0/fs/"), service), path, "/", false);
+    GString *url = g_string_new("/api/2.0/fs/");
+    g_string_append(url, service);
+    return g_string_append_uri_escaped(url, path, "/", false);
 }
 
 static bool fail_to(GError **error, const char *verb, const char *path, const char *privilege)
@@ -80,7 +84,9 @@ static bool upload(Api *api, const char *path, FILE *from, bool overwrite, GErro
     const char *headers[] = {"Content-Type: application/octet-stream", NULL};
     Request request = {"PUT", url->str, headers, .upload = from, .resend_safe = overwrite, .slow = MINUTE};
     g_autoptr(Call) call = api_start(api, &request);
-    return launch_call(api, call, CHECK, error) || fail_to(error, "upload", path, "WRITE VOLUME");
+    if (!launch_call(api, call, CHECK, error))
+        return fail_to(error, "upload", path, "WRITE VOLUME");
+    return true;
 }
 
 bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **error)
@@ -97,7 +103,9 @@ bool files_put(Api *api, const char *path, FILE *from, bool overwrite, GError **
         return fail_with(error, &cause);
     g_autoptr(GString) url = url_of("directories", folder);
     g_autoptr(cJSON) created = api_send(api, &(Request){"PUT", url->str, .resend_safe = true}, error);
-    return created ? upload(api, path, from, overwrite, error) : fail_to(error, "create", folder, "WRITE VOLUME");
+    if (!created)
+        return fail_to(error, "create", folder, "WRITE VOLUME");
+    return upload(api, path, from, overwrite, error);
 }
 
 static bool remove_from(Api *api, const char *service, const char *path, GError **error)
@@ -106,8 +114,10 @@ static bool remove_from(Api *api, const char *service, const char *path, GError 
     Request request = {"DELETE", url->str, .resend_safe = true};
     g_autoptr(Call) call = api_start(api, &request);
     g_autoptr(GError) cause = NULL;
+    if (launch_call(api, call, CHECK, &cause))
+        return true;
     // If a resend finds nothing, the attempt whose reply was lost has deleted it.
-    if (launch_call(api, call, CHECK, &cause) || (call_in_doubt(call) && call_reply(call)->status == HTTP_NOT_FOUND))
+    if (call_in_doubt(call) && call_reply(call)->status == HTTP_NOT_FOUND)
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return fail_to(error, "delete", path, "WRITE VOLUME");

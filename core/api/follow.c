@@ -3,8 +3,31 @@
 #include "api/pages.h"
 #include "base/error.h"
 
-// The budget is a poll every half second, and every second once the work is this old.
-#define YOUTH (2 * MINUTE)
+// Polls have a budget: one every half second while the work is young, and one a second after that.
+#define YOUNG_FOR (2 * MINUTE)
+#define YOUNG_INTERVAL (SECOND / 2)
+#define OLD_INTERVAL SECOND
+// A poll waits until the budget has this many to spare: itself, and half of one more. That way a longer first pause
+// pays for the very first poll, which is made at once to fetch the URL.
+#define POLL_RESERVE 1.5
+// Work that has been going for a while is given this many polls to start with, not all that it has left unused.
+#define STARTING_POLLS 2
+
+// Work with an expected duration probably ends between these percentages of it. Before that window it is polled this
+// many times more slowly, and the polls that are saved are spent within it, down to the shortest interval.
+#define WINDOW_OPENS_PERCENT 80
+#define WINDOW_CLOSES_PERCENT 120
+#define EARLY_SLOWDOWN 4
+#define SHORTEST_WINDOW_INTERVAL (SECOND / 8)
+
+// Brief work in its first seconds, and work that is being cancelled, may end at any moment. They are polled outside
+// the budget, at intervals of half the time that has passed.
+#define BRIEF_FOR (2 * SECOND)
+#define SHORTEST_BRIEF_INTERVAL ((Millis)50)
+#define SHORTEST_CANCEL_INTERVAL (SECOND / 5)
+
+// After "too many requests", polls are this many times further apart.
+#define THROTTLED_SLOWDOWN 2
 // Polls in a row that may be refused before contact counts as lost. A VPN that reconnects causes a few.
 #define MOST_REFUSALS 10
 
@@ -13,7 +36,7 @@ struct Follower {
     char *status_path, *cancel_path;
     cJSON *cancel_body;
     bool (*ended)(const cJSON *status);
-    Millis born, expected_duration;
+    Millis started_at, expected_duration;
     bool brief;
 
     Call *poll, *cancel;
@@ -25,28 +48,41 @@ struct Follower {
 };
 
 // How many polls the budget allows up to an age.
-static double allowance(Millis age)
+static double budget_at(Millis age)
 {
-    return (double)(age + MIN(age, YOUTH)) / SECOND;
+    Millis while_young = MIN(age, YOUNG_FOR);
+    return (double)while_young / (double)YOUNG_INTERVAL + (double)(age - while_young) / (double)OLD_INTERVAL;
 }
 
-// Work that has a history is polled sparingly until 80% of its usual time, and what that saves is spent up to 120%.
-static Millis interval(const Follower *follower, Millis age)
+// The interval that puts the polls where the work is likely to end. `steady` is the budget's own.
+static Millis preferred_interval(const Follower *follower, Millis age, Millis steady)
 {
-    Millis steady = age < YOUTH ? SECOND / 2 : SECOND;
-    Millis opens = follower->expected_duration * 8 / 10, closes = follower->expected_duration * 12 / 10;
-    if (follower->canceled_at)
-        return CLAMP((follower->polled_at - follower->canceled_at) / 2, SECOND / 5, SECOND);
-    if (follower->brief && age < 2 * SECOND)
-        return MAX(age / 2, 50);
-    // The first poll, which fetches the URL, is paid for by a longer first pause.
-    Millis earned = (Millis)((follower->spent + 1.5 - allowance(age)) * (double)steady);
+    Millis opens = follower->expected_duration * WINDOW_OPENS_PERCENT / 100;
+    Millis closes = follower->expected_duration * WINDOW_CLOSES_PERCENT / 100;
     if (age < opens)
-        return MAX(earned, MIN(4 * steady, opens - age));
-    double spare = allowance(closes) - follower->spent - 1.5;
-    if (age < closes && spare > 1)
-        return MAX(earned, CLAMP((Millis)((double)(closes - age) / spare), SECOND / 8, steady));
-    return MAX(earned, steady);
+        return MIN(EARLY_SLOWDOWN * steady, opens - age);
+    double spare_polls = budget_at(closes) - follower->spent - POLL_RESERVE;
+    if (age >= closes || spare_polls <= 1)
+        return steady;
+    Millis evenly_spread = (Millis)((double)(closes - age) / spare_polls);
+    return CLAMP(evenly_spread, SHORTEST_WINDOW_INTERVAL, steady);
+}
+
+// The time from the latest poll to the next.
+static Millis poll_interval(const Follower *follower)
+{
+    if (follower->canceled_at) {
+        Millis since_cancel = follower->polled_at - follower->canceled_at;
+        return CLAMP(since_cancel / 2, SHORTEST_CANCEL_INTERVAL, OLD_INTERVAL);
+    }
+    Millis age = follower->polled_at - follower->started_at;
+    if (follower->brief && age < BRIEF_FOR)
+        return MAX(age / 2, SHORTEST_BRIEF_INTERVAL);
+    Millis steady = age < YOUNG_FOR ? YOUNG_INTERVAL : OLD_INTERVAL;
+    double polls_short = follower->spent + POLL_RESERVE - budget_at(age);
+    Millis until_affordable = (Millis)(polls_short * (double)steady);
+    Millis preferred = preferred_interval(follower, age, steady);
+    return MAX(until_affordable, preferred);
 }
 
 Follower *follower_new(Api *api, const Work *work)
@@ -58,10 +94,10 @@ Follower *follower_new(Api *api, const Work *work)
         .cancel_path = g_strdup(work->cancel_path),
         .cancel_body = work->cancel_body ? cJSON_Duplicate(work->cancel_body, true) : cJSON_CreateObject(),
         .ended = work->ended,
-        .born = clock_now() - work->age,
+        .started_at = clock_now() - work->age,
         .expected_duration = work->expected_duration,
         .brief = work->brief,
-        .spent = MAX(allowance(work->age) - 2, 0),
+        .spent = MAX(budget_at(work->age) - STARTING_POLLS, 0),
     };
     return follower;
 }
@@ -91,43 +127,56 @@ static void request_page(Follower *follower, const char *token)
 
 static void schedule_poll(Follower *follower)
 {
-    Millis pause = interval(follower, follower->polled_at - follower->born);
-    follower->next_poll = follower->polled_at + pause * (pace_is_slowed(api_status_pace(follower->api)) ? 2 : 1);
+    Millis interval = poll_interval(follower);
+    if (pace_is_slowed(api_status_pace(follower->api)))
+        interval *= THROTTLED_SLOWDOWN;
+    follower->next_poll = follower->polled_at + interval;
 }
 
-// Takes a page, and says whether it was the last.
-static bool gather(Follower *follower, cJSON *page)
+static void take_cancel_answer(Follower *follower)
 {
-    g_autofree char *token = pages_join(&follower->gathering, page);
-    if (token)
-        request_page(follower, token);
-    return !token;
+    g_autoptr(GError) cause = NULL;
+    if (!call_wait(follower->cancel, &cause))
+        user_tell(follower->api->user, TONE_WARNING, "cannot cancel: %s", cause->message);
+    follower->cancel_answered = !error_is(cause, ERROR_UNREACHABLE);
+    g_clear_pointer(&follower->cancel, call_free);
+    follower_hurry(follower);
+}
+
+// Sets *status if the answer was the last page of one.
+static bool take_poll_answer(Follower *follower, const cJSON **status, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *page = call_json(follower->poll, &cause);
+    g_clear_pointer(&follower->poll, call_free);
+    if (!page) {
+        g_clear_pointer(&follower->gathering, cJSON_Delete);
+        follower->refusals++;
+        // An unreachable workspace has been waited for already.
+        if (error_is(cause, ERROR_UNREACHABLE) || follower->refusals >= MOST_REFUSALS)
+            return fail(error, ERROR_UNKNOWN, "lost contact: %s", cause->message);
+        return true;
+    }
+    g_autofree char *next_page = pages_join(&follower->gathering, page);
+    if (next_page) {
+        request_page(follower, next_page);
+        return true;
+    }
+    cJSON_Delete(follower->status);
+    follower->status = g_steal_pointer(&follower->gathering);
+    follower->refusals = 0;
+    *status = follower->status;
+    return true;
 }
 
 bool follower_advance(Follower *follower, const cJSON **status, GError **error)
 {
     *status = NULL;
-    if (follower->cancel && call_done(follower->cancel)) {
-        g_autoptr(GError) cause = NULL;
-        if (!call_wait(follower->cancel, &cause))
-            user_tell(follower->api->user, TONE_WARNING, "cannot cancel: %s", cause->message);
-        follower->cancel_answered = !error_is(cause, ERROR_UNREACHABLE);
-        g_clear_pointer(&follower->cancel, call_free);
-        follower_hurry(follower);
-    }
+    if (follower->cancel && call_done(follower->cancel))
+        take_cancel_answer(follower);
     if (follower->poll && call_done(follower->poll)) {
-        g_autoptr(GError) cause = NULL;
-        g_autoptr(Call) poll = g_steal_pointer(&follower->poll);
-        cJSON *page = call_json(poll, &cause);
-        if (!page) {
-            g_clear_pointer(&follower->gathering, cJSON_Delete);
-            if (error_is(cause, ERROR_UNREACHABLE) || ++follower->refusals == MOST_REFUSALS)
-                return fail(error, ERROR_UNKNOWN, "lost contact: %s", cause->message);
-        } else if (gather(follower, page)) {
-            cJSON_Delete(follower->status);
-            *status = follower->status = g_steal_pointer(&follower->gathering);
-            follower->refusals = 0;
-        }
+        if (!take_poll_answer(follower, status, error))
+            return false;
         schedule_poll(follower);
     }
     bool over = follower->status && follower->ended(follower->status);
@@ -165,16 +214,20 @@ bool follower_cancel_answered(const Follower *follower)
 static bool wait_until(Follower *follower, Millis deadline, void (*changed)(const cJSON *, void *), void *data,
                        bool *ended, GError **error)
 {
-    for (const cJSON *status; follower_advance(follower, &status, error); loop_turn(follower->api->loop)) {
+    Loop *loop = follower->api->loop;
+    for (;;) {
+        const cJSON *status;
+        if (!follower_advance(follower, &status, error))
+            return false;
         if (status && changed)
             changed(status, data);
         *ended = status && follower->ended(status);
-        if (*ended || loop_due(follower->api->loop, deadline))
+        if (*ended || loop_due(loop, deadline))
             return true;
-        if (loop_interrupted(follower->api->loop, error))
-            break;
+        if (loop_interrupted(loop, error))
+            return false;
+        loop_turn(loop);
     }
-    return false;
 }
 
 cJSON *follow(Api *api, const Work *work, const char *what, Millis timeout, void (*changed)(const cJSON *, void *),
@@ -183,16 +236,18 @@ cJSON *follow(Api *api, const Work *work, const char *what, Millis timeout, void
     g_autoptr(Follower) follower = follower_new(api, work);
     g_autoptr(GError) cause = NULL;
     bool ended = false;
-    if (wait_until(follower, timeout ? clock_now() + timeout : NEVER, changed, data, &ended, &cause) && ended)
+    wait_until(follower, timeout ? clock_now() + timeout : NEVER, changed, data, &ended, &cause);
+    if (ended)
         return g_steal_pointer(&follower->status);
     if (work->cancel_path && !error_is(cause, ERROR_UNKNOWN)) {
-        if (cause)
+        if (error_is(cause, ERROR_INTERRUPTED))
             loop_acknowledge(api->loop);
         user_tell(api->user, TONE_NOTE, "Cancelling %s", what);
         follower_cancel(follower);
         wait_until(follower, clock_now() + CANCEL_GRACE, changed, data, &ended, NULL);
     }
-    ErrorCode code = cause ? (ErrorCode)cause->code : ended ? ERROR_FAILED : ERROR_UNKNOWN;
-    return fail_null(error, code, "%s; %s %s", cause ? cause->message : "timed out", what,
-                     ended ? "has ended" : "may still be running");
+    const char *state = ended ? "has ended" : "may still be running";
+    if (cause)
+        return fail_null(error, cause->code, "%s; %s %s", cause->message, what, state);
+    return fail_null(error, ended ? ERROR_FAILED : ERROR_UNKNOWN, "timed out; %s %s", what, state);
 }

@@ -64,7 +64,7 @@ cJSON *task_output(Api *api, const cJSON *task, GError **error)
     return call_json(call, error);
 }
 
-static bool is_culprit(const cJSON *task)
+static bool has_failed_itself(const cJSON *task)
 {
     return !text_in(run_state(task), "SUCCESS SKIPPED EXCLUDED DISABLED UPSTREAM_FAILED UPSTREAM_CANCELED");
 }
@@ -90,13 +90,17 @@ bool run_check(Api *api, const cJSON *run, GError **error)
     g_set_error(error, ERROR_DOMAIN, ERROR_FAILED, "run %s is %s%s%s", json_text_or(run, "run_id", "?"), run_state(run),
                 message ? ": " : "", message ? message : "");
     g_autoptr(cJSON) tasks = run_tasks(run);
-    int culprits = 0;
+    int failed = 0;
     const cJSON *task;
-    cJSON_ArrayForEach (task, tasks)
-        if (is_culprit(task) && ++culprits <= MOST_EXPLAINED)
+    cJSON_ArrayForEach (task, tasks) {
+        if (!has_failed_itself(task))
+            continue;
+        failed++;
+        if (failed <= MOST_EXPLAINED)
             explain(api, task, error);
-    if (culprits > MOST_EXPLAINED)
+    }
+    if (failed > MOST_EXPLAINED)
         error_append(error, "\n`databricks-run runs output %s` shows the other %d.", json_text_or(run, "run_id", "?"),
-                     culprits - MOST_EXPLAINED);
+                     failed - MOST_EXPLAINED);
     return false;
 }

@@ -4,7 +4,7 @@
 #include "api/pager.h"
 #include "api/runs.h"
 
-#define RUNS_PAGE 24 // it must be below 25
+#define RUNS_PAGE 24 // the API's limit is less than 25
 
 // Zero and NULL mean any.
 typedef struct {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LONGEST_TOKEN 64
+#define MOST_TASKS_LISTED 30
 
 cJSON *job_create(Api *api, const cJSON *settings, GError **error)
 {
@@ -43,7 +44,7 @@ static bool check_only(const cJSON *job, const cJSON *only, GError **error)
         // A plus sign asks the server for the tasks before or after it as well.
         g_autofree char *key = g_strstrip(g_strdelimit(g_strdup(wanted->valuestring), "+", ' '));
         if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL)) {
-            g_autofree char *all = text_join(keys, ", ", 30);
+            g_autofree char *all = text_join(keys, ", ", MOST_TASKS_LISTED);
             return fail(error, ERROR_USAGE, "the job has no task '%s'. Its tasks are: %s", key, all);
         }
     }
@@ -63,16 +64,26 @@ static bool check_job_parameters(const cJSON *defined, const cJSON *parameters, 
     return true;
 }
 
-// Whether every task is of a type that notebook parameters do not reach.
+// A task's type is the member whose name ends in "_task".
+static bool takes_no_notebook_parameters(const cJSON *task)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, task) {
+        if (!member->string || text_in(member->string, "notebook_task for_each_task"))
+            continue;
+        if (g_str_has_suffix(member->string, "_task"))
+            return true;
+    }
+    return false;
+}
+
 static bool runs_no_notebook(const cJSON *job)
 {
-    int others = 0;
-    const cJSON *tasks = json_get(job, "settings.tasks"), *task, *member;
+    const cJSON *tasks = json_get(job, "settings.tasks"), *task;
     cJSON_ArrayForEach (task, tasks)
-        cJSON_ArrayForEach (member, task)
-            others += member->string && g_str_has_suffix(member->string, "_task") &&
-                      !text_in(member->string, "notebook_task for_each_task");
-    return others > 0 && others == cJSON_GetArraySize(tasks);
+        if (!takes_no_notebook_parameters(task))
+            return false;
+    return cJSON_GetArraySize(tasks) > 0;
 }
 
 // The API takes job parameters exactly when the job defines some.
@@ -97,8 +108,9 @@ cJSON *job_trigger(Api *api, const cJSON *job, const Trigger *trigger, GError **
     json_set_text(body, "idempotency_token", token);
     if (trigger->only->child)
         json_set(body, "only", cJSON_Duplicate(trigger->only, true));
-    if (!check_only(job, trigger->only, error) ||
-        (trigger->parameters->child && !add_parameters(body, job, trigger->parameters, error)))
+    if (!check_only(job, trigger->only, error))
+        return NULL;
+    if (trigger->parameters->child && !add_parameters(body, job, trigger->parameters, error))
         return NULL;
     g_autofree char *check = g_strdup_printf("A run of job %s may be going. The same command with --idempotency-token "
                                              "%s follows it, or starts it if it is not.",

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define MOST_DESCRIBED 30
+#define LONGEST_NAME 200
 
 const KindFacts kinds[] = {
     [KIND_CLUSTER] = {"cluster", "cluster_id", "cluster_name", "clusters", "/api/2.1/clusters/get?cluster_id=",
@@ -38,7 +39,7 @@ char *kind_path(Kind kind, const char *id)
 char *kind_title(Kind kind, const cJSON *object)
 {
     const char *id = json_text_or(object, kinds[kind].id, "?");
-    g_autofree char *name = text_one_line(json_text_or(object, kinds[kind].name, ""), 200);
+    g_autofree char *name = text_one_line(json_text_or(object, kinds[kind].name, ""), LONGEST_NAME);
     return *name ? g_strdup_printf("%s (%s)", name, id) : g_strdup(id);
 }
 

@@ -8,7 +8,7 @@ static void await_answer(Loop *loop, Call *call)
     call_stop_retrying(call);
     loop_acknowledge(loop);
     calls_wait_at_most(&call, 1, INTERRUPTION_GRACE);
-    loop_interrupt(loop);
+    loop_interrupt(loop); // the caller has yet to act on the first one
 }
 
 bool launch_call(Api *api, Call *call, const char *check, GError **error)
@@ -20,13 +20,17 @@ bool launch_call(Api *api, Call *call, const char *check, GError **error)
     g_autoptr(GError) cause = NULL;
     if (call_wait(call, &cause))
         return true;
-    if (call_done(call) && !call_in_doubt(call))
-        return interrupted ? fail(error, ERROR_INTERRUPTED, "interrupted; nothing was done") : fail_with(error, &cause);
+    bool had_no_effect = call_done(call) && !call_in_doubt(call);
+    if (had_no_effect && interrupted)
+        return fail(error, ERROR_INTERRUPTED, "interrupted; nothing was done");
+    if (had_no_effect)
+        return fail_with(error, &cause);
     if (interrupted)
         return fail(error, ERROR_INTERRUPTED,
                     "interrupted, but the request may have arrived: its outcome is unknown.\n%s", check);
-    return fail(error, ERROR_UNKNOWN, "%s%s\n%s", cause->message,
-                error_is(cause, ERROR_UNKNOWN) ? "" : "\nThe request may have arrived: its outcome is unknown.", check);
+    if (!error_is(cause, ERROR_UNKNOWN)) // which says so already
+        error_append(&cause, "The request may have arrived: its outcome is unknown.");
+    return fail(error, ERROR_UNKNOWN, "%s\n%s", cause->message, check);
 }
 
 cJSON *launch(Api *api, const Request *request, const char *id, const char *check, GError **error)
@@ -34,8 +38,10 @@ cJSON *launch(Api *api, const Request *request, const char *id, const char *chec
     Request starting = *request;
     starting.retry = RETRY_LONG_ONCE_REACHED;
     g_autoptr(Call) call = api_start(api, &starting);
-    g_autoptr(cJSON) reply = launch_call(api, call, check, error) ? call_json(call, error) : NULL;
-    if (reply && id && !json_text_or(reply, id, NULL))
+    if (!launch_call(api, call, check, error))
+        return NULL;
+    g_autoptr(cJSON) reply = call_json(call, error);
+    if (id && !json_text_or(reply, id, NULL))
         return fail_null(error, ERROR_UNKNOWN, "the reply has no %s, so the outcome is unknown.\n%s", id, check);
     return g_steal_pointer(&reply);
 }

@@ -7,11 +7,12 @@
 
 #define PIPELINES "/api/2.0/pipelines"
 #define MOST_ERRORS 100
+#define LISTING_PAGE 100
 
 Pager *pipeline_events(Api *api, const char *pipeline_id, const char *filter)
 {
     // A page token may not be combined with the filter.
-    g_autofree char *later_pages = g_strdup_printf(PIPELINES "/%s/events?max_results=100", pipeline_id);
+    g_autofree char *later_pages = g_strdup_printf(PIPELINES "/%s/events?max_results=%d", pipeline_id, LISTING_PAGE);
     g_autoptr(GString) first_page = g_string_new(later_pages);
     url_add(first_page, "filter", filter);
     return pager_new(api, first_page->str, "events", later_pages);
@@ -24,7 +25,7 @@ char *pipeline_updates_path(const char *pipeline_id, int page_size)
 
 Pager *pipeline_updates(Api *api, const char *pipeline_id)
 {
-    g_autofree char *path = pipeline_updates_path(pipeline_id, 100);
+    g_autofree char *path = pipeline_updates_path(pipeline_id, LISTING_PAGE);
     return pager_new(api, path, "updates", NULL);
 }
 
@@ -118,8 +119,10 @@ static cJSON *update_errors(Api *api, const char *pipeline_id, const cJSON *upda
     g_autoptr(Pager) events = pipeline_events(api, pipeline_id, "level='ERROR'");
     g_autoptr(cJSON) errors = cJSON_CreateArray();
     for (cJSON *event; pager_next(events, &event, error);) {
-        bool its_own = event && json_is(event, "origin.update_id", json_text(update, "update_id"));
-        if (!event || (!its_own && came_before(event, update)) || cJSON_GetArraySize(errors) == MOST_ERRORS)
+        if (!event || cJSON_GetArraySize(errors) == MOST_ERRORS)
+            return g_steal_pointer(&errors);
+        bool its_own = json_is(event, "origin.update_id", json_text(update, "update_id"));
+        if (!its_own && came_before(event, update))
             return g_steal_pointer(&errors);
         if (its_own && json_is(event, "level", "ERROR"))
             cJSON_InsertItemInArray(errors, 0, cJSON_Duplicate(event, true));

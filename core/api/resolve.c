@@ -18,12 +18,19 @@ static char *id_in_url(const char *url, const char *marks)
     return NULL;
 }
 
+static bool may_be_id(Kind kind, const char *text)
+{
+    if (kinds[kind].numeric)
+        return g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL);
+    return *text && strspn(text, ID_CHARACTERS) == strlen(text);
+}
+
 Call *resolve_start(Api *api, Kind kind, const char *text)
 {
-    bool may_be_id = kinds[kind].numeric ? g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL)
-                                         : *text && !text[strspn(text, ID_CHARACTERS)];
+    if (!may_be_id(kind, text))
+        return NULL;
     g_autofree char *path = kind_path(kind, text);
-    return may_be_id ? api_start(api, &(Request){.url = path}) : NULL;
+    return api_start(api, &(Request){.url = path});
 }
 
 static cJSON *gather_pages(Api *api, Kind kind, Call *started, const char *id, GError **error)
@@ -34,7 +41,10 @@ static cJSON *gather_pages(Api *api, Kind kind, Call *started, const char *id, G
     g_autoptr(cJSON) whole = NULL;
     g_autoptr(GHashTable) tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     cJSON *page = call_json(started, error);
-    for (char *token; page && (token = pages_join(&whole, page));) {
+    while (page) {
+        char *token = pages_join(&whole, page);
+        if (!token)
+            break;
         if (!g_hash_table_add(tokens, token))
             return fail_null(error, ERROR_REFUSED, "%s repeats a page without end", path);
         g_autoptr(Call) call = api_start_get(api, path, "page_token", token);
@@ -111,9 +121,11 @@ static bool same_host(const char *a, const char *b)
 {
     g_autofree char *a_host = NULL, *b_host = NULL;
     int a_port, b_port;
-    return g_uri_split_network(a, G_URI_FLAGS_PARSE_RELAXED, NULL, &a_host, &a_port, NULL) &&
-           g_uri_split_network(b, G_URI_FLAGS_PARSE_RELAXED, NULL, &b_host, &b_port, NULL) &&
-           g_ascii_strcasecmp(a_host, b_host) == 0 && a_port == b_port;
+    if (!g_uri_split_network(a, G_URI_FLAGS_PARSE_RELAXED, NULL, &a_host, &a_port, NULL))
+        return false;
+    if (!g_uri_split_network(b, G_URI_FLAGS_PARSE_RELAXED, NULL, &b_host, &b_port, NULL))
+        return false;
+    return g_ascii_strcasecmp(a_host, b_host) == 0 && a_port == b_port;
 }
 
 static cJSON *find_by_url(Api *api, Kind kind, const char *url, GError **error)

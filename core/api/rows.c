@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+// UTF-16 writes a character from FIRST_PAIRED on as two units, a high and a low one, with ten of its bits in each.
+#define FIRST_PAIRED 0x10000
+#define HIGH_SURROGATE 0xD800
+#define LOW_SURROGATE 0xDC00
+#define SURROGATE_BITS 10
+#define SURROGATE_MASK ((1U << SURROGATE_BITS) - 1)
+
 // Skips white space.
 static int next_symbol(FILE *file)
 {
@@ -49,10 +56,12 @@ static bool read_unicode(FILE *file, GString *text)
     gunichar c, low;
     if (!read_hex(file, &c))
         return false;
-    if ((c & 0xFC00) == 0xD800) {
-        if (!take_word(file, "\\u") || !read_hex(file, &low) || (low & 0xFC00) != 0xDC00)
+    if ((c & ~SURROGATE_MASK) == HIGH_SURROGATE) {
+        if (!take_word(file, "\\u") || !read_hex(file, &low))
             return false;
-        c = 0x10000 + ((c & 0x3FF) << 10) + (low & 0x3FF);
+        if ((low & ~SURROGATE_MASK) != LOW_SURROGATE)
+            return false;
+        c = FIRST_PAIRED + ((c & SURROGATE_MASK) << SURROGATE_BITS) + (low & SURROGATE_MASK);
     }
     g_string_append_unichar(text, c);
     return g_unichar_validate(c);
@@ -62,20 +71,25 @@ static bool read_escape(FILE *file, GString *text)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     int c = getc_unlocked(file);
+    if (c == 'u')
+        return read_unicode(file, text);
     const char *letter = c > 0 ? strchr(letters, c) : NULL;
-    if (letter)
-        g_string_append_c(text, meanings[letter - letters]);
-    return letter || (c == 'u' && read_unicode(file, text));
+    if (!letter)
+        return false;
+    g_string_append_c(text, meanings[letter - letters]);
+    return true;
 }
 
 // What follows the opening quote.
 static bool read_string(FILE *file, GString *text)
 {
-    for (int c; (c = getc_unlocked(file)) != '"';) {
-        if (c == EOF || (c == '\\' && !read_escape(file, text)))
+    for (int c = getc_unlocked(file); c != '"'; c = getc_unlocked(file)) {
+        if (c == EOF)
             return false;
         if (c != '\\')
             g_string_append_c(text, (char)c);
+        else if (!read_escape(file, text))
+            return false;
     }
     return true;
 }
@@ -95,9 +109,12 @@ static bool read_row(FILE *file, GPtrArray *texts, SqlCell *cells)
 {
     if (!take(file, '['))
         return false;
-    for (guint i = 0; i < texts->len; i++)
-        if ((i > 0 && !take(file, ',')) || !read_cell(file, texts->pdata[i], &cells[i]))
+    for (guint i = 0; i < texts->len; i++) {
+        if (i > 0 && !take(file, ','))
             return false;
+        if (!read_cell(file, texts->pdata[i], &cells[i]))
+            return false;
+    }
     return take(file, ']');
 }
 
@@ -106,18 +123,28 @@ static void free_text(void *text)
     g_string_free(text, true);
 }
 
+static bool fail_malformed(FILE *file, GError **error)
+{
+    return fail(error, ERROR_FAILED, "the rows are cut off or malformed at byte %ld", ftell(file));
+}
+
 bool rows_read(FILE *file, guint columns, RowHandler handle, void *data, GError **error)
 {
     g_autofree SqlCell *cells = g_new(SqlCell, columns);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free_text);
     while (texts->len < columns)
         g_ptr_array_add(texts, g_string_new(NULL));
-    bool whole = take(file, '[');
-    for (bool first = true; whole && !take(file, ']'); first = false) {
-        whole = (first || take(file, ',')) && read_row(file, texts, cells);
-        if (whole && !handle(cells, data, error))
+    if (!take(file, '['))
+        return fail_malformed(file, error);
+    for (bool first = true; !take(file, ']'); first = false) {
+        if (!first && !take(file, ','))
+            return fail_malformed(file, error);
+        if (!read_row(file, texts, cells))
+            return fail_malformed(file, error);
+        if (!handle(cells, data, error))
             return false;
     }
-    return (whole && next_symbol(file) == EOF) ||
-           fail(error, ERROR_FAILED, "the rows are cut off or malformed at byte %ld", ftell(file));
+    if (next_symbol(file) != EOF)
+        return fail_malformed(file, error);
+    return true;
 }

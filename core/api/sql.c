@@ -9,6 +9,8 @@
 
 #define STATEMENTS "/api/2.0/sql/statements"
 #define WAREHOUSE_ID_LENGTH 16
+// The API's documentation warns that a statement's status can take this long.
+#define SLOWEST_STATUS (5 * SECOND)
 
 static char *the_only_warehouse(Api *api, GError **error)
 {
@@ -29,7 +31,8 @@ char *sql_choose_warehouse(Api *api, const Settings *settings, const char *wante
     g_autofree char *setting = NULL;
     if (!wanted && !settings_text(settings, "warehouse_id", &setting, error))
         return NULL;
-    wanted = wanted ? wanted : setting ? setting : g_getenv("DATABRICKS_WAREHOUSE_ID");
+    if (!wanted)
+        wanted = setting ? setting : g_getenv("DATABRICKS_WAREHOUSE_ID");
     if (!wanted || !*wanted)
         return the_only_warehouse(api, error);
     if (strlen(wanted) == WAREHOUSE_ID_LENGTH && strspn(wanted, "0123456789abcdef") == WAREHOUSE_ID_LENGTH)
@@ -121,22 +124,28 @@ bool sql_check(const cJSON *status, GError **error)
     const char *state = sql_state(status);
     const char *fallback = streq(state, "CLOSED") ? "it ran, but its result is no longer kept" : NULL;
     const char *message = json_text_or(status, "status.error.message", fallback);
-    return streq(state, "SUCCEEDED") ||
-           fail(error, ERROR_FAILED, "statement %s is %s%s%s", json_text_or(status, "statement_id", "?"), state,
+    if (streq(state, "SUCCEEDED"))
+        return true;
+    return fail(error, ERROR_FAILED, "statement %s is %s%s%s", json_text_or(status, "statement_id", "?"), state,
                 message ? ": " : "", message ? message : "");
 }
 
 cJSON *sql_run(Api *api, const SqlStatement *statement, GError **error)
 {
     g_autoptr(cJSON) status = sql_start(api, statement, error);
-    return status && sql_wait(api, &status, true, 0, error) && sql_check(status, error) ? g_steal_pointer(&status)
-                                                                                        : NULL;
+    if (!status)
+        return NULL;
+    if (!sql_wait(api, &status, true, 0, error))
+        return NULL;
+    if (!sql_check(status, error))
+        return NULL;
+    return g_steal_pointer(&status);
 }
 
 cJSON *sql_get(Api *api, const char *id, GError **error)
 {
     g_autofree char *path = sql_path(id, "");
-    return api_send(api, &(Request){.url = path, .slow = 5 * SECOND}, error); // as its documentation warns
+    return api_send(api, &(Request){.url = path, .slow = SLOWEST_STATUS}, error);
 }
 
 bool sql_cancel(Api *api, const char *id, GError **error)

@@ -23,7 +23,9 @@ static bool count_row(const SqlCell *cells, void *self, GError **error)
 {
     ChunkReader *reader = self;
     reader->rows++;
-    return !loop_interrupted(reader->api->loop, error) && reader->handle(cells, reader->data, error);
+    if (loop_interrupted(reader->api->loop, error))
+        return false;
+    return reader->handle(cells, reader->data, error);
 }
 
 static cJSON *get_chunk(const ChunkReader *reader, gint64 index, GError **error)
@@ -90,7 +92,9 @@ static bool download_or_renew(const ChunkReader *reader, const cJSON *link, FILE
     if (!error_is(cause, ERROR_DENIED) && !error_is(cause, ERROR_REFUSED))
         return fail_with(error, &cause);
     g_autoptr(cJSON) chunk = get_chunk(reader, json_int(link, "chunk_index"), error);
-    return chunk && download(reader->api, cJSON_GetArrayItem(json_get(chunk, "external_links"), 0), to, error);
+    if (!chunk)
+        return false;
+    return download(reader->api, cJSON_GetArrayItem(json_get(chunk, "external_links"), 0), to, error);
 }
 
 // A chunk is read only once it is whole, so that a download can be retried without repeating rows.
@@ -131,7 +135,8 @@ bool sql_read_rows(Api *api, const cJSON *status, RowHandler handle, void *data,
             return false;
     }
     gint64 total = json_int(status, "manifest.total_row_count");
-    return reader.rows >= total || json_true(status, "manifest.truncated") ||
-           fail(error, ERROR_FAILED, "only %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " rows arrived", reader.rows,
+    if (reader.rows >= total || json_true(status, "manifest.truncated"))
+        return true;
+    return fail(error, ERROR_FAILED, "only %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " rows arrived", reader.rows,
                 total);
 }

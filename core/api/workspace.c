@@ -5,16 +5,21 @@
 
 #include <string.h>
 
+static ObjectType object_type(const char *name)
+{
+    if (streq(name, "NOTEBOOK"))
+        return OBJECT_NOTEBOOK;
+    if (streq(name, "FILE"))
+        return OBJECT_FILE;
+    return text_in(name, "DIRECTORY REPO") ? OBJECT_FOLDER : OBJECT_OTHER;
+}
+
 Object *object_new(const char *name, const cJSON *json)
 {
-    const char *type = json_text(json, "object_type");
     Object *object = g_new(Object, 1);
     *object = (Object){
         .name = g_strdup(name),
-        .type = streq(type, "NOTEBOOK")           ? OBJECT_NOTEBOOK
-                : streq(type, "FILE")             ? OBJECT_FILE
-                : text_in(type, "DIRECTORY REPO") ? OBJECT_FOLDER
-                                                  : OBJECT_OTHER,
+        .type = object_type(json_text(json, "object_type")),
         .language = g_strdup(json_text(json, "language")),
         .id = json_int(json, "object_id"),
         .modified_at = json_int(json, "modified_at"),
@@ -33,7 +38,8 @@ void object_free(Object *object)
 bool object_is_visible_folder(const Object *object)
 {
     const char *slash = strrchr(object->name, '/');
-    return object->type == OBJECT_FOLDER && *(slash ? slash + 1 : object->name) != '.';
+    const char *base = slash ? slash + 1 : object->name;
+    return object->type == OBJECT_FOLDER && *base != '.';
 }
 
 char *workspace_path(const char *root, const char *name)
@@ -59,7 +65,8 @@ GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *fo
     const cJSON *entry;
     cJSON_ArrayForEach (entry, json_get(listing, "objects")) {
         const char *path = json_text_or(entry, "path", "");
-        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path))) // what is no folder lists itself
+        // The listing of a notebook or file holds that object itself.
+        if (streq(workspace_plain_path(path), workspace_plain_path(folder_path)))
             return fail_null(error, ERROR_USAGE, "%s is not a folder. Check workspace_path.", folder_path);
         g_autofree char *base = g_path_get_basename(path);
         g_autofree char *name = g_build_path("/", folder, base, NULL);
@@ -86,7 +93,9 @@ static bool finish_listing(void *self, void *folder, Call *call, GError **error)
 {
     FolderWalk *walk = self;
     g_autoptr(GPtrArray) objects = workspace_finish_listing(call, walk->root, folder, error);
-    for (guint i = objects ? objects->len : 0; i-- > 0;) {
+    if (!objects)
+        return false;
+    for (guint i = objects->len; i-- > 0;) {
         if (g_hash_table_contains(walk->objects, ((Object *)objects->pdata[i])->name))
             continue;
         Object *object = g_ptr_array_steal_index_fast(objects, i);
@@ -94,7 +103,7 @@ static bool finish_listing(void *self, void *folder, Call *call, GError **error)
         if (object_is_visible_folder(object))
             g_queue_push_tail(&walk->folders, object->name);
     }
-    return objects != NULL;
+    return true;
 }
 
 GHashTable *workspace_walk(Api *api, const char *root, GError **error)

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+// These keep the arithmetic on durations from overflowing.
+#define LONGEST_SHOWN (100000 * HOUR)
+#define MOST_DIGITS 8
+
 // How many times faster than wall time clock_now() goes. Only the tests of a sanitizer build make it more than 1.
 static int clock_speed(void)
 {
@@ -46,9 +50,13 @@ char *format_time(Millis epoch, bool with_millis)
 
 char *format_duration(Millis duration)
 {
-    int seconds = (int)((CLAMP(duration, 0, 100000 * HOUR) + SECOND / 2) / SECOND);
-    if (duration < SECOND)
-        return g_strdup_printf("0.%ds", (int)CLAMP((duration + 50) / 100, duration > 0, 9));
+    if (duration <= 0)
+        return g_strdup("0.0s");
+    if (duration < SECOND) {
+        int tenths = (int)((duration * 10 + SECOND / 2) / SECOND);
+        return g_strdup_printf("0.%ds", CLAMP(tenths, 1, 9));
+    }
+    int seconds = (int)((MIN(duration, LONGEST_SHOWN) + SECOND / 2) / SECOND);
     if (seconds < 60)
         return g_strdup_printf("%ds", seconds);
     if (seconds < 3600)
@@ -63,7 +71,7 @@ bool parse_duration(const char *text, Millis *duration)
     size_t digits = strspn(text, "0123456789");
     const char *suffix = text + digits + strspn(text + digits, " ");
     const char *unit = *suffix ? strchr(units, g_ascii_tolower(*suffix)) : units;
-    if (digits == 0 || digits > 8 || !unit || strlen(suffix) > 1)
+    if (digits == 0 || digits > MOST_DIGITS || !unit || strlen(suffix) > 1)
         return false;
     *duration = g_ascii_strtoll(text, NULL, 10) * lengths[unit - units];
     return true;

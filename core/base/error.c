@@ -1,10 +1,14 @@
 #include "base/error.h"
 
+enum { EXIT_WORK_FAILED = 1, EXIT_USAGE = 2, EXIT_NOTHING_RAN = 3, EXIT_OUTCOME_UNKNOWN = 4, EXIT_SIGNAL_BASE = 128 };
+
 G_DEFINE_QUARK(databricks_run_error, error_domain)
 
 bool error_is(const GError *error, ErrorCode code)
 {
-    return g_error_matches(error, ERROR_DOMAIN, (int)code) || (code == ERROR_USAGE && error_is(error, ERROR_CONFIG));
+    if (code == ERROR_USAGE && g_error_matches(error, ERROR_DOMAIN, ERROR_CONFIG))
+        return true;
+    return g_error_matches(error, ERROR_DOMAIN, (int)code);
 }
 
 void error_append(GError **error, const char *format, ...)
@@ -24,10 +28,10 @@ int error_exit_code(const GError *error, int signal)
     if (!error)
         return 0;
     if (error_is(error, ERROR_FAILED))
-        return 1;
+        return EXIT_WORK_FAILED;
     if (error_is(error, ERROR_USAGE))
-        return 2;
+        return EXIT_USAGE;
     if (error_is(error, ERROR_UNKNOWN))
-        return 4;
-    return error_is(error, ERROR_INTERRUPTED) ? 128 + signal : 3;
+        return EXIT_OUTCOME_UNKNOWN;
+    return error_is(error, ERROR_INTERRUPTED) ? EXIT_SIGNAL_BASE + signal : EXIT_NOTHING_RAN;
 }

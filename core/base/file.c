@@ -28,21 +28,25 @@ static bool read_all(const char *path, gsize limit, GString *content, GError **e
     g_auto(Fd) fd = g_str_equal(path, "/dev/stdin") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return file_fail(error, "read", path);
-    char block[65536];
-    for (ssize_t count; (count = read(fd, block, sizeof block)) != 0;) {
+    char block[FILE_BLOCK_SIZE];
+    for (;;) {
+        ssize_t count = read(fd, block, sizeof block);
+        if (count == 0)
+            return true;
         if (count < 0)
             return file_fail(error, "read", path);
         if (content->len + (gsize)count > limit)
             return fail(error, ERROR_USAGE, "%s is larger than the limit of %zu MB", path, limit / MEGABYTE);
         g_string_append_len(content, block, count);
     }
-    return true;
 }
 
 GBytes *file_read(const char *path, gsize limit, GError **error)
 {
     g_autoptr(GString) content = g_string_new(NULL);
-    return read_all(path, limit, content, error) ? g_string_free_to_bytes(g_steal_pointer(&content)) : NULL;
+    if (!read_all(path, limit, content, error))
+        return NULL;
+    return g_string_free_to_bytes(g_steal_pointer(&content));
 }
 
 char *file_read_text(const char *path, gsize limit, GError **error)
@@ -51,8 +55,10 @@ char *file_read_text(const char *path, gsize limit, GError **error)
     if (!read_all(path, limit, content, error))
         return NULL;
     const char *bad;
-    if (g_utf8_validate_len(content->str, content->len, &bad))
-        return g_strdup(content->str + (g_str_has_prefix(content->str, "\xEF\xBB\xBF") ? 3 : 0));
+    if (g_utf8_validate_len(content->str, content->len, &bad)) {
+        size_t mark = g_str_has_prefix(content->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+        return g_strdup(content->str + mark);
+    }
     int line = 1;
     for (const char *at = content->str; at < bad; at++)
         line += *at == '\n';
@@ -74,12 +80,14 @@ FILE *file_temporary(GError **error)
 bool file_replace(const char *path, const char *content, gsize length, int mode, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(folder, mode & 0077 ? 0777 : 0700) != 0)
+    bool is_private = (mode & (S_IRWXG | S_IRWXO)) == 0;
+    if (g_mkdir_with_parents(folder, is_private ? 0700 : 0777) != 0)
         return file_fail(error, "create", folder);
     g_autoptr(GError) cause = NULL;
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
-    return g_file_set_contents_full(path, content, (gssize)length, flags, mode, &cause) ||
-           fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, cause->message);
+    if (!g_file_set_contents_full(path, content, (gssize)length, flags, mode, &cause))
+        return fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, cause->message);
+    return true;
 }
 
 bool file_append(Fd fd, const char *path, const char *line, GError **error)

@@ -2,7 +2,28 @@
 
 #include <string.h>
 
-// The nth number in the text is the nth number node, so one cursor pairs them up.
+#define FIRST_C1_CONTROL 0x80
+#define LAST_C1_CONTROL 0x9F
+
+// Given the opening quote of a string in valid JSON, it gives the closing one.
+static const char *end_of_string(const char *quote)
+{
+    const char *at = quote + 1;
+    while (*at != '"')
+        at += *at == '\\' ? 2 : 1;
+    return at;
+}
+
+static const char *next_number(const char *at)
+{
+    for (; *at != '-' && !g_ascii_isdigit(*at); at++)
+        if (*at == '"')
+            at = end_of_string(at);
+    return at;
+}
+
+// Turns the number nodes into raw ones with their digits from the text, and gives how far the text has been read. The
+// numbers come in the same order in the tree as in the text.
 static const char *keep_digits(cJSON *node, const char *cursor)
 {
     for (; node; node = node->next) {
@@ -10,10 +31,7 @@ static const char *keep_digits(cJSON *node, const char *cursor)
             cursor = keep_digits(node->child, cursor);
             continue;
         }
-        for (; *cursor != '-' && !g_ascii_isdigit(*cursor); cursor++)
-            if (*cursor == '"')
-                for (cursor++; *cursor != '"'; cursor++)
-                    cursor += *cursor == '\\';
+        cursor = next_number(cursor);
         size_t length = strspn(cursor, "+-.0123456789eE");
         node->type = cJSON_Raw;
         node->valuestring = memcpy(cJSON_malloc(length + 1), cursor, length);
@@ -26,7 +44,7 @@ static const char *keep_digits(cJSON *node, const char *cursor)
 // cJSON would cut a string short at a NUL, so that becomes the replacement character.
 static void replace_nuls(char *text)
 {
-    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)
+    for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\'))
         if (strncmp(at + 1, "u0000", strlen("u0000")) == 0)
             memcpy(at + 1, "ufffd", strlen("ufffd")); // NOLINT(bugprone-not-null-terminated-result)
 }
@@ -47,21 +65,30 @@ cJSON *json_parse_bytes(GBytes *bytes)
     return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-// cJSON lays out with tabs, and leaves DEL and the C1 controls unescaped, which terminals obey.
+// Takes what cJSON printed. It lays out with tabs, and leaves DEL and the C1 controls unescaped, which terminals obey.
 static char *tidy(char *printed)
 {
     GString *text = g_string_new(NULL);
-    for (const char *at = printed; at && *at;) {
-        size_t plain = strcspn(at, "\t\x7F\xC2");
+    const char *at = printed ? printed : "";
+    for (;;) {
+        size_t plain = strcspn(at, "\t\x7F\xC2"); // in UTF-8, each C1 control starts with the last of these
         g_string_append_len(text, at, (gssize)plain);
         at += plain;
-        if (*at == '\t')
+        if (!*at)
+            break;
+        if (*at == '\t') {
             g_string_append(text, at[-1] == ':' ? " " : "  ");
-        else if (*at == '\x7F' || (*at == '\xC2' && ((guchar)at[1] & 0xE0) == 0x80))
-            g_string_append_printf(text, "\\u%04x", (guchar)(*at == '\x7F' ? *at : *++at));
-        else if (*at)
+            at++;
+        } else if (*at == '\x7F') {
+            g_string_append(text, "\\u007f");
+            at++;
+        } else if ((guchar)at[1] >= FIRST_C1_CONTROL && (guchar)at[1] <= LAST_C1_CONTROL) {
+            g_string_append_printf(text, "\\u%04x", (guchar)at[1]);
+            at += 2;
+        } else {
             g_string_append_c(text, *at);
-        at += *at != '\0';
+            at++;
+        }
     }
     cJSON_free(printed);
     return g_string_free(text, false);
@@ -128,12 +155,16 @@ static cJSON *set_member(cJSON *object, const char *key, cJSON *value)
 
 cJSON *json_set(cJSON *object, const char *path, cJSON *value)
 {
+    if (!value)
+        return NULL;
     const char *dot = strchr(path, '.');
-    if (!value || !dot)
-        return value ? set_member(object, path, value) : NULL;
+    if (!dot)
+        return set_member(object, path, value);
     g_autofree char *key = g_strndup(path, (gsize)(dot - path));
     cJSON *inner = json_get(object, key);
-    return json_set(cJSON_IsObject(inner) ? inner : set_member(object, key, cJSON_CreateObject()), dot + 1, value);
+    if (!cJSON_IsObject(inner))
+        inner = set_member(object, key, cJSON_CreateObject());
+    return json_set(inner, dot + 1, value);
 }
 
 void json_set_text(cJSON *object, const char *path, const char *text)
@@ -144,7 +175,7 @@ void json_set_text(cJSON *object, const char *path, const char *text)
 
 cJSON *json_new_int(gint64 number)
 {
-    char digits[24];
+    char digits[sizeof "-9223372036854775808"];
     g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
     return cJSON_CreateRaw(digits);
 }

@@ -14,7 +14,7 @@ cJSON *json_parse_bytes(GBytes *bytes);
 char *json_print(const cJSON *value);
 char *json_print_pretty(const cJSON *value);
 
-// The getters take NULL and missing members in their stride. A NULL path means the value itself.
+// The getters accept a NULL object and missing members. A NULL path means the value itself.
 cJSON *json_get(const cJSON *object, const char *path);
 const char *json_text(const cJSON *object, const char *path); // a string, or a number's digits; else NULL
 const char *json_text_or(const cJSON *object, const char *path, const char *fallback); // also for ""

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+// A word of this length may be mistyped by one edit, and a word of that length by two.
+#define ONE_EDIT_FROM 3
+#define TWO_EDITS_FROM 8
+#define MOST_EDITS 2
+
 void text_assign(char **slot, const char *text)
 {
     char *copy = g_strdup(text);
@@ -53,12 +58,15 @@ int text_compare_naturally(const char *a, const char *b)
 // Whether `edits` insertions, deletions, changes or swaps turn one into the other.
 static bool within(const char *a, const char *b, int edits)
 {
-    for (; *a && g_ascii_tolower(*a) == g_ascii_tolower(*b); a++)
+    while (*a && g_ascii_tolower(*a) == g_ascii_tolower(*b)) {
+        a++;
         b++;
+    }
     if (!*a || !*b)
         return strlen(a) + strlen(b) <= (size_t)edits;
-    if (edits-- == 0)
+    if (edits == 0)
         return false;
+    edits--;
     bool swapped = a[0] == b[1] && a[1] == b[0];
     return within(a + 1, b + 1, edits) || within(a + 1, b, edits) || within(a, b + 1, edits) ||
            (swapped && within(a + 2, b + 2, edits));
@@ -67,7 +75,9 @@ static bool within(const char *a, const char *b, int edits)
 static int edits_allowed(const char *wanted)
 {
     size_t length = strlen(wanted);
-    return (length >= 3) + (length >= 8);
+    if (length >= TWO_EDITS_FROM)
+        return MOST_EDITS;
+    return length >= ONE_EDIT_FROM ? 1 : 0;
 }
 
 bool text_nearly(const char *typed, const char *wanted)
@@ -77,7 +87,7 @@ bool text_nearly(const char *typed, const char *wanted)
 
 const char *text_closest(const char *typed, const GPtrArray *candidates)
 {
-    for (int edits = 0; edits <= 2; edits++)
+    for (int edits = 0; edits <= MOST_EDITS; edits++)
         FOR_EACH (const char, candidate, candidates)
             if (edits <= edits_allowed(candidate) && within(typed, candidate, edits))
                 return candidate;
@@ -109,7 +119,8 @@ char *text_printable(const char *text)
         next = g_utf8_next_char(at);
         if (c == '\033' && *next == '[') { // traces come coloured: drop the whole sequence, not just its first byte
             next += 1 + strspn(next + 1, "0123456789;?");
-            next += g_ascii_isalpha(*next);
+            if (g_ascii_isalpha(*next))
+                next++;
         } else if (c == '\n' || c == '\t' || !g_unichar_iscntrl(c)) {
             memmove(out, at, (size_t)(next - at));
             out += next - at;

@@ -32,5 +32,9 @@ bool user_confirms(User *user, const char *question, bool by_default)
         return by_default;
     g_autofree char *prompt = g_strconcat(question, by_default ? " [Y/n] " : " [y/N] ", NULL);
     g_autofree char *reply = user->ask(user, prompt);
-    return reply && (*reply ? g_ascii_tolower(*reply) == 'y' : by_default);
+    if (!reply)
+        return false;
+    if (!*reply)
+        return by_default;
+    return g_ascii_tolower(*reply) == 'y';
 }

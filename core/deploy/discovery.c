@@ -28,7 +28,9 @@ static void walk(const char *root, const char *folder, Discovery *found, GPtrArr
 {
     g_autofree char *folder_path = g_build_filename(root, folder, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder_path, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    if (!listing)
+        return;
+    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
         g_autofree char *relative = g_build_filename(folder, name, NULL),
                         *path = g_build_filename(root, relative, NULL);
         g_autofree char *bare = notebook_name(name);

@@ -7,8 +7,11 @@
 #include <string.h>
 
 #define LARGEST_EXACT_DOUBLE ((gint64)1 << 53)
-// Delta refuses the first of these in a column's name. A dot would have to be quoted in every query.
+// Delta refuses all of these but the dot in a column's name, and a dot would have to be quoted in every query.
 #define NOT_IN_NAMES " ,;{}()=."
+// A number is a time if it lies in this range, as seconds or as milliseconds since 1970: the years 2001 to 2286.
+#define EARLIEST_SECONDS 1e9
+#define LATEST_SECONDS 1e10
 
 // The kinds of value that a column has held.
 enum { BOOLEAN = 1, INTEGER = 2, LONG_INTEGER = 4, FRACTION = 8, TEXT = 16 };
@@ -64,12 +67,13 @@ static GDateTime *time_in(const char *text)
     return time ? g_date_time_to_utc(time) : NULL;
 }
 
-// The same for seconds or milliseconds since 1970. Only the years 2001 to 2286 count, which tells the two apart.
+// The same for seconds or milliseconds since 1970.
 static GDateTime *time_after_epoch(const char *digits)
 {
     double number = g_ascii_strtod(digits, NULL);
-    double micros = number * (number < 1e12 ? 1e6 : 1e3);
-    if (micros < 1e15 || micros >= 1e16)
+    bool in_seconds = number < LATEST_SECONDS;
+    double micros = number * (double)(in_seconds ? G_TIME_SPAN_SECOND : G_TIME_SPAN_MILLISECOND);
+    if (micros < EARLIEST_SECONDS * G_USEC_PER_SEC || micros >= LATEST_SECONDS * G_USEC_PER_SEC)
         return NULL;
     g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
     return g_date_time_add(epoch, (GTimeSpan)(micros + 0.5));
@@ -114,6 +118,11 @@ static int kind_of(const cJSON *value)
     return cJSON_IsRaw(value) ? kind_of_number(value->valuestring) : TEXT;
 }
 
+static bool holds_only(const ExportColumn *column, int kinds)
+{
+    return (column->kinds & ~kinds) == 0;
+}
+
 // The narrowest type that loses nothing.
 static const char *type_of(const ExportColumn *column)
 {
@@ -124,9 +133,9 @@ static const char *type_of(const ExportColumn *column)
         return "TIMESTAMP";
     if (column->kinds == BOOLEAN)
         return "BOOLEAN";
-    if (!(column->kinds & ~(INTEGER | LONG_INTEGER)))
+    if (holds_only(column, INTEGER | LONG_INTEGER))
         return "BIGINT";
-    return column->kinds & ~(INTEGER | FRACTION) ? "STRING" : "DOUBLE";
+    return holds_only(column, INTEGER | FRACTION) ? "DOUBLE" : "STRING";
 }
 
 static char *claim_name(Columns *columns, const char *key)
@@ -158,8 +167,10 @@ void columns_learn(Columns *columns, const cJSON *record)
             g_hash_table_insert(columns->by_key, g_strdup(value->string), column);
         }
         g_autoptr(GDateTime) time = time_of(column, value);
-        column->has_time |= time != NULL;
-        column->has_no_time |= !time && !is_blank_time(column, value);
+        if (time)
+            column->has_time = true;
+        else if (!is_blank_time(column, value))
+            column->has_no_time = true;
         column->kinds |= kind_of(value);
     }
 }
@@ -215,5 +226,7 @@ char *quote_identifier(const char *name)
 {
     GString *quoted = g_string_new(name);
     g_string_replace(quoted, "`", "``", 0);
-    return g_string_free(g_string_append_c(g_string_prepend_c(quoted, '`'), '`'), false);
+    g_string_prepend_c(quoted, '`');
+    g_string_append_c(quoted, '`');
+    return g_string_free(quoted, false);
 }

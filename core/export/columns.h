@@ -3,7 +3,8 @@
 
 #include "base/json.h"
 
-// More keys than this are values rather than names. Past it no more columns are added, and there are no rows.
+// Records with more different keys than this probably use data as keys. Past it no more columns are added, and there
+// are no rows.
 #define MOST_COLUMNS 1000
 
 typedef struct Columns Columns;

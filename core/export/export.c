@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+// Removes the backticks around a part, and says whether it is a valid name.
 // Unity Catalog allows no dot, space, slash or control character in a name, even in backticks.
 static bool unquote(char *part)
 {
@@ -36,8 +37,9 @@ bool full_name_parse(FullName *full, const char *typed, const char *catalog, con
                     "%s takes CATALOG.SCHEMA.NAME, not '%s'. The `catalog` and `schema` settings can supply the first "
                     "two.",
                     option, typed);
-    return (unquote(full->catalog) && unquote(full->schema) && unquote(full->name)) ||
-           fail(error, ERROR_USAGE, "%s '%s': a name cannot be empty, or hold a space, a slash or a dot", option,
+    if (unquote(full->catalog) && unquote(full->schema) && unquote(full->name))
+        return true;
+    return fail(error, ERROR_USAGE, "%s '%s': a name cannot be empty, or hold a space, a slash or a dot", option,
                 typed);
 }
 
@@ -130,8 +132,9 @@ bool export_run(Api *api, const Export *export, GError **error)
 {
     g_autofree char *schema = quoted_schema(export->table), *volume = quoted(export->volume);
     g_autoptr(GString) refusals = g_string_new(NULL);
-    if (!try_to_create(api, export, "SCHEMA", schema, refusals, error) ||
-        !try_to_create(api, export, "VOLUME", volume, refusals, error))
+    if (!try_to_create(api, export, "SCHEMA", schema, refusals, error))
+        return false;
+    if (!try_to_create(api, export, "VOLUME", volume, refusals, error))
         return false;
 
     g_autofree char *unique = g_uuid_string_random();
@@ -142,7 +145,9 @@ bool export_run(Api *api, const Export *export, GError **error)
     bool loaded = uploaded && replace_table(api, export, path, &cause);
     if (uploaded || error_is(cause, ERROR_UNKNOWN) || error_is(cause, ERROR_INTERRUPTED))
         remove_staged_file(api, path);
-    if (!loaded && refusals->len)
+    if (loaded)
+        return true;
+    if (refusals->len)
         error_append(&cause, "Before that, this had failed:%s", refusals->str);
-    return loaded || fail_with(error, &cause);
+    return fail_with(error, &cause);
 }

@@ -29,8 +29,10 @@ static const char *end_of_value(const char *at)
             in_string = !in_string;
         } else if (!in_string && (*at == '{' || *at == '[')) {
             depth++;
-        } else if (!in_string && (*at == '}' || *at == ']') && --depth == 0) {
-            return at + 1;
+        } else if (!in_string && (*at == '}' || *at == ']')) {
+            depth--;
+            if (depth == 0)
+                return at + 1;
         }
     }
     return NULL;

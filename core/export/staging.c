@@ -30,8 +30,9 @@ static bool check_shape(const Columns *columns, const char *name, GError **error
 {
     if (columns_count(columns) == 0)
         return fail(error, ERROR_USAGE, "%s has no records, so the table was left as it is", name);
-    return columns_count(columns) <= MOST_COLUMNS ||
-           fail(error, ERROR_USAGE, "the records in %s have more than %d different keys, the limit for columns", name,
+    if (columns_count(columns) <= MOST_COLUMNS)
+        return true;
+    return fail(error, ERROR_USAGE, "the records in %s have more than %d different keys, the limit for columns", name,
                 MOST_COLUMNS);
 }
 
@@ -42,14 +43,16 @@ Staging *staging_new(const char *text, const char *name, User *user, GError **er
     StagingPass pass = {staging, columns};
     bool more_pages = false;
     // A column's type depends on its last value too, so the text is read twice rather than held as a tree.
-    if (!records_read(text, name, learn, &pass, &more_pages, error) || !check_shape(columns, name, error))
+    if (!records_read(text, name, learn, &pass, &more_pages, error))
+        return NULL;
+    if (!check_shape(columns, name, error))
         return NULL;
     staging->schema = columns_schema(columns);
     staging->file = file_temporary(error);
     if (!staging->file)
         return NULL;
-    if (!records_read(text, name, write_row, &pass, &more_pages, NULL) || fflush(staging->file) != 0 ||
-        ferror(staging->file)) {
+    records_read(text, name, write_row, &pass, &more_pages, NULL); // the first reading has checked the text
+    if (fflush(staging->file) != 0 || ferror(staging->file)) {
         file_fail(error, "write", "a temporary file");
         return NULL;
     }

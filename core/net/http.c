@@ -78,7 +78,8 @@ static void redact_json(const Http *http, cJSON *node)
 static char *describe(const Call *call, bool with_query)
 {
     const Request *request = &call->request;
-    int length = (int)strcspn(request->url, with_query && request->authorizer ? "" : "?");
+    bool shows_query = with_query && request->authorizer;
+    int length = (int)(shows_query ? strlen(request->url) : strcspn(request->url, "?"));
     g_autofree char *text = g_strdup_printf("%s %.*s", request->method, length, request->url);
     return http_redact(call->http, text);
 }

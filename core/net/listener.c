@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "net/reply.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -60,7 +61,7 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return value ? value : "";
 }
 
-// Digests are compared, and all of their length, so the time that it takes says nothing about the password.
+// It compares digests, and always to their end, so the time that it takes says nothing about the password.
 static bool is_authenticated(const Listener *listener, struct MHD_Connection *connection)
 {
     const char *authorization = header(connection, "Authorization");
@@ -99,7 +100,7 @@ static enum MHD_Result on_request(void *self, struct MHD_Connection *connection,
         if (!streq(method, "POST"))
             return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
         if (g_ascii_strtoull(header(connection, "Content-Length"), NULL, 10) > BODY_LIMIT)
-            return respond(connection, 413);
+            return respond(connection, HTTP_CONTENT_TOO_LARGE);
         client->body = g_string_new(NULL);
         return MHD_YES;
     }
@@ -157,7 +158,22 @@ static AddressInfo *resolve(const char *address, GError **error)
         return fail_null(error, ERROR_USAGE, "'%s' is not an address to listen on: use PORT or HOST:PORT", address);
     AddressInfo *found = NULL;
     int code = getaddrinfo(*host ? host : "127.0.0.1", port, &(AddressInfo){.ai_socktype = SOCK_STREAM}, &found);
-    return code == 0 ? found : fail_null(error, ERROR_USAGE, "cannot listen on %s: %s", address, gai_strerror(code));
+    if (code != 0)
+        return fail_null(error, ERROR_USAGE, "cannot listen on %s: %s", address, gai_strerror(code));
+    return found;
+}
+
+// Sets errno if it fails.
+static bool listen_on(Fd fd, const AddressInfo *info)
+{
+    if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 || !g_unix_set_fd_nonblocking(fd, true, NULL))
+        return false;
+    int on = 1;
+    if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0)
+        return false;
+    if (bind(fd, info->ai_addr, info->ai_addrlen) != 0)
+        return false;
+    return listen(fd, SOMAXCONN) == 0;
 }
 
 static bool open_socket(const char *address, Fd *fd, GError **error)
@@ -166,10 +182,9 @@ static bool open_socket(const char *address, Fd *fd, GError **error)
     if (!info)
         return false;
     *fd = socket(info->ai_family, SOCK_STREAM, 0);
-    return (*fd >= 0 && fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0 && g_unix_set_fd_nonblocking(*fd, true, NULL) &&
-            setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-            bind(*fd, info->ai_addr, info->ai_addrlen) == 0 && listen(*fd, SOMAXCONN) == 0) ||
-           file_fail(error, "listen on", address);
+    if (*fd < 0 || !listen_on(*fd, info))
+        return file_fail(error, "listen on", address);
+    return true;
 }
 
 static char *url_of(Fd fd)

@@ -2,7 +2,10 @@
 
 // A little over a second, since requests arrive less evenly than they leave.
 #define WINDOW ((Millis)1025)
-#define SLOW_SPELL (10 * SECOND)
+// How long the pace counts as slowed after a pause.
+#define SLOWED_FOR (10 * SECOND)
+// A refusal this soon after a pause halves the rate.
+#define SOON_AFTER_PAUSE (2 * WINDOW)
 
 struct Pace {
     guint per_second, oldest;
@@ -26,7 +29,9 @@ void pace_free(Pace *pace)
 Millis pace_next(const Pace *pace)
 {
     guint withheld = pace->halved && pace_is_slowed(pace) ? pace->per_second / 2 : 0;
-    return MAX(pace->hold_until, pace->sent[(pace->oldest + withheld) % pace->per_second] + WINDOW);
+    // The next request may leave once this earlier one is out of the window.
+    Millis earlier = pace->sent[(pace->oldest + withheld) % pace->per_second];
+    return MAX(pace->hold_until, earlier + WINDOW);
 }
 
 void pace_count(Pace *pace)
@@ -37,11 +42,15 @@ void pace_count(Pace *pace)
 
 void pace_back_off(Pace *pace, Millis until)
 {
-    // One refusal can be an uneven arrival. Another soon after the pause means that others are using the limit too.
+    // One refusal may only mean that our requests arrived unevenly. Another soon after the pause means that others are
+    // using the limit too.
     Millis since_pause = clock_now() - pace->hold_until;
-    pace->halved = pace_is_slowed(pace) && (pace->halved || (since_pause > 0 && since_pause < 2 * WINDOW));
+    if (!pace_is_slowed(pace))
+        pace->halved = false;
+    else if (since_pause > 0 && since_pause < SOON_AFTER_PAUSE)
+        pace->halved = true;
     pace->hold_until = MAX(pace->hold_until, until);
-    pace->slow_until = pace->hold_until + SLOW_SPELL;
+    pace->slow_until = pace->hold_until + SLOWED_FOR;
 }
 
 bool pace_is_slowed(const Pace *pace)

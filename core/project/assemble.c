@@ -82,7 +82,7 @@ static bool check_folder_clashes(const Assembly *assembly, GError **error)
 {
     FOR_EACH (const Item, item, assembly->items) {
         g_autofree char *folder = g_strdup(item->name);
-        for (char *slash; (slash = strrchr(folder, '/'));) {
+        for (char *slash = strrchr(folder, '/'); slash; slash = strrchr(folder, '/')) {
             *slash = '\0';
             const Item *rival = assembly_find(assembly, folder);
             if (rival)
@@ -105,10 +105,14 @@ Assembly *assembly_new(const Settings *settings, GError **error)
     g_autoptr(Assembly) assembly = g_new0(Assembly, 1);
     assembly->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_free);
     assembly->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!settings_sources(settings, &assembly->settings, error) || !add_items(assembly, settings_root(settings), error))
+    if (!settings_sources(settings, &assembly->settings, error))
+        return NULL;
+    if (!add_items(assembly, settings_root(settings), error))
         return NULL;
     g_ptr_array_sort(assembly->items, compare_items);
-    return check_folder_clashes(assembly, error) ? g_steal_pointer(&assembly) : NULL;
+    if (!check_folder_clashes(assembly, error))
+        return NULL;
+    return g_steal_pointer(&assembly);
 }
 
 const GPtrArray *assembly_items(const Assembly *assembly)

@@ -8,7 +8,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// This much of a file tells whether it is a notebook.
 #define HEAD_SIZE 4096
+// What GLib gives for a character whose last bytes are missing.
+#define PARTIAL_CHARACTER ((gunichar)-2)
+#define OLDEST_NBFORMAT 4
 
 // What the workspace accepts.
 static const gsize size_limits[] = {
@@ -17,8 +21,9 @@ static const gsize size_limits[] = {
 static bool check_size(const Item *item, gsize size, GError **error)
 {
     gsize limit = size_limits[item->format];
-    return size <= limit ||
-           fail(error, ERROR_USAGE, "%s is too large: a workspace takes such a %s up to %zu MB. Shrink or exclude it.",
+    if (size <= limit)
+        return true;
+    return fail(error, ERROR_USAGE, "%s is too large: a workspace takes such a %s up to %zu MB. Shrink or exclude it.",
                 item->path, item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
 }
 
@@ -54,7 +59,8 @@ static void replace_some(const Transform *transform, GString *input, GString *ou
         }
         g_string_append_len(output, input->str + done, (gssize)(at - done));
         g_string_append(output, transform->replace);
-        done = at += width;
+        at += width;
+        done = at;
     }
     gsize end = last ? input->len : MIN(at, input->len);
     g_string_append_len(output, input->str + done, (gssize)(end - done));
@@ -91,7 +97,7 @@ static bool is_text(const char *start, gsize length)
     if (memchr(start, 0, length))
         return false;
     if (g_utf8_validate_len(start, length, &end) ||
-        g_utf8_get_char_validated(end, start + length - end) == (gunichar)-2)
+        g_utf8_get_char_validated(end, start + length - end) == PARTIAL_CHARACTER)
         return true;
     for (gsize i = 0; i < length; i++)
         if (g_ascii_iscntrl(start[i]) && !g_ascii_isspace(start[i]))
@@ -122,18 +128,27 @@ static bool check_wide_text(const Item *item, const char *block, gsize length, c
     return true;
 }
 
+// UTF-16 starts with a byte order mark, and then usually has an ASCII character, which has a NUL on one side.
+static bool is_utf16(const char *start, gsize length)
+{
+    if (length < 4)
+        return false;
+    bool little_endian = memcmp(start, "\xFF\xFE", 2) == 0 && start[2] && !start[3];
+    bool big_endian = memcmp(start, "\xFE\xFF", 2) == 0 && !start[2];
+    return little_endian || big_endian;
+}
+
 // Each transform reads from one buffer and writes to the next.
 static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
 {
     g_autoptr(FILE) file = fopen(item->path, "rb");
     if (!file)
         return file_fail(error, "read", item->path);
-    char block[65536];
-    gsize length = fread(block, 1, sizeof block, file), total = 0;
+    char block[FILE_BLOCK_SIZE];
+    gsize length = fread(block, 1, sizeof block, file);
+    gsize total = 0;
     guint stages = transforms && is_text(block, length) ? transforms->len : 0;
-    // A byte order mark, and then ASCII with a NUL on one side.
-    bool wide = transforms && length >= 4 &&
-                ((memcmp(block, "\xFF\xFE", 2) == 0 && block[2] && !block[3]) || memcmp(block, "\xFE\xFF", 3) == 0);
+    bool wide = transforms && is_utf16(block, length);
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(free_string);
     while (buffers->len <= stages)
         g_ptr_array_add(buffers, g_string_new(NULL));
@@ -149,14 +164,24 @@ static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink
         total += result->len;
         g_string_truncate(result, 0);
         if (last)
-            return ferror(file) ? file_fail(error, "read", item->path) : check_size(item, total, error);
+            break;
     }
+    if (ferror(file))
+        return file_fail(error, "read", item->path);
+    return check_size(item, total, error);
+}
+
+static const char *comment_mark(Language language)
+{
+    if (language == LANGUAGE_SQL)
+        return "--";
+    return language == LANGUAGE_SCALA ? "//" : "#";
 }
 
 // The workspace knows a notebook only by an exact first line.
 static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms)
 {
-    const char *mark = item->language == LANGUAGE_SQL ? "--" : item->language == LANGUAGE_SCALA ? "//" : "#";
+    const char *mark = comment_mark(item->language);
     const char *header = strstr(text, mark);
     g_autofree char *body = transform_text(header ? header + strcspn(header, "\n") : "", transforms);
     return g_strconcat(mark, " Databricks notebook source", body, NULL);
@@ -186,7 +211,8 @@ static void transform_cell(cJSON *cell, const GPtrArray *transforms)
     cJSON *lines = json_set(cell, "source", cJSON_CreateArray());
     for (const char *at = after; *at;) {
         gsize length = strcspn(at, "\n");
-        length += at[length] == '\n';
+        if (at[length] == '\n')
+            length++;
         g_autofree char *text = g_strndup(at, length);
         cJSON_AddItemToArray(lines, cJSON_CreateString(text));
         at += length;
@@ -197,7 +223,7 @@ static void transform_cell(cJSON *cell, const GPtrArray *transforms)
 static char *jupyter_notebook(const Item *item, const char *text, const GPtrArray *transforms, GError **error)
 {
     g_autoptr(cJSON) original = json_parse(text, strlen(text));
-    if (!cJSON_IsArray(json_get(original, "cells")) || json_int(original, "nbformat") < 4)
+    if (!cJSON_IsArray(json_get(original, "cells")) || json_int(original, "nbformat") < OLDEST_NBFORMAT)
         return fail_null(error, ERROR_USAGE,
                          "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair or exclude it.",
                          item->path);

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// Links to folders can multiply a few files without ever looping.
+// Links to folders can make a few files appear under very many names, even without a loop.
 #define MOST_ENTRIES 100000
 
 typedef struct {
@@ -90,7 +90,9 @@ static bool follow(const SourceWalk *walk, const char *path, struct stat *status
     }
     const char *below = below_sources(walk, real);
     *wanted = !has_private_name(real) && !is_private(walk, status);
-    if (below && !(*wanted && strstr(below, "/."))) // hidden files, such as .env, are no part of the sources
+    // Hidden files, such as .env, are no part of the sources, so a link to one leads out of them too.
+    bool leads_out = !below || (*wanted && strstr(below, "/."));
+    if (!leads_out)
         return true;
     return fail(error, ERROR_USAGE,
                 "%s is a link that leads out of the sources, to %s. Replace it with a copy, or exclude it.", path,
@@ -134,11 +136,12 @@ static bool gather_folder(SourceWalk *walk, const char *relative, const Ancestor
     g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
     if (!folder)
         return fail(error, ERROR_SYSTEM, "%s", cause->message);
-    for (const char *base; (base = g_dir_read_name(folder));) {
+    for (const char *base = g_dir_read_name(folder); base; base = g_dir_read_name(folder)) {
         g_autofree char *entry = g_build_filename(relative, base, NULL);
         if (*base == '.' || streq(base, "__pycache__") || is_excluded(walk, entry, base))
             continue;
-        if (++walk->entries > MOST_ENTRIES)
+        walk->entries++;
+        if (walk->entries > MOST_ENTRIES)
             return fail(error, ERROR_USAGE, "%s holds more than %d files and folders. Exclude some.", walk->folder,
                         MOST_ENTRIES);
         if (!gather_entry(walk, entry, self, error))

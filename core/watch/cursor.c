@@ -39,8 +39,9 @@ bool cursor_may_have_forgotten(const Cursor *cursor, const RunSnapshot *snapshot
 // Whether an unknown run was dealt with long ago.
 static bool is_forgotten(const Cursor *cursor, const RunSnapshot *snapshot)
 {
-    return (has_ended(snapshot) && snapshot->latest_at < cursor->floor) ||
-           (snapshot->repaired && cursor_may_have_forgotten(cursor, snapshot));
+    if (has_ended(snapshot) && snapshot->latest_at < cursor->floor)
+        return true;
+    return snapshot->repaired && cursor_may_have_forgotten(cursor, snapshot);
 }
 
 News cursor_news(const Cursor *cursor, const RunSnapshot *snapshot)
@@ -79,7 +80,7 @@ void cursor_note(Cursor *cursor, const RunSnapshot *snapshot)
         RunStage stage = is_forgotten(cursor, snapshot) ? STAGE_ENDED : STAGE_AWAITED;
         known = remember(cursor, snapshot->id, (KnownRun){stage});
     }
-    // A run that is being repaired is going again, but its end has been told.
+    // A run that is being repaired is going again, but its end has been reported.
     if (known->stage != STAGE_ENDED)
         known->stage = has_ended(snapshot) ? STAGE_ENDED : STAGE_AWAITED;
     known->latest_at = MAX(known->latest_at, snapshot->latest_at);
@@ -135,7 +136,8 @@ void cursor_advance(Cursor *cursor, Millis now, bool was_sweep, GHashTable *seen
         cursor->floor = MAX(cursor->floor, MIN(now - LATEST_LISTING, newest));
         forget_below_floor(cursor, seen);
     }
-    cursor->from = time_of_newest(times, CHEAP_TO_REREAD) <= cursor->floor ? cursor->floor : MAX(newest, cursor->floor);
+    bool sweep_is_cheap = time_of_newest(times, CHEAP_TO_REREAD) <= cursor->floor;
+    cursor->from = sweep_is_cheap ? cursor->floor : MAX(newest, cursor->floor);
 }
 
 cJSON *cursor_to_json(const Cursor *cursor)
@@ -169,7 +171,10 @@ static bool read_known(Cursor *cursor, const cJSON *entry)
     while (known.stage < STAGES && !json_is(entry, "stage", stage_names[known.stage]))
         known.stage++;
     const char *id = json_text(entry, "id");
-    return id && known.stage < STAGES && read_time(entry, "latest", &known.latest_at) && remember(cursor, id, known);
+    if (!id || known.stage == STAGES || !read_time(entry, "latest", &known.latest_at))
+        return false;
+    remember(cursor, id, known);
+    return true;
 }
 
 Cursor *cursor_from_json(const cJSON *json)

@@ -1,5 +1,8 @@
 // Remembers which runs (or pipeline updates) have been reported, in a space that does not grow with the history.
 // Every time in here is the server's. It does no I/O.
+//
+// Runs can be listed late and out of order, so one timestamp would not do. The cursor knows each run above a floor by
+// its id. A sweep is a poll that reads everything above the floor, after which the floor can rise.
 #pragma once
 
 #include "base/clock.h"
@@ -22,7 +25,7 @@ typedef struct {
     bool is_task; // it is a part of another run
 } RunSnapshot;
 
-// What a snapshot has to tell that has not been told.
+// Which of a run's two events have yet to be reported.
 typedef struct {
     bool start, end;
 } News;
@@ -45,11 +48,11 @@ bool cursor_may_have_forgotten(const Cursor *cursor, const RunSnapshot *snapshot
 // The ids (borrowed) of the runs whose end is awaited.
 GPtrArray *cursor_awaited(const Cursor *cursor);
 
-// From now on the snapshot is no news.
+// Records that what the snapshot shows has been reported.
 void cursor_note(Cursor *cursor, const RunSnapshot *snapshot);
 // Stops awaiting a run that can no longer be read.
 void cursor_give_up(Cursor *cursor, const char *id);
-// Ends a poll, which has noted the runs whose ids are the keys of `seen`. A sweep is one that read from the floor.
+// Ends a poll, which has noted the runs whose ids are the keys of `seen`.
 void cursor_advance(Cursor *cursor, Millis now, bool was_sweep, GHashTable *seen);
 
 cJSON *cursor_to_json(const Cursor *cursor);

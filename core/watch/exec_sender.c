@@ -7,6 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// There is no portable descriptor that signals a child's end. So it is looked for after a quarter of the time that the
+// child has taken so far: soon at first, then less often.
+#define LOOK_SHARE 4
+#define LONGEST_LOOK_PAUSE ((Millis)100)
+
 typedef struct {
     Sender sender;
     Loop *loop;
@@ -46,8 +51,10 @@ static void end_child(ExecSender *exec)
 static bool finished(Sender *sender, GError **error)
 {
     ExecSender *exec = (ExecSender *)sender;
-    if (exec->error)
-        return !fail_with(error, &exec->error);
+    if (exec->error) {
+        g_propagate_error(error, g_steal_pointer(&exec->error));
+        return true;
+    }
     int status = -1;
     if (waitpid(exec->child, &status, WNOHANG) != 0) {
         exec->child = 0;
@@ -55,13 +62,14 @@ static bool finished(Sender *sender, GError **error)
         return true;
     }
     if (!loop_due(exec->loop, exec->began + exec->timeout)) {
-        // There is no portable descriptor for a child's end, so look again: soon at first, then less often.
-        loop_wake_at(exec->loop, clock_now() + CLAMP((clock_now() - exec->began) / 4, 1, 100));
+        Millis pause = (clock_now() - exec->began) / LOOK_SHARE;
+        loop_wake_at(exec->loop, clock_now() + CLAMP(pause, 1, LONGEST_LOOK_PAUSE));
         return false;
     }
     end_child(exec);
     g_autofree char *limit = format_duration(exec->timeout);
-    return !fail(error, ERROR_FAILED, "the command was killed after %s (see --timeout)", limit);
+    g_set_error(error, ERROR_DOMAIN, ERROR_FAILED, "the command was killed after %s (see --timeout)", limit);
+    return true;
 }
 
 static void exec_free(Sender *sender)

@@ -32,8 +32,8 @@ static cJSON *list_active(const WatchSource *source, GError **error)
     return list_all(source, (RunFilter){.active = true}, error);
 }
 
-// There is no filter on the end, but the listing is documented to have the latest end first. It is read down to `from`
-// if it is seen to be so, for a page at least. Otherwise the filter on the start has to do.
+// There is no filter on the end, but the listing is documented to have the latest end first. If its first page is in
+// that order, it is read until it goes below `from`. Otherwise the filter on the start has to do.
 static cJSON *list_from(const WatchSource *source, Millis from, GError **error)
 {
     g_autoptr(Pager) pager = runs_list(source->api, &(RunFilter){job_id_of(source)});
@@ -43,10 +43,12 @@ static cJSON *list_from(const WatchSource *source, Millis from, GError **error)
     for (cJSON *run; pager_next(pager, &run, error); previous = latest_time(run)) {
         if (!run)
             return g_steal_pointer(&runs);
-        if (++count <= SOURCE_PAGE && latest_time(run) > previous)
+        count++;
+        if (count <= SOURCE_PAGE && latest_time(run) > previous)
             return list_all(source, (RunFilter){.since = from}, error);
         cJSON_AddItemToArray(runs, cJSON_Duplicate(run, true));
-        if (count >= SOURCE_PAGE && run_has_ended(run) && latest_time(run) < MIN(from, latest_time(runs->child)))
+        bool is_below = run_has_ended(run) && latest_time(run) < MIN(from, latest_time(runs->child));
+        if (count >= SOURCE_PAGE && is_below)
             return g_steal_pointer(&runs);
     }
     return NULL;
@@ -135,7 +137,7 @@ static void describe_run(WatchEvent *event)
         describe_result(event);
     describe_timing(event);
     json_drop_empty(event->document);
-    // These come last, since an empty value is the user's own.
+    // These are added after empty values have been dropped, since a parameter may be empty on purpose.
     g_autoptr(cJSON) parameters = parameters_of(event->run);
     if (parameters->child)
         json_set(event->document, "run.parameters", g_steal_pointer(&parameters));

@@ -120,7 +120,9 @@ static bool read_logs(const WatchSource *source, const GPtrArray *events, GHashT
 {
     Millis from = ((const WatchEvent *)events->pdata[0])->snapshot.start;
     for (int reads = 0; reads < MOST_LOG_READS && from != NEVER; reads++) {
-        if ((reads && !loop_sleep(source->api->loop, LOG_DELAY, error)) || !read_entries(source, from, logs, error))
+        if (reads > 0 && !loop_sleep(source->api->loop, LOG_DELAY, error))
+            return false;
+        if (!read_entries(source, from, logs, error))
             return false;
         from = NEVER;
         FOR_EACH (const WatchEvent, event, events) {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+// Of reading one listing in one poll.
 #define MOST_PASSES 3
 
 typedef struct {
@@ -38,7 +39,7 @@ static void poll_clear(Poll *poll)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Poll, poll_clear)
 
-// Takes the run. NULL, from a request that failed, gives false.
+// Adds a run to what has been seen, and takes it over. It is false for NULL, so it can be given a request's result.
 static bool see(Poll *poll, cJSON *run)
 {
     if (!run)
@@ -80,8 +81,11 @@ static void begin(Poll *poll, ServerTime time)
         latest = MAX(latest, seen->snapshot.latest_at);
     }
     Cursor *cursor = poll->cursor;
+    // A rough time can be up to a second early, and what the page shows within that second is history too.
     cursor->since = time.rough ? CLAMP(latest + 1, time.now, time.now + SECOND) : time.now;
-    cursor->floor = CLAMP(all->len < SOURCE_PAGE ? 0 : oldest + 1, cursor->since - LATEST_LISTING, cursor->since);
+    // A page that is not full holds the whole history.
+    Millis fully_seen_from = all->len < SOURCE_PAGE ? 0 : oldest + 1;
+    cursor->floor = CLAMP(fully_seen_from, cursor->since - LATEST_LISTING, cursor->since);
     cursor->from = cursor->floor;
 }
 
@@ -113,7 +117,7 @@ static guint count_news(const Poll *poll)
     return count;
 }
 
-// Pages shift while they are read, which can hide a run. So a listing is read until it has nothing more to tell.
+// Pages shift while they are read, which can hide a run. So a listing is read again until it brings no more news.
 static bool read_from(Poll *poll, Millis from, GError **error)
 {
     for (guint pass = 0, known = 0; pass < MOST_PASSES; pass++) {
@@ -142,7 +146,7 @@ static bool fetch(Poll *poll, const char *id, bool *found, GError **error)
     return others != NULL;
 }
 
-// The listings have left these out.
+// Fetches the awaited runs that the listings have left out.
 static bool fetch_awaited(Poll *poll, GError **error)
 {
     g_autoptr(GPtrArray) ids = awaited_but_unseen(poll);
@@ -156,15 +160,18 @@ static bool fetch_awaited(Poll *poll, GError **error)
     return true;
 }
 
-// A listing does not show whether an old run is new to us or has been repaired.
+// A listing does not show whether an old run is new to us or has been repaired, so each such run is fetched.
 static bool fetch_old_unknown_runs(Poll *poll, GError **error)
 {
     g_autoptr(GPtrArray) all = all_seen(poll);
     FOR_EACH (const SeenRun, seen, all) {
         const RunSnapshot *snapshot = &seen->snapshot;
-        bool matters = snapshot->latest == EVENT_STARTED || cursor_news(poll->cursor, snapshot).end, found;
-        g_autofree char *id = g_strdup(snapshot->id);
-        if (matters && cursor_may_have_forgotten(poll->cursor, snapshot) && !fetch(poll, id, &found, error))
+        bool matters = snapshot->latest == EVENT_STARTED || cursor_news(poll->cursor, snapshot).end;
+        if (!matters || !cursor_may_have_forgotten(poll->cursor, snapshot))
+            continue;
+        g_autofree char *id = g_strdup(snapshot->id); // fetching replaces the snapshot
+        bool found;
+        if (!fetch(poll, id, &found, error))
             return false;
     }
     return true;
@@ -240,8 +247,11 @@ GPtrArray *poll_source(const WatchSource *source, Cursor *cursor, GError **error
     if (source->type->list_active && !see_all(&poll, source->type->list_active(source, error)))
         return NULL;
     bool sweep = needs_sweep(&poll, time.now);
-    if (!read_from(&poll, sweep ? cursor->floor : cursor->from, error) || !fetch_awaited(&poll, error) ||
-        !fetch_old_unknown_runs(&poll, error))
+    if (!read_from(&poll, sweep ? cursor->floor : cursor->from, error))
+        return NULL;
+    if (!fetch_awaited(&poll, error))
+        return NULL;
+    if (!fetch_old_unknown_runs(&poll, error))
         return NULL;
     GPtrArray *lines = conclude(&poll, error);
     if (lines)
@@ -265,5 +275,7 @@ GPtrArray *poll_sample(const WatchSource *source, GError **error)
 {
     g_autoptr(Cursor) blank = cursor_new();
     g_auto(Poll) poll = poll_new(source, blank);
-    return see_all(&poll, source->type->list_recent(source, &(ServerTime){0}, error)) ? conclude(&poll, error) : NULL;
+    if (!see_all(&poll, source->type->list_recent(source, &(ServerTime){0}, error)))
+        return NULL;
+    return conclude(&poll, error);
 }

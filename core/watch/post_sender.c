@@ -62,8 +62,9 @@ static bool check_url(const char *url, GError **error)
         return fail(error, ERROR_USAGE, "--post takes a URL that starts with https://");
     g_autofree char *origin = g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(uri), NULL, host, -1, "", NULL, NULL);
     g_autofree char *allowed = host_parse(origin, NULL, NULL);
-    return allowed ||
-           fail(error, ERROR_USAGE, "--post cannot use %s: it takes https://, or http:// for loopback only", origin);
+    if (allowed)
+        return true;
+    return fail(error, ERROR_USAGE, "--post cannot use %s: it takes https://, or http:// for loopback only", origin);
 }
 
 Sender *post_sender_new(Loop *loop, User *user, const char *url, Millis timeout, GError **error)

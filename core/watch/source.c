@@ -4,8 +4,10 @@
 static ServerTime server_time(const Reply *reply, Millis sent)
 {
     Millis date = reply_date(reply);
-    bool differs = date > 0 && (clock_epoch() < date || sent >= date + SECOND);
-    return (ServerTime){differs ? date : sent, differs};
+    bool agrees = date <= clock_epoch() && sent < date + SECOND;
+    if (!date || agrees)
+        return (ServerTime){.now = sent};
+    return (ServerTime){.now = date, .rough = true};
 }
 
 cJSON *source_first_page(Api *api, const char *path, const char *array, ServerTime *time, GError **error)

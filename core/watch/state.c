@@ -12,6 +12,7 @@
 #define FORMAT "databricks-run watch"
 #define FORMAT_VERSION 1
 #define SIZE_LIMIT (1024 * MEGABYTE)
+// After this many failures in a row, an event lets those behind it go first.
 #define FAILURES_IN_TURN 8
 
 const char *const outlet_names[OUTLETS] = {"print", "exec", "post"};
@@ -23,8 +24,9 @@ static bool check_identity(const WatchState *state, const cJSON *document, GErro
     if (json_int(document, "version") != FORMAT_VERSION)
         return fail(error, ERROR_USAGE, "its format is version %s, and this databricks-run reads %d. Use a newer one.",
                     json_text_or(document, "version", "?"), FORMAT_VERSION);
-    return (json_is(document, "host", state->host) && json_is(document, "subject", state->subject)) ||
-           fail(error, ERROR_USAGE, "it was made for %s on %s, not for %s on %s. Give each watcher a file of its own.",
+    if (json_is(document, "host", state->host) && json_is(document, "subject", state->subject))
+        return true;
+    return fail(error, ERROR_USAGE, "it was made for %s on %s, not for %s on %s. Give each watcher a file of its own.",
                 json_text_or(document, "subject", "?"), json_text_or(document, "host", "?"), state->subject,
                 state->host);
 }
@@ -38,11 +40,12 @@ static void drop_oldest(WatchState *state, Outlet outlet)
 // Each line after the first names the outlet through which one event has gone. The last may have been cut short.
 static void drop_sent(WatchState *state, const char *lines)
 {
-    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
+    for (const char *end = strchr(lines, '\n'); end; end = strchr(lines, '\n')) {
         g_autofree char *name = g_strstrip(g_strndup(lines, (gsize)(end - lines)));
         for (Outlet outlet = 0; outlet < OUTLETS; outlet++)
             if (streq(name, outlet_names[outlet]))
                 drop_oldest(state, outlet);
+        lines = end + 1;
     }
 }
 
@@ -92,7 +95,9 @@ static bool load(WatchState *state, GError **error)
     if (!g_file_test(state->path, G_FILE_TEST_IS_REGULAR))
         return fail(error, ERROR_USAGE, "--state takes a file, and %s is something else", state->path);
     g_autofree char *text = file_read_text(state->path, SIZE_LIMIT, error);
-    if (text && (!*text || state_parse(state, text, error)))
+    if (streq(text, ""))
+        return true;
+    if (text && state_parse(state, text, error))
         return true;
     g_prefix_error(error, "cannot continue from %s: ", state->path);
     return false;
@@ -102,12 +107,16 @@ WatchState *state_open(const char *path, const char *host, const char *subject, 
 {
     g_autoptr(WatchState) state = g_new(WatchState, 1);
     *state = (WatchState){g_strdup(host), g_strdup(subject), cursor_new(), .lock = -1, .file = -1};
-    if (path) {
-        char *behind_links = realpath(path, NULL);
-        state->path = behind_links ? behind_links : g_strdup(path);
-        if (!lock(state, error) || !load(state, error) || !state_save(state, error))
-            return NULL;
-    }
+    if (!path)
+        return g_steal_pointer(&state);
+    char *behind_links = realpath(path, NULL);
+    state->path = behind_links ? behind_links : g_strdup(path);
+    if (!lock(state, error))
+        return NULL;
+    if (!load(state, error))
+        return NULL;
+    if (!state_save(state, error))
+        return NULL;
     return g_steal_pointer(&state);
 }
 
@@ -155,7 +164,9 @@ bool state_save(WatchState *state, GError **error)
     state->appended = false;
     fd_close(&state->file);
     state->file = open(state->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return state->file >= 0 || file_fail(error, "write", state->path);
+    if (state->file < 0)
+        return file_fail(error, "write", state->path);
+    return true;
 }
 
 bool state_failed(WatchState *state, Outlet outlet, GError **error)

@@ -28,12 +28,17 @@ typedef struct {
     bool out_of_contact, stopping;
 } Watcher;
 
-// A kill between the two steps repeats that line at the next start, where the other order would lose it.
+// A line is printed before it is recorded as sent. A kill in between then repeats it at the next start, where the other
+// order would lose it.
 static bool print_pending(Watcher *watcher, GError **error)
 {
-    for (const char *line; (line = g_queue_peek_head(&watcher->state->pending[OUTLET_PRINT]));)
-        if (!watcher->watch->print(line, error) || !state_sent(watcher->state, OUTLET_PRINT, error))
+    GQueue *pending = &watcher->state->pending[OUTLET_PRINT];
+    while (!g_queue_is_empty(pending)) {
+        if (!watcher->watch->print(g_queue_peek_head(pending), error))
             return false;
+        if (!state_sent(watcher->state, OUTLET_PRINT, error))
+            return false;
+    }
     return true;
 }
 
@@ -44,7 +49,9 @@ static bool report(Watcher *watcher, const GPtrArray *lines, GError **error)
         if (outlet == OUTLET_PRINT || watcher->watch->senders[outlet])
             FOR_EACH (const char, line, lines)
                 g_queue_push_tail(&watcher->state->pending[outlet], g_strdup(line));
-    return state_save(watcher->state, error) && print_pending(watcher, error);
+    if (!state_save(watcher->state, error))
+        return false;
+    return print_pending(watcher, error);
 }
 
 static void retry_later(Watcher *watcher, Outlet outlet, const GError *failure)
@@ -58,24 +65,31 @@ static void retry_later(Watcher *watcher, Outlet outlet, const GError *failure)
               again ? "; trying again in " : "", again ? when : "");
 }
 
+static bool record_delivery(Watcher *watcher, Outlet outlet, const GError *failure, GError **error)
+{
+    if (!failure)
+        return state_sent(watcher->state, outlet, error);
+    retry_later(watcher, outlet, failure);
+    return state_failed(watcher->state, outlet, error);
+}
+
 // Each outlet gets its events in order, so one that fails holds back those behind it for a while.
 static bool advance_delivery(Watcher *watcher, Outlet outlet, GError **error)
 {
     Sender *sender = watcher->watch->senders[outlet];
     Delivery *delivery = &watcher->deliveries[outlet];
-    for (const char *line; sender && (line = g_queue_peek_head(&watcher->state->pending[outlet]));) {
+    GQueue *pending = &watcher->state->pending[outlet];
+    while (sender && !g_queue_is_empty(pending)) {
         if (!delivery->under_way) {
             if (watcher->stopping || !loop_due(watcher->loop, delivery->not_before))
                 break;
-            sender->start(sender, line);
+            sender->start(sender, g_queue_peek_head(pending));
         }
         g_autoptr(GError) failure = NULL;
         delivery->under_way = !sender->finished(sender, &failure);
         if (delivery->under_way)
             break;
-        if (failure)
-            retry_later(watcher, outlet, failure);
-        if (!(failure ? state_failed : state_sent)(watcher->state, outlet, error))
+        if (!record_delivery(watcher, outlet, failure, error))
             return false;
     }
     return true;
@@ -83,7 +97,9 @@ static bool advance_delivery(Watcher *watcher, Outlet outlet, GError **error)
 
 static bool advance_deliveries(Watcher *watcher, GError **error)
 {
-    return advance_delivery(watcher, OUTLET_EXEC, error) && advance_delivery(watcher, OUTLET_POST, error);
+    if (!advance_delivery(watcher, OUTLET_EXEC, error))
+        return false;
+    return advance_delivery(watcher, OUTLET_POST, error);
 }
 
 static bool is_delivering(const Watcher *watcher)
@@ -93,7 +109,9 @@ static bool is_delivering(const Watcher *watcher)
 
 static bool finish_deliveries(Watcher *watcher, Millis deadline, GError **error)
 {
-    while (!loop_interrupted(watcher->loop, error) && advance_deliveries(watcher, error)) {
+    while (!loop_interrupted(watcher->loop, error)) {
+        if (!advance_deliveries(watcher, error))
+            return false;
         if (!is_delivering(watcher) || loop_due(watcher->loop, deadline))
             return true;
         loop_turn(watcher->loop);
@@ -120,24 +138,32 @@ static bool poll_and_report(Watcher *watcher, GError **error)
     g_autoptr(GPtrArray) lines = watch->mode == WATCH_SAMPLE
                                      ? poll_sample(&watch->source, error)
                                      : poll_source(&watch->source, watcher->state->cursor, error);
-    return lines && report(watcher, lines, error);
+    if (!lines)
+        return false;
+    return report(watcher, lines, error);
 }
 
 // Once watching has begun, an outage of any length is waited out.
 static bool poll_patiently(Watcher *watcher, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    bool ok = poll_and_report(watcher, &cause);
-    if (!ok && (!error_is(cause, ERROR_UNREACHABLE) || !watcher->state->cursor->since))
+    if (poll_and_report(watcher, &cause)) {
+        bool is_first = watcher->next_poll == 0;
+        if (is_first)
+            user_tell(watcher->user, TONE_NOTE, "Watching %s.", watcher->state->subject);
+        if (watcher->out_of_contact)
+            user_tell(watcher->user, TONE_NOTE, "The workspace is back.");
+        watcher->out_of_contact = false;
+        watcher->next_poll = clock_now() + watcher->watch->interval;
+        return true;
+    }
+    bool has_begun = watcher->state->cursor->since != 0;
+    if (!has_begun || !error_is(cause, ERROR_UNREACHABLE))
         return fail_with(error, &cause);
-    if (!ok && !watcher->out_of_contact)
+    if (!watcher->out_of_contact)
         user_tell(watcher->user, TONE_WARNING, "%s; waiting for the workspace to come back", cause->message);
-    if (ok && !watcher->next_poll)
-        user_tell(watcher->user, TONE_NOTE, "Watching %s.", watcher->state->subject);
-    if (ok && watcher->out_of_contact)
-        user_tell(watcher->user, TONE_NOTE, "The workspace is back.");
-    watcher->out_of_contact = !ok;
-    watcher->next_poll = clock_now() + MIN(watcher->watch->interval, ok ? NEVER : LONGEST_RETRY_DELAY);
+    watcher->out_of_contact = true;
+    watcher->next_poll = clock_now() + MIN(watcher->watch->interval, LONGEST_RETRY_DELAY);
     return true;
 }
 
@@ -151,7 +177,9 @@ static bool look_at_run(Watcher *watcher, const char *id, GError **error)
         watcher->next_poll = MIN(watcher->next_poll, clock_now() + SECOND_LOOK);
     if (cause && !error_is(cause, ERROR_INTERRUPTED))
         user_tell(watcher->user, TONE_WARNING, "cannot read run %s, which a webhook named: %s", id, cause->message);
-    return !lines || report(watcher, lines, error);
+    if (!lines)
+        return true;
+    return report(watcher, lines, error);
 }
 
 static bool step(Watcher *watcher, GError **error)
@@ -172,18 +200,24 @@ static bool step(Watcher *watcher, GError **error)
 
 static bool watch_for_ever(Watcher *watcher, GError **error)
 {
-    while (!loop_interrupted(watcher->loop, error) && step(watcher, error))
-        continue;
+    while (!loop_interrupted(watcher->loop, error))
+        if (!step(watcher, error))
+            break;
     return false;
 }
 
 static bool watch_once(Watcher *watcher, GError **error)
 {
     // What is left from last time goes first, since it needs no workspace.
-    if (!finish_deliveries(watcher, NEVER, error) || !poll_and_report(watcher, error) ||
-        !finish_deliveries(watcher, NEVER, error))
+    if (!finish_deliveries(watcher, NEVER, error))
         return false;
-    return count_undelivered(watcher) == 0 || fail(error, ERROR_FAILED, "a delivery failed");
+    if (!poll_and_report(watcher, error))
+        return false;
+    if (!finish_deliveries(watcher, NEVER, error))
+        return false;
+    if (count_undelivered(watcher) > 0)
+        return fail(error, ERROR_FAILED, "a delivery failed");
+    return true;
 }
 
 static void wind_up(Watcher *watcher, GError **error)
@@ -208,8 +242,9 @@ bool watch_run(const Watch *watch, GError **error)
         if (!watch->senders[outlet] && watch->state->pending[outlet].length)
             user_tell(watcher.user, TONE_WARNING, "%s keeps undelivered events until --%s is given again",
                       watch->state->path, outlet_names[outlet]);
-    bool ok = print_pending(&watcher, error) &&
-              (watch->mode == WATCH_FOR_EVER ? watch_for_ever(&watcher, error) : watch_once(&watcher, error));
+    bool ok = print_pending(&watcher, error);
+    if (ok)
+        ok = watch->mode == WATCH_FOR_EVER ? watch_for_ever(&watcher, error) : watch_once(&watcher, error);
     wind_up(&watcher, error);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "watch/webhooks.h"
 
 #include "base/json.h"
+#include "net/reply.h"
 
 // Past this many runs the sender is told to wait, and polling finds them anyway.
 #define MOST_WAITING 1000
@@ -25,12 +26,12 @@ static unsigned receive(const GString *body, void *self)
     Webhooks *webhooks = self;
     g_autofree char *id = webhook_run_id(body->str, body->len);
     if (!id)
-        return 400;
+        return HTTP_BAD_REQUEST;
     if (webhooks->waiting.length >= MOST_WAITING)
-        return 503;
+        return HTTP_UNAVAILABLE;
     if (!g_queue_find_custom(&webhooks->waiting, id, (GCompareFunc)g_strcmp0))
         g_queue_push_tail(&webhooks->waiting, g_steal_pointer(&id));
-    return 200;
+    return HTTP_OK;
 }
 
 Webhooks *webhooks_new(Loop *loop, const ListenerOptions *options, GError **error)
