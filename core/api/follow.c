@@ -5,7 +5,7 @@
 
 // Polls have a budget: one every half second while the work is young, and one a second after that.
 #define YOUNG_FOR (2 * MINUTE)
-#define YOUNG_INTERVAL (SECOND / 2)
+#define YOUNG_INTERVAL ((Millis)500)
 #define OLD_INTERVAL SECOND
 // A poll waits until the budget has this many to spare: itself, and half of one more. That way a longer first pause
 // pays for the very first poll, which is made at once to fetch the URL.
