@@ -61,7 +61,7 @@ static guint count_under(const GPtrArray *notebooks, const char *folder)
 static bool is_layer(const char *folder)
 {
     g_autofree char *name = g_path_get_basename(folder);
-    return stage_is_medal(name_stage(name));
+    return stage_is_medallion(name_stage(name));
 }
 
 // A folder of a conventional name if it holds most of them; else the deepest that holds them all, short of a layer.

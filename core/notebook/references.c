@@ -16,16 +16,38 @@ char *notebook_resolve(const char *root, const char *from, const char *target)
     return g_strdup(strncmp(path, top, length) == 0 && path[length] == '/' ? path + length + 1 : path);
 }
 
-char *notebook_run_target(const char *root, const char *from, const char *text, const char **rest)
+// The path at the start of a %run cell's text, without its quotes. *rest is what follows it.
+static char *parse_run_path(const char *text, const char **rest)
 {
     text += strspn(text, " \t\n");
     bool quoted = *text == '"' || *text == '\'';
-    size_t length = strcspn(text + quoted, !quoted ? " \t\n" : *text == '"' ? "\"\n" : "'\n");
-    g_autofree char *target = g_strndup(text + quoted, length);
-    const char *end = text + quoted + length;
+    const char closing[] = {*text, '\n', '\0'};
+    const char *start = quoted ? text + 1 : text;
+    const char *end = start + strcspn(start, quoted ? closing : " \t\n");
+    *rest = quoted && *end ? end + 1 : end;
+    return g_strndup(start, (gsize)(end - start));
+}
+
+char *notebook_run_target(const char *root, const char *from, const char *text, const char **rest)
+{
+    const char *after_path = NULL;
+    g_autofree char *path = parse_run_path(text, &after_path);
     if (rest)
-        *rest = end + (quoted && *end);
-    return notebook_resolve(root, from, target);
+        *rest = after_path;
+    return notebook_resolve(root, from, path);
+}
+
+bool notebook_runs_with_arguments(const Notebook *notebook)
+{
+    FOR_EACH (const NotebookCell, cell, notebook->cells) {
+        if (!streq(cell->magic, "run"))
+            continue;
+        const char *arguments = NULL;
+        g_free(parse_run_path(cell->text, &arguments));
+        if (strchr(arguments, '$'))
+            return true;
+    }
+    return false;
 }
 
 const char *notebook_stray_magic(const char *text)

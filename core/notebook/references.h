@@ -13,5 +13,7 @@ char *notebook_run_target(const char *root, const char *from, const char *text, 
 const char *notebook_stray_magic(const char *text);
 // The names (char *) that the notebook's %run cells and stray lines mean, in order.
 GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, const char *root);
+// Whether one of the notebook's %run cells passes widget values.
+bool notebook_runs_with_arguments(const Notebook *notebook);
 // Whether `word` stands anywhere in the notebook's code as a whole word.
 bool notebook_mentions(const Notebook *notebook, const char *word);

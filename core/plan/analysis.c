@@ -5,199 +5,109 @@
 #include "base/text.h"
 #include "notebook/references.h"
 
-#include <string.h>
-
-struct Reader {
-    Sources *sources;
-    const Settings *settings;
-    const RunSettings *overrides;
-    Scanner *scanner;
-    GHashTable *notebooks; // by name: Notebook
-    GHashTable *targets;   // by the name of each notebook asked for, found or not: the names that it %runs
-    GHashTable *vertices;  // by name: Vertex
-};
-
-Reader *reader_new(Sources *sources, const Settings *settings, const RunSettings *overrides)
+static bool read_notebooks(Loader *loader, const GPtrArray *candidates, GError **error)
 {
-    Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){sources, settings, overrides, scanner_new()};
-    reader->notebooks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)notebook_unref);
-    reader->targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    reader->vertices = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)vertex_free);
-    return reader;
-}
-
-void reader_free(Reader *reader)
-{
-    scanner_free(reader->scanner);
-    g_hash_table_unref(reader->notebooks);
-    g_hash_table_unref(reader->targets);
-    g_hash_table_unref(reader->vertices);
-    g_free(reader);
-}
-
-// Reads those of `names` that are new, and gives the names that they %run.
-static GPtrArray *fetch_batch(Reader *reader, const GPtrArray *names, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) batch = g_ptr_array_new();
-    FOR_EACH (char, name, names)
-        if (!g_hash_table_contains(reader->targets, name) && g_hash_table_add(seen, name))
-            g_ptr_array_add(batch, name);
-    if (batch->len > 0 && !reader->sources->read(reader->sources, batch, reader->notebooks, error))
-        return NULL;
-    GPtrArray *next = g_ptr_array_new();
-    FOR_EACH (const char, name, batch) {
-        const Notebook *notebook = g_hash_table_lookup(reader->notebooks, name);
-        GPtrArray *targets = notebook ? notebook_run_targets(notebook, name, reader->sources->root) : g_ptr_array_new();
-        g_hash_table_insert(reader->targets, g_strdup(name), targets);
-        g_ptr_array_extend(next, targets, NULL, NULL);
-    }
-    return next;
-}
-
-bool reader_fetch(Reader *reader, const GPtrArray *names, GError **error)
-{
-    GPtrArray *wanted = fetch_batch(reader, names, error);
-    while (wanted && wanted->len > 0) {
-        g_autoptr(GPtrArray) batch = wanted;
-        wanted = fetch_batch(reader, batch, error);
-    }
-    if (!wanted)
+    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(candidates->len);
+    FOR_EACH (const Candidate, candidate, candidates)
+        g_ptr_array_add(names, candidate->notebook);
+    if (!loader_read(loader, names, error))
         return false;
-    g_ptr_array_unref(wanted);
     FOR_EACH (const char, name, names)
-        if (!g_hash_table_contains(reader->notebooks, name))
+        if (!loader_notebook(loader, name))
             return fail(error, ERROR_REFUSED, "the notebook '%s' was listed, but is gone now; try again", name);
     return true;
 }
 
-// NULL if a fetch failed before it got to all of them.
-static GPtrArray *find_included(const Reader *reader, const char *name)
+// If the notebook's settings are wrong, it sets *bad_settings and still gives a scan.
+static const Scan *scan_with_settings(const Analysis *analysis, const char *notebook, GError **bad_settings)
 {
-    g_autoptr(GPtrArray) included = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(seen, (char *)name);
-    for (guint next = 0; name; name = next < included->len ? included->pdata[next++] : NULL) {
-        const GPtrArray *targets = g_hash_table_lookup(reader->targets, name);
-        if (!targets)
-            return NULL;
-        FOR_EACH (char, target, targets)
-            if (g_hash_table_add(seen, target))
-                g_ptr_array_add(included, target);
-    }
-    return g_steal_pointer(&included);
-}
-
-GPtrArray *reader_included(const Reader *reader, const char *name)
-{
-    GPtrArray *included = find_included(reader, name);
-    return included ? included : g_ptr_array_new();
-}
-
-static char *digest_with(const Reader *reader, const Notebook *notebook, const GPtrArray *included)
-{
-    g_autoptr(GString) all = g_string_new(notebook->digest);
-    FOR_EACH (const char, name, included) {
-        const Notebook *target = g_hash_table_lookup(reader->notebooks, name);
-        g_string_append_printf(all, " %s", target ? target->digest : "missing");
-    }
-    return text_digest(all->str);
-}
-
-static void scan_vertex(Reader *reader, Vertex *vertex)
-{
-    // An error here is the run's to report, and only if the notebook is selected in the end.
     RunSettings run = {0};
-    g_autoptr(GError) unknown = NULL;
-    settings_for_notebook(reader->settings, vertex->name, reader->overrides, &run, &unknown);
-    g_autoptr(GHashTable) parameters = g_hash_table_new(g_str_hash, g_str_equal);
-    const cJSON *parameter = NULL;
-    cJSON_ArrayForEach (parameter, run.parameters)
-        g_hash_table_insert(parameters, parameter->string, parameter->valuestring);
-    ScanContext context = {reader->sources->root, reader->notebooks, parameters};
-    vertex->scan = scan_notebook(reader->scanner, vertex->notebook, vertex->name, &context);
+    settings_for_notebook(analysis->settings, notebook, analysis->overrides, &run, bad_settings);
+    const Scan *scan = loader_scan(analysis->loader, notebook, run.parameters);
     run_settings_clear(&run);
-    if (unknown)
-        vertex->barrier = g_strconcat("its parameters are unknown: ", unknown->message, NULL);
-    else if (vertex->scan->barrier)
-        vertex->barrier = g_strdup_printf("line %d: %s", vertex->scan->barrier_line, vertex->scan->barrier);
+    return scan;
 }
 
-Vertex *reader_vertex(Reader *reader, const char *name, const char *unread)
+const Scan *analysis_scan(const Analysis *analysis, const char *notebook)
 {
-    Vertex *vertex = g_hash_table_lookup(reader->vertices, name);
-    if (vertex)
-        return vertex;
-    vertex = vertex_new(name);
-    g_hash_table_insert(reader->vertices, vertex->name, vertex);
-    Notebook *notebook = g_hash_table_lookup(reader->notebooks, name);
-    g_autoptr(GPtrArray) included = find_included(reader, name);
-    if (!notebook || !included) {
-        vertex->barrier = g_strdup(unread);
-        return vertex;
-    }
-    vertex->notebook = notebook_ref(notebook);
-    vertex->digest = digest_with(reader, notebook, included);
-    scan_vertex(reader, vertex);
-    return vertex;
+    return scan_with_settings(analysis, notebook, NULL);
 }
 
-bool reader_runs_with_arguments(const Reader *reader, const Vertex *vertex)
+static void scan_candidate(const Analysis *analysis, Candidate *candidate, const GError *read_error)
 {
-    FOR_EACH (const NotebookCell, cell, vertex->notebook->cells) {
-        if (!streq(cell->magic, "run"))
-            continue;
-        const char *rest = NULL;
-        g_free(notebook_run_target(reader->sources->root, vertex->name, cell->text, &rest));
-        if (rest && strchr(rest, '$'))
-            return true;
-    }
-    return false;
+    // Wrong settings are for the run to report, and only if the candidate is selected in the end.
+    g_autoptr(GError) bad_settings = NULL;
+    const Scan *scan = scan_with_settings(analysis, candidate->notebook, &bad_settings);
+    candidate->scan = scan;
+    if (!scan && read_error)
+        candidate->barrier = g_strconcat("its source could not be read: ", read_error->message, NULL);
+    else if (!scan)
+        candidate->barrier = g_strdup("a notebook that it includes could not be read");
+    else if (bad_settings)
+        candidate->barrier = g_strconcat("its parameters are unknown: ", bad_settings->message, NULL);
+    else if (scan->barrier)
+        candidate->barrier = g_strdup_printf("line %d: %s", scan->barrier_line, scan->barrier);
 }
 
-static bool mentions(const Reader *reader, const Vertex *vertex, const char *word)
+bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error)
 {
-    if (notebook_mentions(vertex->notebook, word))
+    if (!analysis->enabled) {
+        FOR_EACH (Candidate, candidate, candidates)
+            candidate->barrier = g_strdup("analyze is false");
         return true;
-    g_autoptr(GPtrArray) included = reader_included(reader, vertex->name);
-    FOR_EACH (const char, name, included) {
-        const Notebook *target = g_hash_table_lookup(reader->notebooks, name);
-        if (target && notebook_mentions(target, word))
+    }
+    g_autoptr(GError) read_error = NULL;
+    if (!read_notebooks(analysis->loader, candidates, &read_error)) {
+        if (required || error_is(read_error, ERROR_INTERRUPTED))
+            return fail_with(error, &read_error);
+    }
+    FOR_EACH (Candidate, candidate, candidates)
+        scan_candidate(analysis, candidate, read_error);
+    return true;
+}
+
+// Whether a word stands in a notebook, or in one that it includes.
+static bool mentions(const Loader *loader, const char *name, const char *word)
+{
+    g_autoptr(GPtrArray) names = loader_included(loader, name);
+    g_ptr_array_add(names, (char *)name);
+    FOR_EACH (const char, each, names) {
+        const Notebook *notebook = loader_notebook(loader, each);
+        if (notebook && notebook_mentions(notebook, word))
             return true;
     }
     return false;
 }
 
-static bool check_parameter(const Reader *reader, const char *key, const GPtrArray *vertices, GError **error)
+static bool check_parameter(const Loader *loader, const char *key, const GPtrArray *candidates, GError **error)
 {
-    const Vertex *owner = NULL;
-    const char *widget = NULL;
-    FOR_EACH (const Vertex, vertex, vertices) {
-        if (!vertex->scan || vertex->scan->any_widget)
+    const char *similar_widget = NULL;
+    const Candidate *owner = NULL;
+    FOR_EACH (const Candidate, candidate, candidates) {
+        if (!candidate->scan || candidate->scan->any_widget)
             return true;
-        const char *closest = text_closest(key, vertex->scan->widgets);
+        const char *closest = text_closest(key, candidate->scan->widgets);
         if (streq(closest, key))
             return true;
-        if (closest && !widget) {
-            widget = closest;
-            owner = vertex;
+        if (closest && !similar_widget) {
+            similar_widget = closest;
+            owner = candidate;
         }
     }
-    if (!widget)
+    if (!similar_widget)
         return true;
-    FOR_EACH (const Vertex, vertex, vertices)
-        if (mentions(reader, vertex, key))
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (mentions(loader, candidate->notebook, key))
             return true;
     return fail(error, ERROR_USAGE, "--param %s: no selected notebook uses it. Did you mean '%s', a widget of %s?", key,
-                widget, owner->name);
+                similar_widget, owner->id);
 }
 
-bool reader_check_parameters(const Reader *reader, const GPtrArray *vertices, GError **error)
+bool analysis_check_parameters(const Analysis *analysis, const GPtrArray *candidates, GError **error)
 {
     const cJSON *parameter = NULL;
-    cJSON_ArrayForEach (parameter, reader->overrides->parameters)
-        if (!check_parameter(reader, parameter->string, vertices, error))
+    cJSON_ArrayForEach (parameter, analysis->overrides->parameters)
+        if (!check_parameter(analysis->loader, parameter->string, candidates, error))
             return false;
     return true;
 }

@@ -1,23 +1,20 @@
-// Reads and scans notebooks, each once, in as few batches as their %run targets allow.
+// Has the candidates' notebooks read, and scanned with the parameters that each would be run with.
 #pragma once
 
 #include "plan/candidate.h"
+#include "project/loader.h"
+#include "settings/settings.h"
 
-typedef struct Reader Reader;
+typedef struct {
+    Loader *loader;
+    const Settings *settings;
+    const RunSettings *overrides; // the flags
+    bool enabled;                 // the setting `analyze`
+} Analysis;
 
-// It borrows all three.
-Reader *reader_new(Sources *sources, const Settings *settings, const RunSettings *overrides);
-void reader_free(Reader *reader);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
-
-// Fetches notebooks (char *) and, level by level, what they %run. It is an error if one of `names` is gone.
-bool reader_fetch(Reader *reader, const GPtrArray *names, GError **error);
-// The one vertex for a name, which the reader owns. Unless it has been fetched it is a barrier, because of `unread`.
-Vertex *reader_vertex(Reader *reader, const char *name, const char *unread);
-
-// The names (char *, borrowed) that a notebook %runs, and that those %run in turn.
-GPtrArray *reader_included(const Reader *reader, const char *name);
-// Whether one of a notebook's %run cells passes widget values.
-bool reader_runs_with_arguments(const Reader *reader, const Vertex *vertex);
-// Fails if none of the vertices mentions one of the flags' parameters, and it nearly matches one of their widgets.
-bool reader_check_parameters(const Reader *reader, const GPtrArray *vertices, GError **error);
+// Sets each candidate's scan and barrier. Unless the sources are `required`, one that can't be read is only a barrier.
+bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error);
+// What a notebook that has been read would do as a step; NULL if it does not exist.
+const Scan *analysis_scan(const Analysis *analysis, const char *notebook);
+// Fails if no candidate mentions one of the flags' parameters, and that nearly matches one of their widgets.
+bool analysis_check_parameters(const Analysis *analysis, const GPtrArray *candidates, GError **error);

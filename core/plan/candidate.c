@@ -1,61 +1,53 @@
 #include "plan/candidate.h"
 
 #include "base/each.h"
+#include "plan/multimap.h"
 
-Vertex *vertex_new(const char *name)
+Candidate *candidate_new(const char *notebook)
 {
-    Vertex *vertex = g_new0(Vertex, 1);
-    vertex->name = g_strdup(name);
-    vertex->stage = path_stage(name);
-    return vertex;
+    Candidate *candidate = g_new0(Candidate, 1);
+    candidate->id = g_strdup(notebook);
+    candidate->notebook = g_strdup(notebook);
+    return candidate;
 }
 
-void vertex_free(Vertex *vertex)
+void candidate_free(Candidate *candidate)
 {
-    g_clear_pointer(&vertex->notebook, notebook_unref);
-    g_clear_pointer(&vertex->scan, scan_free);
-    g_clear_pointer(&vertex->declared, g_ptr_array_unref);
-    g_clear_pointer(&vertex->needs, g_ptr_array_unref);
-    g_free(vertex->name);
-    g_free(vertex->barrier);
-    g_free(vertex->digest);
-    g_free(vertex);
+    g_free(candidate->id);
+    g_free(candidate->notebook);
+    g_free(candidate->barrier);
+    g_free(candidate->unclear_role);
+    g_clear_pointer(&candidate->declared_needs, g_ptr_array_unref);
+    g_free(candidate);
 }
 
-void vertices_number(const GPtrArray *vertices)
+void candidates_number(const GPtrArray *candidates)
 {
     guint position = 0;
-    FOR_EACH (Vertex, vertex, vertices)
-        vertex->position = position++;
+    FOR_EACH (Candidate, candidate, candidates)
+        candidate->position = position++;
 }
 
-GPtrArray *vertices_names(const GPtrArray *vertices)
+GHashTable *candidates_by_notebook(const GPtrArray *candidates)
 {
-    GPtrArray *names = g_ptr_array_sized_new(vertices->len);
-    FOR_EACH (Vertex, vertex, vertices)
-        g_ptr_array_add(names, vertex->name);
-    return names;
+    GHashTable *by_notebook = multimap_new();
+    FOR_EACH (Candidate, candidate, candidates)
+        multimap_add(by_notebook, candidate->notebook, candidate);
+    return by_notebook;
 }
 
-GHashTable *vertices_by_name(const GPtrArray *vertices)
+int candidates_compare_positions(const void *a, const void *b)
 {
-    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (Vertex, vertex, vertices)
-        g_hash_table_insert(by_name, vertex->name, vertex);
-    return by_name;
+    const Candidate *first = *(Candidate *const *)a, *second = *(Candidate *const *)b;
+    return (int)first->position - (int)second->position;
 }
 
-static int compare_positions(const void *a, const void *b)
+void candidates_sort_unique(GPtrArray *candidates)
 {
-    return (int)(*(Vertex *const *)a)->position - (int)(*(Vertex *const *)b)->position;
-}
-
-void vertices_sort_unique(GPtrArray *vertices)
-{
-    g_ptr_array_sort(vertices, compare_positions);
+    g_ptr_array_sort(candidates, candidates_compare_positions);
     guint kept = 0;
-    for (guint i = 0; i < vertices->len; i++)
-        if (kept == 0 || vertices->pdata[kept - 1] != vertices->pdata[i])
-            vertices->pdata[kept++] = vertices->pdata[i];
-    g_ptr_array_set_size(vertices, (int)kept);
+    for (guint i = 0; i < candidates->len; i++)
+        if (kept == 0 || candidates->pdata[kept - 1] != candidates->pdata[i])
+            candidates->pdata[kept++] = candidates->pdata[i];
+    g_ptr_array_set_size(candidates, (int)kept);
 }

@@ -1,47 +1,37 @@
-// A step while it is being planned, and the edges between steps.
+// A candidate is what may become a step: a notebook, with all that planning has found out about it.
 #pragma once
 
 #include "notebook/scan.h"
-#include "plan/plan.h"
-#include "plan/select/words.h"
 
 typedef struct {
-    char *name;
-    char *barrier, *digest; // as in Step
-    GPtrArray *needs;       // Vertex
-    Notebook *notebook;     // NULL if it was not read
-    Scan *scan;             // likewise
-    Stage stage;            // of its top folder or, in a flat project, of its name
-    guint position;         // in the order that is being worked on
-    guint group;            // as in its Entry
-    bool unplaced;
-    GPtrArray *declared; // Vertex: its needs, if depends_on declares them; else NULL
+    char *id;       // of its step; this is what messages show
+    char *notebook; // the name in Sources; this is what settings and options match
+
+    // From its name, the settings and the command line.
+    guint group;        // only the alphabet orders the candidates of one group, so they may be moved past each other
+    bool named;         // spelled out on the command line or in pipeline_order, so it runs whatever it holds
+    bool order_unknown; // nothing tells where it goes, which is an error unless it proves not to be a step
+
+    // From its source.
+    const Scan *scan;   // NULL if the source was not read
+    char *barrier;      // as in Step
+    char *unclear_role; // why it can be neither run nor left out without asking; else NULL
+
+    // From the other candidates.
+    guint position; // in the order that is being worked on
+    // NULL unless depends_on covers it. Else its needs, in sets (GPtrArray of Candidate) that other candidates share.
+    GPtrArray *declared_needs;
     bool selected;
-} Vertex;
+} Candidate;
 
-// Why one step goes before another, from the weakest reason to the strongest.
-typedef enum {
-    BOND_BARRIER,   // one of them could do anything
-    BOND_OVERWRITE, // the later one writes what the earlier one reads
-    BOND_SHARED,    // both write it, or a table and a path may be the same thing
-    BOND_PRODUCER,  // it writes what the other reads, but stands later as yet
-    BOND_DATA,      // the later one reads what the earlier one writes
-    BOND_DECLARED,
-} Bond;
+Candidate *candidate_new(const char *notebook);
+void candidate_free(Candidate *candidate);
 
-typedef struct {
-    Vertex *before, *after;
-    Bond bond;
-} Edge;
-
-Vertex *vertex_new(const char *name);
-void vertex_free(Vertex *vertex);
-
-// Sets each vertex's position.
-void vertices_number(const GPtrArray *vertices);
-// Their names (char *, borrowed).
-GPtrArray *vertices_names(const GPtrArray *vertices);
-// By name: Vertex.
-GHashTable *vertices_by_name(const GPtrArray *vertices);
-// Puts vertices in the order of their positions, each once.
-void vertices_sort_unique(GPtrArray *vertices);
+// Sets each candidate's position to its index in the array. Such an array is called numbered.
+void candidates_number(const GPtrArray *candidates);
+// A multimap from a notebook's name to the candidates that run it.
+GHashTable *candidates_by_notebook(const GPtrArray *candidates);
+// For sorting and searching arrays of candidates.
+int candidates_compare_positions(const void *a, const void *b);
+// Puts candidates in the order of their positions, each once.
+void candidates_sort_unique(GPtrArray *candidates);

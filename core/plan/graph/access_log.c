@@ -2,164 +2,127 @@
 
 #include "base/each.h"
 
-#include <string.h>
-
-// A thousand writers in a folder and a thousand readers of it would make a million edges. So once a crowd of more than
-// CROWD has cost this many, the vertex that has just followed them all stands in for them.
-#define CROWD 16
-#define MOST_CROWD_EDGES 2048
+// The readers, or the writers, under one key.
+typedef struct {
+    GSList *nodes;       // of the graph, the latest first
+    bool waited_in_full; // they were too many, and someone has been given an edge from each all the same
+} Accessors;
 
 typedef struct {
-    GSList *vertices;
-    guint edges;
-} Crowd;
+    Accessors writers, readers;
+    const Candidate *waited_for_both; // the last candidate that was made to wait for the writers and the readers
+} KeyAccesses;
 
-typedef struct {
-    Crowd writers, readers;
-    const Vertex *followed_by; // the last vertex that followed both crowds
-} Page;
-
-struct Ledger {
-    GHashTable *pages; // by key
-    GArray *edges;
+struct AccessLog {
+    GHashTable *by_key; // KeyAccesses
+    Graph *graph;
 };
 
-static Keys keys_new(void)
+static void accessors_clear(Accessors *accessors)
 {
-    return (Keys){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+    g_slist_free(accessors->nodes);
+    *accessors = (Accessors){0};
 }
 
-void keys_clear(Keys *keys)
+static bool is_latest(const Accessors *accessors, guint node)
 {
-    g_ptr_array_unref(keys->own);
-    g_ptr_array_unref(keys->rivals);
+    return accessors->nodes && GPOINTER_TO_UINT(accessors->nodes->data) == node;
 }
 
-static void add_combinations(GPtrArray *keys, const char *kind, const char *const catalogs[2],
-                             const char *const schemas[2], const char *name)
+static void accessors_add(Accessors *accessors, guint node)
 {
-    for (int c = 0; c < 2 && catalogs[c]; c++)
-        for (int s = 0; s < 2 && schemas[s]; s++)
-            g_ptr_array_add(keys, g_strconcat(kind, " ", catalogs[c], ".", schemas[s], ".", name, NULL));
+    if (!is_latest(accessors, node))
+        accessors->nodes = g_slist_prepend(accessors->nodes, GUINT_TO_POINTER(node));
 }
 
-// Under "?" are the accesses whose qualifier is unknown, and under "*" all of them.
-Keys keys_of_name(const char *kind, const char *catalog, const char *schema, const char *name)
+static void key_accesses_free(KeyAccesses *accesses)
 {
-    Keys keys = keys_new();
-    const char *own_catalogs[] = {catalog ? catalog : "?", "*"}, *own_schemas[] = {schema ? schema : "?", "*"};
-    const char *rival_catalogs[] = {catalog ? catalog : "*", catalog ? "?" : NULL};
-    const char *rival_schemas[] = {schema ? schema : "*", schema ? "?" : NULL};
-    add_combinations(keys.own, kind, own_catalogs, own_schemas, name);
-    add_combinations(keys.rivals, kind, rival_catalogs, rival_schemas, name);
-    return keys;
+    accessors_clear(&accesses->writers);
+    accessors_clear(&accesses->readers);
+    g_free(accesses);
 }
 
-Keys keys_of_path(const char *kind, const char *path)
+AccessLog *access_log_new(Graph *graph)
 {
-    Keys keys = keys_new();
-    g_ptr_array_add(keys.own, g_strconcat(kind, " at ", path, NULL));
-    g_ptr_array_add(keys.rivals, g_strconcat(kind, " within ", path, NULL));
-    g_autofree char *folder = g_strdup(path);
-    for (char *end = folder + strlen(folder); end; end = strrchr(folder, '/')) {
-        *end = '\0';
-        g_ptr_array_add(keys.own, g_strconcat(kind, " within ", folder, NULL));
-        g_ptr_array_add(keys.rivals, g_strconcat(kind, " at ", folder, NULL));
-    }
-    return keys;
+    AccessLog *log = g_new(AccessLog, 1);
+    log->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)key_accesses_free);
+    log->graph = graph;
+    return log;
 }
 
-Keys keys_across(const char *kind, const char *rival, const char *name)
+void access_log_free(AccessLog *log)
 {
-    Keys keys = keys_new();
-    g_ptr_array_add(keys.own, g_strconcat(kind, " ", name, NULL));
-    g_ptr_array_add(keys.rivals, g_strconcat(rival, " ", name, NULL));
-    return keys;
+    g_hash_table_unref(log->by_key);
+    g_free(log);
 }
 
-char *path_tidy(const char *path)
+// Adds an edge into `after` from each of the accessors but the `current` candidate.
+static void add_edges(Graph *graph, const Accessors *accessors, guint current, guint after, EdgeReason reason)
 {
-    const char *scheme_end = strstr(path, "://");
-    GString *tidy = g_string_ascii_down(g_string_new(scheme_end ? scheme_end + strlen(":/") : path));
-    g_string_replace(tidy, ".blob.core.windows.net", ".dfs.core.windows.net", 1);
-    return g_string_free(tidy, false);
-}
-
-static void crowd_clear(Crowd *crowd)
-{
-    g_slist_free(crowd->vertices);
-    *crowd = (Crowd){0};
-}
-
-static void crowd_add(Crowd *crowd, Vertex *vertex)
-{
-    if (!crowd->vertices || crowd->vertices->data != vertex)
-        crowd->vertices = g_slist_prepend(crowd->vertices, vertex);
-}
-
-static void page_free(Page *page)
-{
-    crowd_clear(&page->writers);
-    crowd_clear(&page->readers);
-    g_free(page);
-}
-
-Ledger *ledger_new(GArray *edges)
-{
-    Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)page_free), edges};
-    return ledger;
-}
-
-void ledger_free(Ledger *ledger)
-{
-    g_hash_table_unref(ledger->pages);
-    g_free(ledger);
-}
-
-static void follow_crowd(Ledger *ledger, Vertex *vertex, Crowd *crowd, Bond bond)
-{
-    guint size = 0;
-    for (const GSList *link = crowd->vertices; link; link = link->next, size++) {
-        Edge edge = {link->data, vertex, bond};
-        if (edge.before != vertex)
-            g_array_append_val(ledger->edges, edge);
-    }
-    crowd->edges += size > CROWD ? size : 0;
-    if (crowd->edges > MOST_CROWD_EDGES) {
-        crowd_clear(crowd);
-        crowd_add(crowd, vertex);
+    for (const GSList *link = accessors->nodes; link; link = link->next) {
+        guint before = GPOINTER_TO_UINT(link->data);
+        if (before != current)
+            graph_add_edge(graph, before, after, reason);
     }
 }
 
-void ledger_follow(Ledger *ledger, Vertex *vertex, const Keys *keys, bool writes, Bond most)
+// The `current` candidate is about to wait for the join, so it must not become a member.
+static void replace_with_join(Graph *graph, Accessors *accessors, guint current)
 {
-    if (vertex->declared)
+    bool has_current = is_latest(accessors, current);
+    guint join = graph_add_join(graph);
+    add_edges(graph, accessors, current, join, REASON_JOIN);
+    accessors_clear(accessors);
+    accessors_add(accessors, join);
+    if (has_current)
+        accessors_add(accessors, current);
+}
+
+// A join saves edges only once a second candidate waits for the same accessors.
+static void wait_for(Graph *graph, guint current, Accessors *accessors, EdgeReason reason)
+{
+    if (accessors->waited_in_full)
+        replace_with_join(graph, accessors, current);
+    add_edges(graph, accessors, current, current, reason);
+    accessors->waited_in_full = g_slist_length(accessors->nodes) > MOST_WITHOUT_JOIN;
+}
+
+void access_log_wait(AccessLog *log, const Candidate *candidate, const OverlapKeys *keys, AccessMode mode,
+                     EdgeReason strongest)
+{
+    if (candidate->declared_needs)
         return;
-    FOR_EACH (const char, key, keys->rivals) {
-        Page *page = g_hash_table_lookup(ledger->pages, key);
-        if (!page)
+    FOR_EACH (const char, key, keys->looks_up) {
+        KeyAccesses *earlier = g_hash_table_lookup(log->by_key, key);
+        if (!earlier)
             continue;
-        follow_crowd(ledger, vertex, &page->writers, MIN(most, writes ? BOND_SHARED : BOND_DATA));
-        if (writes) {
-            follow_crowd(ledger, vertex, &page->readers, MIN(most, BOND_OVERWRITE));
-            page->followed_by = vertex;
+        if (mode == ACCESS_READ) {
+            wait_for(log->graph, candidate->position, &earlier->writers, MIN(strongest, REASON_DATA));
+            continue;
         }
+        wait_for(log->graph, candidate->position, &earlier->writers, MIN(strongest, REASON_SHARED));
+        wait_for(log->graph, candidate->position, &earlier->readers, MIN(strongest, REASON_OVERWRITE));
+        earlier->waited_for_both = candidate;
     }
 }
 
-void ledger_file(Ledger *ledger, Vertex *vertex, const Keys *keys, bool writes)
+void access_log_record(AccessLog *log, const Candidate *candidate, const OverlapKeys *keys, AccessMode mode)
 {
-    FOR_EACH (const char, key, keys->own) {
-        Page *page = g_hash_table_lookup(ledger->pages, key);
-        if (!page) {
-            page = g_new0(Page, 1);
-            g_hash_table_insert(ledger->pages, g_strdup(key), page);
+    FOR_EACH (const char, key, keys->filed_under) {
+        KeyAccesses *accesses = g_hash_table_lookup(log->by_key, key);
+        if (!accesses) {
+            accesses = g_new0(KeyAccesses, 1);
+            g_hash_table_insert(log->by_key, g_strdup(key), accesses);
         }
-        if (writes && page->followed_by == vertex) { // whoever follows this writer now follows them too
-            crowd_clear(&page->writers);
-            crowd_clear(&page->readers);
+        if (mode == ACCESS_READ) {
+            accessors_add(&accesses->readers, candidate->position);
+            continue;
         }
-        crowd_add(writes ? &page->writers : &page->readers, vertex);
+        // Whoever waits for this writer also waits for those that it waits for, so they can be forgotten.
+        if (accesses->waited_for_both == candidate) {
+            accessors_clear(&accesses->writers);
+            accessors_clear(&accesses->readers);
+        }
+        accessors_add(&accesses->writers, candidate->position);
     }
 }

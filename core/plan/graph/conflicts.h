@@ -1,8 +1,8 @@
-// The rules for which notebooks must keep their order: tables, paths, views, schemas and barriers.
+// The rules for which candidates must keep their order: tables, paths, views, schemas, folders and barriers.
 #pragma once
 
-#include "plan/candidate.h"
+#include "plan/graph/graph.h"
 
-// Edges (Edge) that hold every conflicting pair of vertices in their present order, directly or by way of others.
-// They come grouped by `after`, and may repeat.
-GArray *conflicts_find(const GPtrArray *vertices);
+// Adds edges that hold every conflicting pair of the numbered candidates in their present order, directly or by way of
+// others. A candidate that reaches too many tables through views is made a barrier.
+void conflicts_add_edges(Graph *graph, const GPtrArray *candidates);

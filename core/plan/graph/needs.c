@@ -1,57 +1,108 @@
 #include "plan/graph/needs.h"
 
 #include "base/each.h"
+#include "plan/candidate.h"
 #include "plan/graph/conflicts.h"
+#include "plan/graph/depends_on.h"
 
-// Drops the edges at barriers that one step in between already implies. `implied` is scratch space, by position.
-static void link_vertex(Vertex *vertex, const Edge *edges, guint count, GPtrArray *const *unpruned,
-                        const Vertex **implied)
+// A set of nodes that can be listed, and emptied at the cost of its size.
+typedef struct {
+    bool *contains; // by node
+    guint *members;
+    guint count;
+} NodeSet;
+
+static NodeSet node_set_new(const Graph *graph)
 {
-    FOR_EACH (const Vertex, need, unpruned[vertex->position])
-        FOR_EACH (const Vertex, further, unpruned[need->position])
-            implied[further->position] = vertex;
-    vertex->needs = g_ptr_array_new();
-    for (guint i = 0; i < count; i++)
-        if (edges[i].bond != BOND_BARRIER || implied[edges[i].before->position] != vertex)
-            g_ptr_array_add(vertex->needs, edges[i].before);
-    vertices_sort_unique(vertex->needs);
+    return (NodeSet){g_new0(bool, graph->nodes), g_new(guint, graph->nodes)};
 }
 
-void graph_link(const GPtrArray *vertices)
+static void node_set_clear(NodeSet *set)
 {
-    g_autoptr(GArray) edges = conflicts_find(vertices);
-    g_autoptr(GPtrArray) unpruned = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autofree const Vertex **implied = g_new0(const Vertex *, vertices->len);
-    guint next = 0;
-    FOR_EACH (Vertex, vertex, vertices) {
-        if (vertex->declared) {
-            g_ptr_array_add(unpruned, g_ptr_array_ref(vertex->declared));
-            vertex->needs = g_ptr_array_ref(vertex->declared);
-            g_clear_pointer(&vertex->barrier, g_free);
+    g_free(set->contains);
+    g_free(set->members);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NodeSet, node_set_clear)
+
+static void node_set_empty(NodeSet *set)
+{
+    for (guint i = 0; i < set->count; i++)
+        set->contains[set->members[i]] = false;
+    set->count = 0;
+}
+
+static void add_direct_needs(NodeSet *set, const Graph *graph, guint node)
+{
+    FOR_EACH_EDGE_INTO (edge, graph, node) {
+        if (set->contains[edge->before])
             continue;
-        }
-        guint first = next;
-        GPtrArray *needs = g_ptr_array_new();
-        for (; next < edges->len && g_array_index(edges, Edge, next).after == vertex; next++)
-            g_ptr_array_add(needs, g_array_index(edges, Edge, next).before);
-        vertices_sort_unique(needs);
-        g_ptr_array_add(unpruned, needs);
-        link_vertex(vertex, needs->len ? &g_array_index(edges, Edge, first) : NULL, next - first,
-                    (GPtrArray *const *)unpruned->pdata, implied);
+        set->contains[edge->before] = true;
+        set->members[set->count++] = edge->before;
     }
 }
 
-void graph_mark_upstream(const GPtrArray *vertices, bool *marks)
+// Adds the candidate's needs, with the members of those that are joins.
+static void add_needs(NodeSet *set, const Graph *graph, guint candidate)
 {
-    for (guint i = vertices->len; i-- > 0;)
-        if (marks[i])
-            FOR_EACH (const Vertex, need, ((Vertex *)vertices->pdata[i])->needs)
-                marks[need->position] = true;
+    guint next = set->count;
+    add_direct_needs(set, graph, candidate);
+    for (; next < set->count; next++)
+        if (graph_is_join(graph, set->members[next]))
+            add_direct_needs(set, graph, set->members[next]);
 }
 
-void graph_mark_downstream(const GPtrArray *vertices, bool *marks)
+// Fills `implied` with what the candidate's needs need. `needs` is working space.
+static void find_implied(const Graph *graph, guint candidate, NodeSet *needs, NodeSet *implied)
 {
-    FOR_EACH (const Vertex, vertex, vertices)
-        FOR_EACH (const Vertex, need, vertex->needs)
-            marks[vertex->position] = marks[vertex->position] || marks[need->position];
+    node_set_empty(needs);
+    node_set_empty(implied);
+    add_needs(needs, graph, candidate);
+    for (guint i = 0; i < needs->count; i++)
+        if (!graph_is_join(graph, needs->members[i]))
+            add_needs(implied, graph, needs->members[i]);
+}
+
+// Only an edge among several can be implied by another.
+static bool may_have_implied_barrier_edge(const Graph *graph, guint node)
+{
+    if (graph_edges_end(graph, node) - graph_edges_start(graph, node) < 2)
+        return false;
+    FOR_EACH_EDGE_INTO (edge, graph, node)
+        if (edge->reason == REASON_BARRIER)
+            return true;
+    return false;
+}
+
+// A barrier has an edge with every candidate around it. The plan is easier to read without those that one candidate in
+// between already implies.
+static Graph *without_implied_barrier_edges(const Graph *graph)
+{
+    Graph *result = graph_new(graph->candidates);
+    result->nodes = graph->nodes;
+    g_auto(NodeSet) needs = node_set_new(graph);
+    g_auto(NodeSet) implied = node_set_new(graph);
+    for (guint node = 0; node < graph->nodes; node++) {
+        if (may_have_implied_barrier_edge(graph, node))
+            find_implied(graph, node, &needs, &implied);
+        else
+            node_set_empty(&implied);
+        FOR_EACH_EDGE_INTO (edge, graph, node)
+            if (edge->reason != REASON_BARRIER || !implied.contains[edge->before])
+                graph_add_edge(result, edge->before, node, edge->reason);
+    }
+    graph_index(result);
+    return result;
+}
+
+Graph *needs_graph(const GPtrArray *candidates)
+{
+    g_autoptr(Graph) graph = graph_new(candidates->len);
+    conflicts_add_edges(graph, candidates);
+    depends_on_add_edges(graph, candidates);
+    graph_index(graph);
+    // This comes last, because the later candidates must still wait for it as for a barrier.
+    FOR_EACH (Candidate, candidate, candidates)
+        if (candidate->declared_needs)
+            g_clear_pointer(&candidate->barrier, g_free);
+    return without_implied_barrier_edges(graph);
 }

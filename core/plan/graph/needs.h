@@ -1,10 +1,8 @@
-// Turns conflicts and declarations into each step's needs.
+// Turns conflicts and declarations into the plan's graph.
 #pragma once
 
-#include "plan/candidate.h"
+#include "plan/graph/graph.h"
 
-// Sets Vertex.needs. The vertices are numbered, and their declared needs come before them.
-void graph_link(const GPtrArray *vertices);
-// Given marks by position, also marks all that the marked vertices need, or all that follows from them.
-void graph_mark_upstream(const GPtrArray *vertices, bool *marks);
-void graph_mark_downstream(const GPtrArray *vertices, bool *marks);
+// The indexed graph of numbered candidates whose declared needs come before them. A candidate whose needs are declared
+// ceases to be a barrier.
+Graph *needs_graph(const GPtrArray *candidates);

@@ -1,13 +1,14 @@
-// Walks over edges that may form cycles. None of them recurses, since a chain can be thousands long.
+// Orders a graph that may have cycles. The result is the same as if each join were replaced by edges from all of its
+// members. Nothing here recurses, since a chain can be thousands long.
 #pragma once
 
-#include "plan/candidate.h"
+#include "plan/graph/graph.h"
 
-// In each of these, `vertices` are numbered and `edges` (Edge) lie between them.
+// Each of these takes an indexed graph.
 
-// The vertices in their present order, except that whatever must go before one is pulled ahead of it.
-// If there is a cycle, *cycle (if asked for) gets its vertices, each needing the next, with the first one again at the
-// end.
-GPtrArray *walk_in_order(const GPtrArray *vertices, const GArray *edges, GPtrArray **cycle);
-// Removes those edges of one bond that lie on a cycle.
-void walk_break_cycles(const GPtrArray *vertices, GArray *edges, Bond bond);
+// The candidates (guint) in their present order, except that whatever one needs is pulled ahead of it.
+GArray *sort_needs_first(const Graph *graph);
+// Candidates (guint) of which each needs the next, with the first one again at the end; NULL if there is no cycle.
+GArray *sort_find_cycle(const Graph *graph);
+// An indexed copy of the graph, without the needs that have this reason and lie on a cycle.
+Graph *sort_break_cycles(const Graph *graph, EdgeReason reason);

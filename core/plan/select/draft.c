@@ -1,53 +1,59 @@
 #include "plan/select/draft.h"
 
-static void entry_free(Entry *entry)
+#define TEXT_BLOCK_SIZE 1024
+
+Draft *draft_new(void)
 {
-    g_free(entry->name);
-    g_free(entry->doubt);
-    g_free(entry);
+    Draft *draft = g_new0(Draft, 1);
+    draft->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
+    draft->by_notebook = g_hash_table_new(g_str_hash, g_str_equal);
+    draft->left_out = g_ptr_array_new_with_free_func(g_free);
+    draft->texts = g_string_chunk_new(TEXT_BLOCK_SIZE);
+    return draft;
 }
 
-static void left_out_free(LeftOut *left_out)
+void draft_free(Draft *draft)
 {
-    g_free(left_out->name);
-    g_free(left_out->reason);
-    g_free(left_out);
+    g_hash_table_unref(draft->by_notebook);
+    g_ptr_array_unref(draft->candidates);
+    g_ptr_array_unref(draft->left_out);
+    g_string_chunk_free(draft->texts);
+    g_free(draft);
 }
 
-Lineup *lineup_new(void)
+void draft_begin_group(Draft *draft)
 {
-    Lineup *lineup = g_new0(Lineup, 1);
-    lineup->entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
-    lineup->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    lineup->left_out = g_ptr_array_new_with_free_func((GDestroyNotify)left_out_free);
-    return lineup;
+    draft->group++;
 }
 
-void lineup_free(Lineup *lineup)
+Candidate *draft_add(Draft *draft, const char *notebook)
 {
-    g_hash_table_unref(lineup->by_name);
-    g_ptr_array_unref(lineup->entries);
-    g_ptr_array_unref(lineup->left_out);
-    g_free(lineup);
+    Candidate *candidate = draft_find(draft, notebook);
+    if (candidate)
+        return candidate;
+    candidate = candidate_new(notebook);
+    candidate->group = draft->group;
+    g_ptr_array_add(draft->candidates, candidate);
+    g_hash_table_insert(draft->by_notebook, candidate->notebook, candidate);
+    return candidate;
 }
 
-Entry *lineup_add(Lineup *lineup, const char *name)
+Candidate *draft_find(const Draft *draft, const char *notebook)
 {
-    Entry *entry = g_hash_table_lookup(lineup->by_name, name);
-    if (entry)
-        return entry;
-    entry = g_new0(Entry, 1);
-    entry->name = g_strdup(name);
-    entry->group = lineup->groups;
-    g_ptr_array_add(lineup->entries, entry);
-    g_hash_table_insert(lineup->by_name, entry->name, entry);
-    return entry;
+    return notebook ? g_hash_table_lookup(draft->by_notebook, notebook) : NULL;
 }
 
-void lineup_leave_out(Lineup *lineup, const char *name, const char *reason)
+void draft_remove(Draft *draft, guint index)
+{
+    const Candidate *candidate = draft->candidates->pdata[index];
+    g_hash_table_remove(draft->by_notebook, candidate->notebook);
+    g_ptr_array_remove_index(draft->candidates, index);
+}
+
+void draft_leave_out(Draft *draft, const char *name, const char *reason)
 {
     LeftOut *left_out = g_new(LeftOut, 1);
-    left_out->name = g_strdup(name);
-    left_out->reason = g_strdup(reason);
-    g_ptr_array_add(lineup->left_out, left_out);
+    left_out->name = g_string_chunk_insert(draft->texts, name);
+    left_out->reason = g_string_chunk_insert_const(draft->texts, reason);
+    g_ptr_array_add(draft->left_out, left_out);
 }

@@ -8,10 +8,10 @@
 typedef struct {
     char *name;
     char *number; // or NULL
-    Stage stage;
-    guint depth;      // of its folder: 0 if it is not one
-    GPtrArray *names; // char *: its notebooks, borrowed, in natural order
-    bool unplaced;    // nothing tells where it goes
+    PipelineStage stage;
+    guint depth;        // of its folder: 0 if it is not one
+    GPtrArray *names;   // char *: its notebooks, borrowed, in natural order
+    bool order_unknown; // nothing tells where it goes
 } Layer;
 
 void layer_free(Layer *layer);
@@ -20,16 +20,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layer, layer_free)
 // One Layer for each top folder and each notebook beside them. `names` are in natural order.
 GPtrArray *layers_of(const GPtrArray *names);
 // The layer that a user means by "bronze". The error lists the real ones.
-Layer *layer_find(const Listing *listing, const char *typed, GError **error);
+Layer *layer_find(const ProjectNames *project, const char *typed, GError **error);
 // The names (borrowed) that a notebook, folder or glob stands for or, failing that, a layer.
-GPtrArray *layer_or_matches(const Listing *listing, const char *pattern);
+GPtrArray *layer_or_matches(const ProjectNames *project, const char *pattern);
 // The error for a pattern that matches nothing; `origin` is where it was written.
-void layers_explain_no_match(const Listing *listing, const char *origin, const char *pattern, GError **error);
+void layers_explain_no_match(const ProjectNames *project, const char *origin, const char *pattern, GError **error);
 // "The layers are: ...", for messages.
-char *layers_describe(const Listing *listing);
-// Sorts by number, else by stage. Those that are unplaced only change places with each other.
+char *layers_describe(const ProjectNames *project);
+// Sorts by number, else by stage. Those whose order is unknown only change places with each other.
 void layers_sort(GPtrArray *layers);
-// Whether the alphabet alone put one after the other.
+// Whether only the alphabet decides which of two layers comes first.
 bool layers_tie(const Layer *a, const Layer *b);
-// Mends natural order where it put gold before silver, as in sales/gold and sales/silver, or etl/curated and etl/raw.
+// Corrects natural order where it put gold before silver, as in sales/gold and sales/silver, or etl/curated and
+// etl/raw.
 void names_sort_stages(GPtrArray *names);

@@ -4,10 +4,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/select/draft.h"
+#include "plan/select/selection.h"
 
 #include <string.h>
 
-// /Workspace/Users/x and /Users/x are one place.
+// /Workspace/Users/x and /Users/x are the same folder. The top of the workspace is "".
 static const char *without_mount(const char *path)
 {
     if (streq(path, "/Workspace") || streq(path, "/"))
@@ -17,16 +18,18 @@ static const char *without_mount(const char *path)
 
 static char *name_of_path(const char *path, const char *root)
 {
-    const char *inner = without_mount(path), *folder = root ? without_mount(root) : NULL;
-    if (folder && g_str_has_prefix(inner, folder) && inner[strlen(folder)] == '/')
-        return g_strdup(inner + strlen(folder) + 1);
-    return g_strdup(path);
+    if (!root)
+        return g_strdup(path);
+    const char *inner = without_mount(path);
+    g_autofree char *folder = g_strconcat(without_mount(root), "/", NULL);
+    return g_strdup(g_str_has_prefix(inner, folder) ? inner + strlen(folder) : path);
 }
 
 // Git Bash turns the argument /Users/x into C:/Program Files/Git/Users/x.
 static const char *without_git_bash(const char *path)
 {
-    const char *git = g_ascii_isalpha(*path) && g_str_has_prefix(path + 1, ":/") ? strstr(path, "Git/") : NULL;
+    bool has_drive = g_ascii_isalpha(*path) && g_str_has_prefix(path + 1, ":/");
+    const char *git = has_drive ? strstr(path, "Git/") : NULL;
     return git ? git + strlen("Git") : path;
 }
 
@@ -40,6 +43,12 @@ static char *name_of_typed(const char *typed, const char *root)
         path++;
     g_autofree char *absolute = g_canonicalize_filename(path, root);
     return name_of_path(absolute, root);
+}
+
+bool selection_needs_listing(const Selection *selection)
+{
+    bool has_selectors = selection->select->len > 0 || selection->exclude->len > 0;
+    return selection->notebooks->len == 0 || selection->with_upstream || has_selectors;
 }
 
 GPtrArray *selection_candidates(const Selection *selection, const char *root)
@@ -58,7 +67,9 @@ GPtrArray *selection_candidates(const Selection *selection, const char *root)
 // Whether one path is the end of the other, as when a local folder was typed too or the layer was left off.
 static bool ends_with_path(const char *whole, const char *end)
 {
-    return g_str_has_suffix(whole, end) && strlen(whole) > strlen(end) && whole[strlen(whole) - strlen(end) - 1] == '/';
+    if (strlen(whole) <= strlen(end) || !g_str_has_suffix(whole, end))
+        return false;
+    return whole[strlen(whole) - strlen(end) - 1] == '/';
 }
 
 static char *advice_for(const char *name, const GPtrArray *names)
@@ -83,24 +94,26 @@ static void explain_missing(const char *name, const Sources *sources, GError **e
                     sources->root ? sources->root : "this project", advice);
 }
 
-Lineup *lineup_of_notebooks(const GPtrArray *typed, const Sources *sources, GError **error)
+Draft *draft_of_notebooks(const GPtrArray *typed, const Sources *sources, GError **error)
 {
     g_autoptr(GHashTable) existing = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (char, name, sources->names) // the first spelling of a notebook stands for both
+    // A notebook may be listed both with and without "/Workspace". The first spelling is then used for both.
+    FOR_EACH (char, name, sources->names)
         if (!g_hash_table_contains(existing, without_mount(name)))
             g_hash_table_insert(existing, (char *)without_mount(name), name);
-    g_autoptr(Lineup) lineup = lineup_new();
+    g_autoptr(Draft) draft = draft_new();
     FOR_EACH (const char, text, typed) {
         g_autofree char *name = name_of_typed(text, sources->root);
         g_autofree char *bare = notebook_name(name);
         const char *found = g_hash_table_lookup(existing, without_mount(name));
-        found = found ? found : g_hash_table_lookup(existing, without_mount(bare));
+        if (!found)
+            found = g_hash_table_lookup(existing, without_mount(bare));
         if (!found) {
             explain_missing(bare, sources, error);
             return NULL;
         }
-        lineup->groups++;
-        lineup_add(lineup, found)->named = true;
+        draft_begin_group(draft);
+        draft_add(draft, found)->named = true;
     }
-    return g_steal_pointer(&lineup);
+    return g_steal_pointer(&draft);
 }

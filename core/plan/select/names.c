@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "notebook/references.h"
 #include "plan/multimap.h"
+#include "plan/select/words.h"
 #include "settings/settings.h"
 
 #include <string.h>
@@ -15,35 +16,34 @@ static int compare_names(const void *a, const void *b)
     return text_compare_naturally(*(char *const *)a, *(char *const *)b);
 }
 
-static void index_name(Listing *listing, char *name)
+static void index_name(ProjectNames *project, char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
-    for (char *end = key + strlen(key); end; end = strrchr(key, '/')) {
-        *end = '\0';
-        index_add(listing->under, key, name);
-    }
+    do {
+        multimap_add(project->under, key, name);
+    } while (path_cut_last_part(key));
 }
 
-Listing *listing_new(const char *root, const GPtrArray *names)
+ProjectNames *project_names_new(const char *root, const GPtrArray *names)
 {
-    Listing *listing = g_new(Listing, 1);
-    listing->root = root;
-    listing->names = g_ptr_array_new();
-    listing->under = index_new();
+    ProjectNames *project = g_new(ProjectNames, 1);
+    project->root = root;
+    project->names = g_ptr_array_new();
+    project->under = multimap_new();
     FOR_EACH (char, name, names)
         if (*name != '/')
-            g_ptr_array_add(listing->names, name);
-    g_ptr_array_sort(listing->names, compare_names);
-    FOR_EACH (char, name, listing->names)
-        index_name(listing, name);
-    return listing;
+            g_ptr_array_add(project->names, name);
+    g_ptr_array_sort(project->names, compare_names);
+    FOR_EACH (char, name, project->names)
+        index_name(project, name);
+    return project;
 }
 
-void listing_free(Listing *listing)
+void project_names_free(ProjectNames *project)
 {
-    g_ptr_array_unref(listing->names);
-    g_hash_table_unref(listing->under);
-    g_free(listing);
+    g_ptr_array_unref(project->names);
+    g_hash_table_unref(project->under);
+    g_free(project);
 }
 
 char *pattern_tidy(const char *pattern)
@@ -62,9 +62,13 @@ guint pattern_depth(const char *pattern)
 {
     g_autofree char *tidy = pattern_tidy(pattern);
     size_t literal = strcspn(tidy, WILDCARDS);
-    guint depth = literal > 0 && !tidy[literal];
+    guint depth = 0;
     for (size_t i = 0; i < literal; i++)
-        depth += tidy[i] == '/';
+        if (tidy[i] == '/')
+            depth++;
+    bool has_wildcard = tidy[literal] != '\0';
+    if (literal > 0 && !has_wildcard)
+        depth++;
     return depth;
 }
 
@@ -76,28 +80,30 @@ bool pattern_names(const char *pattern, const char *name)
 }
 
 // The names that could match: those at or below the longest start of the pattern that exists.
-static const GPtrArray *narrow(const Listing *listing, const char *tidy)
+static const GPtrArray *narrow(const ProjectNames *project, const char *tidy)
 {
     g_autofree char *lower = g_ascii_strdown(tidy, -1);
-    g_autofree char *key = g_hash_table_contains(listing->under, lower) ? g_strdup(lower) : notebook_name(lower);
-    for (char *end = key + strlen(key); end; end = strrchr(key, '/')) {
-        *end = '\0';
-        const GPtrArray *names = g_hash_table_lookup(listing->under, key);
+    g_autofree char *key = g_hash_table_contains(project->under, lower) ? g_strdup(lower) : notebook_name(lower);
+    do {
+        const GPtrArray *names = g_hash_table_lookup(project->under, key);
         if (names)
             return names;
-    }
-    return listing->names;
+    } while (path_cut_last_part(key));
+    return project->names;
 }
 
 static bool is_at_or_below(const char *name, const char *path)
 {
-    return g_str_has_prefix(name, path) && (name[strlen(path)] == '/' || !name[strlen(path)]);
+    if (!g_str_has_prefix(name, path))
+        return false;
+    char next = name[strlen(path)];
+    return next == '/' || next == '\0';
 }
 
-GPtrArray *listing_match(const Listing *listing, const char *pattern)
+GPtrArray *project_names_match(const ProjectNames *project, const char *pattern)
 {
     g_autofree char *tidy = pattern_tidy(pattern);
-    const GPtrArray *possible = narrow(listing, tidy);
+    const GPtrArray *possible = narrow(project, tidy);
     GPtrArray *matches = g_ptr_array_new();
     // The exact spelling wins, so that "load" does not also run "Load".
     FOR_EACH (char, name, possible)

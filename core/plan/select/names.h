@@ -7,16 +7,16 @@
 typedef struct {
     const char *root;  // as in Sources
     GPtrArray *names;  // char *: those under the root, in natural order
-    GHashTable *under; // by a name or folder in lower case: the names at or below it
-} Listing;
+    GHashTable *under; // a multimap from a name or folder, in lower case, to the names at or below it
+} ProjectNames;
 
 // It borrows both, and passes over the names that are absolute.
-Listing *listing_new(const char *root, const GPtrArray *names);
-void listing_free(Listing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+ProjectNames *project_names_new(const char *root, const GPtrArray *names);
+void project_names_free(ProjectNames *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProjectNames, project_names_free)
 
 // The names (borrowed, in natural order) that a notebook, folder or glob stands for.
-GPtrArray *listing_match(const Listing *listing, const char *pattern);
+GPtrArray *project_names_match(const ProjectNames *project, const char *pattern);
 
 // The pattern with forward slashes, and none at either end.
 char *pattern_tidy(const char *pattern);

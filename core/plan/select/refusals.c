@@ -34,52 +34,54 @@ static char *lines_to_skip(const Rules *rules, GPtrArray *names)
     return lines_to_paste("skip", all);
 }
 
-// The top folders and the notebooks beside them (char *), of the vertices that are unplaced or of those that are not.
-static GPtrArray *tops_of(const GPtrArray *vertices, bool unplaced)
+// The top folders and the notebooks beside them (char *), of the candidates whose order is unknown, or of the others.
+static GPtrArray *tops_of(const GPtrArray *candidates, bool order_unknown)
 {
     GPtrArray *tops = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Vertex, vertex, vertices)
-        if (vertex->unplaced == unplaced && g_hash_table_add(seen, path_top(vertex->name)))
-            g_ptr_array_add(tops, path_top(vertex->name));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Candidate, candidate, candidates) {
+        g_autofree char *top = path_top(candidate->notebook);
+        if (candidate->order_unknown != order_unknown || g_hash_table_contains(seen, top))
+            continue;
+        g_hash_table_add(seen, top);
+        g_ptr_array_add(tops, g_steal_pointer(&top));
+    }
     return tops;
 }
 
-static bool check_placed(const GPtrArray *vertices, const Rules *rules, const char *overlay, GError **error)
+static bool check_order_is_known(const GPtrArray *candidates, const Rules *rules, const char *overlay, GError **error)
 {
-    g_autoptr(GPtrArray) unplaced = tops_of(vertices, true);
-    if (unplaced->len == 0)
+    g_autoptr(GPtrArray) unknown = tops_of(candidates, true);
+    if (unknown->len == 0)
         return true;
-    g_autoptr(GPtrArray) order = tops_of(vertices, false);
-    bool some_placed = order->len > 0;
-    g_ptr_array_extend_and_steal(order, tops_of(vertices, true));
-    g_autofree char *names = text_join(unplaced, ", ", MOST_NAMED);
+    g_autoptr(GPtrArray) order = tops_of(candidates, false);
+    bool some_are_known = order->len > 0;
+    g_ptr_array_extend_and_steal(order, tops_of(candidates, true));
+    g_autofree char *names = text_join(unknown, ", ", MOST_NAMED);
     g_autofree char *order_lines = lines_to_paste("pipeline_order", order);
-    g_autofree char *skip_lines = lines_to_skip(rules, unplaced);
+    g_autofree char *skip_lines = lines_to_skip(rules, unknown);
     g_set_error(error, ERROR_DOMAIN, ERROR_USAGE,
                 "no number or layer word tells where these go in the pipeline: %s\n"
                 "Merge this into %s, with the lines in the order in which they should run:\n%s",
                 names, overlay, order_lines);
-    if (some_placed)
+    if (some_are_known)
         error_append(error, "\nOr, to leave them out:\n%s", skip_lines);
     return false;
 }
 
-static bool check_roles(const GPtrArray *vertices, const Lineup *lineup, const Rules *rules, const char *overlay,
-                        GError **error)
+static bool check_roles(const GPtrArray *candidates, const Rules *rules, const char *overlay, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GPtrArray) doubts = g_ptr_array_new();
-    FOR_EACH (const Vertex, vertex, vertices) {
-        const Entry *entry = vertex->selected ? g_hash_table_lookup(lineup->by_name, vertex->name) : NULL;
-        if (entry && entry->doubt) {
-            g_ptr_array_add(names, entry->name);
-            g_ptr_array_add(doubts, entry->doubt);
+    g_autoptr(GPtrArray) unclear_roles = g_ptr_array_new();
+    FOR_EACH (const Candidate, candidate, candidates) {
+        if (candidate->selected && candidate->unclear_role) {
+            g_ptr_array_add(names, candidate->notebook);
+            g_ptr_array_add(unclear_roles, candidate->unclear_role);
         }
     }
     if (names->len == 0)
         return true;
-    g_autofree char *reasons = text_join(doubts, "\n", MOST_NAMED);
+    g_autofree char *reasons = text_join(unclear_roles, "\n", MOST_NAMED);
     g_autofree char *skip_lines = lines_to_skip(rules, names);
     return fail(error, ERROR_USAGE,
                 "%s\nRunning such a notebook could repeat or undo work, and leaving it out could lose some.\n"
@@ -88,22 +90,26 @@ static bool check_roles(const GPtrArray *vertices, const Lineup *lineup, const R
                 reasons, overlay, skip_lines);
 }
 
-static bool check_not_empty(const GPtrArray *vertices, const Lineup *lineup, const Listing *listing, GError **error)
+static bool check_not_empty(const GPtrArray *candidates, const Draft *draft, const ProjectNames *project,
+                            GError **error)
 {
-    FOR_EACH (const Vertex, vertex, vertices)
-        if (vertex->selected)
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (candidate->selected)
             return true;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const LeftOut, left_out, lineup->left_out)
+    FOR_EACH (const LeftOut, left_out, draft->left_out)
         g_ptr_array_add(lines, g_strdup_printf("\n  %s is left out: %s", left_out->name, left_out->reason));
     g_autofree char *reasons = text_join(lines, "", MOST_NAMED);
-    g_autofree char *layers = layers_describe(listing);
+    g_autofree char *layers = layers_describe(project);
     return fail(error, ERROR_USAGE, "the selection leaves nothing to run%s\n%s", reasons, layers);
 }
 
-bool doubts_check(const GPtrArray *vertices, const Lineup *lineup, const Listing *listing, const Rules *rules,
-                  const char *overlay, GError **error)
+bool refusals_check(const GPtrArray *candidates, const Draft *draft, const ProjectNames *project, const Rules *rules,
+                    const char *overlay, GError **error)
 {
-    return check_roles(vertices, lineup, rules, overlay, error) && check_placed(vertices, rules, overlay, error) &&
-           check_not_empty(vertices, lineup, listing, error);
+    if (!check_roles(candidates, rules, overlay, error))
+        return false;
+    if (!check_order_is_known(candidates, rules, overlay, error))
+        return false;
+    return check_not_empty(candidates, draft, project, error);
 }

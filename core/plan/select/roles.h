@@ -1,9 +1,10 @@
-// Tells the steps of a pipeline from its %run helpers, masters and teardowns.
+// Tells the steps of a pipeline from its other notebooks: a helper, which others include with %run; a master, which
+// runs the steps; and a teardown, which removes their work.
 #pragma once
 
 #include "plan/analysis.h"
 #include "plan/select/draft.h"
 
-// The vertices of the lineup that are steps. The others are added to its `left_out`, unless that might lose work: then
-// they stay, with an Entry.doubt. `vertices` has one for each entry.
-GPtrArray *roles_keep_steps(Lineup *lineup, const GPtrArray *vertices, Reader *reader);
+// Appends each candidate of the draft, which has been read, to `steps` or to `others`, and records in the draft why the
+// others are left out. If leaving one out might lose work, it goes to `steps` instead, with an `unclear_role`.
+void roles_find_steps(Draft *draft, const Analysis *analysis, GPtrArray *steps, GPtrArray *others);

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/graph/needs.h"
+#include "plan/multimap.h"
 #include "plan/select/layers.h"
 
 #include <string.h>
@@ -14,42 +14,79 @@ typedef struct {
     bool upstream, downstream;
 } Selector;
 
+// What selectors are applied to.
+typedef struct {
+    const ProjectNames *project;
+    Draft *draft;
+    const GPtrArray *candidates;
+    GHashTable *by_notebook; // a multimap to Candidate
+    const Graph *graph, *reversed;
+} Selectable;
+
 static void selector_clear(Selector *selector)
 {
     g_free(selector->glob);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selector, selector_clear)
 
-static Selector selector_parse(const char *typed, const Listing *listing)
+static Selector selector_parse(const char *typed, const ProjectNames *project)
 {
-    bool upstream = *typed == '+', downstream = g_str_has_suffix(typed + upstream, "+");
-    g_autofree char *glob = g_strndup(typed + upstream, strlen(typed) - upstream - downstream);
-    return (Selector){pattern_relative(glob, listing->root), upstream, downstream};
+    bool upstream = *typed == '+';
+    g_autofree char *glob = g_strdup(upstream ? typed + 1 : typed);
+    bool downstream = g_str_has_suffix(glob, "+");
+    if (downstream)
+        glob[strlen(glob) - 1] = '\0';
+    return (Selector){pattern_relative(glob, project->root), upstream, downstream};
 }
 
-void select_name_entries(const Selection *selection, const Listing *listing, Lineup *lineup)
+void selectors_mark_named(const Selection *selection, const ProjectNames *project, Draft *draft)
 {
     FOR_EACH (const char, typed, selection->select) {
-        g_auto(Selector) selector = selector_parse(typed, listing);
-        g_autoptr(GPtrArray) names = listing_match(listing, selector.glob);
+        g_auto(Selector) selector = selector_parse(typed, project);
+        g_autoptr(GPtrArray) names = project_names_match(project, selector.glob);
         FOR_EACH (const char, name, names) {
-            Entry *entry = g_hash_table_lookup(lineup->by_name, name);
-            if (entry && pattern_names(selector.glob, name))
-                entry->named = true;
+            Candidate *candidate = draft_find(draft, name);
+            if (candidate && pattern_names(selector.glob, name))
+                candidate->named = true;
         }
     }
 }
 
-typedef struct {
-    const GPtrArray *vertices;
-    GHashTable *by_name; // Vertex
-    const Listing *listing;
-    const Lineup *lineup;
-} Field;
-
-static bool explain_not_planned(const Field *field, const char *typed, const char *name, GError **error)
+// The names (borrowed) that the selector's glob matches. It is an error if there are none.
+static GPtrArray *match(const Selectable *all, const Selector *selector, const char *option, GError **error)
 {
-    FOR_EACH (const LeftOut, left_out, field->lineup->left_out)
+    g_autoptr(GPtrArray) names = layer_or_matches(all->project, selector->glob);
+    if (names->len > 0)
+        return g_steal_pointer(&names);
+    layers_explain_no_match(all->project, option, selector->glob, error);
+    return NULL;
+}
+
+// For each node of the graph: whether the selector covers it, given the `names` that its glob matches.
+static bool *find_covered(const Selectable *all, const Selector *selector, const GPtrArray *names)
+{
+    g_autoptr(GPtrArray) matched = g_ptr_array_new();
+    FOR_EACH (const char, name, names)
+        multimap_collect(all->by_notebook, name, matched);
+    guint nodes = all->graph->nodes;
+    bool *covered = g_new0(bool, nodes);
+    g_autofree bool *downstream = g_new0(bool, nodes);
+    FOR_EACH (const Candidate, candidate, matched) {
+        covered[candidate->position] = true;
+        downstream[candidate->position] = true;
+    }
+    if (selector->upstream)
+        graph_mark_needs(all->graph, covered);
+    if (selector->downstream)
+        graph_mark_needs(all->reversed, downstream);
+    for (guint node = 0; node < nodes; node++)
+        covered[node] |= downstream[node];
+    return covered;
+}
+
+static bool fail_not_planned(const Draft *draft, const char *typed, const char *name, GError **error)
+{
+    FOR_EACH (const LeftOut, left_out, draft->left_out)
         if (streq(left_out->name, name))
             return fail(error, ERROR_USAGE,
                         "--select %s: %s is left out (%s). To run it, give its path without --select.", typed, name,
@@ -57,76 +94,67 @@ static bool explain_not_planned(const Field *field, const char *typed, const cha
     return fail(error, ERROR_USAGE, "--select %s: %s is not among the layers or notebooks given", typed, name);
 }
 
-// By position: whether a selector covers the vertex. It is an error if it covers none that is `required` to be
-// selected.
-static bool *find_marks(const Field *field, const char *option, const char *typed, bool required, GError **error)
+static bool apply_selects(const Selectable *all, const GPtrArray *selects, GError **error)
 {
-    g_auto(Selector) selector = selector_parse(typed, field->listing);
-    g_autoptr(GPtrArray) names = layer_or_matches(field->listing, selector.glob);
-    if (names->len == 0) {
-        layers_explain_no_match(field->listing, option, selector.glob, error);
-        return NULL;
-    }
-    guint count = field->vertices->len;
-    g_autofree bool *marks = g_new0(bool, count + 1);
-    FOR_EACH (const char, name, names) {
-        const Vertex *vertex = g_hash_table_lookup(field->by_name, name);
-        if (vertex)
-            marks[vertex->position] = true;
-    }
-    g_autofree bool *following = g_memdup2(marks, count + 1);
-    if (selector.upstream)
-        graph_mark_upstream(field->vertices, marks);
-    if (selector.downstream)
-        graph_mark_downstream(field->vertices, following);
-    bool any = false;
-    FOR_EACH (const Vertex, vertex, field->vertices) {
-        marks[vertex->position] |= following[vertex->position];
-        any = any || (marks[vertex->position] && vertex->selected);
-    }
-    if (required && !any && !explain_not_planned(field, typed, names->pdata[0], error))
-        return NULL;
-    return g_steal_pointer(&marks);
-}
-
-static bool apply_select(const Field *field, const GPtrArray *selectors, GError **error)
-{
-    g_autofree bool *wanted = g_new0(bool, field->vertices->len + 1);
+    g_autofree bool *wanted = g_new0(bool, all->candidates->len);
     bool follows_graph = false;
-    FOR_EACH (const char, typed, selectors) {
-        follows_graph = follows_graph || *typed == '+' || g_str_has_suffix(typed, "+");
-        g_autofree bool *marks = find_marks(field, "--select", typed, true, error);
-        if (!marks)
+    FOR_EACH (const char, typed, selects) {
+        g_auto(Selector) selector = selector_parse(typed, all->project);
+        follows_graph |= selector.upstream || selector.downstream;
+        g_autoptr(GPtrArray) names = match(all, &selector, "--select", error);
+        if (!names)
             return false;
-        for (guint i = 0; i < field->vertices->len; i++)
-            wanted[i] |= marks[i];
+        g_autofree bool *covered = find_covered(all, &selector, names);
+        bool selects_any = false;
+        FOR_EACH (const Candidate, candidate, all->candidates) {
+            if (covered[candidate->position] && candidate->selected) {
+                wanted[candidate->position] = true;
+                selects_any = true;
+            }
+        }
+        if (!selects_any)
+            return fail_not_planned(all->draft, typed, names->pdata[0], error);
     }
-    FOR_EACH (Vertex, vertex, field->vertices) {
-        vertex->selected = vertex->selected && wanted[vertex->position];
-        vertex->unplaced = vertex->unplaced && (vertex->selected || follows_graph); // else its place does not matter
+    FOR_EACH (Candidate, candidate, all->candidates) {
+        candidate->selected = wanted[candidate->position];
+        // The order of what is not selected matters only to a "+".
+        if (!candidate->selected && !follows_graph)
+            candidate->order_unknown = false;
     }
     return true;
 }
 
-bool select_narrow(const Selection *selection, const GPtrArray *vertices, const Listing *listing, Lineup *lineup,
-                   GError **error)
+static bool apply_exclude(const Selectable *all, const char *typed, GError **error)
 {
-    g_autoptr(GHashTable) by_name = vertices_by_name(vertices);
-    Field field = {vertices, by_name, listing, lineup};
-    if (selection->select->len > 0 && !apply_select(&field, selection->select, error))
+    g_auto(Selector) selector = selector_parse(typed, all->project);
+    g_autoptr(GPtrArray) names = match(all, &selector, "--exclude", error);
+    if (!names)
         return false;
-    FOR_EACH (const char, typed, selection->exclude) {
-        g_autofree bool *marks = find_marks(&field, "--exclude", typed, false, error);
-        if (!marks)
-            return false;
-        g_autofree char *reason = g_strconcat("matches --exclude ", typed, NULL);
-        FOR_EACH (Vertex, vertex, vertices) {
-            if (!marks[vertex->position])
-                continue;
-            if (vertex->selected)
-                lineup_leave_out(lineup, vertex->name, reason);
-            vertex->selected = vertex->unplaced = false;
-        }
+    g_autofree bool *covered = find_covered(all, &selector, names);
+    g_autofree char *reason = g_strconcat("matches --exclude ", typed, NULL);
+    FOR_EACH (Candidate, candidate, all->candidates) {
+        if (!covered[candidate->position])
+            continue;
+        if (candidate->selected)
+            draft_leave_out(all->draft, candidate->id, reason);
+        candidate->selected = false;
+        candidate->order_unknown = false;
     }
+    return true;
+}
+
+bool selectors_apply(const Selection *selection, const ProjectNames *project, Draft *draft, const GPtrArray *candidates,
+                     const Graph *graph, GError **error)
+{
+    if (selection->select->len == 0 && selection->exclude->len == 0)
+        return true;
+    g_autoptr(GHashTable) by_notebook = candidates_by_notebook(candidates);
+    g_autoptr(Graph) reversed = graph_reversed(graph);
+    Selectable all = {project, draft, candidates, by_notebook, graph, reversed};
+    if (selection->select->len > 0 && !apply_selects(&all, selection->select, error))
+        return false;
+    FOR_EACH (const char, typed, selection->exclude)
+        if (!apply_exclude(&all, typed, error))
+            return false;
     return true;
 }

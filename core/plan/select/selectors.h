@@ -1,12 +1,13 @@
 // --select and --exclude.
 #pragma once
 
-#include "plan/candidate.h"
+#include "plan/graph/graph.h"
 #include "plan/select/draft.h"
+#include "plan/select/selection.h"
 
-// Marks the entries that --select spells out as named, so that they run whatever they hold.
-void select_name_entries(const Selection *selection, const Listing *listing, Lineup *lineup);
-// Clears Vertex.selected where the options say so, and lists what --exclude removes in the lineup's `left_out`.
-// The vertices are linked. A pattern that matches nothing is an error.
-bool select_narrow(const Selection *selection, const GPtrArray *vertices, const Listing *listing, Lineup *lineup,
-                   GError **error);
+// Marks the candidates that --select spells out as named, so that they run whatever they hold.
+void selectors_mark_named(const Selection *selection, const ProjectNames *project, Draft *draft);
+// Clears Candidate.selected where the options say so, and records in the draft what --exclude leaves out. The graph is
+// that of the numbered `candidates`. A pattern that matches nothing is an error.
+bool selectors_apply(const Selection *selection, const ProjectNames *project, Draft *draft, const GPtrArray *candidates,
+                     const Graph *graph, GError **error);

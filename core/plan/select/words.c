@@ -25,6 +25,7 @@ static const char *const stage_words[] = {
     [STAGE_REPORTS] = "analytics analysis report reports reporting dashboard dashboards",
 };
 
+// These may stand before a number, as in "step3_load".
 static const char counted_words[] = "step nb notebook task part stage phase layer";
 static const char helper_words[] = "include includes util utils utility utilities helper helpers lib libs test tests "
                                    "archive archives archived old backup backups deprecated scratch sandbox drafts";
@@ -33,21 +34,33 @@ static const char top_helper_words[] = "common shared config configs conf config
                                        "testing legacy docs examples demo demos templates exploration explorations "
                                        "exploratory eda experiments adhoc playground tmp temp";
 
+static bool is_separator(char c)
+{
+    return g_ascii_ispunct(c) || g_ascii_isspace(c);
+}
+
+// For a character that is not the first of its name.
+static bool starts_word(const char *at)
+{
+    char previous = at[-1];
+    if (is_separator(previous) || g_ascii_isdigit(*at) != g_ascii_isdigit(previous))
+        return true;
+    // A capital does in "loadBronze" and in "ETLBronze".
+    return g_ascii_isupper(*at) && (g_ascii_islower(previous) || g_ascii_islower(at[1]));
+}
+
 // "02_BronzeLoad" gives "02", "bronze" and "load".
 static GStrv split_words(const char *name)
 {
     g_autoptr(GString) spaced = g_string_new(NULL);
-    char last = ' ';
-    for (const char *at = name; *at; last = *at++) {
-        bool hump = g_ascii_isupper(*at) && (g_ascii_islower(last) || g_ascii_islower(at[1]));
-        bool separator = g_ascii_ispunct(*at) || g_ascii_isspace(*at);
-        bool boundary = separator || hump || g_ascii_isdigit(*at) != g_ascii_isdigit(last);
-        if (boundary && spaced->len && spaced->str[spaced->len - 1] != ' ')
+    for (const char *at = name; *at; at++) {
+        if (is_separator(*at))
+            continue;
+        if (spaced->len > 0 && starts_word(at))
             g_string_append_c(spaced, ' ');
-        if (!separator)
-            g_string_append_c(spaced, g_ascii_tolower(*at));
+        g_string_append_c(spaced, g_ascii_tolower(*at));
     }
-    return g_strsplit(g_strchomp(spaced->str), " ", -1);
+    return g_strsplit(spaced->str, " ", -1);
 }
 
 // Where the number starts, or NULL.
@@ -60,7 +73,7 @@ static const char *find_number(const char *name, size_t *length)
     if (!g_ascii_isdigit(*start))
         return NULL;
     const char *end = start + strspn(start, DIGITS);
-    while (*end && strchr("._-", *end) && g_ascii_isdigit(end[1]))
+    while (*end && strchr("._-", *end) && g_ascii_isdigit(end[1])) // "1.2_load"
         end += 1 + strspn(end + 1, DIGITS);
     if (g_ascii_isalpha(*end) && !g_ascii_isalpha(end[1])) // "02a_load"
         end++;
@@ -88,18 +101,18 @@ const char *name_without_number(const char *name)
     return start ? start + length + strspn(start + length, SEPARATORS) : name;
 }
 
-bool stage_is_setup(Stage stage)
+bool stage_is_setup(PipelineStage stage)
 {
     return stage == STAGE_SETUP || stage == STAGE_DDL;
 }
 
-bool stage_is_medal(Stage stage)
+bool stage_is_medallion(PipelineStage stage)
 {
     return stage == STAGE_BRONZE || stage == STAGE_SILVER || stage == STAGE_GOLD;
 }
 
 // `next` is the word after it, or NULL.
-static Stage word_stage(const char *word, const char *next)
+static PipelineStage word_stage(const char *word, const char *next)
 {
     if (streq(word, "set") && streq(next, "up"))
         return STAGE_SETUP;
@@ -107,28 +120,29 @@ static Stage word_stage(const char *word, const char *next)
         return STAGE_SETUP;
     if (streq(word, "create") && streq(next, "tables"))
         return STAGE_DDL;
-    for (Stage stage = STAGE_SETUP; stage <= STAGE_REPORTS; stage++)
+    for (PipelineStage stage = STAGE_SETUP; stage <= STAGE_REPORTS; stage++)
         if (text_in(word, stage_words[stage]))
             return stage;
     return STAGE_UNKNOWN;
 }
 
-// Of several words the highest medal counts ("bronze_to_silver"), else the one after "to", else the first.
-Stage name_stage(const char *name)
+// Of several words the one after "to" counts, as in "raw_to_bronze"; else the latest of bronze, silver and gold; else
+// the first.
+PipelineStage name_stage(const char *name)
 {
     g_auto(GStrv) words = split_words(name);
-    Stage medal = STAGE_UNKNOWN, other = STAGE_UNKNOWN;
+    PipelineStage medallion = STAGE_UNKNOWN, other = STAGE_UNKNOWN;
     for (guint i = 0; words[i]; i++) {
-        Stage stage = word_stage(words[i], words[i + 1]);
-        bool target = stage && i > 0 && streq(words[i - 1], "to");
-        if (target)
+        PipelineStage stage = word_stage(words[i], words[i + 1]);
+        bool follows_to = stage && i > 0 && streq(words[i - 1], "to");
+        if (follows_to)
             return stage;
-        if (stage_is_medal(stage))
-            medal = MAX(medal, stage);
+        if (stage_is_medallion(stage))
+            medallion = MAX(medallion, stage);
         else if (!other)
             other = stage;
     }
-    return medal ? medal : other;
+    return medallion ? medallion : other;
 }
 
 static char *spaced_words(const char *name)
@@ -159,8 +173,26 @@ char *path_top(const char *path)
     return g_strndup(path, strcspn(path, "/"));
 }
 
-Stage path_stage(const char *path)
+PipelineStage path_stage(const char *path)
 {
     g_autofree char *top = path_top(path);
     return name_stage(top);
+}
+
+bool path_has_number(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (guint i = 0; parts[i]; i++)
+        if (name_is_numbered(parts[i]))
+            return true;
+    return false;
+}
+
+bool path_cut_last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (!slash)
+        return false;
+    *slash = '\0';
+    return true;
 }

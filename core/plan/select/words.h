@@ -22,11 +22,16 @@ typedef enum {
     STAGE_GOLD,
     STAGE_MARTS,
     STAGE_REPORTS,
-} Stage;
+} PipelineStage;
 
 // A notebook's top folder or, if it has none, its name.
 char *path_top(const char *path);
-Stage path_stage(const char *path);
+// The stage of that top folder or name.
+PipelineStage path_stage(const char *path);
+// Whether any part of the path is numbered.
+bool path_has_number(const char *path);
+// Shortens "a/b" to "a", and "/a" to "". False, with no change, if the path has no slash.
+bool path_cut_last_part(char *path);
 
 // Each of the rest takes one part of a path.
 
@@ -35,10 +40,10 @@ char *name_number(const char *name);
 bool name_is_numbered(const char *name);
 // "bronze" for "01_bronze". It points into `name`.
 const char *name_without_number(const char *name);
-Stage name_stage(const char *name);
-bool stage_is_setup(Stage stage);
-// Bronze, silver or gold, which can mean nothing else.
-bool stage_is_medal(Stage stage);
+PipelineStage name_stage(const char *name);
+bool stage_is_setup(PipelineStage stage);
+// Bronze, silver or gold. Unlike a word such as "report", these are hardly ever meant as anything but a layer.
+bool stage_is_medallion(PipelineStage stage);
 // Whether "02_BronzeLoad" holds "bronze", "bronze_load" or "02".
 bool name_holds(const char *name, const char *phrase);
 // Whether a folder holds something other than steps. Some words say so only at the `top` of a project.

@@ -1,0 +1,73 @@
+#include "plan/result.h"
+
+#include "base/each.h"
+#include "plan/candidate.h"
+
+typedef struct {
+    Plan *plan;
+    const Graph *graph;
+    Step **steps; // by node of the graph; NULL until it has been added
+} StepBuilder;
+
+static void add_step_needs(const StepBuilder *builder, guint node, Step *step)
+{
+    FOR_EACH_EDGE_INTO (edge, builder->graph, node)
+        g_ptr_array_add(step->needs, builder->steps[edge->before]);
+    builder->steps[node] = step;
+}
+
+// The first join that a node needs and that has not been added, or the node itself if there is none.
+static guint missing_join(const StepBuilder *builder, guint node)
+{
+    FOR_EACH_EDGE_INTO (edge, builder->graph, node)
+        if (!builder->steps[edge->before])
+            return edge->before;
+    return node;
+}
+
+// A join is added just before the first candidate that needs it, and after any join that it needs in turn.
+static void add_needed_joins(const StepBuilder *builder, guint candidate)
+{
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(guint));
+    g_array_append_val(path, candidate);
+    while (true) {
+        guint node = g_array_index(path, guint, path->len - 1);
+        guint missing = missing_join(builder, node);
+        if (missing != node) {
+            g_array_append_val(path, missing);
+            continue;
+        }
+        if (node == candidate)
+            return;
+        Step *join = plan_add(builder->plan, NULL, false);
+        add_step_needs(builder, node, join);
+        g_array_set_size(path, path->len - 1);
+    }
+}
+
+static void describe_code(Step *step, const Candidate *candidate, const Loader *loader)
+{
+    g_ptr_array_add(step->code, g_strdup(candidate->notebook));
+    if (!candidate->scan)
+        return;
+    step->source_digest = loader_digest(loader, candidate->notebook);
+    g_autoptr(GPtrArray) included = loader_included(loader, candidate->notebook);
+    FOR_EACH (const char, name, included)
+        g_ptr_array_add(step->code, g_strdup(name));
+    if (!candidate->scan->barrier) // a launch is a barrier
+        step->launched_digest = g_strdup("");
+}
+
+void result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *graph, const Loader *loader)
+{
+    g_autofree Step **steps = g_new0(Step *, graph->nodes);
+    StepBuilder builder = {plan, graph, steps};
+    FOR_EACH (const Candidate, candidate, candidates) {
+        add_needed_joins(&builder, candidate->position);
+        Step *step = plan_add(plan, candidate->id, candidate->selected);
+        step->notebook = g_strdup(candidate->notebook);
+        step->barrier = g_strdup(candidate->barrier);
+        add_step_needs(&builder, candidate->position, step);
+        describe_code(step, candidate, loader);
+    }
+}

@@ -1,0 +1,19 @@
+// What the user asked to run.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// The arrays hold strings as typed, and are never NULL.
+typedef struct {
+    GPtrArray *notebooks, *layers;
+    bool pipeline;
+    GPtrArray *select, *exclude;
+    bool with_upstream; // also work out what the selection needs from the rest of the project
+} Selection;
+
+// Whether planning needs the whole folder listed. If not, Sources.names need only hold those of
+// selection_candidates() that exist.
+bool selection_needs_listing(const Selection *selection);
+// The names that the notebooks typed may stand for, such as "bronze/load" for "./bronze/load.py". `root` may be NULL.
+GPtrArray *selection_candidates(const Selection *selection, const char *root);

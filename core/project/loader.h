@@ -1,0 +1,29 @@
+// Reads notebooks from their Sources and scans them. Each is read once, and in as few batches as possible.
+#pragma once
+
+#include "base/json.h"
+#include "notebook/scan.h"
+#include "project/sources.h"
+
+// It owns the notebooks, names and scans that it hands out.
+typedef struct Loader Loader;
+
+// It borrows the sources.
+Loader *loader_new(Sources *sources);
+void loader_free(Loader *loader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
+
+// Reads notebooks (char *) and, with one batch for each level, what they %run. One that does not exist is no error.
+bool loader_read(Loader *loader, const GPtrArray *names, GError **error);
+// NULL if it does not exist or has not been read.
+const Notebook *loader_notebook(const Loader *loader, const char *name);
+// The names (char *, borrowed) that a notebook includes with %run, at any depth, whether they exist or not.
+// It is empty if reading failed before it got to all of them.
+GPtrArray *loader_included(const Loader *loader, const char *name);
+
+// The rest give NULL if the notebook does not exist, or if reading failed before it got to all that it includes.
+
+// Of a notebook and what it includes. Journals store it, so the way in which it is computed must not change.
+char *loader_digest(const Loader *loader, const char *name);
+// What a notebook does when it is run with these parameters, an object of strings that may be NULL.
+const Scan *loader_scan(Loader *loader, const char *name, const cJSON *parameters);
