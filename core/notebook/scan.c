@@ -2,13 +2,13 @@
 #include "notebook/scan.h"
 
 #include "notebook/references.h"
+#include "notebook/scan/launch_check.h"
 #include "notebook/scan/library.h"
 #include "notebook/scan/sql.h"
 #include "notebook/scan/variables.h"
 
 #define STEPS_FOR_ANY_NOTEBOOK 2000000
 #define STEPS_PER_BYTE 3
-#define INERT_MAGICS "md md-sandbox skip environment"
 
 Scanner *scanner_new(void)
 {
@@ -63,7 +63,7 @@ static void walk_python(ScanWalk *walk, const Notebook *notebook, const Notebook
     }
     if (block->line) {
         walk_to_line(walk, block->line);
-        note_barrier(walk, "has Python that is not understood");
+        note_lost_track(walk, "has Python that is not understood");
     }
     if (walk->functions != functions) // they may be called from later cells
         pool_adopt(&walk->pool, &nodes);
@@ -101,7 +101,7 @@ static void walk_run(ScanWalk *walk, const char *text, const char *from)
     const Notebook *helper = g_hash_table_lookup(walk->context->notebooks, target);
     GPtrArray *arguments = pass_arguments(walk, rest);
     if (!helper) {
-        note_barrier(walk, "runs %s, which was not found", target);
+        note_lost_track(walk, "runs %s, which was not found", target);
     } else if (g_ptr_array_find_with_equal_func(walk->running, target, g_str_equal, NULL)) {
         note_barrier(walk, "runs %s in a circle", target);
     } else if (walk_descend(walk)) {
@@ -177,7 +177,7 @@ static void walk_callbacks(ScanWalk *walk)
     for (guint i = 0; i < count && walk_spend(walk, 1); i++)
         python_call_back(walk, walk->callbacks->pdata[i]);
     if (walk->oldest_changed < now)
-        note_barrier(walk, "changes a list or dict from a function whose calls cannot be followed");
+        note_lost_track(walk, "changes a list or dict from a function whose calls cannot be followed");
 }
 
 static void schema_change_free(void *data)
@@ -211,6 +211,7 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
     walk_notebook(&walk, notebook, name);
     walk_callbacks(&walk);
     walk_spend(&walk, 0);
+    scan->unknown_launches = may_launch_unknown(&walk, notebook);
     return scan;
 }
 

@@ -51,6 +51,8 @@ typedef struct {
     GPtrArray *widgets;  // char *: those defined or read, each once
     bool any_widget;     // it may read widgets whose names are unknown
 
+    bool unknown_launches; // it may launch a notebook that `launches` does not name
+
     bool writes_data; // it writes a table or a path itself. Dropping and deleting don't count.
     bool acts;        // it does more than define things, itself: it writes, drops, creates or launches
     bool only_runs;   // it has %run cells, and itself neither acts nor is a barrier; with few of them, nor does it read
@@ -63,6 +65,7 @@ typedef struct {
     const char *root;       // Sources.root; may be NULL
     GHashTable *notebooks;  // name to Notebook: the %run targets, and theirs. One that is absent is a barrier.
     GHashTable *parameters; // name to value; may be NULL
+    bool unknown_widgets;   // any widget may have been given any value, so that no default can be relied on
 } ScanContext;
 
 // Holds the patterns and tables that scans share.

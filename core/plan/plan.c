@@ -150,7 +150,8 @@ static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
         return NULL;
 
     g_autoptr(Plan) plan = plan_new();
-    result_add_steps(plan, candidates, graph, planner->analysis->loader);
+    if (!result_add_steps(plan, candidates, graph, planner->analysis->loader, error))
+        return NULL;
     FOR_EACH (const LeftOut, left_out, draft->left_out)
         plan_leave_out(plan, left_out->name, left_out->reason);
     moves_report(moves, plan);

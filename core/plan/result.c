@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "plan/candidate.h"
+#include "project/launches.h"
 
 typedef struct {
     Plan *plan;
@@ -45,21 +46,43 @@ static void add_needed_joins(const StepBuilder *builder, guint candidate)
     }
 }
 
-static void describe_code(Step *step, const Candidate *candidate, const Loader *loader)
+// Adds a notebook and those that it includes to the step's code, unless they are in `seen`.
+static void add_code(Step *step, const Loader *loader, const char *notebook, GHashTable *seen)
 {
-    g_ptr_array_add(step->code, g_strdup(candidate->notebook));
-    if (!candidate->scan)
-        return;
-    step->source_digest = loader_digest(loader, candidate->notebook);
-    g_autoptr(GPtrArray) included = loader_included(loader, candidate->notebook);
-    FOR_EACH (const char, name, included)
-        g_ptr_array_add(step->code, g_strdup(name));
-    if (!candidate->scan->barrier) // a launch is a barrier
-        step->launched_digest = g_strdup("");
+    g_autoptr(GPtrArray) names = loader_included(loader, notebook);
+    g_ptr_array_insert(names, 0, (char *)notebook);
+    FOR_EACH (char, name, names)
+        if (g_hash_table_add(seen, name))
+            g_ptr_array_add(step->code, g_strdup(name));
 }
 
-void result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *graph, const Loader *loader)
+static void describe_code(Step *step, const Candidate *candidate, const Loader *loader, const Launches *launches)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    add_code(step, loader, candidate->notebook, seen);
+    if (!candidate->scan)
+        return;
+    g_autoptr(GPtrArray) launched = launches_names(launches, candidate->scan);
+    FOR_EACH (const char, name, launched)
+        add_code(step, loader, name, seen);
+    step->source_digest = loader_digest(loader, candidate->notebook);
+    step->launched_digest = launches_digest(launches, candidate->scan);
+}
+
+static bool read_launched(Launches *launches, const GPtrArray *candidates, GError **error)
+{
+    g_autoptr(GPtrArray) scans = g_ptr_array_new();
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (candidate->scan)
+            g_ptr_array_add(scans, (Scan *)candidate->scan);
+    return launches_read(launches, scans, error);
+}
+
+bool result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *graph, Loader *loader, GError **error)
+{
+    g_autoptr(Launches) launches = launches_new(loader);
+    if (!read_launched(launches, candidates, error))
+        return false;
     g_autofree Step **steps = g_new0(Step *, graph->nodes);
     StepBuilder builder = {plan, graph, steps};
     FOR_EACH (const Candidate, candidate, candidates) {
@@ -68,6 +91,7 @@ void result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *grap
         step->notebook = g_strdup(candidate->notebook);
         step->barrier = g_strdup(candidate->barrier);
         add_step_needs(&builder, candidate->position, step);
-        describe_code(step, candidate, loader);
+        describe_code(step, candidate, loader, launches);
     }
+    return true;
 }

@@ -5,5 +5,6 @@
 #include "plan/step.h"
 #include "project/loader.h"
 
-// Adds a node to the plan for each node of the graph, which is that of the numbered `candidates`.
-void result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *graph, const Loader *loader);
+// Adds a node to the plan for each node of the graph, which is that of the numbered `candidates`. It has the notebooks
+// read that they launch, and fails only if that is interrupted.
+bool result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *graph, Loader *loader, GError **error);

@@ -155,3 +155,9 @@ const Scan *loader_scan(Loader *loader, const char *name, const cJSON *parameter
     g_autofree char *key = scan_key(name, parameters);
     return scan_once(loader, name, key, (ScanContext){.parameters = values});
 }
+
+const Scan *loader_scan_launched(Loader *loader, const char *name)
+{
+    g_autofree char *key = g_strconcat("unknown ", name, NULL);
+    return scan_once(loader, name, key, (ScanContext){.unknown_widgets = true});
+}

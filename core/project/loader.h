@@ -27,3 +27,5 @@ GPtrArray *loader_included(const Loader *loader, const char *name);
 char *loader_digest(const Loader *loader, const char *name);
 // What a notebook does when it is run with these parameters, an object of strings that may be NULL.
 const Scan *loader_scan(Loader *loader, const char *name, const cJSON *parameters);
+// What it may do when dbutils.notebook.run starts it, whatever arguments it is passed.
+const Scan *loader_scan_launched(Loader *loader, const char *name);

@@ -9,6 +9,17 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+// Pieces of Python notebooks.
+#define READ(table) "spark.table('" table "')\n"
+#define WRITE(table) "spark.range(1).write.saveAsTable('" table "')\n"
+#define LOAD(path) "spark.read.parquet('" path "')\n"
+#define SAVE(path) "spark.range(1).write.parquet('" path "')\n"
+#define SQL(statement) "spark.sql(\"" statement "\")\n"
+#define NEXT_CELL "\n\n# COMMAND ----------\n\n"
+#define RUN(target) "# MAGIC %run " target NEXT_CELL
+#define LAUNCH(target) "dbutils.notebook.run('" target "', 0)\n"
+#define OPAQUE "import ours\n"
+
 typedef struct {
     Sources sources;
     GHashTable *texts; // by name

@@ -1,15 +1,6 @@
 // The planner's rules, as a table of small projects.
 #include "planning.h"
 
-#define READ(table) "spark.table('" table "')\n"
-#define WRITE(table) "spark.range(1).write.saveAsTable('" table "')\n"
-#define LOAD(path) "spark.read.parquet('" path "')\n"
-#define SAVE(path) "spark.range(1).write.parquet('" path "')\n"
-#define SQL(statement) "spark.sql(\"" statement "\")\n"
-#define RUN(target) "# MAGIC %run " target "\n\n# COMMAND ----------\n\n"
-#define LAUNCH(target) "dbutils.notebook.run('" target "', 0)\n"
-#define OPAQUE "import ours\n"
-
 // The steps in order, each with its needs if asked for: "a b c(a,b)".
 static char *describe(const GPtrArray *steps, bool with_needs)
 {
@@ -331,6 +322,22 @@ static void test_upstream_is_found_even_if_the_rest_cannot_be_planned(void)
     assert_upstream(project, "", "unplaced/z bronze/a");
 }
 
+static const Step *step_at(const Plan *plan, guint index)
+{
+    return plan->steps->pdata[index];
+}
+
+static void test_the_source_digest_keeps_the_value_that_journals_hold(void)
+{
+    g_autoptr(Project) project = project_new();
+    project_put(project, "a", "#", RUN("./helper") RUN("./missing") LAUNCH("child"));
+    project_put(project, "helper", "#", "X = 1");
+    project_put(project, "child", "#", "X = 2");
+    g_autoptr(Plan) plan = project_plan(project, "", "a", NULL);
+    g_assert_cmpstr(step_at(plan, 0)->source_digest, ==,
+                    "ac8301357edeb97ecb00768b71a271ba6b6a6cc037c5660fe58225486ce3c2d6");
+}
+
 // The needs must be few, and still lead from every step from `late` on to every one before `early`.
 static void assert_sparse(const Plan *plan, guint early, guint late)
 {
@@ -378,6 +385,7 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/plan/reading/batches", test_reads_one_batch_for_each_level_of_run);
     g_test_add_func("/plan/reading/digest", test_digest_covers_run_targets);
+    g_test_add_func("/plan/reading/stored-digest", test_the_source_digest_keeps_the_value_that_journals_hold);
     g_test_add_func("/plan/reading/failure", test_an_unread_target_leaves_no_digest_and_an_interruption_is_an_error);
     g_test_add_func("/plan/upstream", test_upstream_is_found_even_if_the_rest_cannot_be_planned);
     g_test_add_func("/plan/sparse", test_the_graph_stays_sparse);

@@ -244,7 +244,7 @@ static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
     case NODE_CLASS:
         return define_class(walk, node);
     case NODE_YIELD:
-        note_barrier(walk, "uses a generator");
+        note_lost_track(walk, "uses a generator");
         return walk->unknown;
     default: // such as a slice among several
         value_lose(walk, evaluate_optional(walk, node->a));

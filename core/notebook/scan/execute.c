@@ -63,7 +63,7 @@ void python_assign(ScanWalk *walk, const PythonNode *target, ScanValue *value)
     else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE)
         store(walk, target, value);
     else
-        note_barrier(walk, "has Python that is not understood");
+        note_lost_track(walk, "has Python that is not understood");
     walk->depth--;
 }
 
@@ -95,7 +95,7 @@ static void update(ScanWalk *walk, const PythonNode *operation)
 static void share(ScanWalk *walk, const PythonNode *statement)
 {
     if (walk->in_callback)
-        note_barrier(walk, "changes %s from a function whose calls cannot be followed", statement->a->text);
+        note_lost_track(walk, "changes %s from a function whose calls cannot be followed", statement->a->text);
     for (const PythonNode *name = statement->a; name; name = name->next) {
         PythonScope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
         while (scope && !g_hash_table_contains(scope->variables, name->text))
@@ -180,7 +180,7 @@ static void settle(ScanWalk *walk, ScanValue *list, Visit *visit, const void *da
     bool gained = true;
     for (int round = 0; gained && walk_spend(walk, 1); round++) {
         if (round == MOST_ROUNDS) {
-            note_barrier(walk, "has a loop that cannot be followed");
+            note_lost_track(walk, "has a loop that cannot be followed");
             break;
         }
         Mark start = history_mark(walk);

@@ -271,8 +271,22 @@ void note_temporary_view(ScanWalk *walk, ScanValue *name, bool exists)
     }
 }
 
+static char *launch_site(const char *notebook, int line)
+{
+    return g_strdup_printf("launched in %s, line %d", notebook, line);
+}
+
+bool launch_was_noted(const ScanWalk *walk, const char *notebook, int line)
+{
+    g_autofree char *site = launch_site(notebook, line);
+    return g_hash_table_contains(walk->noted, site);
+}
+
 void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments)
 {
+    const char *helper = walk->frame.helper;
+    g_autofree char *site = helper ? launch_site(helper, walk->helper_line) : launch_site(walk->name, walk->line);
+    g_hash_table_add(walk->noted, (char *)walk_text(walk, site, strlen(site)));
     FOR_EACH_OPTION (option, target ? target : walk->unknown) {
         const char *path = value_known(option);
         if (!path && !is_new(walk, "launch", with_arguments ? "with arguments" : ""))
@@ -308,6 +322,8 @@ void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial)
 ScanValue *read_widget(ScanWalk *walk, const char *name)
 {
     list_widget(walk, name);
+    if (walk->context->unknown_widgets)
+        return walk->unknown;
     const char *parameter = walk->context->parameters ? g_hash_table_lookup(walk->context->parameters, name) : NULL;
     ScanValue *given =
         value_either(walk, session_get(walk, "argument", name), parameter ? value_text(walk, parameter) : NULL);

@@ -19,6 +19,8 @@ typedef enum {
 
 // Only the first counts.
 void note_barrier(ScanWalk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// A barrier for code that is skipped, or whose effect on the variables is not known.
+#define note_lost_track(walk, ...) ((walk)->lost_track = true, note_barrier((walk), __VA_ARGS__))
 // These take a name as Spark or SQL does, with all that it may be. One that is unknown or NULL is a barrier.
 // `behind` (Access), if not NULL, is what stands behind the table.
 void note_table(ScanWalk *walk, ScanValue *name, Use use, const GPtrArray *behind);
@@ -35,6 +37,8 @@ void note_schema_use(ScanWalk *walk, ScanValue *name, bool is_catalog);
 void note_current_schema(ScanWalk *walk, ScanValue *name, bool is_catalog);
 void note_temporary_view(ScanWalk *walk, ScanValue *name, bool exists);
 void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments);
+// Whether note_launch() was called for this line of the scanned notebook, or of one of its %run targets.
+bool launch_was_noted(const ScanWalk *walk, const char *notebook, int line);
 
 void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial);
 // The argument of a %run, else the run's parameter, else the default; NULL if there is none of them.

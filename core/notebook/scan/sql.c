@@ -215,7 +215,7 @@ void sql_set(ScanWalk *walk, const char *key, ScanValue *value)
 {
     session_set(walk, "setting", key, value);
     if (strpbrk(key, HOLES))
-        note_barrier(walk, "changes a setting whose name is not known before it runs");
+        note_lost_track(walk, "changes a setting whose name is not known before it runs");
     if (g_str_has_prefix(key, "spark.") && strstr(key, "atalog"))
         note_current_schema(walk, walk->unknown, true);
     if (streq(key, "spark.sql.streaming.checkpointLocation"))

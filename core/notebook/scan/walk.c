@@ -34,14 +34,14 @@ bool walk_spend(ScanWalk *walk, guint64 steps)
 {
     walk->steps += steps;
     if (walk->steps > walk->budget)
-        note_barrier(walk, "takes too many steps to follow");
+        note_lost_track(walk, "takes too many steps to follow");
     return walk->steps <= walk->budget;
 }
 
 bool walk_descend(ScanWalk *walk)
 {
     if (walk->depth >= DEEPEST_WALK)
-        note_barrier(walk, "is nested too deeply to follow");
+        note_lost_track(walk, "is nested too deeply to follow");
     bool allowed = walk_spend(walk, 1) && walk->depth < DEEPEST_WALK;
     walk->depth += allowed;
     return allowed;

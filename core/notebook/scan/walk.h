@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define BYTES_PER_STEP 32 // of text that is copied or searched
+#define INERT_MAGICS "md md-sandbox skip environment"
 
 typedef struct ScanValue ScanValue;
 typedef struct PythonScope PythonScope;
@@ -56,6 +57,7 @@ typedef struct {
     bool imported_all;    // after `from pyspark... import *`
     guint functions;      // how many have been defined
     int in_callback;
+    bool lost_track; // some Python was skipped, or a variable may have values that the walk does not know of
 
     guint64 steps, budget;
     guint64 settled;        // a list or dict born before this step must not grow any more
