@@ -1,48 +1,39 @@
-// attach and cancel: pick up an invocation that another command began.
+// attach: follow an invocation that another command began.
 #include "run/attach.h"
 #include "report/ci_reports.h"
 #include "report/report.h"
 
-typedef bool (*Recovery)(const Context *context, const RunOptions *options, History *history, const char *id,
-                         Invocation *invocation, GError **error);
-
-static bool recover(Cli *cli, Recovery recovery, GError **error)
+static char *find_latest(History *history, GError **error)
 {
-    g_autoptr(History) history = cli_history(cli, true, error);
-    g_autofree char *id = history ? recovery_find(history, cli_operand(cli, 0), error) : NULL;
-    g_autoptr(Invocation) recorded = id ? history_load(history, id, error) : NULL;
+    if (!history_lock(history, error))
+        return NULL;
+    history_unlock(history);
+    if (!history_check_undamaged(history, error))
+        return NULL;
+    const char *id = index_last_planned(history->index);
+    return id ? g_strdup(id) : fail_null(error, ERROR_USAGE, "nothing has been run in this project yet");
+}
+
+static bool attach(Cli *cli, GError **error)
+{
+    g_autoptr(History) history = ci_reports_begin(error) ? cli_history(cli, true, error) : NULL;
+    if (!history)
+        return false;
+    g_autofree char *id = cli_operand(cli, 0) ? g_strdup(cli_operand(cli, 0)) : find_latest(history, error);
+    g_autoptr(Invocation) recorded = id ? cli_load_invocation(cli, history, id, error) : NULL;
     if (!recorded)
         return false;
-    const char *env = settings_env(cli->settings), *profile = common_args.profile;
-    if (env && g_strcmp0(env, recorded->env) != 0)
-        return fail(error, ERROR_USAGE,
-                    "invocation %s is not from environment %s. Give the id of one that is: `databricks-run history "
-                    "--env %s` lists them.",
-                    id, env, env);
-    g_autoptr(Settings) settings = settings_load(history->project, recorded->env, error);
-    if (!settings)
-        return false;
 
-    Report report = {cli};
-    Context context = {cli_loop(cli), cli->user, settings, report_observe, &report};
-    RunOptions options = {.profile = profile ? profile : recorded->profile, .role = common_args.role};
+    Report report = {cli, .jobs = 1};
+    Context context = {cli_loop(cli), cli->user, cli->settings, report_observe, &report};
+    RunOptions options = {.profile = common_args.profile, .role = common_args.role};
     g_autoptr(Invocation) invocation = invocation_new();
-    bool ok = recovery(&context, &options, history, id, invocation, error);
+    bool ok = invocation_attach(&(Pickup){&context, &options, history}, id, invocation, error);
     if (report.begun) {
         report_end(&report, invocation);
         ci_reports_write(cli, invocation);
     }
     return ok;
-}
-
-static bool attach(Cli *cli, GError **error)
-{
-    return ci_reports_begin(error) && recover(cli, recovery_attach, error);
-}
-
-static bool cancel(Cli *cli, GError **error)
-{
-    return recover(cli, recovery_cancel, error);
 }
 
 static const Option options[] = {{.shared = &role_option}, {0}};
@@ -55,15 +46,4 @@ const Command attach_command = {
     "databricks-run --env dev --pipeline --no-wait\n"
     "databricks-run attach\n",
     attach,
-};
-
-const Command cancel_command = {
-    "cancel",
-    "stop an invocation and its runs",
-    "[ID]",
-    {options},
-    "# the latest one\n"
-    "databricks-run cancel\n"
-    "databricks-run cancel 20270131-093000-250a1f\n",
-    cancel,
 };

@@ -160,17 +160,19 @@ static char *check_folder(Doctor *doctor, GError **error)
 static char *check_pipeline(Doctor *doctor, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Invocation) invocation = cli_plan(doctor->cli, false, &cause);
+    g_auto(RunOptions) options = {0};
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_autoptr(Engine) engine = cli_plan(doctor->cli, &options, invocation, &cause);
     // A project may well be run only by layer or by name.
-    if (!invocation && cause->code == ERROR_USAGE && !doctor->ordered && !doctor->local)
+    if (!engine && cause->code == ERROR_USAGE && !doctor->ordered && !doctor->local)
         return g_strconcat("none is set, and --pipeline can't work one out:\n", cause->message, NULL);
-    if (!invocation) {
+    if (!engine) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    const GPtrArray *tasks = invocation->tasks;
-    return g_strdup_printf("%u notebook%s, starting with %s", tasks->len, plural(tasks->len),
-                           ((const Task *)tasks->pdata[0])->name);
+    const GPtrArray *steps = invocation->plan->steps;
+    return g_strdup_printf("%u notebook%s, starting with %s", steps->len, plural(steps->len),
+                           ((const Step *)steps->pdata[0])->id);
 }
 
 static char *check_cluster(Doctor *doctor, GError **error)

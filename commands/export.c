@@ -3,6 +3,7 @@
 #include "api/sql.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "history/describe.h"
 #include "history/history.h"
 #include "services/service.h"
 
@@ -38,7 +39,7 @@ static char *read_history(Cli *cli, GError **error)
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, id, ids) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Invocation) invocation = history_load(history, id, &cause);
+        g_autoptr(Invocation) invocation = history_load(history, id, READ_ALL, &cause);
         if (error_is(cause, ERROR_USAGE)) // its command died before it had written anything
             continue;
         if (!invocation)

@@ -2,6 +2,8 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/selection.h"
+#include "history/describe.h"
+#include "report/document.h"
 
 static struct {
     const char *format;
@@ -49,19 +51,24 @@ static const Dialect dialects[] = {
      "->"},
 };
 
-static void print_diagram(const Dialect *dialect, const GPtrArray *tasks)
+// It is printed step by step, since the arrows can be millions.
+static void print_diagram(const Dialect *dialect, const GPtrArray *steps)
 {
     g_autoptr(GString) out = g_string_new(dialect->head);
-    FOR_EACH (const Task, task, tasks) {
-        const char *const *shape = task->barrier ? dialect->barrier : dialect->plain;
-        g_autofree char *label = text_one_line(task->name, G_MAXINT);
-        g_string_append_printf(out, "    n%u%s", task->index + 1, shape[0]);
+    FOR_EACH (const Step, step, steps) {
+        const char *const *shape = step->barrier ? dialect->barrier : dialect->plain;
+        g_autofree char *label = text_one_line(step->id, G_MAXINT);
+        g_string_append_printf(out, "    n%u%s", step->index + 1, shape[0]);
         dialect->escape(out, label);
         g_string_append_printf(out, "%s\n", shape[1]);
     }
-    FOR_EACH (const Task, task, tasks)
-        FOR_EACH (const Task, need, task->needs)
-            g_string_append_printf(out, "    n%u %s n%u\n", need->index + 1, dialect->arrow, task->index + 1);
+    FOR_EACH (const Step, step, steps) {
+        g_autoptr(GPtrArray) needs = step_selected_needs(step);
+        FOR_EACH (const Step, need, needs)
+            g_string_append_printf(out, "    n%u %s n%u\n", need->index + 1, dialect->arrow, step->index + 1);
+        print_data(out->str, out->len);
+        g_string_truncate(out, 0);
+    }
     g_string_append(out, dialect->tail);
     print_data(out->str, out->len);
 }
@@ -77,20 +84,22 @@ static const Dialect *find_dialect(const char *name, GError **error)
 static bool run_graph(Cli *cli, GError **error)
 {
     const Dialect *dialect = find_dialect(args.format, error);
-    g_autoptr(Invocation) invocation = dialect ? cli_plan(cli, false, error) : NULL;
-    if (!invocation)
+    g_auto(RunOptions) options = {0};
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_autoptr(Engine) engine = dialect ? cli_plan(cli, &options, invocation, error) : NULL;
+    if (!engine)
         return false;
     if (common_args.json) {
         invocation->status = STATUS_PLANNED;
-        g_autoptr(cJSON) document = invocation_describe(invocation);
-        cJSON_DeleteItemFromObject(document, "started_at");
-        cJSON_DeleteItemFromObject(document, "duration_ms");
-        print_json(document);
+        g_autoptr(cJSON) head = invocation_describe_head(invocation);
+        cJSON_DeleteItemFromObject(head, "started_at");
+        cJSON_DeleteItemFromObject(head, "duration_ms");
+        print_invocation_document(head, invocation);
         return true;
     }
-    FOR_EACH (const char, note, invocation->notes)
+    FOR_EACH (const char, note, invocation->plan->notes)
         user_tell(cli->user, TONE_NOTE, "%s", note);
-    print_diagram(dialect, invocation->tasks);
+    print_diagram(dialect, invocation->plan->steps);
     return true;
 }
 

@@ -1,8 +1,11 @@
 // history: past invocations, and the runs of one.
 #include "base/each.h"
 #include "base/text.h"
+#include "history/describe.h"
+#include "report/document.h"
 #include "report/report.h"
 #include "report/table.h"
+#include "settings/secrets.h"
 
 static struct {
     gint64 limit;
@@ -15,74 +18,99 @@ static const Option options[] = {
 
 static const char *outcome(const Invocation *invocation)
 {
-    return invocation->status == STATUS_SUBMITTED && !invocation->duration ? "running"
-                                                                           : status_name(invocation->status);
+    bool is_running = invocation->status == STATUS_SUBMITTED && !invocation->has_ended;
+    return is_running ? "running" : status_name(invocation->status);
 }
 
-static bool show_one(const History *history, const char *id, GError **error)
+static cJSON *add_parameters(cJSON *document, const Invocation *invocation, const GPtrArray *secrets)
 {
-    g_autoptr(Invocation) invocation = history_load(history, id, error);
+    if (invocation->parameters->child)
+        json_set(document, "parameters", invocation_shown_parameters(invocation, secrets));
+    return document;
+}
+
+static void print_attempts(const Invocation *invocation)
+{
+    g_autoptr(Table) table = table_new(5);
+    table_add(table, (const char *[]){"NOTEBOOK", "STATUS", "DURATION", "RUN", "ERROR"});
+    FOR_EACH (const Attempt, attempt, invocation->attempts) {
+        const Outcome *seen = &attempt->outcome;
+        bool has_duration = seen->started_at && !status_is_open(seen->status);
+        g_autofree char *duration = has_duration ? format_duration(seen->duration) : NULL;
+        g_autofree char *run = attempt->run_id ? g_strdup_printf("%" G_GINT64_FORMAT, attempt->run_id) : NULL;
+        g_autofree char *headline = attempt_headline(attempt);
+        table_add(table, (const char *[]){attempt->step->id, status_name(seen->status), duration, run, headline});
+    }
+}
+
+static bool show_one(const History *history, const char *id, const GPtrArray *secrets, GError **error)
+{
+    g_autoptr(Invocation) invocation = history_load(history, id, READ_ALL, error);
     if (!invocation)
         return false;
     if (common_args.json) {
-        g_autoptr(cJSON) document = invocation_describe(invocation);
-        print_json(document);
+        g_autoptr(cJSON) head = add_parameters(invocation_describe_head(invocation), invocation, secrets);
+        print_invocation_document(head, invocation);
         return true;
     }
     g_autofree char *started = format_time(invocation->started_at, false), *summary = invocation_summary(invocation);
-    print("Env:     %s\nStarted: %s\nStatus:  %s, %s\n", invocation->env ? invocation->env : "", started,
-          outcome(invocation), summary);
-    print("%s%s%s\n", invocation->error ? "Error:   " : "", invocation->error ? invocation->error : "",
-          invocation->error ? "\n" : "");
-    g_autoptr(Table) table = table_new(5);
-    table_add(table, (const char *[]){"NOTEBOOK", "STATUS", "DURATION", "RUN", "ERROR"});
-    FOR_EACH (const Task, task, invocation->tasks) {
-        g_autofree char *duration = task->finished_at && task->started_at ? format_duration(task->duration) : NULL;
-        g_autofree char *run = task->run_id ? g_strdup_printf("%" G_GINT64_FORMAT, task->run_id) : NULL;
-        g_autofree char *headline = task_headline(task);
-        table_add(table, (const char *[]){task->name, status_name(task->status), duration, run, headline});
-    }
+    print("Env:     %s\nStarted: %s\n", invocation->env ? invocation->env : "", started);
+    g_autoptr(cJSON) parameters = invocation_shown_parameters(invocation, secrets);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, parameters)
+        print("Param:   %s=%s\n", parameter->string, parameter->valuestring);
+    print("Status:  %s, %s\n", outcome(invocation), summary);
+    if (invocation->error)
+        print("Error:   %s\n", invocation->error);
+    print("\n");
+    print_attempts(invocation);
     return true;
 }
 
-static void add_row(Table *table, const Invocation *invocation)
+static void add_row(Table *table, const Invocation *invocation, const GPtrArray *secrets)
 {
     g_autofree char *started = format_time(invocation->started_at, false), *summary = invocation_summary(invocation);
     g_autofree char *duration = invocation->duration ? format_duration(invocation->duration) : NULL;
-    table_add(table,
-              (const char *[]){invocation->id, started, invocation->env, outcome(invocation), duration, summary});
+    g_autofree char *parameters = invocation_parameters_line(invocation, secrets);
+    table_add(table, (const char *[]){invocation->id, started, invocation->env, outcome(invocation), duration, summary,
+                                      parameters});
 }
 
-static bool history(Cli *cli, GError **error)
+static void list_latest(const Cli *cli, const History *history, const GPtrArray *secrets)
 {
-    gint64 limit = args.limit;
-    g_autoptr(History) past = cli_history(cli, false, error);
-    if (!past)
-        return false;
-    if (cli_operand(cli, 0))
-        return show_one(past, cli_operand(cli, 0), error);
-
     const char *env = settings_env(cli->settings);
-    g_autoptr(GPtrArray) ids = history_ids(past);
+    g_autoptr(GPtrArray) ids = history_ids(history);
     g_autoptr(cJSON) documents = cJSON_CreateArray();
-    g_autoptr(Table) table = common_args.json ? NULL : table_new(6);
+    g_autoptr(Table) table = common_args.json ? NULL : table_new(7);
     if (table)
-        table_add(table, (const char *[]){"ID", "STARTED", "ENV", "STATUS", "DURATION", "WHAT"});
-    for (guint i = ids->len; limit > 0 && i-- > 0;) {
+        table_add(table, (const char *[]){"ID", "STARTED", "ENV", "STATUS", "DURATION", "WHAT", "PARAMETERS"});
+    gint64 listed = 0;
+    for (guint i = ids->len; listed < args.limit && i-- > 0;) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Invocation) invocation = history_load(past, ids->pdata[i], &cause);
+        g_autoptr(Invocation) invocation = history_load(history, ids->pdata[i], table ? READ_STATES : READ_ALL, &cause);
         if (cause && !error_is(cause, ERROR_USAGE))
             user_tell(cli->user, TONE_WARNING, "%s", cause->message);
         if (!invocation || (env && !streq(env, invocation->env)))
             continue;
-        limit--;
+        listed++;
         if (table)
-            add_row(table, invocation);
+            add_row(table, invocation, secrets);
         else
-            cJSON_AddItemToArray(documents, invocation_describe(invocation));
+            cJSON_AddItemToArray(documents, add_parameters(invocation_describe(invocation), invocation, secrets));
     }
     if (!table)
         print_json(documents);
+}
+
+static bool history(Cli *cli, GError **error)
+{
+    g_autoptr(History) past = cli_history(cli, false, error);
+    if (!past)
+        return false;
+    g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
+    if (cli_operand(cli, 0))
+        return show_one(past, cli_operand(cli, 0), secrets, error);
+    list_latest(cli, past, secrets);
     return true;
 }
 

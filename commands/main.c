@@ -8,28 +8,24 @@
 #include <signal.h>
 #include <unistd.h>
 
-extern const Command run_command, deploy_command, diff_command, graph_command, attach_command, cancel_command,
-    history_command, init_command, doctor_command, config_command, clusters_command, jobs_command, runs_command,
-    pipelines_command, sql_command, warehouses_command, catalog_command, files_command, workspace_command, api_command,
-    watch_command, export_command, completion_command, complete_command, man_command;
+extern const Command run_command, deploy_command, diff_command, graph_command, resume_command, attach_command,
+    cancel_command, history_command, init_command, doctor_command, config_command, clusters_command, jobs_command,
+    runs_command, pipelines_command, sql_command, warehouses_command, catalog_command, files_command, workspace_command,
+    api_command, watch_command, export_command, completion_command, complete_command, man_command;
 
 const Command *const commands[] = {
-    &run_command,        &deploy_command,
-    &diff_command,       &graph_command,
-    &attach_command,     &cancel_command,
-    &history_command,    &init_command,
-    &doctor_command,     &config_command,
-    &clusters_command,   &jobs_command,
-    &runs_command,       &pipelines_command,
-    &sql_command,        &warehouses_command,
-    &catalog_command,    &files_command,
-    &workspace_command,  &api_command,
-    &watch_command,      &export_command,
-    &completion_command, &complete_command,
-    &man_command,        NULL,
+    &run_command,      &deploy_command,     &diff_command,
+    &graph_command,    &resume_command,     &attach_command,
+    &cancel_command,   &history_command,    &init_command,
+    &doctor_command,   &config_command,     &clusters_command,
+    &jobs_command,     &runs_command,       &pipelines_command,
+    &sql_command,      &warehouses_command, &catalog_command,
+    &files_command,    &workspace_command,  &api_command,
+    &watch_command,    &export_command,     &completion_command,
+    &complete_command, &man_command,        NULL,
 };
 
-static void dispatch(Cli *cli, GError **error)
+static void run_chosen_command(Cli *cli, GError **error)
 {
     const Command *command = cli->command;
     if (common_args.version)
@@ -87,7 +83,7 @@ int main(int argc, char **argv)
     bool parsed = parse_command_line(&cli, argc, argv, &error);
     cli.user = terminal_user(common_args.verbose);
     if (parsed)
-        dispatch(&cli, &error);
+        run_chosen_command(&cli, &error);
     else
         ci_reports_refuse(&cli, error);
     if (error && *error->message)

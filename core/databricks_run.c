@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "history/describe.h"
 #include "run/run.h"
 
 #include <signal.h>
@@ -25,26 +26,33 @@ static void tell(User *user, Tone tone, const char *text)
         run->callback(&(DatabricksRunEvent){DATABRICKS_RUN_EVENT_MESSAGE, .message = text}, run->data);
 }
 
-static void pass_on(const DatabricksRun *run, DatabricksRunEventKind kind, const Task *task)
+static void pass_on(const DatabricksRun *run, DatabricksRunEventKind kind, const Attempt *attempt)
 {
-    DatabricksRunEvent event = {kind,         task->name, status_name(task->status),
-                                task->run_id, task->url,  task->duration,
-                                task->result, task->error};
+    DatabricksRunEvent event = {
+        .kind = kind,
+        .notebook = attempt->step->id,
+        .status = status_name(attempt->outcome.status),
+        .run_id = attempt->run_id,
+        .url = attempt->url,
+        .duration_ms = attempt->outcome.duration,
+        .result = attempt->output.result,
+        .message = attempt->output.error,
+    };
     if (run->callback)
         run->callback(&event, run->data);
 }
 
-static void observe(void *self, Event event, const Invocation *invocation, const Task *task)
+static void observe(void *self, Event event, const Invocation *invocation, const Attempt *attempt)
 {
     static const DatabricksRunEventKind kinds[] = {
         [EVENT_STARTED] = DATABRICKS_RUN_EVENT_STARTED,
         [EVENT_RETRYING] = DATABRICKS_RUN_EVENT_RETRYING,
         [EVENT_FINISHED] = DATABRICKS_RUN_EVENT_FINISHED,
     };
-    if (task)
-        pass_on(self, kinds[event], task);
+    if (attempt)
+        pass_on(self, kinds[event], attempt);
     else if (event == EVENT_PLANNED)
-        FOR_EACH (const Task, planned, invocation->tasks)
+        FOR_EACH (const Attempt, planned, invocation->attempts)
             pass_on(self, DATABRICKS_RUN_EVENT_PLANNED, planned);
 }
 
@@ -100,14 +108,17 @@ static DatabricksRunResult run_scope(DatabricksRun *run, Scope scope, const char
     if (name)
         g_ptr_array_add(named, (char *)name);
     RunOptions options = {
-        {scope == SCOPE_NOTEBOOK ? named : none, scope == SCOPE_LAYER ? named : none, scope == SCOPE_PIPELINE, none,
-         none},
-        {run->parameters, .timeout = -1, .retries = -1},
-        run->jobs,
+        .selection.notebooks = scope == SCOPE_NOTEBOOK ? named : none,
+        .selection.layers = scope == SCOPE_LAYER ? named : none,
+        .selection.pipeline = scope == SCOPE_PIPELINE,
+        .selection.select = none,
+        .selection.exclude = none,
+        .overrides = {run->parameters, .timeout = -1, .retries = -1},
+        .jobs = run->jobs,
     };
     g_autoptr(Invocation) invocation = invocation_new();
     g_autoptr(GError) error = NULL;
-    invoke(&(Context){run->loop, &run->user, run->settings, observe, run}, &options, invocation, &error);
+    run_selection(&(Context){run->loop, &run->user, run->settings, observe, run}, &options, invocation, &error);
     while (loop_interrupted(run->loop, NULL))
         loop_acknowledge(run->loop);
 

@@ -86,6 +86,18 @@ History *cli_history(Cli *cli, bool writable, GError **error)
     return history_new(settings_root(cli->settings), cli->user, writable);
 }
 
+Invocation *cli_load_invocation(const Cli *cli, const History *history, const char *id, GError **error)
+{
+    g_autoptr(Invocation) invocation = history_load(history, id, READ_STATES, error);
+    const char *env = settings_env(cli->settings);
+    if (invocation && env && g_strcmp0(env, invocation->env) != 0)
+        return fail_null(error, ERROR_USAGE,
+                         "invocation %s is not from environment %s, but from %s. Leave out --env, or give another id: "
+                         "`databricks-run history --env %s` lists them.",
+                         id, env, invocation->env ? invocation->env : "none", env);
+    return g_steal_pointer(&invocation);
+}
+
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok)
 {
     g_autofree char *redacted = cli->api ? http_redact(cli->api->http, summary) : g_strdup(summary);

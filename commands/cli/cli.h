@@ -45,5 +45,8 @@ Api *cli_deploy_api(Cli *cli, GError **error);
 // The project's history, which the caller owns; an error outside a project.
 History *cli_history(Cli *cli, bool writable, GError **error);
 
+// An invocation without its results. It is an error if --env was given, and it is from another environment.
+Invocation *cli_load_invocation(const Cli *cli, const History *history, const char *id, GError **error);
+
 // Writes to ops.log, if there is a project.
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok);

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "cli/selection.h"
 #include "engine/workspace/request.h"
+#include "engine/workspace/workspace_engine.h"
 #include "services/service.h"
 
 #include <string.h>
@@ -34,31 +35,29 @@ static char *default_name(const Cli *cli)
 }
 
 // In a run of ours we do the retrying; in a saved job only the server can.
-static void allow_retries(cJSON *entries, const GPtrArray *tasks)
+static void allow_retries(cJSON *entries, const GPtrArray *steps)
 {
     cJSON *entry = entries->child;
-    FOR_EACH (const Task, task, tasks) {
-        json_set_int(entry, "max_retries", task->settings.retries);
-        if (task->settings.retries > 0)
+    FOR_EACH (const Step, step, steps) {
+        json_set_int(entry, "max_retries", step->retries);
+        if (step->retries > 0)
             json_set(entry, "retry_on_timeout", cJSON_CreateTrue());
         entry = entry->next;
     }
 }
 
-static cJSON *describe_plan(Cli *cli, const Invocation *plan, const Passthrough *passthrough)
+static cJSON *describe_plan(Cli *cli, const Engine *engine, const Plan *plan)
 {
-    const cJSON *left;
-    cJSON_ArrayForEach (left, plan->left_out)
-        user_tell(cli->user, TONE_NOTE, "Left out: %s (%s)", json_text_or(left, "name", ""),
-                  json_text_or(left, "reason", ""));
+    FOR_EACH (const LeftOut, left_out, plan->left_out)
+        user_tell(cli->user, TONE_NOTE, "Left out: %s (%s)", left_out->name, left_out->reason);
     FOR_EACH (const char, note, plan->notes)
         user_tell(cli->user, TONE_NOTE, "%s", note);
     cJSON *settings = cJSON_CreateObject();
     g_autofree char *name = default_name(cli);
     json_set_text(settings, "name", name);
-    json_merge(settings, passthrough->submit);
+    json_merge(settings, plan->run_settings);
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "run_name"); // which only a one-time run has
-    allow_retries(json_set(settings, "tasks", submission_tasks(plan->tasks, passthrough, true)), plan->tasks);
+    allow_retries(json_set(settings, "tasks", workspace_engine_tasks(engine, plan->steps)), plan->steps);
     return settings;
 }
 
@@ -69,18 +68,18 @@ static cJSON *from_selection(Cli *cli, GError **error)
         return NULL;
     if (local)
         return fail_null(error, ERROR_USAGE, "a job lives in a workspace, but this environment has `engine: local`");
-    g_autoptr(Invocation) plan = cli_plan(cli, true, error);
-    if (!plan)
+    g_auto(RunOptions) options = {0};
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_autoptr(Engine) engine = cli_plan(cli, &options, invocation, error);
+    if (!engine)
         return NULL;
-    if (plan->tasks->len > MOST_TASKS_IN_A_RUN)
+    const Plan *plan = invocation->plan;
+    if (plan->steps->len > MOST_TASKS_IN_A_RUN)
         return fail_null(error, ERROR_USAGE,
                          "a job has at most %d tasks, but %u notebooks are selected. Make a job of each layer.",
-                         MOST_TASKS_IN_A_RUN, plan->tasks->len);
-    Passthrough passthrough = {0};
-    cJSON *settings =
-        passthrough_load(cli->settings, &passthrough, error) ? describe_plan(cli, plan, &passthrough) : NULL;
-    passthrough_clear(&passthrough);
-    return settings;
+                         MOST_TASKS_IN_A_RUN, plan->steps->len);
+    g_autoptr(cJSON) compute = engine->choose_compute(engine, plan->steps, error);
+    return compute ? describe_plan(cli, engine, plan) : NULL;
 }
 
 cJSON *read_job_settings(Cli *cli, const char *file, const char *name, GError **error)

@@ -1,6 +1,6 @@
 #include "cli/selection.h"
 
-#include "run/preparation.h"
+#include "run/run.h"
 
 SelectionArgs selection_args = {.timeout = -1};
 
@@ -29,11 +29,12 @@ static GPtrArray *copy_list(GPtrArray *list)
     return list ? g_ptr_array_copy(list, NULL, NULL) : g_ptr_array_new();
 }
 
-void cli_run_options(const Cli *cli, RunOptions *options)
+void cli_run_options(const GPtrArray *operands, RunOptions *options)
 {
     const SelectionArgs *args = &selection_args;
     GPtrArray *notebooks = copy_list(args->notebooks);
-    g_ptr_array_extend(notebooks, cli->operands, NULL, NULL);
+    if (operands)
+        g_ptr_array_extend(notebooks, (GPtrArray *)operands, NULL, NULL);
     options->selection = (Selection){notebooks, copy_list(args->layers), args->pipeline, copy_list(args->select),
                                      copy_list(args->exclude)};
     options->overrides = (RunSettings){
@@ -56,21 +57,13 @@ void run_options_clear(RunOptions *options)
     run_settings_clear(&options->overrides);
 }
 
-Invocation *cli_plan(Cli *cli, bool with_compute, GError **error)
+Engine *cli_plan(Cli *cli, RunOptions *options, Invocation *invocation, GError **error)
 {
-    g_auto(RunOptions) options = {0};
-    cli_run_options(cli, &options);
+    cli_run_options(cli->operands, options);
     if (!cli_settings(cli, error))
         return NULL;
-    options.selection.pipeline |= options.selection.notebooks->len == 0 && options.selection.layers->len == 0;
-    options.dry_run = true;
-    Context context = {cli_loop(cli), cli->user, cli->settings};
-    g_autoptr(Engine) engine =
-        options_resolve(&options, cli->settings, error) ? engine_new(&context, &options, error) : NULL;
-    g_autoptr(Invocation) invocation = invocation_new();
-    Sources *sources;
-    g_autoptr(Plan) plan = engine ? plan_tasks(&context, &options, engine, invocation, &sources, error) : NULL;
-    if (!plan || (with_compute && !engine->check(engine, invocation->tasks, error)))
-        return NULL;
-    return g_steal_pointer(&invocation);
+    Selection *selection = &options->selection;
+    if (selection->notebooks->len == 0 && selection->layers->len == 0)
+        selection->pipeline = true;
+    return plan_selection(&(Context){cli_loop(cli), cli->user, cli->settings}, options, invocation, error);
 }

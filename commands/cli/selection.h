@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "run/options.h"
+#include "run/execution.h"
 
 // --notebook, --layer, --pipeline, --select, --exclude and --param. The operands are notebooks too.
 extern const Option selection_options[];
@@ -20,10 +20,11 @@ typedef struct {
 extern SelectionArgs selection_args;
 
 // Sets the selection, its overrides, the profile and the role from the command line, and leaves the rest alone.
-void cli_run_options(const Cli *cli, RunOptions *options);
+// `operands` are more notebooks, or NULL.
+void cli_run_options(const GPtrArray *operands, RunOptions *options);
 void run_options_clear(RunOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 
-// Plans the selection, or without one the pipeline, and changes nothing. The invocation's tasks have their needs and
-// settings; `with_compute` also resolves their clusters to ids.
-Invocation *cli_plan(Cli *cli, bool with_compute, GError **error);
+// Plans the selection, or without one the pipeline, into an empty invocation, and changes nothing. The options must be
+// empty too, and outlive the engine that is returned.
+Engine *cli_plan(Cli *cli, RunOptions *options, Invocation *invocation, GError **error);

@@ -6,13 +6,31 @@
 static Loop *volatile interruptible;
 static volatile sig_atomic_t first_signal;
 
+static volatile sig_atomic_t loop_has_turned;
+
+static void note_turn(void *data G_GNUC_UNUSED)
+{
+    loop_has_turned = true;
+}
+
+// After a second signal only the last cancels and the record are left to see to. An alarm each second ends the process
+// if it is stuck, which it is not for as long as the loop turns.
+static void watch_for_a_second(void)
+{
+    loop_has_turned = false;
+    alarm(1);
+}
+
 static void on_signal(int number)
 {
-    if (number == SIGALRM)
-        _exit(128 + first_signal);
-    // After a second signal there is only the record to write. The alarm covers a process that is stuck.
+    if (number == SIGALRM) {
+        if (!loop_has_turned)
+            _exit(128 + first_signal);
+        watch_for_a_second();
+        return;
+    }
     if (first_signal)
-        alarm(1);
+        watch_for_a_second();
     else
         first_signal = number;
     if (interruptible)
@@ -22,6 +40,7 @@ static void on_signal(int number)
 void signals_interrupt(Loop *loop)
 {
     interruptible = loop;
+    loop_add_pump(loop, note_turn, NULL);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

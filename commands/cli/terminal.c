@@ -221,12 +221,10 @@ void print_styled(Style style, const char *format, ...)
     write_styled(STREAM_OUT, style, text);
 }
 
-void print_json(const cJSON *value)
+void print_json_text(const char *text)
 {
-    g_autofree char *text = json_print_pretty(value);
     g_autoptr(GString) safe = g_string_new(text);
     defuse(safe, true);
-    g_string_append_c(safe, '\n');
     if (isatty(STDOUT_FILENO)) {
         write_styled(STREAM_OUT, STYLE_PLAIN, safe->str);
         return;
@@ -234,6 +232,13 @@ void print_json(const cJSON *value)
     erase_status();
     terminal.printed = true;
     streams_write_document(safe->str, safe->len);
+}
+
+void print_json(const cJSON *value)
+{
+    g_autofree char *text = json_print_pretty(value);
+    print_json_text(text);
+    print_json_text("\n");
 }
 
 bool print_data(const char *data, gsize length)

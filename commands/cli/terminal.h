@@ -18,8 +18,10 @@ bool terminal_redraws(void);
 // without NO_COLOR.
 void print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void print_styled(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// These two are for bulk output. They wait for a reader who has fallen behind, until a signal comes.
+// These three are for bulk output. They wait for a reader who has fallen behind, until a signal comes.
 void print_json(const cJSON *value);
+// A piece of a JSON document, which does not end within a string.
+void print_json_text(const char *text);
 // Buffered, and unchanged unless standard output is a terminal. False once nothing more can be written.
 bool print_data(const char *data, gsize length);
 bool terminal_has_printed(void);

@@ -57,6 +57,6 @@ void ci_reports_write(const Cli *cli, const Invocation *invocation)
 void ci_reports_refuse(const Cli *cli, const GError *error)
 {
     g_autoptr(Invocation) refused = invocation_new();
-    invocation_end(refused, error);
+    invocation_end(refused, STATUS_FAILED, error->message);
     ci_reports_write(cli, refused);
 }

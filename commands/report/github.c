@@ -31,14 +31,14 @@ static void annotate(const char *title, const char *message)
     terminal_ci_command(command);
 }
 
-static void append_row(GString *summary, const Task *task)
+static void append_row(GString *summary, const Attempt *attempt)
 {
-    g_autofree char *duration = task->duration ? format_duration(task->duration) : NULL;
-    if (task_link(task))
-        markup_append(summary, "<tr><td><a href=\"%s\">%s</a></td>", task_link(task), task->name);
+    g_autofree char *duration = attempt->outcome.duration ? format_duration(attempt->outcome.duration) : NULL;
+    if (attempt_link(attempt))
+        markup_append(summary, "<tr><td><a href=\"%s\">%s</a></td>", attempt_link(attempt), attempt->step->id);
     else
-        markup_append(summary, "<tr><td>%s</td>", task->name);
-    markup_append(summary, "<td>%s</td><td>%s</td></tr>\n", status_label(task->status), duration);
+        markup_append(summary, "<tr><td>%s</td>", attempt->step->id);
+    markup_append(summary, "<td>%s</td><td>%s</td></tr>\n", status_label(attempt->outcome.status), duration);
 }
 
 void github_report(User *user, const Invocation *invocation)
@@ -48,16 +48,17 @@ void github_report(User *user, const Invocation *invocation)
     g_autoptr(GString) summary = g_string_new(NULL), failures = g_string_new(NULL);
     markup_append(summary, "\n<h3>%s: %s</h3>\n<table>\n", title, status_name(invocation->status));
     guint failed = 0;
-    FOR_EACH (const Task, task, invocation->tasks) {
-        bool bad = status_is_failure(task->status) || task->status == STATUS_UNKNOWN;
-        if (task->index < MOST_ROWS || (bad && failed < MOST_FAILURES))
-            append_row(summary, task);
+    FOR_EACH (const Attempt, attempt, invocation->attempts) {
+        bool bad = status_is_failure(attempt->outcome.status) || attempt->outcome.status == STATUS_UNKNOWN;
+        if (attempt->step->index < MOST_ROWS || (bad && failed < MOST_FAILURES))
+            append_row(summary, attempt);
         if (!bad || failed++ >= MOST_FAILURES)
             continue;
-        g_autofree char *text = task_failure_text(task), *headline = task_headline(task);
-        g_autofree char *message = g_strjoin("\n", headline ? headline : status_label(task->status), task->url, NULL);
-        annotate(task->name, message);
-        markup_append(failures, "<h4>%s</h4>\n<pre>%s</pre>\n", task->name, text);
+        g_autofree char *text = attempt_failure_text(attempt), *headline = attempt_headline(attempt);
+        g_autofree char *message =
+            g_strjoin("\n", headline ? headline : status_label(attempt->outcome.status), attempt->url, NULL);
+        annotate(attempt->step->id, message);
+        markup_append(failures, "<h4>%s</h4>\n<pre>%s</pre>\n", attempt->step->id, text);
     }
     if (invocation->error && !failed) {
         annotate(title, invocation->error);

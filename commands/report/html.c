@@ -5,45 +5,55 @@
 #include "report/report.h"
 #include "run/scheduler.h"
 
-static Millis time_taken(const Task *task)
+static Millis time_taken(const Attempt *attempt)
 {
-    return task->status != STATUS_REUSED && task->started_at ? task->duration : 0;
+    return attempt->outcome.status != STATUS_REUSED && attempt->outcome.started_at ? attempt->outcome.duration : 0;
 }
 
-// Marks the chain of needs that took longest, and returns how long that is.
-static Millis mark_critical_path(const GPtrArray *tasks, bool *critical)
+static bool needs_node(const Step *step, const Step *node)
 {
-    g_autofree Millis *paths = remaining_paths(tasks, time_taken);
+    return g_ptr_array_find(step->needs, node, NULL);
+}
+
+// Marks by step the chain of needs that took longest, and returns how long that is.
+static Millis mark_critical_path(const Invocation *invocation, bool *critical)
+{
+    g_autofree Millis *paths = remaining_paths(invocation, time_taken);
     Millis longest = 0;
-    FOR_EACH (const Task, task, tasks)
-        longest = MAX(longest, paths[task->index]);
-    const Task *last = NULL;
+    FOR_EACH (const Step, node, invocation->plan->graph)
+        longest = MAX(longest, paths[node->position]);
+    // From the start of a longest path, it goes on with a follower from which just the rest of it remains.
+    const Step *last = NULL;
     Millis rest = longest;
-    FOR_EACH (const Task, task, tasks) {
-        if (rest > 0 && paths[task->index] == rest && (!last || g_ptr_array_find(task->needs, last, NULL))) {
-            critical[task->index] = time_taken(task) > 0;
-            rest -= time_taken(task);
-            last = task;
-        }
+    FOR_EACH (const Step, node, invocation->plan->graph) {
+        if (rest == 0 || paths[node->position] != rest || (last && !needs_node(node, last)))
+            continue;
+        last = node;
+        if (node->index == NOT_SELECTED)
+            continue;
+        Millis taken = time_taken(invocation->attempts->pdata[node->index]);
+        critical[node->index] = taken > 0;
+        rest -= taken;
     }
     return longest;
 }
 
-static void append_name(GString *page, const Task *task)
+static void append_name(GString *page, const Attempt *attempt)
 {
-    if (task_link(task))
-        markup_append(page, "<a href=\"%s\">%s</a>", task_link(task), task->name);
+    if (attempt_link(attempt))
+        markup_append(page, "<a href=\"%s\">%s</a>", attempt_link(attempt), attempt->step->id);
     else
-        markup_append(page, "%s", task->name);
+        markup_append(page, "%s", attempt->step->id);
 }
 
-static void append_timeline(GString *page, const GPtrArray *tasks)
+static void append_timeline(GString *page, const Invocation *invocation)
 {
-    g_autofree bool *critical = g_new0(bool, tasks->len);
-    Millis longest = mark_critical_path(tasks, critical), first = NEVER, last = 0;
-    FOR_EACH (const Task, task, tasks) {
-        first = time_taken(task) ? MIN(first, task->started_at) : first;
-        last = time_taken(task) ? MAX(last, task->started_at + task->duration) : last;
+    const GPtrArray *attempts = invocation->attempts;
+    g_autofree bool *critical = g_new0(bool, attempts->len);
+    Millis longest = mark_critical_path(invocation, critical), first = NEVER, last = 0;
+    FOR_EACH (const Attempt, attempt, attempts) {
+        first = time_taken(attempt) ? MIN(first, attempt->outcome.started_at) : first;
+        last = time_taken(attempt) ? MAX(last, attempt->outcome.started_at + attempt->outcome.duration) : last;
     }
     g_autofree char *path = format_duration(longest), *span = longest ? format_duration(last - first) : NULL;
     g_string_append(page, "<h2>Timeline</h2>\n");
@@ -53,38 +63,40 @@ static void append_timeline(GString *page, const GPtrArray *tasks)
     markup_append(page,
                   "<table>\n<tr><th>Notebook<th>Status<th class=\"time\">Time<th class=\"track\">%s<span>%s</span>\n",
                   span ? "0s" : "", span);
-    FOR_EACH (const Task, task, tasks) {
-        const char *status = status_name(task->status);
-        g_autofree char *time = time_taken(task) ? format_duration(task->duration) : NULL;
-        markup_append(page, "<tr class=\"%s\"><td class=\"name\">", critical[task->index] ? "critical" : "");
-        append_name(page, task);
+    FOR_EACH (const Attempt, attempt, attempts) {
+        const char *status = status_name(attempt->outcome.status);
+        g_autofree char *time = time_taken(attempt) ? format_duration(attempt->outcome.duration) : NULL;
+        markup_append(page, "<tr class=\"%s\"><td class=\"name\">", critical[attempt->step->index] ? "critical" : "");
+        append_name(page, attempt);
         markup_append(page, "<td class=\"status %s\">%s<td class=\"time\">%s<td class=\"track %s\">", status,
-                      status_label(task->status), time, status);
+                      status_label(attempt->outcome.status), time, status);
         if (time)
             g_string_append_printf(page, "<div class=\"bar\" style=\"margin-left:%.2f%%;width:%.2f%%\"></div>",
-                                   100.0 * (double)(task->started_at - first) / (double)(last - first),
-                                   100.0 * (double)task->duration / (double)(last - first));
+                                   100.0 * (double)(attempt->outcome.started_at - first) / (double)(last - first),
+                                   100.0 * (double)attempt->outcome.duration / (double)(last - first));
         g_string_append_c(page, '\n');
     }
     g_string_append(page, "</table>\n");
 }
 
-static char *result_text(const Task *task)
+static char *result_text(const Attempt *attempt)
 {
-    return g_strdup_printf("%.20000s%.20000s", task->output ? task->output : "", task->result ? task->result : "");
+    return g_strdup_printf("%.20000s%.20000s", attempt->output.printed ? attempt->output.printed : "",
+                           attempt->output.result ? attempt->output.result : "");
 }
 
-static void append_texts(GString *page, const char *heading, const GPtrArray *tasks, char *(*text_of)(const Task *))
+static void append_texts(GString *page, const char *heading, const GPtrArray *attempts,
+                         char *(*text_of)(const Attempt *))
 {
-    FOR_EACH (const Task, task, tasks) {
-        g_autofree char *text = text_of(task);
+    FOR_EACH (const Attempt, attempt, attempts) {
+        g_autofree char *text = text_of(attempt);
         if (!*text)
             continue;
         if (heading)
             markup_append(page, "<h2>%s</h2>\n", heading);
         heading = NULL;
         g_string_append(page, "<h3>");
-        append_name(page, task);
+        append_name(page, attempt);
         markup_append(page, "</h3>\n<pre>%s</pre>\n", text);
     }
 }
@@ -102,14 +114,13 @@ char *html_report(const Invocation *invocation)
                   invocation->id ? " · " : "", invocation->id);
     if (invocation->error)
         markup_append(page, "<pre>%s</pre>\n", invocation->error);
-    append_texts(page, "Errors", invocation->tasks, task_failure_text);
-    if (invocation->tasks->len)
-        append_timeline(page, invocation->tasks);
-    append_texts(page, "Results", invocation->tasks, result_text);
-    if (cJSON_GetArraySize(invocation->left_out))
+    append_texts(page, "Errors", invocation->attempts, attempt_failure_text);
+    if (invocation->attempts->len)
+        append_timeline(page, invocation);
+    append_texts(page, "Results", invocation->attempts, result_text);
+    if (invocation->plan->left_out->len > 0)
         g_string_append(page, "<h2>Left out</h2>\n");
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, invocation->left_out)
-        markup_append(page, "<p>%s: %s</p>\n", json_text(entry, "name"), json_text(entry, "reason"));
+    FOR_EACH (const LeftOut, left_out, invocation->plan->left_out)
+        markup_append(page, "<p>%s: %s</p>\n", left_out->name, left_out->reason);
     return g_string_free(page, false);
 }

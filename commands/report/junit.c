@@ -12,24 +12,25 @@ static void append_seconds(GString *xml, Millis duration)
     g_string_append_printf(xml, " time=\"%" G_GINT64_FORMAT ".%03d\"", duration / SECOND, (int)(duration % SECOND));
 }
 
-static void append_case(GString *xml, const char *suite, const Task *task, Counts *counts)
+static void append_case(GString *xml, const char *suite, const Attempt *attempt, Counts *counts)
 {
-    markup_append(xml, "    <testcase classname=\"%s\" name=\"%s\"", suite, task->name);
-    append_seconds(xml, task->status == STATUS_REUSED ? 0 : task->duration);
+    markup_append(xml, "    <testcase classname=\"%s\" name=\"%s\"", suite, attempt->step->id);
+    append_seconds(xml, attempt->outcome.status == STATUS_REUSED ? 0 : attempt->outcome.duration);
     g_string_append(xml, ">");
-    const char *status = status_name(task->status);
-    if (status_is_failure(task->status) || task->status == STATUS_UNKNOWN) {
-        const char *element = task->status == STATUS_UNKNOWN ? "error" : "failure";
-        (*(task->status == STATUS_UNKNOWN ? &counts->errors : &counts->failures))++;
-        g_autofree char *headline = task_headline(task), *text = task_failure_text(task);
+    const char *status = status_name(attempt->outcome.status);
+    if (status_is_failure(attempt->outcome.status) || attempt->outcome.status == STATUS_UNKNOWN) {
+        const char *element = attempt->outcome.status == STATUS_UNKNOWN ? "error" : "failure";
+        (*(attempt->outcome.status == STATUS_UNKNOWN ? &counts->errors : &counts->failures))++;
+        g_autofree char *headline = attempt_headline(attempt), *text = attempt_failure_text(attempt);
         markup_append(xml, "<%s type=\"%s\" message=\"%s\">%s</%s>", element, status, headline ? headline : status,
                       text, element);
-    } else if (!status_is_success(task->status)) {
+    } else if (!status_is_success(attempt->outcome.status)) {
         counts->skipped++;
         markup_append(xml, "<skipped message=\"%s\"/>", status);
     }
-    if (task->url || task->output || task->result)
-        markup_append(xml, "<system-out>%s\n%s%s</system-out>", task->url, task->output, task->result);
+    if (attempt->url || attempt->output.printed || attempt->output.result)
+        markup_append(xml, "<system-out>%s\n%s%s</system-out>", attempt->url, attempt->output.printed,
+                      attempt->output.result);
     g_string_append(xml, "</testcase>\n");
 }
 
@@ -38,8 +39,8 @@ char *junit_report(const Invocation *invocation)
     g_autofree char *title = invocation_title(invocation), *started = format_time(invocation->started_at, false);
     g_autoptr(GString) cases = g_string_new(NULL);
     Counts counts = {0};
-    FOR_EACH (const Task, task, invocation->tasks)
-        append_case(cases, title, task, &counts);
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        append_case(cases, title, attempt, &counts);
     // A failure that is no notebook's, as in the pre-flight, must still turn the report red.
     bool unexplained = invocation->error && !counts.failures && !counts.errors;
     if (unexplained)
@@ -51,7 +52,7 @@ char *junit_report(const Invocation *invocation)
     markup_append(xml, "  <testsuite name=\"%s\" timestamp=\"%s\"", title, started);
     append_seconds(xml, invocation->duration);
     g_string_append_printf(xml, " tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n%s  </testsuite>\n",
-                           invocation->tasks->len + unexplained, counts.failures, counts.errors + unexplained,
+                           invocation->attempts->len + unexplained, counts.failures, counts.errors + unexplained,
                            counts.skipped, cases->str);
     return g_string_free(g_string_append(xml, "</testsuites>\n"), false);
 }

@@ -32,10 +32,11 @@ void markup_append(GString *markup, const char *format, ...)
     va_end(arguments);
 }
 
-char *task_failure_text(const Task *task)
+char *attempt_failure_text(const Attempt *attempt)
 {
-    bool repeats = task->error && task->trace && strstr(task->trace, task->error);
-    const char *parts[] = {repeats ? NULL : task->error, task->trace, task->hint};
+    bool repeats =
+        attempt->output.error && attempt->output.trace && strstr(attempt->output.trace, attempt->output.error);
+    const char *parts[] = {repeats ? NULL : attempt->output.error, attempt->output.trace, attempt->output.hint};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i] && *parts[i])
@@ -43,9 +44,9 @@ char *task_failure_text(const Task *task)
     return g_string_free(text, false);
 }
 
-const char *task_link(const Task *task)
+const char *attempt_link(const Attempt *attempt)
 {
-    return task->url && text_in(g_uri_peek_scheme(task->url), "https http") ? task->url : NULL;
+    return attempt->url && text_in(g_uri_peek_scheme(attempt->url), "https http") ? attempt->url : NULL;
 }
 
 char *invocation_title(const Invocation *invocation)

@@ -10,9 +10,9 @@ void github_report(User *user, const Invocation *invocation);
 
 // Appends the format, with each "%s" (the only conversion) made text for XML or HTML. NULL is empty.
 void markup_append(GString *markup, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// A task's error, trace and hint, as one text.
-char *task_failure_text(const Task *task);
-// A task's URL, if it is one that is safe to link to.
-const char *task_link(const Task *task);
+// An attempt's error, trace and hint, as one text.
+char *attempt_failure_text(const Attempt *attempt);
+// An attempt's URL, if it is one that is safe to link to.
+const char *attempt_link(const Attempt *attempt);
 // "dev: bronze".
 char *invocation_title(const Invocation *invocation);

@@ -4,4 +4,4 @@
 #include "base/user.h"
 #include "history/invocation.h"
 
-void progress_show(User *user, const Invocation *invocation);
+void progress_show(User *user, const Invocation *invocation, int jobs);

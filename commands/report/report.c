@@ -2,10 +2,15 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "history/describe.h"
 #include "report/deploy_report.h"
+#include "report/document.h"
 #include "report/progress.h"
 
 #include <string.h>
+
+#define MOST_NEEDS_SHOWN 8
+#define MOST_LEFT_OUT_SHOWN 20
 
 static const struct {
     const char *label;
@@ -23,9 +28,9 @@ const char *status_label(Status status)
     return looks[status].label;
 }
 
-char *task_headline(const Task *task)
+char *attempt_headline(const Attempt *attempt)
 {
-    const char *error = task->error ? task->error + strspn(task->error, " \r\n") : "";
+    const char *error = attempt->output.error ? attempt->output.error + strspn(attempt->output.error, " \r\n") : "";
     g_autofree char *line = g_strndup(error, strcspn(error, "\n"));
     return *line ? text_one_line(line, 300) : NULL;
 }
@@ -48,53 +53,54 @@ static void print_block(Style style, const char *prefix, const char *text, guint
         print_styled(style, "      %-*s%.2000s\n", (int)strlen(prefix), i == first ? prefix : "", lines[i]);
 }
 
-static void print_planned(const Task *task)
+static void print_planned(const Attempt *attempt)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    FOR_EACH (Task, need, task->needs)
-        g_ptr_array_add(names, need->name);
-    g_autofree char *needs = text_join(names, ", ", 8);
-    print_block(STYLE_DIM, "needs: ", needs, 1);
-    print_block(STYLE_DIM, "keeps its place: ", task->barrier, 5);
+    g_autoptr(GPtrArray) needs = step_selected_needs(attempt->step);
+    FOR_EACH (const Step, need, needs)
+        g_ptr_array_add(names, need->id);
+    g_autofree char *list = text_join(names, ", ", MOST_NEEDS_SHOWN);
+    print_block(STYLE_DIM, "needs: ", list, 1);
+    print_block(STYLE_DIM, "keeps its place: ", attempt->step->barrier, 5);
 }
 
-static void print_task(const Report *report, const Invocation *invocation, const Task *task)
+static void print_attempt(const Report *report, const Invocation *invocation, const Attempt *attempt)
 {
-    g_autofree char *name = text_one_line(task->name, 4096), *headline = task_headline(task);
-    g_autofree char *duration = format_duration(task->duration);
-    print("[%u/%u] %s ... ", task->index + 1, invocation->tasks->len, name);
-    print_styled(looks[task->status].style, "%s", status_label(task->status));
-    if (task->status == STATUS_SUCCEEDED && task->attempts > 1)
-        print(" (%s, attempt %d)\n", duration, (int)task->attempts);
-    else if (task->status == STATUS_SUCCEEDED)
+    g_autofree char *name = text_one_line(attempt->step->id, 4096), *headline = attempt_headline(attempt);
+    g_autofree char *duration = format_duration(attempt->outcome.duration);
+    print("[%u/%u] %s ... ", attempt->step->index + 1, invocation->attempts->len, name);
+    print_styled(looks[attempt->outcome.status].style, "%s", status_label(attempt->outcome.status));
+    if (attempt->outcome.status == STATUS_SUCCEEDED && attempt->number > 1)
+        print(" (%s, attempt %d)\n", duration, (int)attempt->number);
+    else if (attempt->outcome.status == STATUS_SUCCEEDED)
         print(" (%s)\n", duration);
     else
         print("%s%s\n", headline ? " — " : "", headline ? headline : "");
 
-    if (task->status == STATUS_PLANNED && report->dry_run)
-        print_planned(task);
-    print_block(STYLE_PLAIN, "", task->output, 40);
-    if (task->status == STATUS_SUCCEEDED)
-        print_block(STYLE_PLAIN, "Result: ", task->result, 40);
-    if (!status_is_failure(task->status) && task->status != STATUS_UNKNOWN)
+    if (attempt->outcome.status == STATUS_PLANNED && report->dry_run)
+        print_planned(attempt);
+    print_block(STYLE_PLAIN, "", attempt->output.printed, 40);
+    if (attempt->outcome.status == STATUS_SUCCEEDED)
+        print_block(STYLE_PLAIN, "Result: ", attempt->output.result, 40);
+    if (!status_is_failure(attempt->outcome.status) && attempt->outcome.status != STATUS_UNKNOWN)
         return;
-    if (!streq(headline, task->error) && !(task->trace && task->error && strstr(task->trace, task->error)))
-        print_block(STYLE_PLAIN, "", task->error, 60);
-    print_block(STYLE_DIM, "", task->trace, 200);
-    print_block(STYLE_PLAIN, "Run:  ", task->url, 1);
-    print_block(STYLE_PLAIN, "Hint: ", task->hint, 5);
+    if (!streq(headline, attempt->output.error) &&
+        !(attempt->output.trace && attempt->output.error && strstr(attempt->output.trace, attempt->output.error)))
+        print_block(STYLE_PLAIN, "", attempt->output.error, 60);
+    print_block(STYLE_DIM, "", attempt->output.trace, 200);
+    print_block(STYLE_PLAIN, "Run:  ", attempt->url, 1);
+    print_block(STYLE_PLAIN, "Hint: ", attempt->output.hint, 5);
 }
 
 static void print_left_out(const Invocation *invocation)
 {
-    int count = cJSON_GetArraySize(invocation->left_out), shown = 0;
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, invocation->left_out)
-        if (shown++ < 20)
-            print_styled(STYLE_DIM, "Left out:  %s (%s)\n", json_text_or(entry, "name", ""),
-                         json_text_or(entry, "reason", ""));
-    if (count > 20)
-        print_styled(STYLE_DIM, "Left out:  %d more, which --json lists\n", count - 20);
+    const GPtrArray *left_out = invocation->plan->left_out;
+    for (guint i = 0; i < MIN(left_out->len, MOST_LEFT_OUT_SHOWN); i++) {
+        const LeftOut *item = left_out->pdata[i];
+        print_styled(STYLE_DIM, "Left out:  %s (%s)\n", item->name, item->reason);
+    }
+    if (left_out->len > MOST_LEFT_OUT_SHOWN)
+        print_styled(STYLE_DIM, "Left out:  %u more, which --json lists\n", left_out->len - MOST_LEFT_OUT_SHOWN);
 }
 
 static void print_header(const Report *report, const Invocation *invocation)
@@ -110,21 +116,21 @@ static void print_header(const Report *report, const Invocation *invocation)
         print("Env:       %s\n", invocation->env);
     if (compute)
         print("Cluster:   %s\n", compute);
-    print("Notebooks: %u\n", invocation->tasks->len);
+    print("Notebooks: %u\n", invocation->attempts->len);
     print_left_out(invocation);
-    FOR_EACH (const char, note, invocation->notes)
+    FOR_EACH (const char, note, invocation->plan->notes)
         print("Order:     %s\n", note);
     print("\n");
 }
 
 static void print_finished(Report *report, const Invocation *invocation, bool all)
 {
-    for (; report->printed < invocation->tasks->len; report->printed++) {
-        const Task *task = invocation->tasks->pdata[report->printed];
-        if (!all && !report->finished[task->index])
+    for (; report->printed < invocation->attempts->len; report->printed++) {
+        const Attempt *attempt = invocation->attempts->pdata[report->printed];
+        if (!all && !report->finished[attempt->step->index])
             return;
         if (!common_args.json)
-            print_task(report, invocation, task);
+            print_attempt(report, invocation, attempt);
     }
 }
 
@@ -133,33 +139,34 @@ static void begin(Report *report, const Invocation *invocation)
     if (report->begun)
         return;
     report->begun = true;
-    report->finished = g_new(bool, invocation->tasks->len);
-    FOR_EACH (const Task, task, invocation->tasks)
-        report->finished[task->index] = task->status != STATUS_PLANNED && !status_is_open(task->status);
+    report->finished = g_new(bool, invocation->attempts->len);
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        report->finished[attempt->step->index] =
+            attempt->outcome.status != STATUS_PLANNED && !status_is_open(attempt->outcome.status);
     if (!common_args.json)
         print_header(report, invocation);
     print_finished(report, invocation, false);
 }
 
 // The notebooks of a single run share one URL.
-static void announce(Report *report, const Task *task)
+static void announce(Report *report, const Attempt *attempt)
 {
-    if (!task->url || streq(task->url, report->last_url))
+    if (!attempt->url || streq(attempt->url, report->last_url))
         return;
-    text_assign(&report->last_url, task->url);
+    text_assign(&report->last_url, attempt->url);
     // The local engine's URL is only a log, which the report shows anyway.
-    Tone tone = g_str_has_prefix(task->url, "file:") ? TONE_TRACE : TONE_NOTE;
-    user_tell(report->cli->user, tone, "Running %s: %s", task->name, task->url);
+    Tone tone = g_str_has_prefix(attempt->url, "file:") ? TONE_TRACE : TONE_NOTE;
+    user_tell(report->cli->user, tone, "Running %s: %s", attempt->step->id, attempt->url);
 }
 
-static void announce_retry(User *user, const Task *task)
+static void announce_retry(User *user, const Attempt *attempt)
 {
-    g_autofree char *headline = task_headline(task);
-    user_tell(user, TONE_WARNING, "%s: attempt %d failed (%s); trying again", task->name, (int)task->attempts,
-              headline ? headline : status_label(task->status));
+    g_autofree char *headline = attempt_headline(attempt);
+    user_tell(user, TONE_WARNING, "%s: attempt %d failed (%s); trying again", attempt->step->id, (int)attempt->number,
+              headline ? headline : status_label(attempt->outcome.status));
 }
 
-void report_observe(void *self, Event event, const Invocation *invocation, const Task *task)
+void report_observe(void *self, Event event, const Invocation *invocation, const Attempt *attempt)
 {
     Report *report = self;
     User *user = report->cli->user;
@@ -168,21 +175,22 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
         begin(report, invocation);
         break;
     case EVENT_STARTED:
-        announce(report, task);
+        announce(report, attempt);
         break;
     case EVENT_RETRYING:
-        announce_retry(user, task);
+        announce_retry(user, attempt);
         break;
     case EVENT_FINISHED:
-        report->finished[task->index] = true;
+        report->finished[attempt->step->index] = true;
         print_finished(report, invocation, false);
-        if (report->printed <= task->index && status_is_failure(task->status)) // its turn in the report comes later
-            user_tell(user, TONE_NOTE, "%s: %s", task->name, status_label(task->status));
+        if (report->printed <= attempt->step->index &&
+            status_is_failure(attempt->outcome.status)) // its turn in the report comes later
+            user_tell(user, TONE_NOTE, "%s: %s", attempt->step->id, status_label(attempt->outcome.status));
         break;
     case EVENT_TICK:
         if (loop_due(report->cli->loop, report->next_progress)) {
             report->next_progress = clock_now() + SECOND / 4;
-            progress_show(user, invocation);
+            progress_show(user, invocation, report->jobs);
         }
         break;
     }
@@ -191,8 +199,8 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
 static void print_summary(const Invocation *invocation)
 {
     guint counts[G_N_ELEMENTS(looks)] = {0};
-    FOR_EACH (const Task, task, invocation->tasks)
-        counts[status_is_failure(task->status) ? STATUS_FAILED : task->status]++;
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        counts[status_is_failure(attempt->outcome.status) ? STATUS_FAILED : attempt->outcome.status]++;
     static const struct {
         const char *label;
         Status status;
@@ -212,8 +220,8 @@ void report_end(Report *report, const Invocation *invocation)
 {
     user_clear_status(report->cli->user);
     if (common_args.json) {
-        g_autoptr(cJSON) document = invocation_describe(invocation);
-        print_json(document);
+        g_autoptr(cJSON) head = invocation_describe_head(invocation);
+        print_invocation_document(head, invocation);
     } else if (report->begun) {
         print_finished(report, invocation, true);
         if (report->dry_run)

@@ -205,6 +205,11 @@ void follower_cancel(Follower *follower)
     follower->cancel = api_start(follower->api, &request);
 }
 
+bool follower_cancel_is_throttled(const Follower *follower)
+{
+    return follower->cancel && call_reply(follower->cancel)->status == 429;
+}
+
 bool follower_cancel_answered(const Follower *follower)
 {
     return follower->cancel_answered;

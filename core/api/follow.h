@@ -33,6 +33,8 @@ void follower_hurry(Follower *follower);
 void follower_cancel(Follower *follower);
 // Whether the request to cancel has been answered: accepted, or refused for good. The work may still be ending.
 bool follower_cancel_answered(const Follower *follower);
+// Whether the server has turned that request away with "too many requests", and it is waiting to be sent again.
+bool follower_cancel_is_throttled(const Follower *follower);
 
 // Blocks until the work has ended, and returns its last status. `changed`, if given, sees every status. On an
 // interruption (ERROR_INTERRUPTED) or after `timeout` (ERROR_FAILED; 0 for none) it cancels the work, and the error

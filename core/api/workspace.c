@@ -35,6 +35,14 @@ void object_free(Object *object)
     g_free(object);
 }
 
+char *object_stamp(const Object *object)
+{
+    if (!object || !object->modified_at)
+        return NULL;
+    return g_strdup_printf("%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT, object->id,
+                           object->modified_at, object->size);
+}
+
 bool object_is_visible_folder(const Object *object)
 {
     const char *slash = strrchr(object->name, '/');

@@ -16,6 +16,8 @@ typedef struct {
 // From an entry of workspace/list, or the reply of workspace/get-status.
 Object *object_new(const char *name, const cJSON *json);
 void object_free(Object *object);
+// A text that changes whenever the object is saved; NULL without an object, or if the workspace gave no time.
+char *object_stamp(const Object *object);
 // A folder whose name does not start with a dot.
 bool object_is_visible_folder(const Object *object);
 

@@ -11,6 +11,7 @@ typedef enum {
     ERROR_USAGE,       // the command line, configuration or selection is wrong
     ERROR_CONFIG,      // the kind of ERROR_USAGE that comes from the settings or credentials
     ERROR_REFUSED,     // the workspace or one of our guards said no
+    ERROR_DUPLICATE,   // the same work is under way already
     ERROR_NOT_FOUND,   // the workspace or the disk has no such object
     ERROR_DENIED,      // the credential is bad, or lacks a permission
     ERROR_CONFLICT,    // the object exists already, or is in the wrong state

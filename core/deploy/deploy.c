@@ -169,6 +169,7 @@ typedef struct {
     Sources sources;
     const Comparison *comparison;
     Sources *workspace;
+    bool is_deployed;
 } FutureSources;
 
 static bool is_left_alone(const Comparison *comparison, const char *name)
@@ -189,6 +190,16 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
     if (!future->workspace || others->len == 0)
         return true;
     return future->workspace->read(future->workspace, others, found, error);
+}
+
+// Once the deploy is done, its own notebooks have the stamps under which it saw their content.
+static char *stamp_in_future(const Sources *sources, const char *name)
+{
+    const FutureSources *future = (const FutureSources *)sources;
+    const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, name);
+    if (future->is_deployed && entry && entry->item)
+        return *entry->record.stamp.text ? g_strdup(entry->record.stamp.text) : NULL;
+    return future->workspace->stamp(future->workspace, name);
 }
 
 static void free_future(Sources *sources)
@@ -218,5 +229,20 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
     char *files = files_change ? text_digest(deploy->id) : g_strdup(workspace->files);
     FutureSources *future = g_new(FutureSources, 1);
     *future = (FutureSources){{comparison->root, names, files, read_future, free_future}, comparison, workspace};
+    future->sources.files_saved_at = files_change ? NEVER : workspace->files_saved_at;
+    future->sources.stamp = stamp_in_future;
     return &future->sources;
+}
+
+bool deploy_update_sources(Sources *sources, GError **error)
+{
+    FutureSources *future = (FutureSources *)sources;
+    Sources *workspace = future->workspace;
+    future->is_deployed = true;
+    if (streq(sources->files, workspace->files))
+        return true;
+    if (!workspace->relist_files(workspace, error))
+        return false;
+    text_assign(&sources->files, workspace->files);
+    return true;
 }

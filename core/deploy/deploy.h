@@ -14,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 // The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed
 // and is NULL if the folder does not exist yet. The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
+// After deploy_apply(), gives such sources what only the workspace could tell: their stamps and `files`.
+bool deploy_update_sources(Sources *sources, GError **error);
 // Takes the lock, and writes. Callers log the outcome.
 bool deploy_apply(Deploy *deploy, GError **error);
 // "notebooks: 3 uploaded, 1 removed, 40 unchanged": so far, or before deploy_apply() as planned.

@@ -1,34 +1,53 @@
-// Where notebooks run: in a workspace, or on this machine.
+// Where steps run: in a workspace, or on this machine. An engine sends, polls and cancels submissions, and reports what
+// it saw. It changes no step and no attempt.
 #pragma once
 
 #include "api/api.h"
-#include "history/task.h"
+#include "engine/observation.h"
 #include "plan/plan.h"
-#include "project/sources.h"
 
+// What the command line has to say to an engine.
+typedef struct {
+    const char *profile;
+    const RunSettings *overrides;
+    int jobs;
+    bool yes, no_start; // about starting a cluster
+    bool dry_run, resume;
+} EngineOptions;
+
+// What to do with a submission.
+typedef enum {
+    SEND_NEVER, // only look for its run
+    SEND_FIRST, // send it; nothing has run yet, so an unreachable engine is soon given up on
+    SEND_LATER, // send it, and wait out an outage
+    SEND_AGAIN, // the same, for one that an earlier command may have sent already
+} Sending;
+
+// The functions are listed in the order of their use. Looking for a run needs none of those before open_run().
 typedef struct Engine Engine;
 struct Engine {
-    char *place;        // what tells its notebooks from others of the same path: the host, or "local:ENV"
-    cJSON *compute;     // {id, name} of what runs them, for the report; set by check()
-    guint most_at_once; // its own limit on runs, or 0; set by check()
-    Api *api;           // NULL unless it is a workspace
-    cJSON *deploy;      // what --deploy will do, or after prepare() has done; else NULL
+    char *host; // the workspace's, or "local:ENV"
+    Api *api;   // NULL unless it is a workspace
 
-    // The notebooks to plan from; the engine owns them.
-    Sources *(*sources)(Engine *engine, const Selection *selection, GError **error);
-    // Says whether the tasks (Task) can run, and changes nothing.
-    bool (*check)(Engine *engine, const GPtrArray *tasks, GError **error);
-    // Gets ready to run them: deploys if that was asked for, and waits for compute.
-    bool (*prepare)(Engine *engine, GError **error);
+    // The notebooks to plan from, which the engine owns. It may take `with_upstream` out of the selection, if the
+    // notebooks that are named can be run but their folder can't be listed.
+    Sources *(*load)(Engine *engine, Selection *selection, bool will_deploy, GError **error);
+    // Refuses (ERROR_DUPLICATE) steps (Step) that another invocation has under way. It changes nothing.
+    // NULL if the project's history knows of all the engine's runs.
+    bool (*check_duplicates)(Engine *engine, const Invocation *invocation, const GPtrArray *steps, GError **error);
+    // Finds the compute for the steps (Step), asking the user where need be. Returns {id, name} for the report.
+    cJSON *(*choose_compute)(Engine *engine, const GPtrArray *steps, GError **error);
+    // Has that compute started, without waiting for it. NULL if there is nothing to start.
+    bool (*start_compute)(Engine *engine, GError **error);
+    // Waits until steps can be sent. `sources` are what they will run, and must outlive the runs.
+    bool (*get_ready)(Engine *engine, const Sources *sources, GError **error);
 
-    // Takes a run as far as it can go without blocking, and tells the loop when to wake. It sets the run's id, url and
-    // state, and its tasks' outcomes. A run that never started is closed with STATUS_SKIPPED, and one that is out of
-    // reach with STATUS_UNKNOWN, either with an error. The run may come from an earlier process's journal: with
-    // may_send it is then started unless it had been; without, it is only looked for, and check() and prepare() may not
-    // have been called. Once run->stop is set the run is ended, and its unfinished tasks get that status.
-    void (*advance)(Engine *engine, Run *run);
-    // Frees run->engine_data, which may be NULL, and leaves the run itself alone.
-    void (*release)(Engine *engine, Run *run);
+    Run *(*open_run)(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending);
+    // Brings the Run up to date as far as it can without blocking, and tells the loop when to wake. Once `run->stop` is
+    // set, it also ends the run.
+    void (*poll_run)(Engine *engine, Run *run);
+    // Frees the Run. What it stands for goes on.
+    void (*close_run)(Engine *engine, Run *run);
     void (*free)(Engine *engine);
 };
 

@@ -21,16 +21,23 @@ static char *mark_path(const History *history, const char *id)
     return g_strdup_printf("%s/pending/%s.mark", history->folder, id);
 }
 
-char *history_cancel_path(const History *history, const char *id)
+Fd history_open_mark(const History *history, const char *id)
 {
-    return g_strdup_printf("%s/pending/%s.cancel", history->folder, id);
+    g_autofree char *path = mark_path(history, id);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 History *history_new(const char *project, User *user, bool writable)
 {
     History *history = g_new(History, 1);
-    *history = (History){g_strdup(project), g_build_filename(project, ".databricks-run", NULL), user, writable, -1};
-    history->live = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free);
+    *history = (History){
+        .project = g_strdup(project),
+        .folder = g_build_filename(project, ".databricks-run", NULL),
+        .user = user,
+        .writable = writable,
+        .lock = -1,
+        .live = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free),
+    };
     return history;
 }
 
@@ -55,7 +62,9 @@ static GPtrArray *ids_in(const History *history, const char *name, const char *s
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *path = g_build_filename(history->folder, name, NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *file; folder && (file = g_dir_read_name(folder));)
+    if (!folder)
+        return ids;
+    for (const char *file = g_dir_read_name(folder); file; file = g_dir_read_name(folder))
         if (*file != '.' && g_str_has_suffix(file, suffix))
             g_ptr_array_add(ids, g_strndup(file, strlen(file) - strlen(suffix)));
     g_ptr_array_sort(ids, compare_ids);
@@ -85,103 +94,120 @@ static bool check_begun(const Invocation *invocation, const char *id, GError **e
     return invocation->id || fail(error, ERROR_USAGE, "invocation %s was killed before it began", id);
 }
 
-static Invocation *load(const History *history, const char *id, bool *live, GError **error)
+static bool read_journal(const History *history, const char *id, Reading reading, Invocation *invocation, bool *live,
+                         GError **error)
 {
     g_autoptr(Journal) journal = history_open(history, id, error);
-    g_autoptr(Invocation) invocation = invocation_new();
-    *live = journal && journal_is_live(journal); // first, so that the last lines of one that just ended are read
-    if (!journal || !journal_read(journal, invocation, error) || !check_begun(invocation, id, error))
-        return NULL;
-    return g_steal_pointer(&invocation);
+    if (!journal)
+        return false;
+    *live = journal_is_live(journal); // first, so that the last lines of one that has just ended are read
+    return journal_read(journal, reading, invocation, error) && check_begun(invocation, id, error);
 }
 
-Invocation *history_load(const History *history, const char *id, GError **error)
+bool history_read(const History *history, const char *id, Reading reading, Invocation *invocation, GError **error)
 {
     bool live;
-    Invocation *invocation = load(history, id, &live, error);
-    if (invocation && !live && invocation->status == STATUS_SUBMITTED && !invocation->duration)
+    if (!read_journal(history, id, reading, invocation, &live, error))
+        return false;
+    if (!live && !invocation->has_ended)
         invocation->status = STATUS_UNKNOWN;
-    return invocation;
+    return true;
+}
+
+Invocation *history_load(const History *history, const char *id, Reading reading, GError **error)
+{
+    g_autoptr(Invocation) invocation = invocation_new();
+    return history_read(history, id, reading, invocation, error) ? g_steal_pointer(&invocation) : NULL;
 }
 
 static bool set_mark(const History *history, const char *id, GError **error)
 {
     g_autofree char *path = mark_path(history, id);
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    file_sync_folder_of(path);
     return fd >= 0 || file_fail(error, "create", path);
 }
 
-static void clear_marks(const History *history, const char *id)
+// The mark must outlast a power cut if more is to be submitted, or the index would never learn of that.
+static bool set_mark_durably(const History *history, const char *id, GError **error)
 {
-    g_autofree char *mark = mark_path(history, id), *cancel = history_cancel_path(history, id);
-    unlink(mark);
-    unlink(cancel);
+    if (!set_mark(history, id, error))
+        return false;
+    g_autofree char *path = mark_path(history, id);
+    file_sync_folder_of(path);
+    return true;
 }
 
-// Says whether the index has all that the journal will ever hold.
+static void clear_mark(const History *history, const char *id)
+{
+    g_autofree char *path = mark_path(history, id);
+    unlink(path);
+}
+
+// The journal is marked, so that every later command hears of the damage too.
+static void note_damage(History *history, const char *id, const GError *cause)
+{
+    if (history->writable)
+        set_mark(history, id, NULL);
+    if (history->damage)
+        return;
+    user_tell(history->user, TONE_WARNING, "%s", cause->message);
+    history->damage = g_error_copy(cause);
+}
+
+// Adds a journal to the index, and says whether that now has all that the journal will ever hold.
 static bool take_in(History *history, const char *id)
 {
     bool live;
     g_autoptr(GError) cause = NULL;
-    Invocation *invocation = load(history, id, &live, &cause);
-    if (!invocation && error_is(cause, ERROR_USAGE))
-        return true;
-    if (!invocation) {
-        if (history->writable)
-            set_mark(history, id, NULL);
-        if (!history->damage) {
-            user_tell(history->user, TONE_WARNING, "%s", cause->message);
-            history->damage = g_steal_pointer(&cause);
-        }
-        return false;
+    g_autoptr(Invocation) invocation = invocation_new();
+    if (!read_journal(history, id, READ_STATES, invocation, &live, &cause)) {
+        bool holds_nothing = error_is(cause, ERROR_USAGE);
+        if (!holds_nothing)
+            note_damage(history, id, cause);
+        return holds_nothing;
     }
     index_add(history->index, invocation, live);
     if (live)
-        g_ptr_array_add(history->live, invocation);
-    else
-        invocation_free(invocation);
+        g_ptr_array_add(history->live, g_steal_pointer(&invocation));
     return !live;
 }
 
-static bool refresh(History *history, GError **error)
+static void refresh_index(History *history)
 {
     g_autofree char *path = g_build_filename(history->folder, "index.json", NULL);
     g_clear_pointer(&history->index, index_free);
     g_ptr_array_set_size(history->live, 0);
     history->index = index_load(path);
-    bool rebuilding = !history->index;
-    if (rebuilding)
+    g_autoptr(GPtrArray) ids = history->index ? ids_in(history, "pending", ".mark") : history_ids(history);
+    if (!history->index)
         history->index = index_new();
-    g_autoptr(GPtrArray) ids = rebuilding ? history_ids(history) : ids_in(history, "pending", ".mark");
     g_autoptr(GPtrArray) complete = g_ptr_array_new();
     FOR_EACH (char, id, ids)
         if (take_in(history, id))
             g_ptr_array_add(complete, id);
-    if (!history->writable || complete->len == 0)
-        return true;
-    if (!index_save(history->index, path, error))
-        return false;
-    FOR_EACH (const char, id, complete)
-        clear_marks(history, id);
-    return true;
+    history->sequence = MAX(history->sequence, index_last_sequence(history->index));
+
+    // If the index can't be saved, as on a full disk, the marks stay and the next command reads those journals again.
+    if (history->writable && complete->len > 0 && index_save(history->index, path, NULL))
+        FOR_EACH (const char, id, complete)
+            clear_mark(history, id);
+}
+
+static bool make_folder(const History *history, const char *name, GError **error)
+{
+    g_autofree char *folder = state_folder(history->project, name, error);
+    return folder != NULL;
 }
 
 bool history_lock(History *history, GError **error)
 {
-    if (history->writable) {
-        g_autofree char *journals = state_folder(history->project, "journal", error);
-        g_autofree char *marks = journals ? state_folder(history->project, "pending", error) : NULL;
-        if (!marks)
-            return false;
-    }
+    if (history->writable && !(make_folder(history, "journal", error) && make_folder(history, "pending", error)))
+        return false;
     history->lock = open(history->folder, O_RDONLY | O_CLOEXEC);
     if (history->lock >= 0)
         flock(history->lock, LOCK_EX);
-    if (refresh(history, error))
-        return true;
-    history_unlock(history);
-    return false;
+    refresh_index(history);
+    return true;
 }
 
 void history_unlock(History *history)
@@ -189,33 +215,80 @@ void history_unlock(History *history)
     fd_close(&history->lock);
 }
 
-Journal *history_begin(History *history, Invocation *invocation, GError **error)
+bool history_check_undamaged(const History *history, GError **error)
 {
-    // Ids sort by time: 20270102-093000-250, and three random digits.
-    Millis now = invocation->started_at + invocation->lead;
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(now / SECOND);
-    g_autofree char *seconds = g_date_time_format(time, "%Y%m%d-%H%M%S");
-    invocation->id = g_strdup_printf("%s-%03d%03x", seconds, (int)(now % SECOND), g_random_int_range(0, 4096));
-    index_latest_of(history->index, invocation->selection, &invocation->defers);
-    FOR_EACH (const Invocation, other, history->live)
-        invocation->defers |= streq(other->selection, invocation->selection);
-    g_autofree char *path = journal_path(history, invocation->id);
-    return set_mark(history, invocation->id, error) ? journal_create(path, invocation, error) : NULL;
+    if (history->damage)
+        g_propagate_error(error, g_error_copy(history->damage));
+    return !history->damage;
 }
 
-Journal *history_take(History *history, const char *id, Invocation *invocation, GError **error)
+// The file `sequence` holds the last number that was given out, for the commands that are running side by side. It is
+// not synced and may be lost, because every number that matters is in a journal, and so in the index.
+Sequence history_next_sequence(History *history)
+{
+    if (!history)
+        return 0;
+    g_autofree char *path = g_build_filename(history->folder, "sequence", NULL);
+    g_auto(Fd) fd = history->writable ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+    char digits[24] = "";
+    if (fd >= 0 && flock(fd, LOCK_EX) == 0 && pread(fd, digits, sizeof digits - 1, 0) > 0) {
+        Sequence stored = g_ascii_strtoll(digits, NULL, 10);
+        if (stored < LAST_MOMENT)
+            history->sequence = MAX(history->sequence, stored);
+    }
+    history->sequence++;
+    int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT "\n", history->sequence);
+    ssize_t written G_GNUC_UNUSED = pwrite(fd, digits, (size_t)length, 0);
+    return history->sequence;
+}
+
+// The time at the start of an id, or 0.
+static Millis time_of_id(const char *id)
+{
+    if (!id || !g_regex_match_simple("^\\d{8}-\\d{6}-\\d{3}", id, 0, 0))
+        return 0;
+    g_autofree char *text =
+        g_strdup_printf("%.8sT%.6s.%.3s", id, id + strlen("YYYYMMDD-"), id + strlen("YYYYMMDD-HHMMSS-"));
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, utc);
+    return time ? g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000 : 0;
+}
+
+// An id is a time and three random digits: 20270102-093000-250a1f. Ids sort in the order in which the invocations
+// began, so after the clock was set back a new one follows the last instead.
+static char *new_id(const History *history, Millis now)
+{
+    Millis moment = MAX(now, time_of_id(index_last_id(history->index)) + 1);
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(moment / SECOND);
+    g_autofree char *seconds = g_date_time_format(time, "%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%03d%03x", seconds, (int)(moment % SECOND), g_random_int_range(0, 0x1000));
+}
+
+Journal *history_begin(History *history, Invocation *invocation, GError **error)
+{
+    invocation->id = new_id(history, invocation->started_at);
+    invocation->began = history_next_sequence(history);
+    if (!set_mark_durably(history, invocation->id, error))
+        return NULL;
+    g_autofree char *path = journal_path(history, invocation->id);
+    return journal_create(path, invocation, error);
+}
+
+Journal *history_take(History *history, const char *id, bool to_submit, Invocation *invocation, GError **error)
 {
     g_autoptr(Journal) journal = open_journal(history, id, true, error);
     if (!journal || !journal_take(journal, invocation, error) || !check_begun(invocation, id, error))
         return NULL;
-    g_autofree char *cancel = history_cancel_path(history, id);
-    unlink(cancel);
-    return set_mark(history, id, error) ? g_steal_pointer(&journal) : NULL;
+    if (to_submit)
+        return set_mark_durably(history, id, error) ? g_steal_pointer(&journal) : NULL;
+    // Without the mark the index goes on taking the runs for open, which errs on the safe side.
+    set_mark(history, id, NULL);
+    return g_steal_pointer(&journal);
 }
 
 void history_discard(const History *history, const char *id)
 {
     g_autofree char *path = journal_path(history, id);
     unlink(path);
-    clear_marks(history, id);
+    clear_mark(history, id);
 }

@@ -1,6 +1,7 @@
 // A project's journals, in .databricks-run/. New invocations consult an index, so old ones cost them nothing.
 #pragma once
 
+#include "base/file.h"
 #include "base/user.h"
 #include "history/index.h"
 #include "history/journal.h"
@@ -9,7 +10,8 @@ typedef struct {
     char *project, *folder;
     User *user;
     bool writable;
-    int lock;
+    Fd lock;
+    Sequence sequence; // the highest that this command has seen
     // As of the latest history_lock():
     Index *index;
     GPtrArray *live; // Invocation: those that some command is running
@@ -24,11 +26,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 // Brings the index up to date, and until history_unlock() keeps other commands from beginning or claiming anything.
 bool history_lock(History *history, GError **error);
 void history_unlock(History *history);
+// Fails if a journal is damaged, for what must know all that has run.
+bool history_check_undamaged(const History *history, GError **error);
+// A number higher than any that a command of this project has had. It works without a history too, and is then 0.
+Sequence history_next_sequence(History *history);
 
 // With the lock held: gives the invocation its id and its journal.
 Journal *history_begin(History *history, Invocation *invocation, GError **error);
 // With the lock held: reads a journal into an empty invocation and takes it over. ERROR_CONFLICT if it is live.
-Journal *history_take(History *history, const char *id, Invocation *invocation, GError **error);
+// Unless it is `to_submit` more, this works on a full disk.
+Journal *history_take(History *history, const char *id, bool to_submit, Invocation *invocation, GError **error);
 // Forgets an invocation that came to nothing.
 void history_discard(const History *history, const char *id);
 
@@ -36,7 +43,9 @@ void history_discard(const History *history, const char *id);
 GPtrArray *history_ids(const History *history);
 // Opens a journal for reading; ERROR_USAGE if there is none of that id.
 Journal *history_open(const History *history, const char *id, GError **error);
-// An invocation as it stands. Its status is STATUS_UNKNOWN if its command died. ERROR_USAGE if it has no first line.
-Invocation *history_load(const History *history, const char *id, GError **error);
-// The file whose existence asks the command that is running an invocation to cancel it.
-char *history_cancel_path(const History *history, const char *id);
+// Fills in an empty invocation. Its status is STATUS_UNKNOWN if its command died. ERROR_USAGE if it has no first line.
+bool history_read(const History *history, const char *id, Reading reading, Invocation *invocation, GError **error);
+Invocation *history_load(const History *history, const char *id, Reading reading, GError **error);
+
+// A file that exists while a command is running the invocation. It is -1 if there is none.
+Fd history_open_mark(const History *history, const char *id);

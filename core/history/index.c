@@ -1,19 +1,28 @@
+// The file is one JSON object. Beside "version" and "last", it has a member "step HOST ENV IDENTITY" for each step:
+//
+//   latest      the attempt that was submitted last, among those that are not in `open`
+//   open        the attempts that may still be running, at most one for each set of parameters
+//   active      {until, token}: the end of the attempt that ended last
+//   durations   of the latest successes; `timed` is when the last of those was submitted
 #include "history/index.h"
 
-#include "api/workspace.h"
 #include "base/each.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "history/records.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define INDEX_VERSION 1
+#define INDEX_VERSION 2
+#define LARGEST_INDEX (256 * MEGABYTE)
 #define DURATIONS_KEPT 5
+// A workspace forgets a run after this long, so asking about it would be no use.
+#define RUNS_ARE_KEPT (60 * (24 * HOUR))
 
-// The file is one flat object, whose keys are "version", "latest", "selection DIGEST" and "notebook PLACE PATH".
 struct Index {
     cJSON *document;
-    GHashTable *entries; // its members, since cJSON looks them up one by one
+    GHashTable *entries; // its members by key, since cJSON looks them up one by one
 };
 
 static Index *wrap(cJSON *document)
@@ -35,9 +44,11 @@ Index *index_new(void)
 
 Index *index_load(const char *path)
 {
-    g_autoptr(GBytes) content = file_read(path, 256 * MEGABYTE, NULL);
+    g_autoptr(GBytes) content = file_read(path, LARGEST_INDEX, NULL);
     g_autoptr(cJSON) document = content ? json_parse_bytes(content) : NULL;
-    return json_int(document, "version") == INDEX_VERSION ? wrap(g_steal_pointer(&document)) : NULL;
+    if (json_int(document, "version") != INDEX_VERSION)
+        return NULL;
+    return wrap(g_steal_pointer(&document));
 }
 
 bool index_save(const Index *index, const char *path, GError **error)
@@ -53,7 +64,7 @@ void index_free(Index *index)
     g_free(index);
 }
 
-static cJSON *entry_for(Index *index, const char *key)
+static cJSON *find_or_add_entry(Index *index, const char *key)
 {
     cJSON *entry = g_hash_table_lookup(index->entries, key);
     if (!entry) {
@@ -63,103 +74,221 @@ static cJSON *entry_for(Index *index, const char *key)
     return entry;
 }
 
-static char *notebook_key(const char *place, const char *path)
+static cJSON *find_or_add_array(cJSON *entry, const char *key)
 {
-    return g_strjoin(" ", "notebook", place, workspace_plain_path(path), NULL);
+    cJSON *array = json_get(entry, key);
+    return cJSON_IsArray(array) ? array : json_set(entry, key, cJSON_CreateArray());
 }
 
-static void add_task(Index *index, const Invocation *invocation, const Task *task)
+static char *step_key(const Invocation *invocation, const Step *step)
 {
-    g_autofree char *key = notebook_key(invocation->place, task->path);
-    cJSON *entry = entry_for(index, key);
-    if (task->submitted_at < json_int(entry, "attempt.submitted_at"))
-        return;
-    // A named run doesn't list the plain files. If they are later as they were before it, so they were during it.
-    g_autofree char *files = g_strdup(task->ran_files ? task->ran_files : json_text(entry, "attempt.ran_files"));
-    cJSON *attempt = json_set(entry, "attempt", task_write_attempt(task));
-    json_set_text(attempt, "ran_files", files);
-    json_set_text(attempt, "parameters", task->parameters_digest);
-    json_set_text(attempt, "invocation", invocation->id);
-    const char *bulky[] = {"result", "error", "trace", "hint"};
-    for (size_t i = 0; i < G_N_ELEMENTS(bulky); i++)
-        cJSON_DeleteItemFromObjectCaseSensitive(attempt, bulky[i]);
+    return g_strjoin(" ", "step", invocation->host, invocation->env ? invocation->env : "", step_identity(step), NULL);
+}
 
-    if (!status_is_success(task->status) || json_int(entry, "timed") == task->submitted_at)
+static const cJSON *find_step(const Index *index, const Invocation *invocation, const Step *step)
+{
+    g_autofree char *key = step_key(invocation, step);
+    return g_hash_table_lookup(index->entries, key);
+}
+
+// The attempt that was submitted last, or NULL.
+static const cJSON *find_latest(const cJSON *entry)
+{
+    const cJSON *latest = json_get(entry, "latest"), *open;
+    cJSON_ArrayForEach (open, json_get(entry, "open"))
+        if (json_int(open, "submitted") > json_int(latest, "submitted"))
+            latest = open;
+    return latest;
+}
+
+// Takes an attempt that is not to be kept among the open ones.
+static void file_as_past(cJSON *entry, cJSON *attempt)
+{
+    Sequence until = MAX(json_int(attempt, "ended"), json_int(attempt, "submitted"));
+    if (until > json_int(entry, "active.until")) {
+        json_set_int(entry, "active.until", until);
+        json_set_text(entry, "active.token", json_text(attempt, "token"));
+    }
+    if (json_int(attempt, "submitted") >= json_int(entry, "latest.submitted"))
+        json_set(entry, "latest", attempt);
+    else
+        cJSON_Delete(attempt);
+}
+
+// Whether there is no more reason to ask if an open attempt is running. A later attempt with the same parameters only
+// started after it had been asked about.
+static bool is_outdated_by(const cJSON *open, const Attempt *attempt)
+{
+    if (json_int(open, "submitted") >= attempt->submission->sequence)
+        return false;
+    return json_is(open, "inputs.parameters", attempt->inputs.parameters) ||
+           attempt->submission->submitted_at - record_read_moment(open, "submitted_at") > RUNS_ARE_KEPT;
+}
+
+// Removes from the open attempts this one, which may have ended by now, and those that it outdates.
+static void tidy_open_attempts(cJSON *entry, const Attempt *attempt)
+{
+    cJSON *list = json_get(entry, "open");
+    for (cJSON *open = list ? list->child : NULL, *next; open; open = next) {
+        next = open->next;
+        if (json_is(open, "token", attempt->submission->token))
+            cJSON_Delete(cJSON_DetachItemViaPointer(list, open));
+        else if (attempt_may_have_run(attempt) && is_outdated_by(open, attempt))
+            file_as_past(entry, cJSON_DetachItemViaPointer(list, open));
+    }
+}
+
+static cJSON *describe_attempt(const cJSON *entry, const Invocation *invocation, const Attempt *attempt)
+{
+    cJSON *json = attempt_to_json(attempt);
+    json_set_text(json, "invocation", invocation->id);
+    json_set_text(json, "token", attempt->submission->token);
+    json_set_int(json, "submitted", attempt->submission->sequence);
+    json_set_int(json, "submitted_at", attempt->submission->submitted_at);
+    json_set(json, "inputs", inputs_to_json(&attempt->inputs));
+    // If the plain files are later as they were before a run by name, then so they were during it.
+    const cJSON *previous = json_get(entry, "latest");
+    if (!attempt->inputs.files && json_int(previous, "submitted") <= attempt->submission->sequence) {
+        json_set_text(json, "inputs.files", json_text(previous, "inputs.files"));
+        json_set(json, "inputs.files_are_inherited", cJSON_CreateTrue());
+    }
+    return json;
+}
+
+static void add_duration(cJSON *entry, const Attempt *attempt)
+{
+    if (attempt->submission->sequence <= json_int(entry, "timed"))
         return;
-    json_set_int(entry, "timed", task->submitted_at);
-    cJSON *durations = json_get(entry, "durations");
-    durations = cJSON_IsArray(durations) ? durations : json_set(entry, "durations", cJSON_CreateArray());
-    cJSON_AddItemToArray(durations, json_new_int(task->duration));
+    json_set_int(entry, "timed", attempt->submission->sequence);
+    cJSON *durations = find_or_add_array(entry, "durations");
+    cJSON_AddItemToArray(durations, json_new_int(attempt->outcome.duration));
     if (cJSON_GetArraySize(durations) > DURATIONS_KEPT)
         cJSON_DeleteItemFromArray(durations, 0);
 }
 
+static void add_attempt(Index *index, const Invocation *invocation, const Attempt *attempt, bool live)
+{
+    g_autofree char *key = step_key(invocation, attempt->step);
+    cJSON *entry = find_or_add_entry(index, key);
+    tidy_open_attempts(entry, attempt);
+    if (!attempt_may_have_run(attempt))
+        return;
+    cJSON *json = describe_attempt(entry, invocation, attempt);
+    if (status_is_open(attempt->outcome.status)) {
+        json_set(json, "live", cJSON_CreateBool(live));
+        cJSON_AddItemToArray(find_or_add_array(entry, "open"), json);
+    } else {
+        file_as_past(entry, json);
+    }
+    if (attempt->outcome.status == STATUS_SUCCEEDED)
+        add_duration(entry, attempt);
+}
+
 void index_add(Index *index, const Invocation *invocation, bool live)
 {
-    bool planned = invocation->tasks->len > 0;
-    if (!planned && (live || invocation->defers))
-        return;
-    g_autofree char *key = g_strconcat("selection ", invocation->selection, NULL);
-    cJSON *selection = entry_for(index, key), *latest = entry_for(index, "latest");
-    if (g_strcmp0(invocation->id, json_text(selection, "id")) >= 0) {
-        json_set_text(selection, "id", invocation->id);
-        json_set(selection, "open", cJSON_CreateBool(live || invocation_count(invocation, status_is_open)));
+    Sequence highest = MAX(invocation->began, invocation->planned);
+    FOR_EACH (const Submission, submission, invocation->submissions) {
+        highest = MAX(highest, submission->sequence);
+        FOR_EACH (const Attempt, attempt, submission->attempts) {
+            highest = MAX(highest, attempt->ended);
+            add_attempt(index, invocation, attempt, live);
+        }
     }
-    if (planned && invocation->planned_at >= json_int(latest, "planned_at")) {
-        json_set_text(latest, "id", invocation->id);
-        json_set_int(latest, "planned_at", invocation->planned_at);
+    cJSON *last = find_or_add_entry(index, "last");
+    json_set_int(last, "sequence", MAX(highest, index_last_sequence(index)));
+    if (g_strcmp0(invocation->id, index_last_id(index)) > 0)
+        json_set_text(last, "id", invocation->id);
+    if (invocation_has_plan(invocation) && invocation->planned >= json_int(last, "plan.sequence")) {
+        json_set_text(last, "plan.id", invocation->id);
+        json_set_int(last, "plan.sequence", invocation->planned);
     }
-    Millis moment = MAX(invocation->started_at + invocation->lead, invocation->planned_at);
-    FOR_EACH (const Task, task, invocation->tasks) {
-        moment = MAX(moment, MAX(task->submitted_at, task->finished_at));
-        if (task->submitted_at)
-            add_task(index, invocation, task);
+}
+
+Sequence index_last_sequence(const Index *index)
+{
+    return record_read_moment(g_hash_table_lookup(index->entries, "last"), "sequence");
+}
+
+const char *index_last_id(const Index *index)
+{
+    return json_text(g_hash_table_lookup(index->entries, "last"), "id");
+}
+
+const char *index_last_planned(const Index *index)
+{
+    return json_text(g_hash_table_lookup(index->entries, "last"), "plan.id");
+}
+
+GPtrArray *index_open_invocations(const Index *index)
+{
+    GPtrArray *ids = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *entry, *open;
+    cJSON_ArrayForEach (entry, index->document) {
+        cJSON_ArrayForEach (open, json_get(entry, "open")) {
+            char *id = (char *)json_text(open, "invocation");
+            if (id && g_hash_table_add(seen, id))
+                g_ptr_array_add(ids, id);
+        }
     }
-    json_set_int(latest, "moment", MAX(moment, index_moment(index)));
+    return ids;
 }
 
-Millis index_moment(const Index *index)
+void past_attempt_clear(PastAttempt *attempt)
 {
-    return CLAMP(json_int(g_hash_table_lookup(index->entries, "latest"), "moment"), 0, LAST_MOMENT);
+    inputs_clear(&attempt->inputs);
 }
 
-const char *index_latest(const Index *index)
+PastAttempt index_latest_attempt(const Index *index, const Invocation *invocation, const Step *step)
 {
-    return json_text(g_hash_table_lookup(index->entries, "latest"), "id");
+    const cJSON *latest = find_latest(find_step(index, invocation, step));
+    return (PastAttempt){
+        .invocation = json_text(latest, "invocation"),
+        .token = json_text(latest, "token"),
+        .submitted = json_int(latest, "submitted"),
+        .run = success_from_json(latest),
+        .inputs = inputs_from_json(json_get(latest, "inputs")),
+    };
 }
 
-const char *index_latest_of(const Index *index, const char *selection, bool *open)
+Activity index_last_activity(const Index *index, const Invocation *invocation, const Step *step)
 {
-    g_autofree char *key = g_strconcat("selection ", selection, NULL);
-    const cJSON *entry = g_hash_table_lookup(index->entries, key);
-    *open = json_true(entry, "open");
-    return json_text(entry, "id");
+    const cJSON *entry = find_step(index, invocation, step), *open;
+    Activity last = {json_int(entry, "active.until"), json_text(entry, "active.token")};
+    cJSON_ArrayForEach (open, json_get(entry, "open")) {
+        // Of an attempt that nobody is following, we know only when it began.
+        Sequence until = json_true(open, "live") ? NEVER : json_int(open, "submitted");
+        if (until > last.until)
+            last = (Activity){until, json_text(open, "token")};
+    }
+    return last;
 }
 
-static const cJSON *notebook_entry(const Index *index, const char *place, const char *path)
+const char *index_left_running_by(const Index *index, const Invocation *invocation, const Step *step)
 {
-    g_autofree char *key = notebook_key(place, path);
-    return g_hash_table_lookup(index->entries, key);
-}
-
-const cJSON *index_attempt(const Index *index, const char *place, const char *path)
-{
-    return json_get(notebook_entry(index, place, path), "attempt");
+    const cJSON *open;
+    cJSON_ArrayForEach (open, json_get(find_step(index, invocation, step), "open"))
+        if (json_is(open, "inputs.parameters", step->parameters_digest) && !json_is(open, "invocation", invocation->id))
+            return json_text(open, "invocation");
+    return NULL;
 }
 
 static int compare_millis(const void *a, const void *b)
 {
-    return (*(const Millis *)a > *(const Millis *)b) - (*(const Millis *)a < *(const Millis *)b);
+    Millis first = *(const Millis *)a, second = *(const Millis *)b;
+    return (first > second) - (first < second);
 }
 
-Millis index_usual(const Index *index, const char *place, const char *path)
+Millis index_expected_duration(const Index *index, const Invocation *invocation, const Step *step)
 {
     Millis durations[DURATIONS_KEPT] = {0};
     size_t count = 0;
     const cJSON *duration;
-    cJSON_ArrayForEach (duration, json_get(notebook_entry(index, place, path), "durations"))
+    cJSON_ArrayForEach (duration, json_get(find_step(index, invocation, step), "durations"))
         if (count < DURATIONS_KEPT)
-            durations[count++] = CLAMP(json_int(duration, NULL), 0, 1000 * HOUR);
+            durations[count++] = CLAMP(json_int(duration, NULL), 0, RUNS_ARE_KEPT);
+    if (count == 0)
+        return 0;
     qsort(durations, count, sizeof *durations, compare_millis);
-    return count ? (durations[(count - 1) / 2] + durations[count / 2]) / 2 : 0;
+    return (durations[(count - 1) / 2] + durations[count / 2]) / 2;
 }

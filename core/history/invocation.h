@@ -1,44 +1,70 @@
-// One use of the run command, with any resumptions: what was asked for, and how each notebook fared.
+// An invocation is one command to run something, with any resumptions: its plan, its submissions and its outcome.
 #pragma once
 
-#include "history/task.h"
+#include "history/attempt.h"
 
 typedef struct {
+    // What was asked for.
     char *id, *env, *profile;
-    char *place;       // the engine's
-    char *selection;   // a digest that is the same for the same command
-    char *scope;       // the layers, "pipeline" or the notebooks
-    cJSON *parameters; // from the command line
-    Millis started_at, planned_at, duration;
-    // How far the record was ahead of the clock, which is added so that later work never seems to be earlier.
-    Millis lead;
-    // It began while its predecessor might still have been running, and replaces that one only once it has a plan.
-    bool defers;
+    char *host;        // the workspace's, or "local:ENV"
+    char *selection;   // a digest of the environment, the folder and the selection
+    char *scope;       // the selection in words: the layers, "pipeline" or the notebooks
+    cJSON *parameters; // from the command line; one that holds a credential is null
+    cJSON *command;    // the selection and the flags, for `resume`; NULL in a journal of format 1
+    Sequence began;
+    Millis started_at;
 
-    GPtrArray *tasks; // Task, in plan order; empty until it has a plan
-    cJSON *left_out;  // [{name, reason}]
-    GPtrArray *notes; // char *: what the planner has to say about the order
-    cJSON *compute, *deploy;
-    int jobs;
+    // What it plans to do. The plan is empty until there is one.
+    const Plan *plan;
+    Sequence planned;
+    cJSON *compute;     // {id, name}, for the report
+    cJSON *deploy;      // what --deploy will do or has done, for the report
+    bool deploy_is_due; // a deploy was asked for, and has not been completed
 
-    Status status; // STATUS_SUBMITTED until it has ended, and after --no-wait
+    // What has happened.
+    GPtrArray *attempts;    // Attempt: the latest of each step, in plan order
+    GPtrArray *submissions; // Submission: all of them, oldest first
+    char *run_error;        // about a run that failed though none of its steps did
+
+    // How it ended.
+    bool has_ended;
+    bool was_duplicate; // it was refused before it had a plan, because its work was under way already
+    Status status;      // STATUS_SUBMITTED until it has ended, and after --no-wait
     char *error;
+    Millis duration;
+
+    // These own every plan and attempt, also those that a retry or a resumption has replaced.
+    GPtrArray *all_plans, *all_attempts;
 } Invocation;
 
 Invocation *invocation_new(void);
 void invocation_free(Invocation *invocation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)
 
-// The moment to record, since the epoch.
-Millis invocation_now(const Invocation *invocation);
+void invocation_swap(Invocation *a, Invocation *b);
+
+// A success that takes the place of running a step.
+typedef struct {
+    Outcome outcome;
+    gint64 number, run_id;
+    const char *url;
+} Success;
+// From what attempt_to_json() gave, which it borrows.
+Success success_from_json(const cJSON *attempt);
+
+// Takes the plan, in place of any earlier one. A step whose attempt may still be running keeps it. `reused` holds, by
+// step, the Success that stands for it, or NULL; it may be NULL itself. Every other step is planned.
+void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *const *reused);
+// Takes an empty submission.
+void invocation_add_submission(Invocation *invocation, Submission *submission);
+// Adds the step's next attempt to a submission. It takes the inputs.
+Attempt *invocation_submit(Invocation *invocation, Submission *submission, const Step *step, Inputs inputs);
+// Records how it ended. Unless that is with work still to come, the steps that never started become skipped.
+void invocation_end(Invocation *invocation, Status status, const char *error);
+
+bool invocation_has_plan(const Invocation *invocation);
+// The latest Attempt of each step, by the step's id.
+GHashTable *invocation_attempts_by_id(const Invocation *invocation);
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status));
-// The tasks by name.
-GHashTable *invocation_index(const Invocation *invocation);
-// Success if every notebook succeeded; else ERROR_UNKNOWN if one may still be running, else ERROR_FAILED.
-bool invocation_verdict(const Invocation *invocation, GError **error);
-// Records how it ended, and marks what never started as skipped.
-void invocation_end(Invocation *invocation, const GError *error);
-// For ops.log: "bronze: 3 notebooks (1 ok, 1 fail)".
-char *invocation_summary(const Invocation *invocation);
-// The document that --json prints.
-cJSON *invocation_describe(const Invocation *invocation);
+// The submissions (Submission, borrowed) that may still be running.
+GPtrArray *invocation_open_submissions(const Invocation *invocation);

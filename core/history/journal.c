@@ -1,22 +1,29 @@
 #include "history/journal.h"
 
-#include "base/each.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "base/sync.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#define LARGEST_JOURNAL (256 * MEGABYTE)
+// A journal may have any size, but not a line of it. The longest are plans in format 1, which repeat all results.
+#define LONGEST_LINE (1024 * MEGABYTE)
+#define BLOCK_SIZE 65536
+// The last line of a successful invocation is shorter than this.
+#define TAIL_SIZE 128
 
 struct Journal {
     char *path;
     Fd fd;
-    off_t offset; // of the first line that has not been read
-    int lines;
+    gint64 version; // of the lines so far
+    off_t offset;   // of the first line that has not been read
+    int lines_read;
+
+    gint64 lines_written, lines_synced;
+    Fd sync;              // of the sync that is under way, or -1
+    gint64 lines_syncing; // how many of the written lines that one covers
 };
 
 static Journal *open_with(const char *path, int flags, GError **error)
@@ -27,7 +34,7 @@ static Journal *open_with(const char *path, int flags, GError **error)
         return NULL;
     }
     Journal *journal = g_new(Journal, 1);
-    *journal = (Journal){g_strdup(path), fd};
+    *journal = (Journal){.path = g_strdup(path), .fd = fd, .sync = -1};
     return journal;
 }
 
@@ -36,206 +43,152 @@ Journal *journal_open(const char *path, bool writable, GError **error)
     return open_with(path, writable ? O_RDWR | O_APPEND : O_RDONLY, error);
 }
 
-void journal_free(Journal *journal)
-{
-    fd_close(&journal->fd);
-    g_free(journal->path);
-    g_free(journal);
-}
-
-static bool write_line(Journal *journal, const cJSON *record, bool durably, GError **error)
-{
-    g_autofree char *text = json_print(record);
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
-    return file_append(journal->fd, journal->path, line, error) &&
-           (!durably || fsync(journal->fd) == 0 || file_fail(error, "write", journal->path));
-}
-
 Journal *journal_create(const char *path, const Invocation *invocation, GError **error)
 {
     g_autoptr(Journal) journal = open_with(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL, error);
     if (!journal)
         return NULL;
     flock(journal->fd, LOCK_EX);
-    g_autoptr(cJSON) record = cJSON_CreateObject();
-    json_set_int(record, "version", JOURNAL_VERSION);
-    json_set_text(record, "begin.id", invocation->id);
-    json_set_text(record, "begin.env", invocation->env);
-    json_set_text(record, "begin.profile", invocation->profile);
-    json_set_text(record, "begin.place", invocation->place);
-    json_set_text(record, "begin.selection", invocation->selection);
-    json_set_text(record, "begin.scope", invocation->scope);
-    json_set(record, "begin.parameters", cJSON_Duplicate(invocation->parameters, true));
-    json_set_int(record, "begin.started_at", invocation->started_at);
-    json_set_int(record, "begin.lead", invocation->lead);
-    json_set(record, "begin.defers", cJSON_CreateBool(invocation->defers));
-    if (!write_line(journal, record, false, error))
+    journal->version = JOURNAL_VERSION;
+    if (!journal_write(journal, record_of_begin(invocation), error))
         return NULL;
     file_sync_folder_of(path);
     return g_steal_pointer(&journal);
 }
 
-static bool read_begin(Invocation *invocation, const cJSON *begin)
+void journal_free(Journal *journal)
 {
-    text_assign(&invocation->id, json_text(begin, "id"));
-    text_assign(&invocation->env, json_text(begin, "env"));
-    text_assign(&invocation->profile, json_text(begin, "profile"));
-    text_assign(&invocation->place, json_text(begin, "place"));
-    text_assign(&invocation->selection, json_text(begin, "selection"));
-    text_assign(&invocation->scope, json_text(begin, "scope"));
-    invocation->parameters = cJSON_Duplicate(json_get(begin, "parameters"), true);
-    invocation->started_at = CLAMP(json_int(begin, "started_at"), 0, LAST_MOMENT);
-    invocation->lead = CLAMP(json_int(begin, "lead"), 0, LAST_MOMENT);
-    invocation->defers = json_true(begin, "defers");
-    return invocation->id && invocation->place && invocation->selection && invocation->scope &&
-           cJSON_IsObject(invocation->parameters);
+    fd_close(&journal->fd);
+    fd_close(&journal->sync);
+    g_free(journal->path);
+    g_free(journal);
 }
 
-bool journal_write_plan(Journal *journal, const Invocation *invocation, GError **error)
+static bool fail_as_damaged(const Journal *journal, GError **error)
 {
-    if (!journal)
+    return fail(error, ERROR_REFUSED,
+                "%s:%d: the journal is damaged, so it can't tell what has run. Check in the workspace, and then delete "
+                "the file.",
+                journal->path, journal->lines_read);
+}
+
+static bool apply_line(Journal *journal, const GString *line, Reading reading, Invocation *invocation, GError **error)
+{
+    journal->lines_read++;
+    journal->offset += (off_t)line->len + 1;
+    if (reading != READ_ALL && g_str_has_prefix(line->str, OUTPUT_RECORD_START))
         return true;
-    g_autoptr(cJSON) record = cJSON_CreateObject();
-    json_set_int(record, "plan.at", invocation->planned_at);
-    json_set_text(record, "plan.scope", invocation->scope);
-    json_set(record, "plan.compute", cJSON_Duplicate(invocation->compute, true));
-    json_set(record, "plan.left_out", cJSON_Duplicate(invocation->left_out, true));
-    cJSON *tasks = json_set(record, "plan.tasks", cJSON_CreateArray());
-    FOR_EACH (const Task, task, invocation->tasks) {
-        cJSON *entry = task_write_attempt(task);
-        json_set_text(entry, "name", task->name);
-        json_set_text(entry, "path", task->path);
-        json_set_text(entry, "parameters", task->parameters_digest);
-        cJSON *needs = json_set(entry, "needs", cJSON_CreateArray());
-        FOR_EACH (const Task, need, task->needs)
-            cJSON_AddItemToArray(needs, json_new_int(need->index));
-        cJSON_AddItemToArray(tasks, entry);
-    }
-    return write_line(journal, record, false, error);
-}
-
-static Task *task_at(const Invocation *invocation, const cJSON *index)
-{
-    gint64 number = cJSON_IsRaw(index) ? json_int(index, NULL) : -1;
-    return number >= 0 && number < invocation->tasks->len ? invocation->tasks->pdata[number] : NULL;
-}
-
-// A resumption writes its plan anew, with the attempts that it carries over.
-static bool read_plan(Invocation *invocation, const cJSON *plan)
-{
-    invocation->planned_at = json_int(plan, "at");
-    invocation->status = STATUS_SUBMITTED;
-    text_assign(&invocation->error, NULL);
-    text_assign(&invocation->scope, json_text_or(plan, "scope", invocation->scope));
-    json_assign(&invocation->compute, json_get(plan, "compute"));
-    json_assign(&invocation->left_out, json_get(plan, "left_out"));
-    g_ptr_array_set_size(invocation->tasks, 0);
-    const cJSON *entry, *index;
-    cJSON_ArrayForEach (entry, json_get(plan, "tasks")) {
-        Task *task = task_new(json_text(entry, "name"), json_text(entry, "path"), invocation->tasks->len);
-        task->parameters_digest = g_strdup(json_text(entry, "parameters"));
-        cJSON_ArrayForEach (index, json_get(entry, "needs"))
-            g_ptr_array_add(task->needs, task_at(invocation, index));
-        g_ptr_array_add(invocation->tasks, task);
-        if (!task_read_attempt(task, entry) || !task->name || !task->path || !task->parameters_digest ||
-            g_ptr_array_find(task->needs, NULL, NULL))
-            return false;
-    }
-    return invocation->tasks->len > 0;
-}
-
-bool journal_write_tasks(Journal *journal, const GPtrArray *tasks, bool durably, GError **error)
-{
-    if (!journal || tasks->len == 0)
-        return true;
-    g_autoptr(cJSON) record = cJSON_CreateObject();
-    cJSON *attempts = json_set(record, "attempts", cJSON_CreateArray());
-    FOR_EACH (const Task, task, tasks) {
-        cJSON *attempt = task_write_attempt(task);
-        json_set_int(attempt, "task", task->index);
-        cJSON_AddItemToArray(attempts, attempt);
-    }
-    return write_line(journal, record, durably, error);
-}
-
-static bool read_attempts(Invocation *invocation, const cJSON *attempts)
-{
-    const cJSON *attempt;
-    cJSON_ArrayForEach (attempt, attempts) {
-        Task *task = task_at(invocation, json_get(attempt, "task"));
-        if (!task || !task_read_attempt(task, attempt))
-            return false;
-    }
-    return attempts && attempts->child;
-}
-
-bool journal_write_end(Journal *journal, const Invocation *invocation, GError **error)
-{
-    if (!journal)
-        return true;
-    g_autoptr(cJSON) record = cJSON_CreateObject();
-    json_set_text(record, "end.status", status_name(invocation->status));
-    json_set_text(record, "end.error", invocation->error);
-    json_set_int(record, "end.duration", invocation->duration);
-    return write_line(journal, record, false, error);
-}
-
-static bool read_end(Invocation *invocation, const cJSON *end)
-{
-    text_assign(&invocation->error, json_text(end, "error"));
-    invocation->duration = json_int(end, "duration");
-    FOR_EACH (Task, task, invocation->tasks)
-        if (task->status == STATUS_PLANNED)
-            task->status = STATUS_SKIPPED;
-    return status_from_name(json_text(end, "status"), &invocation->status);
-}
-
-static bool apply(const Journal *journal, const cJSON *record, Invocation *invocation, GError **error)
-{
-    if (json_int(record, "version") > JOURNAL_VERSION)
+    g_autoptr(cJSON) record = json_parse(line->str, line->len);
+    journal->version = MAX(journal->version, json_int(record, "version"));
+    if (journal->version > JOURNAL_VERSION)
         return fail(error, ERROR_REFUSED, "%s has format version %s, from a newer databricks-run. Upgrade to read it.",
                     journal->path, json_text(record, "version"));
-    bool sound = !invocation->id            ? read_begin(invocation, json_get(record, "begin"))
-                 : json_get(record, "plan") ? read_plan(invocation, json_get(record, "plan"))
-                 : json_get(record, "end")  ? read_end(invocation, json_get(record, "end"))
-                                            : read_attempts(invocation, json_get(record, "attempts"));
-    return sound || fail(error, ERROR_REFUSED,
-                         "%s:%d: the journal is damaged, so it can't tell what has run. Check in the workspace, and "
-                         "then delete the file.",
-                         journal->path, journal->lines);
+    bool is_sound = journal->version == 1 ? record_1_apply(record, invocation) : record_apply(record, invocation);
+    return is_sound || fail_as_damaged(journal, error);
 }
 
-bool journal_read(Journal *journal, Invocation *invocation, GError **error)
+bool journal_read(Journal *journal, Reading reading, Invocation *invocation, GError **error)
 {
-    off_t size = lseek(journal->fd, 0, SEEK_END);
-    if (size > (off_t)LARGEST_JOURNAL)
-        return fail(error, ERROR_REFUSED, "%s is larger than the limit of %zu MB", journal->path,
-                    LARGEST_JOURNAL / MEGABYTE);
-    size_t wanted = (size_t)MAX(size - journal->offset, 0);
-    g_autofree char *text = g_malloc(wanted + 1);
-    ssize_t length = pread(journal->fd, text, wanted, journal->offset);
-    if (length < 0)
-        return file_fail(error, "read", journal->path);
-    for (const char *line = text, *end; (end = memchr(line, '\n', (size_t)(text + length - line))); line = end + 1) {
-        g_autoptr(cJSON) record = json_parse(line, (size_t)(end - line));
-        journal->lines++;
-        journal->offset += end + 1 - line;
-        if (!apply(journal, record, invocation, error))
-            return false;
+    g_autofree char *block = g_malloc(BLOCK_SIZE);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (;;) {
+        ssize_t length = pread(journal->fd, block, BLOCK_SIZE, journal->offset + (off_t)line->len);
+        if (length < 0)
+            return file_fail(error, "read", journal->path);
+        if (length == 0)
+            return true;
+        const char *rest = block, *block_end = block + length;
+        const char *line_end = memchr(rest, '\n', (size_t)length);
+        while (line_end) {
+            g_string_append_len(line, rest, line_end - rest);
+            if (!apply_line(journal, line, reading, invocation, error))
+                return false;
+            if (reading == READ_FIRST_LINE)
+                return true;
+            g_string_truncate(line, 0);
+            rest = line_end + 1;
+            line_end = memchr(rest, '\n', (size_t)(block_end - rest));
+        }
+        g_string_append_len(line, rest, block_end - rest);
+        if (line->len > LONGEST_LINE)
+            return fail_as_damaged(journal, error);
     }
-    return true;
+}
+
+bool journal_ends_in_success(const Journal *journal)
+{
+    char tail[TAIL_SIZE + 1] = "";
+    off_t start = MAX(lseek(journal->fd, 0, SEEK_END) - TAIL_SIZE, 0);
+    ssize_t length = pread(journal->fd, tail, TAIL_SIZE, start);
+    const char *line = length > 0 && tail[length - 1] == '\n' ? g_strrstr_len(tail, length - 1, "\n") : NULL;
+    g_autoptr(cJSON) record = line ? json_parse(line, strlen(line)) : NULL;
+    return json_is(record, "end.status", status_name(STATUS_SUCCEEDED));
 }
 
 bool journal_is_live(const Journal *journal)
 {
-    return flock(journal->fd, LOCK_SH | LOCK_NB) != 0 || flock(journal->fd, LOCK_UN) != 0;
+    if (flock(journal->fd, LOCK_SH | LOCK_NB) != 0)
+        return true;
+    flock(journal->fd, LOCK_UN);
+    return false;
 }
 
 bool journal_take(Journal *journal, Invocation *invocation, GError **error)
 {
     if (flock(journal->fd, LOCK_EX | LOCK_NB) != 0)
         return fail(error, ERROR_CONFLICT, "another command is still running it");
-    // A torn line would run into the next one.
-    return journal_read(journal, invocation, error) &&
-           (ftruncate(journal->fd, journal->offset) == 0 || file_fail(error, "write", journal->path));
+    if (!journal_read(journal, READ_ALL, invocation, error))
+        return false;
+    // A torn last line would run into the next one.
+    bool is_torn = lseek(journal->fd, 0, SEEK_END) > journal->offset;
+    if (is_torn && ftruncate(journal->fd, journal->offset) != 0)
+        return file_fail(error, "write", journal->path);
+    return true;
+}
+
+bool journal_write(Journal *journal, cJSON *record, GError **error)
+{
+    g_autoptr(cJSON) taken = record;
+    if (!journal || !taken)
+        return true;
+    const char *upgrade = journal->version < JOURNAL_VERSION ? "{\"version\":" G_STRINGIFY(JOURNAL_VERSION) "}\n" : "";
+    g_autofree char *text = json_print(taken);
+    g_autofree char *line = g_strconcat(upgrade, text, "\n", NULL);
+    if (!file_append(journal->fd, journal->path, line, error))
+        return false;
+    journal->version = JOURNAL_VERSION;
+    journal->lines_written++;
+    return true;
+}
+
+gint64 journal_mark(const Journal *journal)
+{
+    return journal ? journal->lines_written : 0;
+}
+
+// One sync is under way at a time, and it serves all who wait for the lines that were written before it began.
+bool journal_sync(Journal *journal, gint64 mark, Loop *loop, bool *done, GError **error)
+{
+    *done = !journal || mark <= journal->lines_synced;
+    if (*done)
+        return true;
+    if (journal->sync < 0) {
+        journal->lines_syncing = journal->lines_written;
+        journal->sync = sync_start(journal->path, error);
+        if (journal->sync < 0)
+            return false;
+    }
+    bool synced;
+    bool ok = sync_check(journal->sync, journal->path, &synced, error);
+    if (ok && !synced) {
+        loop_wake_on(loop, journal->sync);
+        return true;
+    }
+    fd_close(&journal->sync);
+    if (!ok)
+        return false;
+    journal->lines_synced = journal->lines_syncing;
+    *done = mark <= journal->lines_synced;
+    loop_wake_at(loop, 0); // for the others who wait, and for the next sync
+    return true;
 }

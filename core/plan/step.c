@@ -1,6 +1,12 @@
 #include "plan/step.h"
 
+#include "api/workspace.h"
 #include "base/each.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define LONGEST_TASK_KEY 100
 
 static void step_free(Step *step)
 {
@@ -8,6 +14,12 @@ static void step_free(Step *step)
     g_free(step->notebook);
     g_ptr_array_unref(step->needs);
     g_free(step->barrier);
+    g_free(step->path);
+    g_free(step->task_key);
+    cJSON_Delete(step->task);
+    compute_clear(&step->compute);
+    g_free(step->parameters_digest);
+    g_free(step->settings_digest);
     g_ptr_array_unref(step->code);
     g_free(step->source_digest);
     g_free(step->launched_digest);
@@ -39,6 +51,7 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->left_out);
     g_ptr_array_unref(plan->notes);
     g_ptr_array_unref(plan->warnings);
+    cJSON_Delete(plan->run_settings);
     g_free(plan);
 }
 
@@ -147,4 +160,59 @@ GPtrArray *step_selected_needs(const Step *step)
         walk_needs(step, selected);
     g_ptr_array_sort(selected, compare_positions);
     return selected;
+}
+
+GPtrArray *step_needs_among(const Step *step, GHashTable *members)
+{
+    GPtrArray *found = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GQueue to_visit = G_QUEUE_INIT;
+    for (const Step *node = step; node; node = g_queue_pop_head(&to_visit)) {
+        FOR_EACH (Step, need, node->needs) {
+            if (!g_hash_table_add(seen, need))
+                continue;
+            if (g_hash_table_contains(members, need))
+                g_ptr_array_add(found, need);
+            else
+                g_queue_push_tail(&to_visit, need);
+        }
+    }
+    g_ptr_array_sort(found, compare_positions);
+    return found;
+}
+
+const char *step_identity(const Step *step)
+{
+    return workspace_plain_path(step->path);
+}
+
+const cJSON *step_parameters(const Step *step)
+{
+    return json_get(step->task, "notebook_task.base_parameters");
+}
+
+// A slash becomes a dash. Where anything else had to be replaced or cut, a digest keeps the keys apart.
+char *task_key_for(const char *id)
+{
+    static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_/";
+    g_autofree char *key = g_strdelimit(g_strcanon(g_strdup(id), plain, '_'), "/", '-');
+    if (strlen(key) <= LONGEST_TASK_KEY && strspn(id, plain) == strlen(id))
+        return g_steal_pointer(&key);
+    g_autofree char *digest = text_digest(id);
+    return g_strdup_printf("%.86s--%.12s", key, digest);
+}
+
+char *parameters_digest(const cJSON *parameters)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (cJSON *member = cJSON_IsObject(parameters) ? parameters->child : NULL; member; member = member->next)
+        g_ptr_array_add(members, member);
+    g_ptr_array_sort(members, json_compare_keys);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    FOR_EACH (const cJSON, member, members) {
+        const char *value = json_text_or(member, NULL, "");
+        g_checksum_update(sum, (const guchar *)member->string, (gssize)strlen(member->string) + 1);
+        g_checksum_update(sum, (const guchar *)value, (gssize)strlen(value) + 1);
+    }
+    return g_strdup(g_checksum_get_string(sum));
 }

@@ -1,4 +1,3 @@
-// plan/step.h
 // A step is one task of the Jobs API, and a plan is the steps in order. Neither changes once it is planned.
 #pragma once
 
@@ -11,11 +10,22 @@
 typedef struct {
     char *id;         // unique in the plan, such as "bronze/orders"; NULL for a join
     char *notebook;   // the name in Sources of the notebook that it runs; NULL if it runs none
+    char *path;       // of that notebook, in the workspace
     guint position;   // in Plan.graph
     guint index;      // in Plan.steps, or NOT_SELECTED
     GPtrArray *needs; // Step: earlier nodes of the graph; never NULL
     char *barrier;    // why it could not be analysed, with the line; else NULL
 
+    // How it is run. These are set for the selected steps; one that was read from a journal has only the key.
+    char *task_key;
+    cJSON *task; // as the Jobs API has it, without its key, its needs, its compute and its limits
+    Compute compute;
+    Millis timeout; // 0: none
+    int retries;
+
+    // What goes into it.
+    char *parameters_digest;
+    char *settings_digest; // of the rest of its task and its run's settings, as far as they can change a result
     GPtrArray *code;       // char *: its notebook, and those that it includes or launches at any depth; never NULL
     char *source_digest;   // of its notebook and its %run targets; NULL if they were not read
     char *launched_digest; // of the notebooks that it launches; "" if there are none, NULL if we can't tell which
@@ -30,6 +40,7 @@ typedef struct {
     GPtrArray *steps;            // Step: the selected ones, in running order
     GPtrArray *left_out;         // LeftOut
     GPtrArray *notes, *warnings; // char *
+    cJSON *run_settings;         // the Jobs API's fields for every run of its steps; may be NULL
 } Plan;
 
 Plan *plan_new(void);
@@ -41,3 +52,14 @@ void plan_leave_out(Plan *plan, const char *name, const char *reason);
 
 // The selected steps (Step, in order) that a step waits for, directly or by way of nodes that never run.
 GPtrArray *step_selected_needs(const Step *step);
+// The members of a set of steps that a step waits for, directly or by way of others, in order.
+GPtrArray *step_needs_among(const Step *step, GHashTable *members);
+// What makes it the same step as one of another plan, on the same host and in the same environment.
+const char *step_identity(const Step *step);
+// Its notebook's parameters, as strings by key; NULL if there are none.
+const cJSON *step_parameters(const Step *step);
+
+// A valid task key that is different for different ids, and the same in every process.
+char *task_key_for(const char *id);
+// Tells parameters apart without revealing them; NULL is the same as none.
+char *parameters_digest(const cJSON *parameters);

@@ -1,6 +1,7 @@
 // A folder of notebooks to plan from, wherever it is: in a workspace or on disk.
 #pragma once
 
+#include "base/clock.h"
 #include "notebook/notebook.h"
 
 // A notebook's name is its path below `root`, or its absolute path if it lies elsewhere.
@@ -13,6 +14,13 @@ struct Sources {
     // exist are simply not found.
     bool (*read)(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error);
     void (*free)(Sources *sources);
+
+    // The rest is for a folder in a workspace, where anyone may save a notebook at any time.
+    Millis files_saved_at; // when a plain file was last saved, by the workspace's clock
+    // A text that changes whenever the notebook is saved, as of when it was read; NULL if that is not known.
+    char *(*stamp)(const Sources *sources, const char *name);
+    // Brings `files` up to date, and changes nothing else.
+    bool (*relist_files)(Sources *sources, GError **error);
 };
 
 static inline void sources_free(Sources *sources)

@@ -2,182 +2,229 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "history/opslog.h"
-#include "run/dispatch.h"
-#include "run/preparation.h"
-
-#include <unistd.h>
+#include "run/cancel_request.h"
+#include "run/following.h"
+#include "run/verdict.h"
 
 // How often one command looks at what another has written.
 #define GLANCE_EVERY (SECOND / 5)
-// How long a live command is given to cancel its own runs.
+// How long a live command may go without writing anything, once it has been asked to cancel.
 #define OWNER_PATIENCE clock_from_wall(15 * SECOND)
 
-struct CancelWatch {
-    Loop *loop;
-    char *path;
-    bool fired;
-};
+// An invocation that this command has taken over, in its own environment.
+typedef struct {
+    Execution execution;
+    Context context;
+    RunOptions options;
+    Settings *settings;
+} Takeover;
 
-static void look_for_request(void *self)
+static void takeover_clear(Takeover *takeover)
 {
-    CancelWatch *watch = self;
-    if (!watch->fired && (watch->fired = access(watch->path, F_OK) == 0))
-        loop_interrupt(watch->loop);
+    g_clear_pointer(&takeover->execution.engine, engine_free);
+    g_clear_pointer(&takeover->execution.journal, journal_free);
+    g_clear_error(&takeover->execution.problem);
+    g_clear_pointer(&takeover->settings, settings_free);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Takeover, takeover_clear)
 
-CancelWatch *cancel_watch_new(Loop *loop, const History *history, const char *id)
-{
-    CancelWatch *watch = g_new(CancelWatch, 1);
-    *watch = (CancelWatch){loop, history_cancel_path(history, id)};
-    loop_add_pump(loop, look_for_request, watch);
-    return watch;
-}
-
-bool cancel_watch_fired(const CancelWatch *watch)
-{
-    return watch && watch->fired;
-}
-
-void cancel_watch_free(CancelWatch *watch)
-{
-    loop_remove_pump(watch->loop, watch);
-    g_free(watch->path);
-    g_free(watch);
-}
-
-char *recovery_find(History *history, const char *id, GError **error)
-{
-    if (id)
-        return g_strdup(id);
-    if (!history_lock(history, error))
-        return NULL;
-    history_unlock(history);
-    if (history->damage) {
-        g_propagate_error(error, g_steal_pointer(&history->damage));
-        return NULL;
-    }
-    id = index_latest(history->index);
-    return id ? g_strdup(id) : fail_null(error, ERROR_USAGE, "nothing has been run in this project yet");
-}
-
-// Shows what a live command is doing, until it has ended or the deadline has passed.
-static bool shadow(const Context *context, Journal *journal, Millis deadline, GError **error)
+// Shows what a live command is doing, until it has ended or has been silent for longer than `patience`.
+static bool shadow(const Context *context, Journal *journal, Millis patience, GError **error)
 {
     g_autoptr(Invocation) seen = invocation_new();
+    Execution shown = {context, seen};
     g_autoptr(GHashTable) announced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    while (journal_is_live(journal) && clock_now() < deadline) {
-        if (!journal_read(journal, seen, error))
+    Millis heard_at = clock_now();
+    guint running = 0;
+    while (journal_is_live(journal) && clock_now() - heard_at < patience) {
+        if (!journal_read(journal, READ_STATES, seen, error))
             return false;
-        FOR_EACH (const Task, task, seen->tasks)
-            if (task->status == STATUS_SUBMITTED && task->url && g_hash_table_add(announced, g_strdup(task->url)))
-                context->observe(context->observer, EVENT_STARTED, seen, task);
-        context->observe(context->observer, EVENT_TICK, seen, NULL);
+        if (invocation_count(seen, status_is_open) != running)
+            heard_at = clock_now();
+        running = invocation_count(seen, status_is_open);
+        FOR_EACH (const Attempt, attempt, seen->attempts) {
+            bool is_running = attempt->outcome.status == STATUS_SUBMITTED && attempt->url;
+            if (is_running && g_hash_table_add(announced, g_strdup(attempt->url)))
+                execution_emit(&shown, EVENT_STARTED, attempt);
+        }
+        execution_emit(&shown, EVENT_TICK, NULL);
         if (!loop_sleep(context->loop, GLANCE_EVERY, error))
             return false;
     }
     return true;
 }
 
-// Waits for the invocation's own command to end, and takes its journal over.
-static Journal *take_over(const Context *context, History *history, const char *id, Millis deadline,
-                          Invocation *invocation, GError **error)
+// Waits for the invocation's own command to end, and takes its journal. ERROR_CONFLICT if the patience runs out.
+static Journal *take_journal(const Pickup *pickup, const char *id, Millis patience, Invocation *invocation,
+                             GError **error)
 {
-    g_autoptr(Journal) watched = history_open(history, id, error);
-    while (watched && shadow(context, watched, deadline, error) && history_lock(history, error)) {
-        bool taken_again = journal_is_live(watched) && clock_now() < deadline;
-        Journal *journal = taken_again ? NULL : history_take(history, id, invocation, error);
-        history_unlock(history);
-        if (!taken_again)
-            return journal;
-        g_clear_pointer(&watched, journal_free);
-        watched = history_open(history, id, error);
+    for (;;) {
+        g_autoptr(Journal) watched = history_open(pickup->history, id, error);
+        if (!watched || !shadow(pickup->context, watched, patience, error) || !history_lock(pickup->history, error))
+            return NULL;
+        g_autoptr(GError) cause = NULL;
+        Journal *journal = history_take(pickup->history, id, false, invocation, &cause);
+        history_unlock(pickup->history);
+        // Another command may have been quicker, and then that one is waited for in turn.
+        if (error_is(cause, ERROR_CONFLICT) && patience == NEVER)
+            continue;
+        if (cause)
+            g_propagate_error(error, g_steal_pointer(&cause));
+        return journal;
     }
-    return NULL;
 }
 
-static bool follow_open_runs(const Context *context, const RunOptions *options, Journal *journal,
-                             Invocation *invocation, RunnerMode mode, GError **error)
+static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, Millis patience, Invocation *invocation,
+                      GError **error)
 {
-    if (!invocation_count(invocation, status_is_open))
-        return true;
-    g_autoptr(Engine) engine = engine_new(context, options, error);
-    if (!engine)
+    takeover->context = *pickup->context;
+    takeover->options = *pickup->options;
+    Execution *execution = &takeover->execution;
+    *execution = (Execution){&takeover->context, invocation, .history = pickup->history};
+    execution->journal = take_journal(pickup, id, patience, invocation, error);
+    if (!execution->journal)
         return false;
-    if (!streq(engine->place, invocation->place))
-        return fail(error, ERROR_USAGE, "invocation %s ran on %s, but its environment now points to %s", invocation->id,
-                    invocation->place, engine->place);
-    return runner_run(context, engine, invocation, journal, &(RunnerOptions){mode, .keep_going = true}, error);
+    takeover->settings = settings_load(pickup->history->project, invocation->env, error);
+    if (!takeover->settings)
+        return false;
+    takeover->context.settings = takeover->settings;
+    if (invocation_count(invocation, status_is_open) == 0)
+        return true;
+    if (!takeover->options.profile)
+        takeover->options.profile = invocation->profile;
+    execution->engine = engine_new(&takeover->context, &takeover->options, error);
+    return execution->engine && execution_check_host(invocation, execution->engine, error);
+}
+
+// From the start of its first attempt to the end of its last, by the engine's clock.
+static Millis time_spanned(const Invocation *invocation)
+{
+    Millis first = NEVER, last = 0;
+    FOR_EACH (const Attempt, attempt, invocation->attempts) {
+        if (!attempt->submission || !attempt->outcome.started_at)
+            continue;
+        first = MIN(first, attempt->outcome.started_at);
+        last = MAX(last, attempt->outcome.started_at + attempt->outcome.duration);
+    }
+    return last > first ? last - first : 1;
 }
 
 // Ends an invocation that its own command left unfinished, with its line in ops.log.
-static void finish(const Context *context, const RunOptions *options, Journal *journal, Invocation *invocation)
+static void finish(Takeover *takeover)
 {
-    g_autoptr(GError) verdict = NULL, cause = NULL;
-    invocation_verdict(invocation, &verdict);
-    invocation_end(invocation, verdict);
-    invocation->duration = 1;
-    FOR_EACH (const Task, task, invocation->tasks)
-        if (task->finished_at)
-            invocation->duration =
-                MAX(invocation->duration, task->submitted_at + task->duration - invocation->started_at);
-    if (!journal_write_end(journal, invocation, &cause))
-        user_tell(context->user, TONE_WARNING, "%s", cause->message);
-    g_autofree char *summary = invocation_summary(invocation);
-    opslog_append(context->settings, context->user, options->role, "RUN", summary, !verdict);
+    Execution *execution = &takeover->execution;
+    Invocation *invocation = execution->invocation;
+    g_autoptr(GError) verdict = verdict_of(invocation, &(Circumstances){0});
+    invocation_end(invocation, verdict_status(invocation, verdict), verdict ? verdict->message : NULL);
+    invocation->duration = time_spanned(invocation);
+    execution_record(execution, record_of_end(invocation));
+    if (execution->problem)
+        user_tell(execution->context->user, TONE_WARNING, "%s", execution->problem->message);
+    execution_log(execution, takeover->options.role, !verdict);
 }
 
-static bool recover(const Context *context, const RunOptions *options, Journal *journal, Invocation *invocation,
-                    RunnerMode mode, GError **error)
+static bool follow_to_the_end(Takeover *takeover, bool cancel, GError **error)
 {
-    bool unfinished = invocation->status == STATUS_SUBMITTED || invocation_count(invocation, status_is_open);
-    context->observe(context->observer, EVENT_PLANNED, invocation, NULL);
-    if (!follow_open_runs(context, options, journal, invocation, mode, error))
+    Execution *execution = &takeover->execution;
+    const Invocation *invocation = execution->invocation;
+    bool is_unfinished = status_is_open(invocation->status) || invocation_count(invocation, status_is_open) > 0;
+    execution_emit(execution, EVENT_PLANNED, NULL);
+    if (!runs_follow(execution, cancel, error))
         return false;
-    if (unfinished)
-        finish(context, options, journal, invocation);
+    if (is_unfinished)
+        finish(takeover);
     return true;
 }
 
-bool recovery_attach(const Context *context, const RunOptions *options, History *history, const char *id,
-                     Invocation *invocation, GError **error)
+bool invocation_attach(const Pickup *pickup, const char *id, Invocation *invocation, GError **error)
 {
+    Loop *loop = pickup->context->loop;
+    g_auto(Takeover) takeover = {0};
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Journal) journal = take_over(context, history, id, NEVER, invocation, &cause);
-    CancelWatch *watch = journal ? cancel_watch_new(context->loop, history, id) : NULL;
-    bool ok = journal && recover(context, options, journal, invocation, RUNNER_ATTACH, &cause);
-    if (cancel_watch_fired(watch)) {
-        loop_acknowledge(context->loop);
-        g_clear_error(&cause);
-        ok = recover(context, options, journal, invocation, RUNNER_CANCEL, &cause);
+    if (take_over(&takeover, pickup, id, NEVER, invocation, &cause)) {
+        g_autoptr(CancelWatch) watch = cancel_watch_new(loop, pickup->history, id);
+        if (!follow_to_the_end(&takeover, false, &cause) && cancel_watch_has_fired(watch)) {
+            loop_acknowledge(loop);
+            g_clear_error(&cause);
+            follow_to_the_end(&takeover, true, &cause);
+        }
     }
-    g_clear_pointer(&watch, cancel_watch_free);
     if (error_is(cause, ERROR_INTERRUPTED))
         return fail(error, ERROR_INTERRUPTED, "detached from %s, which goes on", id);
-    return ok ? invocation_verdict(invocation, error) : fail_with(error, &cause);
+    if (!cause)
+        cause = verdict_of(invocation, &(Circumstances){0});
+    return !cause || fail_with(error, &cause);
 }
 
-bool recovery_cancel(const Context *context, const RunOptions *options, History *history, const char *id,
-                     Invocation *invocation, GError **error)
+bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocation, GError **error)
 {
-    // A live command must do the cancelling itself, or it would go on to its next notebook.
-    g_autoptr(Journal) existing = history_open(history, id, error);
-    g_autofree char *request = history_cancel_path(history, id);
-    bool live = existing && journal_is_live(existing);
-    if (!existing || (live && !file_replace(request, "", 0, 0600, error)))
+    g_autoptr(Journal) existing = history_open(pickup->history, id, error);
+    if (!existing)
         return false;
+    // A live command must do the cancelling itself, or it would go on to its next step.
+    bool was_live = journal_is_live(existing);
+    g_auto(Fd) request G_GNUC_UNUSED = cancel_request_make(pickup->history, id);
+    g_auto(Takeover) takeover = {0};
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Journal) journal = take_over(context, history, id, clock_now() + OWNER_PATIENCE, invocation, &cause);
+    if (take_over(&takeover, pickup, id, OWNER_PATIENCE, invocation, &cause)) {
+        if (!was_live && invocation_count(invocation, status_is_open) == 0)
+            user_tell(pickup->context->user, TONE_NOTE, "Nothing of %s is running, so there is nothing to cancel.", id);
+        follow_to_the_end(&takeover, true, &cause);
+    }
     if (error_is(cause, ERROR_CONFLICT))
         return fail(error, ERROR_UNKNOWN, "the command that is running %s does not respond: end it, and try again", id);
-    if (journal && !live && !invocation_count(invocation, status_is_open))
-        user_tell(context->user, TONE_NOTE, "Nothing of %s is running, so there is nothing to cancel.", id);
-    if (journal)
-        recover(context, options, journal, invocation, RUNNER_CANCEL, &cause);
-    g_autoptr(GError) open = NULL;
-    if (invocation_count(invocation, status_is_open) && !invocation_verdict(invocation, &open))
-        error_append(&cause, "%s", open->message);
-    return cause ? fail_with(error, &cause) : !open || fail_with(error, &open);
+    g_autofree char *open = verdict_describe_open(invocation);
+    if (!cause)
+        return !open || fail(error, ERROR_UNKNOWN, "%s", open);
+    if (open)
+        error_append(&cause, "%s", open);
+    return fail_with(error, &cause);
+}
+
+// Asks about the runs of an invocation that no command is running, and records the answer. In doubt they go on.
+static bool may_still_be_running(const Pickup *pickup, const char *id)
+{
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_auto(Takeover) takeover = {0};
+    if (!take_over(&takeover, pickup, id, 0, invocation, NULL) || !runs_look_up(&takeover.execution, NULL))
+        return true;
+    return invocation_count(invocation, status_is_open) > 0;
+}
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    return g_strcmp0((*(Invocation *const *)b)->id, (*(Invocation *const *)a)->id);
+}
+
+GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, bool verify, GError **error)
+{
+    History *history = pickup->history;
+    if (!history_lock(history, error))
+        return NULL;
+    history_unlock(history);
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) open = index_open_invocations(history->index);
+    FOR_EACH (const char, id, open)
+        g_hash_table_add(ids, g_strdup(id));
+    FOR_EACH (const Invocation, live, history->live)
+        g_hash_table_add(ids, g_strdup(live->id));
+
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free);
+    g_autoptr(GList) all = g_hash_table_get_keys(ids);
+    for (const GList *id = all; id; id = id->next) {
+        g_autoptr(Invocation) invocation = history_load(history, id->data, READ_STATES, NULL);
+        if (invocation && (!env || streq(env, invocation->env)))
+            g_ptr_array_add(found, g_steal_pointer(&invocation));
+    }
+    g_ptr_array_sort(found, compare_newest_first);
+    for (guint i = found->len; verify && found->len > 1 && i-- > 0;)
+        if (!may_still_be_running(pickup, ((Invocation *)found->pdata[i])->id))
+            g_ptr_array_remove_index(found, i);
+    if (loop_interrupted(pickup->context->loop, error))
+        return NULL;
+    // A damaged journal may be the one that is meant.
+    if (found->len == 0 && !history_check_undamaged(history, error))
+        return NULL;
+    return g_steal_pointer(&found);
 }

@@ -1,19 +1,21 @@
-// Picking up an invocation from another command: following it to its end, or cancelling it.
+// Picks up an invocation from another command, to follow it to its end or to cancel it. Nothing is submitted.
 #pragma once
 
-#include "history/history.h"
-#include "run/options.h"
+#include "run/execution.h"
 
-// The id itself, or if it is NULL the latest invocation's.
-char *recovery_find(History *history, const char *id, GError **error);
-// Both fill in the empty invocation, and submit nothing. The context's settings must be those of its environment.
-bool recovery_attach(const Context *context, const RunOptions *options, History *history, const char *id,
-                     Invocation *invocation, GError **error);
-bool recovery_cancel(const Context *context, const RunOptions *options, History *history, const char *id,
-                     Invocation *invocation, GError **error);
+// The context's settings need only be the project's: the invocation's environment is loaded for it.
+// Of the options, only `profile` and `role` count.
+typedef struct {
+    const Context *context;
+    const RunOptions *options;
+    History *history;
+} Pickup;
 
-// For the command that is running an invocation: interrupts its loop when recovery_cancel() asks for that.
-typedef struct CancelWatch CancelWatch;
-CancelWatch *cancel_watch_new(Loop *loop, const History *history, const char *id);
-bool cancel_watch_fired(const CancelWatch *watch); // false for NULL
-void cancel_watch_free(CancelWatch *watch);
+// Both fill in the empty invocation.
+bool invocation_attach(const Pickup *pickup, const char *id, Invocation *invocation, GError **error);
+// It succeeds once nothing of the invocation can be running.
+bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocation, GError **error);
+
+// The invocations (Invocation) that a command is running, or that have runs that may be going, newest first. `env` may
+// be NULL. With `verify`, and if there are several, the engines are asked about the runs that nobody is following.
+GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, bool verify, GError **error);

@@ -1,59 +1,99 @@
 #include "run/duplicates.h"
 
-#include "api/workspace.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "run/dispatch.h"
+#include "run/following.h"
 
-static bool refuse(const Task *task, const char *id, const char *more, GError **error)
+// Two steps on one host are duplicates if they agree in this.
+static char *duplicate_key(const Step *step)
 {
-    return fail(error, ERROR_REFUSED,
-                "%s is already under way with the same parameters, in invocation %s%s%s\n"
-                "Follow it with `databricks-run attach %s`, or stop it with `databricks-run cancel %s`.%s",
-                task->name, id, task->url ? " " : "", task->url ? task->url : "", id, id, more);
+    return g_strconcat(step->parameters_digest, step_identity(step), NULL);
 }
 
-bool guard_against_orphans(const Context *context, Engine *engine, const History *history, const Invocation *invocation,
-                           GError **error)
+// The keys of the steps that the invocation has yet to submit.
+static GHashTable *keys_to_submit(const Invocation *invocation)
 {
-    if (!guard_against_neighbours(history, invocation, error)) // their runs are no orphans
-        return false;
-    g_autoptr(Invocation) suspects = invocation_new();
-    FOR_EACH (const Task, task, invocation->tasks) {
-        const cJSON *attempt = index_attempt(history->index, invocation->place, task->path);
-        if (task->status != STATUS_PLANNED || !text_in(json_text(attempt, "status"), "submitted unknown") ||
-            !json_is(attempt, "parameters", task->parameters_digest) || json_is(attempt, "invocation", invocation->id))
-            continue;
-        Task *suspect = task_new(task->name, task->path, suspects->tasks->len);
-        g_ptr_array_add(suspects->tasks, suspect);
-        if (!task_read_attempt(suspect, attempt))
-            task_reset(suspect);
+    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        if (attempt->outcome.status == STATUS_PLANNED)
+            g_hash_table_add(keys, duplicate_key(attempt->step));
+    return keys;
+}
+
+// The first of the other invocation's attempts that has such a status and one of the keys, or NULL.
+static const Attempt *find_duplicate(const Invocation *other, GHashTable *keys, bool (*counts)(Status status))
+{
+    FOR_EACH (const Attempt, attempt, other->attempts) {
+        g_autofree char *key = counts(attempt->outcome.status) ? duplicate_key(attempt->step) : NULL;
+        if (key && g_hash_table_contains(keys, key))
+            return attempt;
     }
-    if (!runner_run(context, engine, suspects, NULL, &(RunnerOptions){RUNNER_PEEK}, error))
-        return false;
-    FOR_EACH (const Task, suspect, suspects->tasks) {
-        const char *id =
-            json_text_or(index_attempt(history->index, invocation->place, suspect->path), "invocation", "");
-        if (suspect->status == STATUS_SUBMITTED)
-            return refuse(suspect, id, " If its command has died, add --resume to continue it.", error);
+    return NULL;
+}
+
+static bool refuse(const Attempt *attempt, const char *id, GError **error)
+{
+    return fail(error, ERROR_DUPLICATE,
+                "%s is already under way with the same parameters, in invocation %s%s%s\n"
+                "Follow it with `databricks-run attach %s`, or stop it with `databricks-run cancel %s`.",
+                attempt->step->id, id, attempt->url ? " " : "", attempt->url ? attempt->url : "", id, id);
+}
+
+static bool is_running_or_to_come(Status status)
+{
+    return status == STATUS_PLANNED || status_is_open(status);
+}
+
+bool refuse_steps_of_live_commands(const Execution *execution, GError **error)
+{
+    const Invocation *invocation = execution->invocation;
+    g_autoptr(GHashTable) keys = NULL;
+    FOR_EACH (const Invocation, other, execution->history->live) {
+        if (streq(other->id, invocation->id) || !streq(other->host, invocation->host))
+            continue;
+        if (!keys)
+            keys = keys_to_submit(invocation);
+        const Attempt *duplicate = find_duplicate(other, keys, is_running_or_to_come);
+        if (duplicate)
+            return refuse(duplicate, other->id, error);
     }
     return true;
 }
 
-bool guard_against_neighbours(const History *history, const Invocation *invocation, GError **error)
+static bool is_known_to_run(Status status)
 {
-    g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (Task, task, invocation->tasks)
-        if (task->status == STATUS_PLANNED)
-            g_hash_table_insert(ours, (char *)workspace_plain_path(task->path), task->parameters_digest);
-    FOR_EACH (const Invocation, other, history->live) {
-        if (streq(other->id, invocation->id) || !streq(other->place, invocation->place))
+    return status == STATUS_SUBMITTED;
+}
+
+static bool check_left_running(const Execution *execution, const char *id, GError **error)
+{
+    // Its journal may have been deleted, and then there is nobody to ask.
+    g_autoptr(Invocation) other = history_load(execution->history, id, READ_STATES, NULL);
+    if (!other)
+        return true;
+    Execution look = {execution->context, other, execution->engine};
+    if (!runs_look_up(&look, error))
+        return false;
+    g_autoptr(GHashTable) keys = keys_to_submit(execution->invocation);
+    const Attempt *duplicate = find_duplicate(other, keys, is_known_to_run);
+    if (!duplicate)
+        return true;
+    refuse(duplicate, id, error);
+    error_append(error, "If its command has died, continue it with `databricks-run resume %s`, or add --resume.", id);
+    return false;
+}
+
+bool refuse_steps_left_running(const Execution *execution, GError **error)
+{
+    const Invocation *invocation = execution->invocation;
+    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Attempt, attempt, invocation->attempts) {
+        if (attempt->outcome.status != STATUS_PLANNED)
             continue;
-        FOR_EACH (const Task, task, other->tasks)
-            if ((task->status == STATUS_PLANNED || status_is_open(task->status)) &&
-                streq(g_hash_table_lookup(ours, workspace_plain_path(task->path)), task->parameters_digest))
-                return refuse(task, other->id, "", error);
+        const char *id = index_left_running_by(execution->history->index, invocation, attempt->step);
+        if (id && g_hash_table_add(asked, (char *)id) && !check_left_running(execution, id, error))
+            return false;
     }
     return true;
 }

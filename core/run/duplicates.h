@@ -1,12 +1,10 @@
-// Keeps a notebook from starting while this project has it under way with the same parameters.
+// Keeps a step from starting while it is under way elsewhere with the same parameters. The error is ERROR_DUPLICATE.
 #pragma once
 
-#include "engine/engine.h"
-#include "history/history.h"
-#include "run/options.h"
+#include "run/execution.h"
 
-// For runs that outlived their command: asks the engine whether they are still going.
-bool guard_against_orphans(const Context *context, Engine *engine, const History *history, const Invocation *invocation,
-                           GError **error);
-// For the other live commands. The history's lock must be held until the invocation's plan is written.
-bool guard_against_neighbours(const History *history, const Invocation *invocation, GError **error);
+// Against the project's other live commands, by their plans. To be sure, hold the history's lock from before this
+// until the invocation's own plan is written.
+bool refuse_steps_of_live_commands(const Execution *execution, GError **error);
+// Against runs that have outlived their command. The engine is asked whether they are still going.
+bool refuse_steps_left_running(const Execution *execution, GError **error);

@@ -1,32 +1,29 @@
-// What the user asks of a run, and the surroundings in which it happens.
+// What the user asks of a run.
 #pragma once
 
-#include "base/user.h"
-#include "history/invocation.h"
-#include "net/loop.h"
 #include "plan/plan.h"
+
+// What to do about the steps that have succeeded before.
+typedef struct {
+    bool changed;        // reuse the successes that still stand, and run the rest
+    bool resume;         // continue an invocation
+    const char *id;      // that one; NULL to find it by the selection and the parameters
+    bool only_remaining; // in a resume, keep its successes whether they still stand or not
+    const char *flags;   // what to add to a `resume` command that is suggested, such as " --deploy"; never NULL
+} ReuseOptions;
 
 typedef struct {
     Selection selection;
     RunSettings overrides;
+    ReuseOptions reuse;
     int jobs; // 0: as the settings say
     const char *profile, *role;
-    bool yes, no_start, dry_run, deploy, force, keep_going, resume, changed, single_run, no_wait;
+    bool deploy, force;
+    bool yes, no_start; // about starting a cluster
+    bool dry_run, keep_going, single_run, no_wait;
 } RunOptions;
 
-typedef enum {
-    EVENT_PLANNED,  // the tasks and the compute are known
-    EVENT_STARTED,  // the task's run exists, and its URL is known if it has one
-    EVENT_RETRYING, // its attempt failed, and another follows
-    EVENT_FINISHED, // it has its final status and its result or error
-    EVENT_TICK,     // time has passed
-} Event;
-
-typedef struct {
-    Loop *loop;
-    User *user;
-    const Settings *settings;
-    // `task` is NULL for EVENT_PLANNED and EVENT_TICK.
-    void (*observe)(void *observer, Event event, const Invocation *invocation, const Task *task);
-    void *observer;
-} Context;
+// Checks all that can be checked of the options and settings before any request, and fills in what follows from them.
+bool options_resolve(RunOptions *options, const Settings *settings, GError **error);
+// Refuses what a single run of these steps (Step) can't honour.
+bool options_check_single_run(const RunOptions *options, const GPtrArray *steps, GError **error);

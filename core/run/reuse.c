@@ -1,134 +1,154 @@
 #include "run/reuse.h"
 
-#include "api/workspace.h"
 #include "base/each.h"
-#include "base/error.h"
 #include "base/text.h"
 
-#define WITHOUT_RESUME "--resume keeps the parameters: restore them, or leave out --resume to run everything afresh."
-
-cJSON *resume_parameters(const Invocation *earlier, const cJSON *given, GError **error)
-{
-    const cJSON *parameter;
-    cJSON_ArrayForEach (parameter, given) {
-        const cJSON *recorded = cJSON_GetObjectItemCaseSensitive(earlier->parameters, parameter->string);
-        if (!recorded)
-            return fail_null(error, ERROR_USAGE, "invocation %s had no --param %s. " WITHOUT_RESUME, earlier->id,
-                             parameter->string);
-        if (cJSON_IsString(recorded) && !streq(recorded->valuestring, parameter->valuestring))
-            return fail_null(error, ERROR_USAGE, "invocation %s had --param %s=%s. " WITHOUT_RESUME, earlier->id,
-                             parameter->string, recorded->valuestring);
-    }
-    g_autoptr(cJSON) parameters = cJSON_Duplicate(earlier->parameters, true);
-    json_merge(parameters, given);
-    cJSON_ArrayForEach (parameter, parameters)
-        if (!cJSON_IsString(parameter))
-            return fail_null(error, ERROR_USAGE, "--param %s held a credential, so it was not recorded. Give it again.",
-                             parameter->string);
-    return g_steal_pointer(&parameters);
-}
-
-static bool needs_are_reused(const Task *task)
-{
-    FOR_EACH (const Task, need, task->needs)
-        if (need->status != STATUS_REUSED)
-            return false;
-    return true;
-}
-
-static bool is_success_like(const cJSON *attempt, const Task *task)
-{
-    return text_in(json_text(attempt, "status"), "succeeded reused") &&
-           json_is(attempt, "parameters", task->parameters_digest);
-}
-
-static void carry_over(Task *task, const Task *before, const Invocation *earlier, const Index *index)
-{
-    g_autoptr(cJSON) attempt = before ? task_write_attempt(before) : NULL;
-    if (attempt)
-        task_read_attempt(task, attempt);
-    if (status_is_open(task->status))
-        return;
-    // Another command may have done the work since.
-    const cJSON *latest = index_attempt(index, earlier->place, task->path);
-    if (!status_is_success(task->status) && is_success_like(latest, task) && needs_are_reused(task) &&
-        json_int(latest, "submitted_at") > MAX(task->submitted_at, earlier->started_at + earlier->lead))
-        task_read_attempt(task, latest);
-    if (status_is_success(task->status)) {
-        task->status = STATUS_REUSED;
-        return;
-    }
-    g_autofree char *token = g_steal_pointer(&task->token);
-    task_reset(task);
-    task->token = g_steal_pointer(&token);
-}
-
-bool resume_tasks(Invocation *invocation, const Invocation *earlier, const Index *index, bool changed, GError **error)
-{
-    g_autoptr(GHashTable) before = invocation_index(earlier), now = invocation_index(invocation);
-    FOR_EACH (const Task, old, earlier->tasks) {
-        const Task *task = g_hash_table_lookup(now, old->name);
-        if (task && !streq(task->parameters_digest, old->parameters_digest))
-            return fail(error, ERROR_USAGE, "the parameters of %s have changed since invocation %s. " WITHOUT_RESUME,
-                        old->name, earlier->id);
-        if (!task && status_is_open(old->status))
-            return fail(error, ERROR_REFUSED,
-                        "%s is still running, and is no longer in the plan. Use `databricks-run attach` or `cancel`.",
-                        old->name);
-    }
-    g_autofree bool *redone = g_new0(bool, invocation->tasks->len);
-    FOR_EACH (Task, task, invocation->tasks) {
-        carry_over(task, g_hash_table_lookup(before, task->name), earlier, index);
-        bool edited = task->status == STATUS_REUSED && task->ran_source && task->source_digest &&
-                      !streq(task->ran_source, task->source_digest);
-        if (edited && !changed)
-            return fail(error, ERROR_REFUSED,
-                        "%s has changed since it succeeded. Add --changed to run it again, with what follows from it.",
-                        task->name);
-        redone[task->index] = edited;
-        FOR_EACH (const Task, need, task->needs)
-            redone[task->index] |= redone[need->index];
-        if (redone[task->index] && status_is_open(task->status))
-            return fail(error, ERROR_REFUSED,
-                        "%s is still running, and what it needs has changed. Use `databricks-run cancel` first.",
-                        task->name);
-        if (redone[task->index] && task->status == STATUS_REUSED)
-            task_reset(task);
-    }
-    return true;
-}
-
-// The latest start and the latest end among a notebook and all that it needs; NEVER if one of them is to run now.
+// An attempt of some step, or one that is about to be made.
 typedef struct {
-    Millis submitted_at, finished_at;
-} Latest;
+    Activity activity;
+    const Step *step;
+} StepActivity;
 
-void reuse_unchanged(Invocation *invocation, const Plan *plan, const Sources *sources, const Index *index)
+// The latest work among all that a node needs, at any depth. Steps that were submitted together were kept in order by
+// the engine, so for each of them the work in their own submission does not count. That takes a second candidate.
+typedef struct {
+    StepActivity latest;
+    StepActivity latest_elsewhere; // among the other submissions than that of `latest`
+} Upstream;
+
+static bool is_same_submission(const char *token, const char *other)
 {
-    g_autoptr(GHashTable) latest_of = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    FOR_EACH (Step, step, plan->graph) {
-        Latest *latest = g_new0(Latest, 1);
-        g_hash_table_insert(latest_of, step, latest);
-        FOR_EACH (const Step, need, step->needs) {
-            const Latest *theirs = g_hash_table_lookup(latest_of, need);
-            latest->submitted_at = MAX(latest->submitted_at, theirs->submitted_at);
-            latest->finished_at = MAX(latest->finished_at, theirs->finished_at);
-        }
-        if (!step->notebook)
-            continue;
-        g_autofree char *path = workspace_path(sources->root, step->notebook);
-        const cJSON *attempt = index_attempt(index, invocation->place, path);
-        Latest own = {json_int(attempt, "submitted_at"), json_int(attempt, "finished_at")};
-        Task *task = step->index == NOT_SELECTED ? NULL : invocation->tasks->pdata[step->index];
-        if (task && is_success_like(attempt, task) && task->source_digest && sources->files &&
-            json_is(attempt, "ran_source", task->source_digest) && json_is(attempt, "ran_files", sources->files) &&
-            own.submitted_at >= latest->submitted_at && own.finished_at >= latest->finished_at) {
-            task_read_attempt(task, attempt);
-            task->status = STATUS_REUSED;
-        } else if (task) {
-            own.submitted_at = NEVER;
-        }
-        latest->submitted_at = MAX(latest->submitted_at, own.submitted_at);
-        latest->finished_at = MAX(latest->finished_at, own.finished_at);
+    return token && streq(token, other);
+}
+
+static void upstream_add(Upstream *upstream, StepActivity work)
+{
+    bool is_elsewhere = !is_same_submission(work.activity.token, upstream->latest.activity.token);
+    if (work.activity.until > upstream->latest.activity.until) {
+        if (is_elsewhere)
+            upstream->latest_elsewhere = upstream->latest;
+        upstream->latest = work;
+    } else if (is_elsewhere && work.activity.until > upstream->latest_elsewhere.activity.until) {
+        upstream->latest_elsewhere = work;
     }
+}
+
+static StepActivity upstream_outside(const Upstream *upstream, const char *token)
+{
+    return is_same_submission(token, upstream->latest.activity.token) ? upstream->latest_elsewhere : upstream->latest;
+}
+
+typedef enum { DIGEST_SAME, DIGEST_DIFFERENT, DIGEST_UNKNOWN } DigestComparison;
+
+static DigestComparison compare_digests(const char *then, const char *now)
+{
+    if (then && now)
+        return streq(then, now) ? DIGEST_SAME : DIGEST_DIFFERENT;
+    // A journal of format 1 has no digest of the settings or the launched notebooks, which is no loss if there are
+    // none.
+    return streq(now, "") ? DIGEST_SAME : DIGEST_UNKNOWN;
+}
+
+static DigestComparison compare_files(const Inputs *then, const Inputs *now, Millis started_at, const Sources *sources)
+{
+    DigestComparison comparison = compare_digests(then->files, now->files);
+    bool were_listed = then->files && !then->files_are_inherited;
+    if (comparison == DIGEST_SAME || were_listed || !now->files)
+        return comparison;
+    // It was run by name, so the files may have changed before it just as well as after it. Their times tell which.
+    return sources->files_saved_at > started_at ? DIGEST_DIFFERENT : DIGEST_UNKNOWN;
+}
+
+static ReuseReason compare_inputs(const ReuseQuestion *question, const Step *step, const Inputs *then,
+                                  const Outcome *outcome)
+{
+    g_auto(Inputs) now = inputs_of(step, question->sources);
+    // An edit while the step ran may have been undone since, and then only the stamps show it.
+    bool stamps_matter = outcome->status == STATUS_SUCCEEDED && !outcome->code_verified && then->stamps;
+    const struct {
+        DigestComparison comparison;
+        ReuseReason reason;
+    } parts[] = {
+        {compare_digests(then->source, now.source), REUSE_SOURCE_CHANGED},
+        {compare_digests(then->launched, now.launched), REUSE_LAUNCHED_CHANGED},
+        {compare_digests(then->settings, now.settings), REUSE_SETTINGS_CHANGED},
+        {compare_files(then, &now, outcome->started_at, question->sources), REUSE_FILES_CHANGED},
+        {stamps_matter ? compare_digests(then->stamps, now.stamps) : DIGEST_SAME, REUSE_SAVED_MEANWHILE},
+    };
+    bool all_is_known = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].comparison == DIGEST_DIFFERENT)
+            return parts[i].reason;
+        all_is_known &= parts[i].comparison == DIGEST_SAME;
+    }
+    bool is_resume = invocation_has_plan(question->invocation);
+    return all_is_known || is_resume ? REUSE_STANDS : REUSE_CODE_UNSEEN;
+}
+
+static Judgement judge_running(const ReuseQuestion *question, const Step *step, const Attempt *own,
+                               const Upstream *upstream)
+{
+    ReuseReason reason = compare_inputs(question, step, &own->inputs, &own->outcome);
+    StepActivity before = upstream_outside(upstream, own->submission->token);
+    if (reason == REUSE_STANDS && before.activity.until == NEVER)
+        return (Judgement){REUSE_NEED_WILL_RUN, before.step};
+    return (Judgement){reason};
+}
+
+// `own` is the step's attempt in the invocation that is being resumed, or NULL.
+static Judgement judge(const ReuseQuestion *question, const Step *step, const Attempt *own, const Upstream *upstream)
+{
+    const Invocation *invocation = question->invocation;
+    bool own_succeeded = own && status_is_success(own->outcome.status);
+    bool own_is_running = own && status_is_open(own->outcome.status);
+    if (question->keep_own_successes && (own_succeeded || own_is_running))
+        return (Judgement){REUSE_STANDS};
+    if (own_is_running)
+        return judge_running(question, step, own, upstream);
+
+    g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
+    if (invocation_has_plan(invocation) && !own_succeeded && latest.submitted <= invocation->began)
+        return (Judgement){REUSE_NOT_WANTED};
+    if (latest.submitted && !streq(latest.inputs.parameters, step->parameters_digest))
+        return (Judgement){REUSE_OTHER_PARAMETERS};
+    if (latest.run.outcome.status != STATUS_SUCCEEDED)
+        return (Judgement){REUSE_NO_SUCCESS};
+
+    ReuseReason reason = compare_inputs(question, step, &latest.inputs, &latest.run.outcome);
+    if (reason != REUSE_STANDS)
+        return (Judgement){reason};
+
+    StepActivity before = upstream_outside(upstream, latest.token);
+    if (before.activity.until <= latest.submitted)
+        return (Judgement){REUSE_STANDS};
+    return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+}
+
+Judgement *reuse_judge(const ReuseQuestion *question)
+{
+    const Plan *plan = question->plan;
+    Judgement *judgements = g_new0(Judgement, plan->steps->len);
+    g_autofree Upstream *upstreams = g_new0(Upstream, plan->graph->len); // each with the node's own work, once judged
+    g_autoptr(GHashTable) own_attempts = invocation_attempts_by_id(question->invocation);
+    FOR_EACH (const Step, step, plan->graph) {
+        Upstream *upstream = &upstreams[step->position];
+        FOR_EACH (const Step, need, step->needs) {
+            upstream_add(upstream, upstreams[need->position].latest);
+            upstream_add(upstream, upstreams[need->position].latest_elsewhere);
+        }
+        if (!step->id) // a join
+            continue;
+
+        Activity activity = index_last_activity(question->index, question->invocation, step);
+        if (step->index != NOT_SELECTED) {
+            const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
+            judgements[step->index] = judge(question, step, own, upstream);
+            if (own && status_is_open(own->outcome.status))
+                activity = (Activity){NEVER, own->submission->token};
+            else if (judgements[step->index].reason != REUSE_STANDS)
+                activity = (Activity){NEVER, NULL};
+        }
+        upstream_add(upstream, (StepActivity){activity, step});
+    }
+    return judgements;
 }

@@ -1,13 +1,43 @@
-// Which tasks need not run: for --resume, and for --changed.
+// The one rule for reusing a success, for --changed and for a resume. It does no I/O and reads no clock.
+//
+// A step's success stands only if all of this is true:
+//  - It is the step's latest attempt, and it had the same parameters.
+//  - The same things went into it: its settings, its source, and what it includes, imports or launches.
+//  - Nothing that it needs has run since, or is about to.
 #pragma once
 
 #include "history/index.h"
-#include "plan/plan.h"
 
-// Refuses parameters from the command line that differ from the recorded ones, and returns those to use.
-cJSON *resume_parameters(const Invocation *earlier, const cJSON *given, GError **error);
-// Gives the invocation's tasks their earlier attempts: successes are reused, and what is open stays open. A notebook
-// that changed after its success is refused, or with `changed` runs again, with what follows from it.
-bool resume_tasks(Invocation *invocation, const Invocation *earlier, const Index *index, bool changed, GError **error);
-// Reuses the tasks whose latest attempt succeeded with all that they have now.
-void reuse_unchanged(Invocation *invocation, const Plan *plan, const Sources *sources, const Index *index);
+typedef enum {
+    REUSE_STANDS,
+    REUSE_NOT_WANTED, // the invocation that is being resumed is to run it, whatever was before
+    REUSE_NO_SUCCESS, // it has no attempt, or its latest did not succeed
+    REUSE_OTHER_PARAMETERS,
+    REUSE_SETTINGS_CHANGED,
+    REUSE_SOURCE_CHANGED,
+    REUSE_LAUNCHED_CHANGED,
+    REUSE_SAVED_MEANWHILE, // a notebook was saved while it may have been running, so we can't tell what ran
+    REUSE_FILES_CHANGED,
+    REUSE_CODE_UNSEEN,
+    REUSE_NEED_HAS_RUN,
+    REUSE_NEED_WILL_RUN,
+} ReuseReason;
+
+typedef struct {
+    ReuseReason reason;
+    const Step *need; // the one that is meant by the last two reasons
+} Judgement;
+
+typedef struct {
+    const Plan *plan;
+    const Sources *sources;
+    const Index *index; // it must have all of the invocation's own attempts
+    // Where the steps are to run. If it has a plan already then it is being resumed: only its own successes and later
+    // ones are reused, and what can't be seen counts as unchanged. An attempt of its own that is still running is
+    // judged by its inputs and by what is about to run.
+    const Invocation *invocation;
+    bool keep_own_successes; // they stand, whatever has happened since
+} ReuseQuestion;
+
+// A Judgement for each selected step.
+Judgement *reuse_judge(const ReuseQuestion *question);

@@ -1,250 +1,271 @@
+// Read run_stages() first: the functions above it are its stages, in order.
 #include "run/run.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "deploy/deploy.h"
 #include "history/opslog.h"
-#include "run/attach.h"
+#include "plan/tasks.h"
+#include "run/begin.h"
+#include "run/cancel_request.h"
+#include "run/command.h"
+#include "run/compare.h"
 #include "run/dispatch.h"
 #include "run/duplicates.h"
-#include "run/preparation.h"
-#include "run/reuse.h"
+#include "run/following.h"
+#include "run/verdict.h"
 
 typedef struct {
-    const Context *context;
+    Execution execution;
     RunOptions options;
-    Invocation *invocation;
-    Engine *engine;
-    Sources *sources;
-    History *history;    // NULL outside a project
-    Journal *journal;    // NULL there too, and in a dry run
-    Invocation *earlier; // what is being resumed
-    cJSON *parameters;   // and its parameters
+    cJSON *command;    // the options as they were given, for the journal
+    cJSON *parameters; // those of the invocation that is being resumed
     CancelWatch *cancel_watch;
-    bool claimed; // the journal has this plan
-} Invoker;
+    Deploy *deploy;
+    Sources *future;  // with a deploy: the folder as that will leave it
+    Sources *sources; // what the steps run: that, or the engine's
+    bool is_resumed;  // an earlier invocation has been taken up
+    bool is_claimed;  // the journal has this command's plan
+} MainJob;
 
-// Names the command in a way that survives the order of its flags.
-static void identify(Invoker *self)
+static void main_job_clear(MainJob *job)
 {
-    const Selection *selection = &self->options.selection;
-    Invocation *invocation = self->invocation;
-    const GPtrArray *named = selection->layers->len ? selection->layers : selection->notebooks;
-    invocation->scope = named->len ? text_join(named, ",", 5) : g_strdup("pipeline");
-    invocation->profile = g_strdup(self->options.profile);
-    invocation->place = g_strdup(self->engine->place);
-    invocation->jobs = self->options.jobs;
-
-    g_autofree char *root = settings_workspace_path(self->context->settings, NULL);
-    const char *const facts[] = {invocation->env, invocation->place, root};
-    const GPtrArray *lists[] = {selection->layers, selection->notebooks, selection->select, selection->exclude};
-    g_autoptr(cJSON) parts = cJSON_CreateObject();
-    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
-        cJSON_AddStringToObject(parts, (char[]){(char)('0' + i), '\0'}, facts[i] ? facts[i] : "");
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        FOR_EACH (const char, word, lists[i]) {
-            g_autofree char *key = g_strdup_printf("%zu:%s", i, word);
-            cJSON_AddStringToObject(parts, key, "");
-        }
-    }
-    invocation->selection = parameters_digest(parts);
-
-    // A parameter that holds the credential is recorded by its name alone.
-    invocation->parameters = cJSON_CreateObject();
-    const cJSON *parameter;
-    cJSON_ArrayForEach (parameter, self->options.overrides.parameters) {
-        const Api *api = self->engine->api;
-        g_autofree char *safe = api ? http_redact(api->http, parameter->valuestring) : NULL;
-        bool secret = safe && !streq(safe, parameter->valuestring);
-        cJSON_AddItemToObject(invocation->parameters, parameter->string,
-                              secret ? cJSON_CreateNull() : cJSON_CreateString(parameter->valuestring));
-    }
+    g_clear_pointer(&job->cancel_watch, cancel_watch_free);
+    sources_free(job->future);
+    g_clear_pointer(&job->deploy, deploy_free);
+    g_clear_pointer(&job->execution.engine, engine_free);
+    g_clear_pointer(&job->execution.journal, journal_free);
+    g_clear_pointer(&job->execution.history, history_free);
+    g_clear_error(&job->execution.problem);
+    cJSON_Delete(job->command);
+    cJSON_Delete(job->parameters);
 }
-
-static bool take_up_earlier(Invoker *self, GError **error)
-{
-    History *history = self->history;
-    bool open;
-    const char *id = index_latest_of(history->index, self->invocation->selection, &open);
-    if (history->damage)
-        return fail_with(error, &history->damage);
-    if (!id)
-        return fail(error, ERROR_USAGE,
-                    "there is nothing to resume: no invocation on record has this environment and selection. Give the "
-                    "same ones as before, or leave out --resume.");
-    if (self->options.dry_run) {
-        if (!(self->earlier = history_load(history, id, error)))
-            return false;
-    } else if (!(self->journal = history_take(history, id, self->earlier = invocation_new(), error))) {
-        g_prefix_error(error, "cannot resume %s: ", id);
-        return false;
-    }
-    self->invocation->id = g_strdup(id);
-    // If it never had a plan, --changed has yet to choose.
-    self->options.selection.with_upstream = self->options.changed && self->earlier->tasks->len == 0;
-    self->parameters = resume_parameters(self->earlier, self->options.overrides.parameters, error);
-    self->options.overrides.parameters = self->parameters;
-    return self->parameters != NULL;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MainJob, main_job_clear)
 
 // The journal begins before the first request, so that a crash at any point leaves something to resume.
-static bool open_record(Invoker *self, GError **error)
+static bool begin(MainJob *job, GError **error)
 {
-    const char *project = settings_root(self->context->settings);
-    if (!project)
-        return true;
-    History *history = self->history = history_new(project, self->context->user, !self->options.dry_run);
-    if (!history_lock(history, error))
-        return false;
-    self->invocation->lead = MAX(index_moment(history->index) + 1 - self->invocation->started_at, 0);
-    bool ok = true;
-    if (self->options.resume)
-        ok = take_up_earlier(self, error);
-    else if (self->options.changed && history->damage)
-        ok = fail_with(error, &history->damage);
-    else if (!self->options.dry_run)
-        ok = (self->journal = history_begin(history, self->invocation, error)) != NULL;
-    history_unlock(history);
-    if (self->journal)
-        self->cancel_watch = cancel_watch_new(self->context->loop, history, self->invocation->id);
-    return ok;
-}
-
-static bool resume(Invoker *self, GError **error)
-{
-    user_tell(self->context->user, TONE_NOTE, "Resuming %s", self->earlier->id);
-    return runner_run(self->context, self->engine, self->earlier, self->journal, &(RunnerOptions){RUNNER_PEEK},
-                      error) &&
-           resume_tasks(self->invocation, self->earlier, self->history->index, self->options.changed, error);
-}
-
-static bool plan(Invoker *self, GError **error)
-{
-    Invocation *invocation = self->invocation;
-    g_autoptr(Plan) made = plan_tasks(self->context, &self->options, self->engine, invocation, &self->sources, error);
-    if (!made || !self->history)
-        return made != NULL;
-    FOR_EACH (Task, task, invocation->tasks)
-        task->usual = index_usual(self->history->index, invocation->place, task->path);
-    if (self->options.selection.with_upstream)
-        reuse_unchanged(invocation, made, self->sources, self->history->index);
-    else if (self->options.resume)
-        return resume(self, error);
+    Execution *execution = &job->execution;
+    Invocation *invocation = execution->invocation;
+    RunOptions *options = &job->options;
+    if (!options->reuse.resume) {
+        json_assign(&invocation->command, job->command);
+        if (!begin_new(execution, options, error))
+            return false;
+    } else {
+        job->parameters = begin_resumed(execution, options, error);
+        if (!job->parameters)
+            return false;
+        job->is_resumed = true;
+        options->overrides.parameters = job->parameters;
+        // Without the deploy that it was to begin with, it would run the old code and call that a success.
+        options->deploy |= invocation->deploy_is_due;
+    }
+    if (execution->journal)
+        job->cancel_watch = cancel_watch_new(execution->context->loop, execution->history, invocation->id);
     return true;
 }
 
-static bool check(Invoker *self, GError **error)
+static bool load(MainJob *job, GError **error)
 {
-    Engine *engine = self->engine;
-    Invocation *invocation = self->invocation;
-    g_autoptr(GPtrArray) to_run = g_ptr_array_new();
-    FOR_EACH (Task, task, invocation->tasks)
-        if (task->status != STATUS_REUSED)
-            g_ptr_array_add(to_run, task);
-    if (!(self->options.single_run ? check_single_run(&self->options, to_run, error)
-                                   : check_separate_runs(to_run, error)) ||
-        (self->journal && !guard_against_orphans(self->context, engine, self->history, invocation, error)) ||
-        !engine->check(engine, to_run, error))
+    Engine *engine = job->execution.engine;
+    bool will_deploy = job->options.deploy && engine->api;
+    job->sources = engine->load(engine, &job->options.selection, will_deploy, error);
+    if (!job->sources || !will_deploy)
+        return job->sources != NULL;
+    job->deploy = deploy_prepare(engine->api, job->execution.context->settings, job->options.force, error);
+    if (!job->deploy)
         return false;
-    json_assign(&invocation->compute, engine->compute);
-    json_assign(&invocation->deploy, engine->deploy);
-    if (engine->most_at_once)
-        invocation->jobs = MIN(invocation->jobs, (int)engine->most_at_once);
+    job->future = deploy_sources(job->deploy, job->sources);
+    job->sources = job->future;
     return true;
+}
+
+static Plan *make_plan(const Context *context, const RunOptions *options, Sources *sources, GError **error)
+{
+    g_autoptr(Plan) plan = plan_make(&options->selection, context->settings, &options->overrides, sources, error);
+    if (!plan || !plan_add_tasks(plan, context->settings, &options->overrides, sources->root, error))
+        return NULL;
+    FOR_EACH (const char, warning, plan->warnings)
+        user_tell(context->user, TONE_WARNING, "%s", warning);
+    return g_steal_pointer(&plan);
+}
+
+static GPtrArray *steps_to_run(const Invocation *invocation)
+{
+    GPtrArray *steps = g_ptr_array_new();
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        if (attempt->outcome.status != STATUS_REUSED)
+            g_ptr_array_add(steps, (Step *)attempt->step);
+    return steps;
+}
+
+static bool check_engine_for_duplicates(const MainJob *job, GError **error)
+{
+    Engine *engine = job->execution.engine;
+    g_autoptr(GPtrArray) steps = steps_to_run(job->execution.invocation);
+    return !engine->check_duplicates || engine->check_duplicates(engine, job->execution.invocation, steps, error);
+}
+
+// All that could refuse the plan comes here, before anything is changed.
+static bool check(MainJob *job, GError **error)
+{
+    Execution *execution = &job->execution;
+    Invocation *invocation = execution->invocation;
+    g_autoptr(GPtrArray) steps = steps_to_run(invocation);
+    if (job->options.single_run && !options_check_single_run(&job->options, steps, error))
+        return false;
+    if (execution->journal && !refuse_steps_of_live_commands(execution, error))
+        return false;
+    if (execution->journal && !refuse_steps_left_running(execution, error))
+        return false;
+    if (!job->options.dry_run && !check_engine_for_duplicates(job, error))
+        return false;
+    cJSON_Delete(invocation->compute);
+    invocation->compute = execution->engine->choose_compute(execution->engine, steps, error);
+    if (job->deploy)
+        invocation->deploy = deploy_describe(job->deploy);
+    return invocation->compute != NULL;
 }
 
 // Makes the plan known to the project's other commands, unless one of them got there first.
-static bool claim(Invoker *self, GError **error)
+static bool claim(MainJob *job, GError **error)
 {
-    if (!self->journal)
+    Execution *execution = &job->execution;
+    Invocation *invocation = execution->invocation;
+    if (!execution->journal)
         return true;
-    self->invocation->planned_at = invocation_now(self->invocation);
-    self->claimed = history_lock(self->history, error) &&
-                    guard_against_neighbours(self->history, self->invocation, error) &&
-                    journal_write_plan(self->journal, self->invocation, error);
-    history_unlock(self->history);
-    return self->claimed;
-}
-
-static bool execute(Invoker *self, GError **error)
-{
-    const RunOptions *options = &self->options;
-    self->context->observe(self->context->observer, EVENT_PLANNED, self->invocation, NULL);
-    if (options->dry_run)
-        return true;
-    bool prepared = self->engine->prepare(self->engine, error);
-    json_assign(&self->invocation->deploy, self->engine->deploy);
-    RunnerOptions how = {RUNNER_RUN, options->keep_going, options->single_run, options->no_wait, self->sources->files};
-    if (!prepared || !runner_run(self->context, self->engine, self->invocation, self->journal, &how, error))
+    if (!history_lock(execution->history, error))
         return false;
-    bool handed_over = options->no_wait;
-    FOR_EACH (const Task, task, self->invocation->tasks)
-        handed_over &= task->status == STATUS_SUBMITTED || status_is_success(task->status);
-    return handed_over || invocation_verdict(self->invocation, error);
+    json_assign(&invocation->command, job->command);
+    invocation->deploy_is_due = job->deploy != NULL;
+    invocation->planned = history_next_sequence(execution->history);
+    if (refuse_steps_of_live_commands(execution, error))
+        job->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
+    history_unlock(execution->history);
+    return job->is_claimed;
 }
 
-// Whatever went wrong, the user must hear of what may still be running.
-static void explain(const Invoker *self, GError **error)
+static bool deploy(MainJob *job, GError **error)
 {
-    if (cancel_watch_fired(self->cancel_watch) && error_is(*error, ERROR_INTERRUPTED)) {
-        (*error)->code = ERROR_FAILED;
-        text_assign(&(*error)->message, "stopped by `databricks-run cancel`");
-    }
-    const Invocation *known = self->earlier && !self->claimed ? self->earlier : self->invocation;
-    g_autoptr(GError) open = NULL;
-    if (!*error || error_is(*error, ERROR_UNKNOWN) || invocation_verdict(known, &open) ||
-        !error_is(open, ERROR_UNKNOWN))
-        return;
-    bool guard_said_no = !self->claimed && self->earlier && !error_is(*error, ERROR_UNREACHABLE);
-    if (!guard_said_no && !error_is(*error, ERROR_INTERRUPTED))
-        (*error)->code = ERROR_UNKNOWN;
-    error_append(error, "%s", open->message);
+    Execution *execution = &job->execution;
+    const Context *context = execution->context;
+    bool ok = deploy_apply(job->deploy, error);
+    cJSON_Delete(execution->invocation->deploy);
+    execution->invocation->deploy = deploy_describe(job->deploy);
+    g_autofree char *summary = deploy_summary(job->deploy);
+    opslog_append(context->settings, context->user, job->options.role, "PUSH", summary, ok);
+    if (!ok)
+        return false;
+    user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
+    return journal_write(execution->journal, record_of_deploy(), error) && deploy_update_sources(job->future, error);
 }
 
-static void close_record(Invoker *self, const GError *error)
+// A cluster boots while the files go up.
+static bool prepare(MainJob *job, GError **error)
 {
-    Invocation *invocation = self->invocation;
-    g_autoptr(GError) cause = NULL;
+    Engine *engine = job->execution.engine;
+    if (engine->start_compute && !engine->start_compute(engine, error))
+        return false;
+    if (job->deploy && !deploy(job, error))
+        return false;
+    if (!engine->get_ready(engine, job->sources, error))
+        return false;
+    // That can take minutes, in which another machine may have begun.
+    return check_engine_for_duplicates(job, error);
+}
+
+static bool run_stages(MainJob *job, GError **error)
+{
+    Execution *execution = &job->execution;
+    if (!begin(job, error) || !load(job, error))
+        return false;
+    Plan *plan = make_plan(execution->context, &job->options, job->sources, error);
+    if (!plan || !compare_with_history(execution, &job->options.reuse, plan, job->sources, error))
+        return false;
+    if (!check(job, error) || !claim(job, error))
+        return false;
+    execution_emit(execution, EVENT_PLANNED, NULL);
+    if (job->options.dry_run)
+        return true;
+    return prepare(job, error) && dispatch(execution, &job->options, job->sources, error);
+}
+
+// `cause` is what stopped the stages, or NULL.
+static GError *conclude(MainJob *job, const GError *cause)
+{
+    Execution *execution = &job->execution;
+    Circumstances circumstances = {
+        .cause = cause ? cause : execution->problem,
+        .has_run = execution->has_run,
+        .was_refused = job->options.reuse.resume && !job->is_claimed,
+        .cancel_was_requested = cancel_watch_has_fired(job->cancel_watch),
+        .dry_run = job->options.dry_run,
+        .no_wait = job->options.no_wait,
+    };
+    GError *verdict = verdict_of(execution->invocation, &circumstances);
+    if (!verdict && execution->problem)
+        user_tell(execution->context->user, TONE_WARNING, "%s", execution->problem->message);
+    Invocation *invocation = execution->invocation;
+    invocation->duration = MAX(clock_epoch() - invocation->started_at, 1);
+    invocation->was_duplicate = !job->is_claimed && error_is(cause, ERROR_DUPLICATE);
+    invocation_end(invocation, verdict_status(invocation, verdict), verdict ? verdict->message : NULL);
+    return verdict;
+}
+
+static void close_journal(MainJob *job, const GError *cause)
+{
+    Execution *execution = &job->execution;
+    Invocation *invocation = execution->invocation;
+    bool is_new = !job->options.reuse.resume;
     // A wrong command must not stand in the way of resuming the one before it.
-    if (self->journal && !self->earlier && error_is(error, ERROR_USAGE)) {
-        history_discard(self->history, invocation->id);
+    if (execution->journal && is_new && !job->is_claimed && error_is(cause, ERROR_USAGE)) {
+        history_discard(execution->history, invocation->id);
         text_assign(&invocation->id, NULL);
-    } else if ((self->claimed || !self->earlier) && !journal_write_end(self->journal, invocation, &cause)) {
-        user_tell(self->context->user, TONE_WARNING, "%s", cause->message);
-    }
-    if (self->options.dry_run || error_is(error, ERROR_CONFIG))
         return;
-    g_autofree char *summary = invocation_summary(invocation);
-    opslog_append(self->context->settings, self->context->user, self->options.role, "RUN", summary, !error);
+    }
+    // A resume that was refused leaves the invocation as it was.
+    if (!is_new && !job->is_claimed && !error_is(cause, ERROR_INTERRUPTED))
+        return;
+    g_autoptr(GError) unwritten = NULL;
+    if (!journal_write(execution->journal, record_of_end(invocation), &unwritten))
+        user_tell(execution->context->user, TONE_WARNING, "%s", unwritten->message);
 }
 
-static void invoker_clear(Invoker *self)
+bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
 {
-    g_clear_pointer(&self->cancel_watch, cancel_watch_free);
-    g_clear_pointer(&self->engine, engine_free);
-    g_clear_pointer(&self->journal, journal_free);
-    g_clear_pointer(&self->history, history_free);
-    g_clear_pointer(&self->earlier, invocation_free);
-    cJSON_Delete(self->parameters);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invoker, invoker_clear)
-
-bool invoke(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
-{
-    g_auto(Invoker) self = {context, *options, invocation};
+    g_auto(MainJob) job = {{context, invocation}, *options, command_describe(options)};
+    Execution *execution = &job.execution;
     g_autoptr(GError) cause = NULL;
     invocation->env = g_strdup(settings_env(context->settings));
-    if (options_resolve(&self.options, context->settings, &cause))
-        self.engine = engine_new(context, &self.options, &cause);
-    if (self.engine) {
-        identify(&self);
-        if (open_record(&self, &cause) && plan(&self, &cause) && check(&self, &cause) && claim(&self, &cause))
-            execute(&self, &cause);
-        explain(&self, &cause);
+    if (options_resolve(&job.options, context->settings, &cause))
+        execution->engine = engine_new(context, &job.options, &cause);
+    if (execution->engine)
+        run_stages(&job, &cause);
+
+    // Stopping the command stops the run, also one that it has only inherited and was not yet following.
+    if (error_is(cause, ERROR_INTERRUPTED) && job.is_resumed && !execution->is_cancelled && !options->dry_run)
+        runs_cancel_on_signal(execution);
+    g_autoptr(GError) verdict = conclude(&job, cause);
+    if (execution->engine) {
+        close_journal(&job, cause);
+        if (!options->dry_run && !error_is(cause, ERROR_CONFIG))
+            execution_log(execution, options->role, !verdict);
     }
-    invocation->duration = MAX(clock_epoch() - invocation->started_at, 1);
-    invocation_end(invocation, cause);
-    if (self.engine)
-        close_record(&self, cause);
-    return !cause || fail_with(error, &cause);
+    return !verdict || fail_with(error, &verdict);
+}
+
+Engine *plan_selection(const Context *context, RunOptions *options, Invocation *invocation, GError **error)
+{
+    options->dry_run = true;
+    if (!options_resolve(options, context->settings, error))
+        return NULL;
+    g_autoptr(Engine) engine = engine_new(context, options, error);
+    Sources *sources = engine ? engine->load(engine, &options->selection, false, error) : NULL;
+    Plan *plan = sources ? make_plan(context, options, sources, error) : NULL;
+    if (!plan)
+        return NULL;
+    invocation_set_plan(invocation, plan, NULL);
+    return g_steal_pointer(&engine);
 }

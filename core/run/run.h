@@ -1,8 +1,10 @@
-// The main job: from a selection to notebooks that have run, and the record of it.
+// The main job: from a selection to steps that have run, and the record of it.
 #pragma once
 
-#include "run/options.h"
+#include "run/execution.h"
 
-// Fills in the empty invocation, however it ends. Succeeds only if every selected notebook did, or for a dry run or
-// --no-wait if all went as asked.
-bool invoke(const Context *context, const RunOptions *options, Invocation *invocation, GError **error);
+// Fills in the empty invocation, however it ends. The error is the verdict (see verdict.h).
+bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error);
+
+// Only plans, as for `graph`, and gives the empty invocation that plan. It changes nothing, and returns the engine.
+Engine *plan_selection(const Context *context, RunOptions *options, Invocation *invocation, GError **error);

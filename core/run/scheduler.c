@@ -2,88 +2,127 @@
 
 #include "base/each.h"
 
+// How long a step is taken to last that has no history.
+#define GUESSED_DURATION (30 * SECOND)
+
+typedef enum {
+    WORK_WAITING,
+    WORK_RUNNING,
+    WORK_DONE, // it has succeeded, or there never was any, as for a join
+    WORK_FAILED,
+} WorkState;
+
+// A node is released once its work is done and all that it needs is released. So a step that needs a reused one still
+// waits for what that one needs.
 typedef struct {
-    guint blockers; // needs that have not been released
-    GPtrArray *followers;
-} Node;
+    WorkState work;
+    guint blockers;       // its needs that have not been released
+    GPtrArray *followers; // Step: those that need it
+    GSequenceIter *ready; // its place among the ready ones, or NULL
+} NodeState;
 
 struct Scheduler {
-    Node *nodes;
-    Millis *paths; // NULL with one job
-    GSequence *ready;
-    guint count, jobs, running;
-    bool keep_going, halted;
+    const Plan *plan;
+    NodeState *nodes; // by position in the graph
+    Millis *paths;    // likewise; NULL with one job
+    GSequence *ready; // Step: those that are waiting and have no blockers, the most urgent first
+    guint jobs, running;
+    bool keep_going, is_halted;
 };
 
-Millis *remaining_paths(const GPtrArray *tasks, Millis (*cost)(const Task *task))
+Millis *remaining_paths(const Invocation *invocation, Millis (*cost)(const Attempt *attempt))
 {
-    Millis *paths = g_new0(Millis, tasks->len);
-    for (guint i = tasks->len; i-- > 0;) {
-        const Task *task = tasks->pdata[i];
-        paths[i] += cost(task);
-        FOR_EACH (const Task, need, task->needs)
-            paths[need->index] = MAX(paths[need->index], paths[i]);
+    const GPtrArray *graph = invocation->plan->graph;
+    Millis *paths = g_new0(Millis, graph->len);
+    for (guint position = graph->len; position-- > 0;) {
+        const Step *step = graph->pdata[position];
+        if (step->index != NOT_SELECTED)
+            paths[position] += cost(invocation->attempts->pdata[step->index]);
+        FOR_EACH (const Step, need, step->needs)
+            paths[need->position] = MAX(paths[need->position], paths[position]);
     }
     return paths;
 }
 
-static Millis expected_cost(const Task *task)
+static Millis expected_cost(const Attempt *attempt)
 {
-    return status_is_success(task->status) ? 0 : task->usual ? task->usual : 30 * SECOND;
+    if (status_is_success(attempt->outcome.status))
+        return 0;
+    return attempt->expected ? attempt->expected : GUESSED_DURATION;
 }
 
-static int compare_urgency(const void *a, const void *b, void *self)
+static int compare_urgency(const void *a, const void *b, void *data)
 {
-    const Millis *paths = ((Scheduler *)self)->paths;
-    guint x = ((const Task *)a)->index, y = ((const Task *)b)->index;
-    if (paths && paths[x] != paths[y])
-        return paths[x] > paths[y] ? -1 : 1;
-    return x < y ? -1 : 1;
+    const Millis *paths = ((const Scheduler *)data)->paths;
+    guint first = ((const Step *)a)->position, second = ((const Step *)b)->position;
+    if (paths && paths[first] != paths[second])
+        return paths[first] > paths[second] ? -1 : 1;
+    return first < second ? -1 : 1;
 }
 
-// A task has no blockers left. If it has succeeded already, that frees its followers: they wait for a reused task only
-// because they may need what it needs.
-static void unblock(Scheduler *scheduler, const Task *first)
+static bool is_released(const NodeState *node)
 {
-    GQueue queue = G_QUEUE_INIT;
-    for (const Task *task = first; task; task = g_queue_pop_head(&queue)) {
-        if (task->status == STATUS_PLANNED)
-            g_sequence_insert_sorted(scheduler->ready, (Task *)task, compare_urgency, scheduler);
-        else if (status_is_success(task->status))
-            FOR_EACH (Task, follower, scheduler->nodes[task->index].followers)
-                if (--scheduler->nodes[follower->index].blockers == 0)
-                    g_queue_push_tail(&queue, follower);
+    return node->work == WORK_DONE && node->blockers == 0;
+}
+
+// For a node that has no blockers, and has only just got there or only just had its work done.
+static void move_on(Scheduler *scheduler, const Step *first)
+{
+    GQueue unblocked = G_QUEUE_INIT;
+    for (const Step *step = first; step; step = g_queue_pop_head(&unblocked)) {
+        NodeState *node = &scheduler->nodes[step->position];
+        if (node->work == WORK_WAITING)
+            node->ready = g_sequence_insert_sorted(scheduler->ready, (Step *)step, compare_urgency, scheduler);
+        if (node->work != WORK_DONE)
+            continue;
+        FOR_EACH (Step, follower, node->followers) {
+            scheduler->nodes[follower->position].blockers--;
+            if (scheduler->nodes[follower->position].blockers == 0)
+                g_queue_push_tail(&unblocked, follower);
+        }
     }
 }
 
-Scheduler *scheduler_new(const GPtrArray *tasks, guint jobs, bool keep_going)
+static WorkState work_of(const Invocation *invocation, const Step *step)
 {
+    if (step->index == NOT_SELECTED)
+        return WORK_DONE;
+    Status status = ((const Attempt *)invocation->attempts->pdata[step->index])->outcome.status;
+    if (status == STATUS_PLANNED)
+        return WORK_WAITING;
+    if (status_is_open(status))
+        return WORK_RUNNING;
+    return status_is_success(status) ? WORK_DONE : WORK_FAILED;
+}
+
+Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_going)
+{
+    const Plan *plan = invocation->plan;
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
-        .nodes = g_new(Node, tasks->len),
-        .paths = jobs > 1 ? remaining_paths(tasks, expected_cost) : NULL,
+        .plan = plan,
+        .nodes = g_new(NodeState, plan->graph->len),
+        .paths = jobs > 1 ? remaining_paths(invocation, expected_cost) : NULL,
         .ready = g_sequence_new(NULL),
-        .count = tasks->len,
         .jobs = jobs,
         .keep_going = keep_going,
     };
-    FOR_EACH (Task, task, tasks) {
-        bool running = status_is_open(task->status);
-        // A running task blocks itself, so that it is released once only: when it has settled.
-        scheduler->nodes[task->index] = (Node){task->needs->len + running, g_ptr_array_new()};
-        scheduler->running += running;
-        FOR_EACH (const Task, need, task->needs)
-            g_ptr_array_add(scheduler->nodes[need->index].followers, task);
+    FOR_EACH (Step, step, plan->graph) {
+        WorkState work = work_of(invocation, step);
+        scheduler->nodes[step->position] = (NodeState){work, step->needs->len, g_ptr_array_new()};
+        scheduler->running += work == WORK_RUNNING;
+        FOR_EACH (const Step, need, step->needs)
+            g_ptr_array_add(scheduler->nodes[need->position].followers, step);
     }
-    FOR_EACH (const Task, task, tasks)
-        if (task->needs->len == 0 && !status_is_open(task->status))
-            unblock(scheduler, task);
+    FOR_EACH (const Step, step, plan->graph)
+        if (step->needs->len == 0)
+            move_on(scheduler, step);
     return scheduler;
 }
 
 void scheduler_free(Scheduler *scheduler)
 {
-    for (guint i = 0; i < scheduler->count; i++)
+    for (guint i = 0; i < scheduler->plan->graph->len; i++)
         g_ptr_array_unref(scheduler->nodes[i].followers);
     g_sequence_free(scheduler->ready);
     g_free(scheduler->nodes);
@@ -91,33 +130,73 @@ void scheduler_free(Scheduler *scheduler)
     g_free(scheduler);
 }
 
-Task *scheduler_next(Scheduler *scheduler)
+static void mark_running(Scheduler *scheduler, const Step *step)
 {
-    if (scheduler->halted || scheduler->running >= scheduler->jobs || g_sequence_is_empty(scheduler->ready))
-        return NULL;
-    GSequenceIter *first = g_sequence_get_begin_iter(scheduler->ready);
-    Task *task = g_sequence_get(first);
-    g_sequence_remove(first);
-    scheduler->nodes[task->index].blockers++;
+    NodeState *node = &scheduler->nodes[step->position];
+    g_clear_pointer(&node->ready, g_sequence_remove);
+    node->work = WORK_RUNNING;
     scheduler->running++;
-    return task;
 }
 
-void scheduler_settle(Scheduler *scheduler, const Task *task)
+const Step *scheduler_next(Scheduler *scheduler)
 {
+    if (scheduler->is_halted || scheduler->running >= scheduler->jobs || g_sequence_is_empty(scheduler->ready))
+        return NULL;
+    const Step *step = g_sequence_get(g_sequence_get_begin_iter(scheduler->ready));
+    mark_running(scheduler, step);
+    return step;
+}
+
+// `is_covered` says by position which nodes are released, or will be once the chosen steps have succeeded.
+static bool needs_are_covered(const Step *step, const bool *is_covered)
+{
+    FOR_EACH (const Step, need, step->needs)
+        if (!is_covered[need->position])
+            return false;
+    return true;
+}
+
+GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable *among)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    if (scheduler->is_halted)
+        return chosen;
+    g_autofree bool *is_covered = g_new0(bool, scheduler->plan->graph->len);
+    FOR_EACH (Step, step, scheduler->plan->graph) {
+        const NodeState *node = &scheduler->nodes[step->position];
+        if (!is_released(node) && !needs_are_covered(step, is_covered))
+            continue;
+        bool is_chosen =
+            node->work == WORK_WAITING && chosen->len < most && (!among || g_hash_table_contains(among, step));
+        is_covered[step->position] = is_chosen || node->work == WORK_DONE;
+        if (is_chosen) {
+            g_ptr_array_add(chosen, step);
+            mark_running(scheduler, step);
+        }
+    }
+    return chosen;
+}
+
+void scheduler_settle(Scheduler *scheduler, const Step *step, Status status)
+{
+    NodeState *node = &scheduler->nodes[step->position];
+    if (node->work != WORK_RUNNING)
+        return;
     scheduler->running--;
-    if (!status_is_success(task->status))
-        scheduler->halted |= !scheduler->keep_going || task->status == STATUS_UNKNOWN;
-    else if (--scheduler->nodes[task->index].blockers == 0)
-        unblock(scheduler, task);
+    node->work = status_is_success(status) ? WORK_DONE : WORK_FAILED;
+    if (is_released(node))
+        move_on(scheduler, step);
+    // What is unknown may still be running, and then even independent steps could be one too many.
+    if (node->work == WORK_FAILED && (!scheduler->keep_going || status == STATUS_UNKNOWN))
+        scheduler->is_halted = true;
 }
 
 void scheduler_halt(Scheduler *scheduler)
 {
-    scheduler->halted = true;
+    scheduler->is_halted = true;
 }
 
-bool scheduler_halted(const Scheduler *scheduler)
+bool scheduler_is_halted(const Scheduler *scheduler)
 {
-    return scheduler->halted;
+    return scheduler->is_halted;
 }

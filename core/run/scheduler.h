@@ -1,23 +1,26 @@
-// Decides which task may start next. It does no I/O and reads no clock.
+// Decides which steps may start next. It does no I/O and reads no clock.
 #pragma once
 
-#include "history/task.h"
+#include "history/invocation.h"
 
 typedef struct Scheduler Scheduler;
 
-// Tasks that have succeeded are passed over, and those that are open count as running. With one job the order is the
-// plan's; with more, the longest remaining path goes first.
-Scheduler *scheduler_new(const GPtrArray *tasks, guint jobs, bool keep_going);
+// It starts from the invocation's attempts: those that have succeeded are passed over, and those that are open count as
+// running. With one job the order is the plan's; with more, the longest remaining path goes first.
+Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_going);
 void scheduler_free(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 
-// The task to start now, if there is one and a free slot.
-Task *scheduler_next(Scheduler *scheduler);
-// A running task has its final status.
-void scheduler_settle(Scheduler *scheduler, const Task *task);
+// The step to start now, if there is one and fewer than `jobs` are running; else NULL.
+const Step *scheduler_next(Scheduler *scheduler);
+// The steps (Step, in plan order) to send together now: up to `most` of those that wait for nothing but each other.
+// `among` is a set of steps to choose from, or NULL for all.
+GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable *among);
+// A step that was running has its final status. Saying so again does nothing.
+void scheduler_settle(Scheduler *scheduler, const Step *step, Status status);
 // Nothing more is to start.
 void scheduler_halt(Scheduler *scheduler);
-bool scheduler_halted(const Scheduler *scheduler);
+bool scheduler_is_halted(const Scheduler *scheduler);
 
-// For each task, the cost of the longest path from its start to the end.
-Millis *remaining_paths(const GPtrArray *tasks, Millis (*cost)(const Task *task));
+// For each node of the plan's graph, the cost of the longest path from its start to the end.
+Millis *remaining_paths(const Invocation *invocation, Millis (*cost)(const Attempt *attempt));

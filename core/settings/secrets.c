@@ -16,6 +16,15 @@ bool secret_is_named(const char *key)
     return strstr(lower, "account.key") != NULL;
 }
 
+// Hiding anything shorter would mangle ordinary words, and no real secret is that short.
+#define SHORTEST_SECRET 8
+
+static void add_secret(GPtrArray *secrets, const char *secret)
+{
+    if (strlen(secret) >= SHORTEST_SECRET)
+        g_ptr_array_add(secrets, g_strdup(secret));
+}
+
 GPtrArray *secrets_known(const Settings *settings, const char *profile)
 {
     GPtrArray *secrets = g_ptr_array_new_with_free_func(g_free);
@@ -23,14 +32,14 @@ GPtrArray *secrets_known(const Settings *settings, const char *profile)
     if (credentials) {
         g_autoptr(GPtrArray) members = credentials_secrets(credentials);
         FOR_EACH (const char, secret, members)
-            g_ptr_array_add(secrets, g_strdup(secret));
+            add_secret(secrets, secret);
     }
     g_auto(GStrv) variables = g_listenv();
     g_auto(GStrv) harmless = credentials_child_environment(settings);
     for (char **variable = variables; *variable; variable++) {
         const char *value = g_getenv(*variable);
-        if (value && *value && !g_environ_getenv(harmless, *variable))
-            g_ptr_array_add(secrets, g_strdup(value));
+        if (value && !g_environ_getenv(harmless, *variable))
+            add_secret(secrets, value);
     }
     return secrets;
 }

@@ -120,7 +120,8 @@ def test_an_interrupted_cancel_says_what_may_still_run(bronze):
 
 def test_cancel_leaves_another_environments_invocation_alone(bronze):
     crash_during(bronze, "bronze/b")
-    bronze.run("cancel", environment="local").expect(2, "not from environment local")
+    bronze.run("cancel", environment="local").expect(0, "Nothing is running in local")
+    bronze.run("cancel", journals(bronze)[0].stem, environment="local").expect(2, "not from environment local")
     assert len(bronze.workspace.runs.active()) == 1
 
 
@@ -170,4 +171,5 @@ def test_a_journal_of_format_version_1_opens_whole(project):
         "started_at": "2027-01-02T09:30:00.250Z",
         "duration_ms": 13000,
         "error": "a did not succeed",
+        "parameters": {"day": "1"},
     }

@@ -32,10 +32,10 @@ def fresh_project(tmp_path, cli, new_workspace):
 
 def finish(project, mode):
     resumed = project.run(*LAYER, *mode, "--resume")
-    if "nothing to resume" in resumed.err:  # killed before its first line
+    if "no invocation on record" in resumed.err:  # killed before its first line
         assert project.workspace.log == []
         resumed = project.run(*LAYER, *mode)
-    resumed.expect(0)
+    resumed.expect(2 if "already succeeded" in resumed.err else 0)  # killed after its last line
     assert sorted(project.ran) == ALL
     project.workspace.stop()
 
@@ -101,7 +101,7 @@ def test_a_signal_at_any_request_leaves_nothing_running(fresh_project, cli, mode
         result.expect(143 if result.code else 0)
         assert project.workspace.runs.active() == [], result.text
         assert [line[-1] for line in project.ops_log if line[2] == "RUN"] == ["fail" if result.code else "ok"]
-        project.run(*command, "--resume", env=LOGIN).expect(0)
+        project.run(*command, "--resume", env=LOGIN).expect(0 if result.code else 2)
         assert [attempt.result for attempt in project.workspace.runs.executions()].count("SUCCESS") == 3
     assert skip > 20
 
@@ -119,6 +119,6 @@ def test_a_token_that_expires_at_any_request_is_replaced(fresh_project):
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_the_intent_is_synced_before_each_submit(bronze, tmp_path):
     trace = tmp_path / "trace"
-    strace = ["strace", "-o", trace, "-y", "-s", "60", "-e", "trace=fsync,sendto"]
+    strace = ["strace", "-f", "-o", trace, "-y", "-s", "60", "-e", "trace=fsync,sendto"]
     bronze.run(*LAYER, prefix=strace, env={"ASAN_OPTIONS": "detect_leaks=0"}).expect(0)
     assert re.findall(r"\.jsonl|runs/submit", trace.read_text()) == [".jsonl", "runs/submit"] * 3

@@ -29,7 +29,7 @@ def test_of_twenty_identical_commands_one_runs(bronze):
     winner.wait_for("Running bronze/a")
     bronze.workspace.runs.release()
     assert sorted(process.wait().code for process in processes) == [0] + [3] * 19
-    bronze.run(*LAYER, "--resume").expect(0)
+    bronze.run(*LAYER, "--resume").expect(2, "already succeeded")
     assert bronze.ran == ALL
 
 

@@ -145,6 +145,46 @@ def test_resume_follows_what_is_still_running(stored, case, index):
     assert project.ran == ALL
 
 
+@pytest.mark.parametrize("case", STOPPED)
+def test_resume_by_id_runs_what_is_left(stored, case):
+    project = stored(case)
+    project.run("resume", invocation_of(case)["id"], environment=None).expect(0)
+    assert project.ran == STOPPED[case][1]
+
+
+@pytest.mark.parametrize("case", GOING)
+def test_resume_by_id_follows_what_is_still_running(stored, case):
+    project = stored(case)
+    follow_b_to_its_end(project, "resume", invocation_of(case)["id"], environment=None).expect(0)
+    assert project.ran == ALL
+
+
+@either_index
+def test_resume_finds_the_only_unfinished_invocation_and_its_parameters(stored, index):
+    project = stored("param", index)
+    project.run("resume", environment=None).expect(0)
+    assert [attempt.parameters["day"] for attempt in project.workspace.runs.executions()] == ["2027-01-01"] * 4
+
+
+def test_resume_by_id_continues_a_local_invocation(stored):
+    project = local_project(stored)
+    project.run("resume", invocation_of("local")["id"], environment=None).expect(0)
+    assert (data_folder(project) / "ran").read_text().split() == ["b", "c"]
+
+
+@pytest.mark.parametrize("case", ["finished", "resumed"])
+def test_an_invocation_that_succeeded_is_not_resumed(stored, case):
+    project = stored(case)
+    project.run(*LAYER, "--resume").expect(2, "already succeeded")
+    project.run("resume", invocation_of(case)["id"], environment=None).expect(2, "already succeeded")
+    assert project.submits == []
+
+
+def test_history_shows_the_recorded_parameters(stored):
+    shown = stored("param").run("history", invocation_of("param")["id"], "--json", environment=None).expect(0).json
+    assert shown["parameters"] == {"day": "2027-01-01"}
+
+
 @either_index
 @pytest.mark.parametrize("case", GOING)
 def test_attach_follows_what_is_still_running_and_submits_nothing(stored, case, index):

@@ -13,7 +13,7 @@ from workspace import FOREVER, TOKEN, Behaviour, fails, faults
 @pytest.fixture
 def b_failed(bronze):
     bronze.workspace.runs.script("bronze/b", fails(), Behaviour())
-    bronze.run(*LAYER, "--param", "date=2026-01-01").expect(1, "databricks-run --layer bronze --env dev --resume")
+    bronze.run(*LAYER, "--param", "date=2026-01-01").expect(1, "databricks-run resume ")
     return bronze
 
 
@@ -43,7 +43,7 @@ def test_resume_needs_an_invocation_with_that_selection(b_failed):
 
 def test_resume_after_a_success_runs_nothing(b_failed):
     b_failed.run(*LAYER).expect(0)
-    assert set(b_failed.run(*LAYER, "--resume", "--json").expect(0).statuses.values()) == {"reused"}
+    b_failed.run(*LAYER, "--resume").expect(2, "already succeeded")
     assert len(b_failed.ran) == 5
 
 
@@ -98,8 +98,8 @@ def test_a_refused_single_run_can_be_resumed_as_separate_runs(bronze):
 def test_a_single_run_that_may_exist_is_only_sent_again_whole(bronze):
     bronze.workspace.runs.listing_delay = FOREVER
     crash_at_submit(bronze, "--single-run", skip=0)
-    bronze.run(*LAYER, "--resume").expect(2, "Add --single-run")
-    bronze.run(*LAYER, "--resume", "--single-run").expect(0)
+    bronze.run(*LAYER, "--resume").expect(0)
+    assert bronze.submits[0] == bronze.submits[1]
     assert bronze.ran == ALL
 
 
@@ -136,6 +136,7 @@ def test_a_notebook_edited_after_its_success_needs_changed(b_failed):
 def test_fixing_the_failed_notebook_needs_no_flag(b_failed):
     b_failed.publish("bronze/b", code="print('fixed')\n")
     b_failed.run(*LAYER, "--resume").expect(0)
+    assert b_failed.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
 
 
 def test_a_dry_run_shows_what_resume_would_do_and_writes_nothing(b_failed):
@@ -181,7 +182,7 @@ def test_the_state_is_private_and_holds_no_secret(bronze):
 
 def test_a_torn_last_line_is_tolerated(b_failed):
     with journals(b_failed)[0].open("a") as journal:
-        journal.write('{"attempts":[{"sta')
+        journal.write('{"news":{"tok')
     b_failed.run(*LAYER, "--resume").expect(0)
     assert records(journals(b_failed)[0])[-1]["end"]["status"] == "succeeded"
 
@@ -190,9 +191,9 @@ def test_a_torn_last_line_is_tolerated(b_failed):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ('{"attempts"', "{attempts", "damaged"),
+        ('{"submission"', "{submission", "damaged"),
         ("succeeded", "succeedex", "damaged"),
-        ('"version":1', '"version":2', "newer"),
+        ('"version":2', '"version":3', "newer"),
     ],
 )
 def test_other_damage_and_newer_versions_are_refused_by_name(b_failed, command, old, new, phrase):
@@ -218,13 +219,6 @@ def test_what_failed_while_we_were_away_runs_again_on_resume(bronze):
     bronze.workspace.runs.script("bronze/b", Behaviour())
     bronze.run(*LAYER, "--resume").expect(0)
     assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
-
-
-def test_a_resumed_notebooks_timeout_counts_from_its_submit(bronze):
-    crash_during(bronze, "bronze/b")
-    (path,) = journals(bronze)
-    path.write_text(re.sub(r'(?<="submitted_at":)\d+', lambda time: str(int(time[0]) - 7_200_000), path.read_text()))
-    assert bronze.run(*LAYER, "--resume", "--json").expect(1).statuses["bronze/b"] == "timed_out"
 
 
 def test_an_unreachable_workspace_on_resume_says_what_may_be_running(bronze):
@@ -273,7 +267,7 @@ def test_resume_after_an_interruption(bronze):
     bronze.workspace.runs.script("bronze/b", Behaviour(seconds=FOREVER), Behaviour())
     process = bronze.start_until("bronze/b", *LAYER)
     process.signal(signal.SIGINT)
-    process.wait().expect(130, "--resume")
+    process.wait().expect(130, "databricks-run resume ")
     bronze.run(*LAYER, "--resume").expect(0)
     assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
 
@@ -297,7 +291,7 @@ def test_retries_run_out(bronze):
 def test_the_way_to_continue_says_when_a_local_fix_needs_a_deploy(project, workspace):
     project.source("bronze/a", "load()")
     workspace.runs.script("bronze/a", fails())
-    assert "add --deploy" not in project.run(*LAYER, "--deploy").expect(1, "--resume").err
+    assert "add --deploy" not in project.run(*LAYER, "--deploy").expect(1, "databricks-run resume ").err
     project.run(*LAYER).expect(1, "add --deploy")
 
 

@@ -86,7 +86,7 @@ def test_the_report_of_a_success(bronze, cluster):
 
 def test_a_failure_shows_the_error_the_trace_the_url_and_how_to_resume(bronze, workspace):
     workspace.runs.script("bronze/b", fails())
-    result = bronze.run(*BRONZE).expect(1, "----> 1 load()", "--resume")
+    result = bronze.run(*BRONZE).expect(1, "----> 1 load()", "databricks-run resume ")
     assert "[2/3] bronze/b ... FAILED — ZeroDivisionError: division by zero\n" in result.out
     assert "[3/3] bronze/c ... SKIPPED\n" in result.out
     assert workspace.runs.all[1].url in result.out

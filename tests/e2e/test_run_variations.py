@@ -79,9 +79,9 @@ def test_a_notebook_whose_run_fails_has_not_succeeded(bronze, workspace, attempt
     assert bronze.run(*LAYER, "--json").expect(1).statuses["bronze/a"] == "failed"
 
 
-def test_in_a_single_run_each_task_decides_for_its_notebook(bronze, workspace):
+def test_in_a_single_run_that_fails_each_task_decides_for_its_notebook(bronze, workspace):
     rewrite(workspace, once_ended(lambda run: set_state(run, "INTERNAL_ERROR", "FAILED")))
-    assert set(bronze.run(*SINGLE, "--json").expect(0).statuses.values()) == {"succeeded"}
+    assert set(bronze.run(*SINGLE, "--json").expect(1, "ended as FAILED").statuses.values()) == {"succeeded"}
 
 
 def test_a_notebook_that_failed_in_a_successful_run_has_failed(bronze, workspace):

@@ -1,7 +1,9 @@
 // A journal from disk, through everything that reads one.
+#include "history/describe.h"
 #include "history/index.h"
 #include "history/journal.h"
 #include "run/scheduler.h"
+#include "run/verdict.h"
 
 #include <stdio.h>
 
@@ -12,14 +14,14 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     g_autofree char *path = g_strdup_printf("/dev/fd/%d", fileno(file));
     g_autoptr(Journal) journal = journal_open(path, false, NULL);
     g_autoptr(Invocation) invocation = invocation_new();
-    if (journal_read(journal, invocation, NULL) && invocation->id) {
+    journal_ends_in_success(journal);
+    if (journal_read(journal, READ_ALL, invocation, NULL) && invocation->id) {
         cJSON_Delete(invocation_describe(invocation));
         g_free(invocation_summary(invocation));
-        Index *index = index_new();
+        g_autoptr(Index) index = index_new();
         index_add(index, invocation, false);
-        index_free(index);
-        scheduler_free(scheduler_new(invocation->tasks, 2, false));
-        g_ptr_array_unref(runs_left_open(invocation->tasks));
+        scheduler_free(scheduler_new(invocation, 2, false));
+        g_autoptr(GError) verdict G_GNUC_UNUSED = verdict_of(invocation, &(Circumstances){0});
     }
     fclose(file);
     return 0;

@@ -4,40 +4,49 @@
 #include "engine/local/folder.h"
 #include "engine/local/process.h"
 #include "settings/credentials.h"
+#include "settings/secrets.h"
 
 typedef struct {
     Engine engine;
     Loop *loop;
     User *user;
     const Settings *settings;
+    GPtrArray *secrets; // char *: hidden in what notebooks return
     Assembly *assembly;
     Sources *sources;
     Launcher launcher;
     char *data, *tables; // the environment's folders, which outlive every run
 } LocalEngine;
 
-static Sources *local_sources(Engine *engine, const Selection *selection G_GNUC_UNUSED, GError **error)
+typedef struct {
+    Run run;
+    Process *process;
+    Sending sending;
+} LocalRun;
+
+static Sources *load(Engine *engine, Selection *selection G_GNUC_UNUSED, bool will_deploy G_GNUC_UNUSED, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    if (self->sources)
-        return self->sources;
-    if (!self->assembly && !(self->assembly = assembly_new(self->settings, error)))
+    self->assembly = assembly_new(self->settings, error);
+    if (!self->assembly)
         return NULL;
     // It only gives absolute notebook paths a meaning, so this engine can do without.
     g_autofree char *root = settings_workspace_path(self->settings, NULL);
-    return self->sources = assembly_sources(self->assembly, root, error);
+    self->sources = assembly_sources(self->assembly, root, error);
+    return self->sources;
 }
 
-static bool local_check(Engine *engine, const GPtrArray *tasks G_GNUC_UNUSED, GError **error)
+static cJSON *choose_compute(Engine *engine, const GPtrArray *steps G_GNUC_UNUSED, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
     g_autofree char *python = g_find_program_in_path("python3");
     if (!python)
-        return fail(error, ERROR_REFUSED, "the local engine needs python3 on PATH. Install Python 3.9 or later.");
-    g_free(self->launcher.python);
+        return fail_null(error, ERROR_REFUSED, "the local engine needs python3 on PATH. Install Python 3.9 or later.");
     self->launcher.python = g_canonicalize_filename(python, NULL);
-    json_set_text(engine->compute, "name", self->launcher.python);
-    return true;
+    cJSON *compute = cJSON_CreateObject();
+    json_set_text(compute, "id", "local");
+    json_set_text(compute, "name", self->launcher.python);
+    return compute;
 }
 
 static char *environment_folder(const LocalEngine *self, const char *kind, GError **error)
@@ -62,13 +71,18 @@ static char **runner_environment(const Settings *settings)
     return modules ? g_environ_setenv(environment, "PYTHONPATH", absolute, true) : environment;
 }
 
-static bool local_prepare(Engine *engine, GError **error)
+static bool get_ready(Engine *engine, const Sources *sources, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
     const char *project = settings_root(self->settings);
-    if (!local_sources(engine, NULL, error) || !(self->data = environment_folder(self, "data", error)) ||
-        !(self->tables = environment_folder(self, "tables", error)) ||
-        !(self->launcher.snapshot = snapshot_new(project, self->assembly, self->sources->root, error)))
+    self->data = environment_folder(self, "data", error);
+    if (!self->data)
+        return false;
+    self->tables = environment_folder(self, "tables", error);
+    if (!self->tables)
+        return false;
+    self->launcher.snapshot = snapshot_new(project, self->assembly, sources->root, error);
+    if (!self->launcher.snapshot)
         return false;
     self->launcher.environment = runner_environment(self->settings);
     processes_prune(project);
@@ -76,13 +90,24 @@ static bool local_prepare(Engine *engine, GError **error)
     return true;
 }
 
+static Run *open_run(Engine *engine, const Invocation *invocation G_GNUC_UNUSED, const Submission *submission,
+                     Sending sending)
+{
+    LocalEngine *self = (LocalEngine *)engine;
+    LocalRun *local = g_new(LocalRun, 1);
+    run_init(&local->run, submission);
+    local->process = process_find(settings_root(self->settings), submission->token);
+    local->sending = sending;
+    return &local->run;
+}
+
 // What local_runner/job.py reads.
-static cJSON *describe_job(const LocalEngine *self, const Task *task, const Process *process)
+static cJSON *describe_job(const LocalEngine *self, const Step *step, const Process *process)
 {
     cJSON *job = cJSON_CreateObject();
-    json_set_text(job, "notebook", task->name);
-    json_set(job, "parameters", cJSON_Duplicate(task->settings.parameters, true));
-    json_set_int(job, "timeout_ms", clock_to_wall(task->settings.timeout));
+    json_set_text(job, "notebook", step->notebook);
+    json_merge(json_set(job, "parameters", cJSON_CreateObject()), step_parameters(step));
+    json_set_int(job, "timeout_ms", clock_to_wall(step->timeout));
     json_set_text(job, "folder", process->folder);
     json_set_text(job, "snapshot", self->launcher.snapshot->folder);
     json_set_text(job, "data", self->data);
@@ -90,62 +115,86 @@ static cJSON *describe_job(const LocalEngine *self, const Task *task, const Proc
     return job;
 }
 
-static void start_or_close(LocalEngine *self, Run *run, Process *process)
+// For a run that has no process: starts one, if that is what is wanted.
+static void start_or_finish(LocalEngine *self, LocalRun *local)
 {
-    const Task *task = run->tasks->pdata[0];
+    Run *run = &local->run;
+    const Step *step = ((const Attempt *)run->submission->attempts->pdata[0])->step;
     GError *error = NULL;
-    if (run->url && !folder_has(process->folder, "lock")) {
+    if (run->url && !folder_has(local->process->folder, "lock")) {
         g_set_error(&error, ERROR_DOMAIN, ERROR_UNKNOWN, "%s was started, but its outcome was removed with %s",
-                    task->name, process->folder);
-        run_close(run, STATUS_UNKNOWN, error);
-    } else if (run->stop || !run->may_send) {
-        run_close(run, STATUS_SKIPPED, g_error_new(ERROR_DOMAIN, ERROR_NOT_FOUND, "%s was never started", task->name));
+                    step->id, local->process->folder);
+        run_finish(run, RUN_LOST, error);
+    } else if (run->stop || local->sending == SEND_NEVER) {
+        run_finish(run, RUN_MISSING, g_error_new(ERROR_DOMAIN, ERROR_NOT_FOUND, "%s was never started", step->id));
     } else {
-        g_autoptr(cJSON) job = describe_job(self, task, process);
-        if (!process_start(process, &self->launcher, job, &error))
-            run_close(run, STATUS_SKIPPED, error);
+        g_autoptr(cJSON) job = describe_job(self, step, local->process);
+        if (!process_start(local->process, &self->launcher, job, &error))
+            run_finish(run, RUN_REFUSED, error);
         loop_wake_at(self->loop, clock_now());
     }
 }
 
-static void mark_started(Run *run, const Process *process)
+static void note_started(LocalRun *local)
 {
-    Task *task = run->tasks->pdata[0];
+    Run *run = &local->run;
     run->state = RUN_ACTIVE;
+    run->seen_at = clock_now();
     if (!run->url)
-        run->url = g_filename_to_uri(process->log, NULL, NULL);
-    task->started_at = run->submitted_at;
-    task->duration = clock_from_wall(clock_epoch() - task->started_at);
+        run->url = g_filename_to_uri(local->process->log, NULL, NULL);
+    run->steps[0].outcome.started_at = run->submission->submitted_at;
 }
 
-static void local_advance(Engine *engine, Run *run)
+static void hide_secrets(const LocalEngine *self, Output *output)
+{
+    char **texts[] = {&output->result, &output->error, &output->trace, &output->printed};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autofree char *exposed = *texts[i];
+        *texts[i] = exposed ? secrets_hide(self->secrets, exposed) : NULL;
+    }
+}
+
+static void collect(const LocalEngine *self, LocalRun *local)
+{
+    Observation *seen = &local->run.steps[0];
+    // A process that leaves an outcome replaces this with its own measure.
+    seen->outcome.duration = clock_from_wall(MAX(clock_epoch() - seen->outcome.started_at, 0));
+    process_collect(local->process, &seen->outcome, &seen->output);
+    hide_secrets(self, &seen->output);
+    run_finish(&local->run, RUN_ENDED, NULL);
+}
+
+static void poll_run(Engine *engine, Run *run)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    if (!run->engine_data)
-        run->engine_data = process_find(settings_root(self->settings), run->token);
-    Process *process = run->engine_data;
-    switch (process_state(process, self->loop)) {
+    LocalRun *local = (LocalRun *)run;
+    switch (process_state(local->process, self->loop)) {
     case PROCESS_ABSENT:
-        start_or_close(self, run, process);
+        start_or_finish(self, local);
         break;
     case PROCESS_RUNNING:
-        mark_started(run, process);
-        if (run->stop)
-            process_stop(process, run->stop, self->loop);
+        note_started(local);
+        if (run->stop) {
+            process_stop(local->process, run->stop, self->loop);
+            run->stop_was_heard = true;
+        }
         break;
     case PROCESS_ENDED:
-        mark_started(run, process);
-        run_close(run, process_collect(process, run->tasks->pdata[0]), NULL);
+        note_started(local);
+        collect(self, local);
         break;
     }
 }
 
-static void local_release(Engine *engine G_GNUC_UNUSED, Run *run)
+static void close_run(Engine *engine G_GNUC_UNUSED, Run *run)
 {
-    g_clear_pointer(&run->engine_data, process_free);
+    LocalRun *local = (LocalRun *)run;
+    process_free(local->process);
+    run_clear(run);
+    g_free(local);
 }
 
-static void local_free(Engine *engine)
+static void free_engine(Engine *engine)
 {
     LocalEngine *self = (LocalEngine *)engine;
     g_clear_pointer(&self->launcher.snapshot, snapshot_free);
@@ -153,29 +202,27 @@ static void local_free(Engine *engine)
     g_free(self->launcher.python);
     sources_free(self->sources);
     g_clear_pointer(&self->assembly, assembly_free);
+    g_ptr_array_unref(self->secrets);
     g_free(self->data);
     g_free(self->tables);
-    g_free(engine->place);
-    cJSON_Delete(engine->compute);
+    g_free(engine->host);
     g_free(self);
 }
 
-Engine *local_engine_new(Loop *loop, User *user, const Settings *settings)
+Engine *local_engine_new(Loop *loop, User *user, const Settings *settings, const EngineOptions *options)
 {
-    LocalEngine *self = g_new0(LocalEngine, 1);
+    LocalEngine *self = g_new(LocalEngine, 1);
+    *self = (LocalEngine){.loop = loop, .user = user, .settings = settings};
+    self->secrets = secrets_known(settings, options->profile);
     self->engine = (Engine){
-        .place = g_strconcat("local:", settings_env(settings), NULL),
-        .compute = cJSON_CreateObject(),
-        .sources = local_sources,
-        .check = local_check,
-        .prepare = local_prepare,
-        .advance = local_advance,
-        .release = local_release,
-        .free = local_free,
+        .host = g_strconcat("local:", settings_env(settings), NULL),
+        .load = load,
+        .choose_compute = choose_compute,
+        .get_ready = get_ready,
+        .open_run = open_run,
+        .poll_run = poll_run,
+        .close_run = close_run,
+        .free = free_engine,
     };
-    json_set_text(self->engine.compute, "id", "local");
-    self->loop = loop;
-    self->user = user;
-    self->settings = settings;
     return &self->engine;
 }

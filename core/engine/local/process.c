@@ -150,37 +150,36 @@ static char *read_output(const Process *process)
     return start ? g_strdup_printf("[the start is in %s]\n...%s", process->log, text) : g_steal_pointer(&text);
 }
 
-static Status collect_without_outcome(const Process *process, Task *task)
+static Status collect_without_outcome(const Process *process, Output *output)
 {
     g_autofree char *stop = read_note(process, "stop");
     Status status;
     if (stop && status_from_name(stop, &status))
         return status;
     if (folder_has(process->folder, "group")) {
-        text_assign(&task->error, "its process was killed, or the machine went down");
+        text_assign(&output->error, "its process was killed, or the machine went down");
     } else {
-        text_assign(&task->error, "python3 could not start the notebook");
-        text_assign(&task->hint, "The local engine needs Python 3.9 or later as python3 on PATH.");
+        text_assign(&output->error, "python3 could not start the notebook");
+        text_assign(&output->hint, "The local engine needs Python 3.9 or later as python3 on PATH.");
     }
     return STATUS_FAILED;
 }
 
-Status process_collect(Process *process, Task *task)
+void process_collect(Process *process, Outcome *outcome, Output *output)
 {
-    g_free(task->output);
-    task->output = read_output(process);
+    output->printed = read_output(process);
     folder_write(process->folder, "collected", "", NULL);
     g_autofree char *text = read_note(process, "outcome.json");
-    g_autoptr(cJSON) outcome = text ? json_parse(text, strlen(text)) : NULL;
-    Status status;
-    if (!status_from_name(json_text_or(outcome, "status", ""), &status))
-        return collect_without_outcome(process, task);
-    task->duration = clock_from_wall(json_int(outcome, "duration_ms"));
-    text_assign(&task->result, json_text(outcome, "result"));
-    text_assign(&task->error, json_text(outcome, "error"));
-    text_assign(&task->trace, json_text(outcome, "trace"));
-    text_assign(&task->hint, json_text(outcome, "hint"));
-    return status;
+    g_autoptr(cJSON) json = text ? json_parse(text, strlen(text)) : NULL;
+    if (!status_from_name(json_text(json, "status"), &outcome->status)) {
+        outcome->status = collect_without_outcome(process, output);
+        return;
+    }
+    outcome->duration = clock_from_wall(json_int(json, "duration_ms"));
+    text_assign(&output->result, json_text(json, "result"));
+    text_assign(&output->error, json_text(json, "error"));
+    text_assign(&output->trace, json_text(json, "trace"));
+    text_assign(&output->hint, json_text(json, "hint"));
 }
 
 void processes_prune(const char *project)

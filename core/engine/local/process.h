@@ -9,7 +9,7 @@
 #pragma once
 
 #include "engine/local/snapshot.h"
-#include "history/task.h"
+#include "history/attempt.h"
 #include "net/loop.h"
 
 typedef struct {
@@ -38,8 +38,8 @@ ProcessState process_state(Process *process, Loop *loop);
 bool process_start(Process *process, const Launcher *launcher, const cJSON *job, GError **error);
 // Has a running one kill all that it started, and itself. To be repeated until it has ended.
 void process_stop(Process *process, Status status, Loop *loop);
-// Fills in the task from one that has ended, and returns its status.
-Status process_collect(Process *process, Task *task);
+// Reads how one that has ended fared.
+void process_collect(Process *process, Outcome *outcome, Output *output);
 
 // Removes the folders of old runs.
 void processes_prune(const char *project);

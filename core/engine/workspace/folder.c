@@ -1,14 +1,16 @@
 #include "engine/workspace/folder.h"
 
+#include "api/job_runs.h"
 #include "api/workspace.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/workspace/source_cache.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define NOTEBOOK_HEADER "Databricks notebook source"
+#define HEADER_WITHIN 40 // bytes
 #define HURRIED_WAIT clock_from_wall(2 * SECOND)
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     char *project;
     bool read_only, hurried;
     GHashTable *objects; // Object, by name
+    bool was_denied;     // we were not allowed to look at a notebook
 } WorkspaceSources;
 
 // A batch of requests, one for each name.
@@ -32,25 +35,40 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-bool workspace_sources_relist(Sources *sources, GError **error)
+// Journals store this digest, so its recipe never changes.
+static void take_files(Sources *sources, GHashTable *objects)
 {
-    WorkspaceSources *self = (WorkspaceSources *)sources;
-    GHashTable *objects = workspace_walk(self->api, sources->root, error);
-    if (!objects)
-        return false;
-    g_hash_table_unref(self->objects);
-    self->objects = objects;
     g_autoptr(GString) files = g_string_new(NULL);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(objects), compare_names);
     for (const GList *name = names; name; name = name->next) {
         const Object *object = g_hash_table_lookup(objects, name->data);
-        if (object->type == OBJECT_FILE)
-            g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name,
-                                   object->modified_at, object->size);
+        if (object->type != OBJECT_FILE)
+            continue;
+        g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name,
+                               object->modified_at, object->size);
+        sources->files_saved_at = MAX(sources->files_saved_at, object->modified_at);
     }
     g_free(sources->files);
     sources->files = text_digest(files->str);
-    return true;
+}
+
+static bool relist_files(Sources *sources, GError **error)
+{
+    g_autoptr(GHashTable) objects = workspace_walk(((WorkspaceSources *)sources)->api, sources->root, error);
+    if (objects)
+        take_files(sources, objects);
+    return objects != NULL;
+}
+
+static char *stamp_of(const Sources *sources, const char *name)
+{
+    return object_stamp(g_hash_table_lookup(((const WorkspaceSources *)sources)->objects, name));
+}
+
+// Whether a listing of the folder has shown if the name exists.
+static bool would_be_listed(const WorkspaceSources *self, const char *name)
+{
+    return self->sources.files && *name != '/' && *name != '.' && !strstr(name, "/.");
 }
 
 static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
@@ -58,9 +76,11 @@ static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
     Lookup *lookup = data;
     const Sources *sources = &lookup->self->sources;
     while (lookup->next < lookup->names->len) {
-        const char *next = *name = lookup->names->pdata[lookup->next++];
-        if (*next != '/' && (!sources->root || sources->files)) // nowhere to look, or listed already
+        const char *next = lookup->names->pdata[lookup->next++];
+        bool has_path = *next == '/' || sources->root;
+        if (!has_path || would_be_listed(lookup->self, next) || g_hash_table_contains(lookup->self->objects, next))
             continue;
+        *name = (char *)next;
         g_autofree char *path = workspace_path(sources->root, next);
         return api_start_get(lookup->self->api, "/api/2.0/workspace/get-status", "path", path);
     }
@@ -69,70 +89,29 @@ static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
 
 static bool finish_status(void *data, void *name, Call *call, GError **error)
 {
-    Lookup *lookup = data;
+    WorkspaceSources *self = ((Lookup *)data)->self;
     g_autoptr(GError) cause = NULL;
     g_autoptr(cJSON) status = call_json(call, &cause);
-    if (!status && !error_is(cause, ERROR_DENIED))
-        return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
-    // A token that is scoped to jobs may not look, and can still run the notebook; no notebook keeps its extension.
+    if (error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    if (cause && !error_is(cause, ERROR_DENIED))
+        return fail_with(error, &cause);
+    // A token that is scoped to jobs may not look, and can still run the notebook. No notebook keeps its extension.
+    self->was_denied |= !status;
     g_autofree char *bare = notebook_name(name);
     if (!status && !streq(bare, name))
         return true;
     Object *object = object_new(name, status);
-    object->type = status ? object->type : OBJECT_NOTEBOOK;
-    g_hash_table_replace(lookup->self->objects, object->name, object);
+    if (!status)
+        object->type = OBJECT_NOTEBOOK;
+    g_hash_table_replace(self->objects, object->name, object);
     return true;
-}
-
-static char *cache_path(const WorkspaceSources *self, const char *name)
-{
-    g_autofree char *path = workspace_path(self->sources.root, name);
-    g_autofree char *key = g_strconcat(self->api->credentials->host, path, NULL);
-    g_autofree char *digest = text_digest(key);
-    return g_build_filename(self->project, ".databricks-run", "sources", digest, NULL);
-}
-
-// A cached source ends with this line. NULL if there is nothing to tell its versions apart by.
-static char *cache_stamp(const WorkspaceSources *self, const char *name)
-{
-    const Object *object = g_hash_table_lookup(self->objects, name);
-    if (!self->project || !object || !object->modified_at)
-        return NULL;
-    return g_strdup_printf("\n%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->id, object->modified_at);
-}
-
-static Notebook *read_cache(const WorkspaceSources *self, const char *name)
-{
-    g_autofree char *stamp = cache_stamp(self, name);
-    g_autofree char *path = stamp ? cache_path(self, name) : NULL;
-    g_autoptr(GBytes) cached = path ? file_read(path, 64 * MEGABYTE, NULL) : NULL;
-    if (!cached || !g_str_has_suffix(g_bytes_get_data(cached, NULL), stamp))
-        return NULL;
-    g_autoptr(GBytes) source = g_bytes_new_from_bytes(cached, 0, g_bytes_get_size(cached) - strlen(stamp));
-    return notebook_parse(source, NULL);
-}
-
-// The cache is only an economy, so failing to write it is no error, and nothing is synced.
-static void write_cache(const WorkspaceSources *self, const char *name, GBytes *source)
-{
-    g_autofree char *stamp = self->read_only ? NULL : cache_stamp(self, name);
-    g_autofree char *folder = stamp ? state_folder(self->project, "sources", NULL) : NULL;
-    if (!folder)
-        return;
-    g_autofree char *content = g_strconcat(g_bytes_get_data(source, NULL), stamp, NULL);
-    g_autofree char *redacted = http_redact(self->api->http, content);
-    g_autofree char *path = cache_path(self, name);
-    unlink(path);
-    if (streq(content, redacted) && strlen(content) == g_bytes_get_size(source) + strlen(stamp))
-        g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0600, NULL);
 }
 
 static bool may_be_notebook(const WorkspaceSources *self, const char *name)
 {
     const Object *object = g_hash_table_lookup(self->objects, name);
-    bool would_be_listed = self->sources.files && *name != '/' && *name != '.' && !strstr(name, "/.");
-    return object ? object->type == OBJECT_NOTEBOOK : !would_be_listed;
+    return object ? object->type == OBJECT_NOTEBOOK : !would_be_listed(self, name);
 }
 
 // As JSON, because nothing in a plain download tells a whole source from half of one, or from a proxy's page.
@@ -141,36 +120,46 @@ static Call *request_source(const WorkspaceSources *self, const char *name)
     g_autofree char *path = workspace_path(self->sources.root, name);
     g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=SOURCE");
     url_add(url, "path", path);
-    return api_start(self->api,
-                     &(Request){.url = url->str, .deadline = self->hurried ? clock_now() + HURRIED_WAIT : 0});
+    Millis deadline = self->hurried ? clock_now() + HURRIED_WAIT : 0;
+    return api_start(self->api, &(Request){.url = url->str, .deadline = deadline});
+}
+
+static const char *comment_mark(const cJSON *export)
+{
+    if (json_is(export, "file_type", "sql"))
+        return "--";
+    return json_is(export, "file_type", "scala") ? "//" : "#";
 }
 
 // An export need not have the header by which its language is known.
 static GBytes *take_source(Call *call, GError **error)
 {
     g_autoptr(cJSON) reply = call_json(call, error);
+    if (!reply)
+        return NULL;
     if (!json_text(reply, "content"))
-        return reply ? fail_null(error, ERROR_UNREACHABLE, "the reply has no content") : NULL;
+        return fail_null(error, ERROR_UNREACHABLE, "the reply has no content");
     gsize size;
     g_autofree char *text = (char *)g_base64_decode(json_text(reply, "content"), &size);
-    const char *mark = json_is(reply, "file_type", "sql") ? "--" : json_is(reply, "file_type", "scala") ? "//" : "#";
     GString *source = g_string_new(NULL);
-    if (!g_strstr_len(text, (gssize)MIN(size, 40), NOTEBOOK_HEADER))
-        g_string_printf(source, "%s " NOTEBOOK_HEADER "\n", mark);
+    if (!g_strstr_len(text, (gssize)MIN(size, HEADER_WITHIN), NOTEBOOK_HEADER))
+        g_string_printf(source, "%s " NOTEBOOK_HEADER "\n", comment_mark(reply));
     return g_string_free_to_bytes(g_string_append_len(source, text, (gssize)size));
 }
 
 static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
 {
     Lookup *lookup = data;
+    const WorkspaceSources *self = lookup->self;
     while (lookup->next < lookup->names->len) {
         *name = lookup->names->pdata[lookup->next++];
-        if (!may_be_notebook(lookup->self, *name))
+        if (!may_be_notebook(self, *name))
             continue;
-        Notebook *cached = read_cache(lookup->self, *name);
+        g_autofree char *path = workspace_path(self->sources.root, *name);
+        Notebook *cached = source_cache_read(self->api, self->project, path, g_hash_table_lookup(self->objects, *name));
         if (!cached) {
-            user_status(lookup->self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
-            return request_source(lookup->self, *name);
+            user_status(self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
+            return request_source(self, *name);
         }
         g_hash_table_insert(lookup->found, g_strdup(*name), cached);
     }
@@ -180,27 +169,57 @@ static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
 static bool finish_export(void *data, void *name, Call *call, GError **error)
 {
     Lookup *lookup = data;
+    const WorkspaceSources *self = lookup->self;
+    const Object *object = g_hash_table_lookup(self->objects, name);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) source = take_source(call, &cause);
     Notebook *notebook = source ? notebook_parse(source, &cause) : NULL;
     if (notebook) {
-        write_cache(lookup->self, name, source);
+        g_autofree char *path = workspace_path(self->sources.root, name);
+        if (!self->read_only)
+            source_cache_write(self->api, self->project, path, object, source);
         g_hash_table_insert(lookup->found, g_strdup(name), notebook);
         return true;
     }
+    bool is_unreachable = error_is(cause, ERROR_UNREACHABLE);
     // A %run target that we never saw listed may be anything, or hidden from us.
-    if (!g_hash_table_contains(lookup->self->objects, name) && !error_is(cause, ERROR_UNREACHABLE))
+    if (!object && !is_unreachable)
         return true;
-    return fail(error, error_is(cause, ERROR_UNREACHABLE) ? ERROR_UNREACHABLE : ERROR_REFUSED,
+    return fail(error, is_unreachable ? ERROR_UNREACHABLE : ERROR_REFUSED,
                 "cannot read %s, which is needed to plan the run: %s\nTo run without reading, set `analyze: false`.",
                 (char *)name, cause->message);
 }
 
+// Notebooks that were not listed, such as a %run target in another folder, have yet to show their stamps. Those are
+// asked for beside the sources, so they cost no time.
+static GPtrArray *start_missing_statuses(const WorkspaceSources *self, const GPtrArray *names)
+{
+    GPtrArray *calls = g_ptr_array_new_full(names->len, (GDestroyNotify)call_free);
+    g_ptr_array_set_size(calls, (int)names->len);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (g_hash_table_contains(self->objects, name) || would_be_listed(self, name))
+            continue;
+        g_autofree char *path = workspace_path(self->sources.root, name);
+        g_autoptr(GString) url = g_string_new("/api/2.0/workspace/get-status");
+        url_add(url, "path", path);
+        calls->pdata[i] = api_start(self->api, &(Request){.url = url->str, .deadline = clock_now() + HURRIED_WAIT});
+    }
+    return calls;
+}
+
 static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
 {
-    Lookup lookup = {(WorkspaceSources *)sources, names, 0, found};
-    bool ok = api_batch(lookup.self->api, &(Batch){start_export, finish_export, &lookup}, error);
-    user_clear_status(lookup.self->api->user);
+    WorkspaceSources *self = (WorkspaceSources *)sources;
+    g_autoptr(GPtrArray) statuses = start_missing_statuses(self, names);
+    bool ok = api_batch(self->api, &(Batch){start_export, finish_export, &(Lookup){self, names, 0, found}}, error);
+    user_clear_status(self->api->user);
+    for (guint i = 0; ok && i < names->len; i++) {
+        g_autoptr(cJSON) status = statuses->pdata[i] ? call_json(statuses->pdata[i], NULL) : NULL;
+        Object *object = status ? object_new(names->pdata[i], status) : NULL;
+        if (object)
+            g_hash_table_replace(self->objects, object->name, object);
+    }
     return ok;
 }
 
@@ -224,40 +243,73 @@ static void collect_names(WorkspaceSources *self)
             g_ptr_array_add(self->sources.names, g_strdup(((Object *)link->data)->name));
 }
 
-static bool list(WorkspaceSources *self, const Selection *selection, bool all, bool deploying, GError **error)
+static bool list_all(WorkspaceSources *self, bool may_be_missing, GError **error)
 {
-    Sources *sources = &self->sources;
     g_autoptr(GError) cause = NULL;
-    if (all && !workspace_sources_relist(sources, &cause)) {
-        if (!error_is(cause, ERROR_NOT_FOUND))
-            return fail_with(error, &cause);
-        if (!deploying)
-            return fail(error, ERROR_USAGE,
-                        "%s\nAdd --deploy to upload the notebooks first, or correct workspace_path.", cause->message);
-        sources->files = text_digest("");
+    GHashTable *objects = workspace_walk(self->api, self->sources.root, &cause);
+    if (objects) {
+        g_hash_table_unref(self->objects);
+        self->objects = objects;
+    } else if (!error_is(cause, ERROR_NOT_FOUND)) {
+        return fail_with(error, &cause);
+    } else if (!may_be_missing) {
+        return fail(error, ERROR_USAGE, "%s\nAdd --deploy to upload the notebooks first, or correct workspace_path.",
+                    cause->message);
     }
-    g_autoptr(GPtrArray) candidates = selection_candidates(selection, sources->root);
-    if (!api_batch(self->api, &(Batch){start_status, finish_status, &(Lookup){self, candidates}}, error))
-        return false;
-    collect_names(self);
-    // One is missing, and the planner can only suggest what was meant if it sees them all.
-    if (!all && sources->root && sources->names->len < selection->notebooks->len)
-        return list(self, selection, true, false, NULL) || !loop_interrupted(self->api->loop, error);
+    take_files(&self->sources, self->objects);
     return true;
 }
 
-Sources *workspace_sources_new(Api *api, const WorkspaceFolder *folder, const Selection *selection, GError **error)
+// Being denied a look may mean that the token is scoped to jobs, or that it is no good at all.
+static bool check_login(const WorkspaceSources *self, GError **error)
+{
+    g_autofree char *path = runs_list_path(&(RunFilter){.active = true});
+    g_autoptr(cJSON) runs = api_get(self->api, path, error);
+    return runs != NULL;
+}
+
+// Looks at the notebooks that were named, as far as no listing has shown them.
+static bool look_up_named(WorkspaceSources *self, const Selection *selection, GError **error)
+{
+    g_autoptr(GPtrArray) candidates = selection_candidates(selection, self->sources.root);
+    if (!api_batch(self->api, &(Batch){start_status, finish_status, &(Lookup){self, candidates}}, error))
+        return false;
+    collect_names(self);
+    return !self->was_denied || check_login(self, error);
+}
+
+static bool list(WorkspaceSources *self, const FolderOptions *options, const Selection *selection, GError **error)
+{
+    bool wants_all = options->root && (options->deploying || selection_needs_listing(selection));
+    if (wants_all && !list_all(self, options->deploying, error))
+        return false;
+    if (!look_up_named(self, selection, error))
+        return false;
+    // If one is missing, the planner can only suggest what was meant if it sees them all.
+    bool one_is_missing = self->sources.names->len < selection->notebooks->len;
+    if (!wants_all && options->root && one_is_missing && list_all(self, false, NULL))
+        return look_up_named(self, selection, error);
+    return !loop_interrupted(self->api->loop, error);
+}
+
+Sources *folder_open(Api *api, const FolderOptions *options, const Selection *selection, GError **error)
 {
     WorkspaceSources *self = g_new(WorkspaceSources, 1);
     *self = (WorkspaceSources){
-        {g_strdup(folder->root), g_ptr_array_new_with_free_func(g_free), NULL, read_notebooks, free_sources},
-        api,
-        g_strdup(folder->project),
-        folder->read_only,
-        folder->hurried,
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+        .api = api,
+        .project = g_strdup(options->project),
+        .read_only = options->read_only,
+        .hurried = options->hurried,
+        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+    };
+    self->sources = (Sources){
+        .root = g_strdup(options->root),
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .read = read_notebooks,
+        .free = free_sources,
+        .stamp = stamp_of,
+        .relist_files = relist_files,
     };
     g_autoptr(Sources) sources = &self->sources;
-    bool all = folder->root && (folder->deploying || selection_needs_listing(selection));
-    return list(self, selection, all, folder->deploying, error) ? g_steal_pointer(&sources) : NULL;
+    return list(self, options, selection, error) ? g_steal_pointer(&sources) : NULL;
 }

@@ -1,4 +1,4 @@
-// The notebooks in a workspace folder, with their sources cached on disk by modification time.
+// The notebooks in a workspace folder, as Sources.
 #pragma once
 
 #include "api/api.h"
@@ -10,9 +10,7 @@ typedef struct {
     bool read_only;      // use the cache, but don't add to it
     bool deploying;      // all of the folder is wanted, and it need not exist yet
     bool hurried;        // the run can do without the sources, so they are not waited for long
-} WorkspaceFolder;
+} FolderOptions;
 
 // Lists as much as the selection needs.
-Sources *workspace_sources_new(Api *api, const WorkspaceFolder *folder, const Selection *selection, GError **error);
-// Lists the folder again, after a deploy, for Sources.files.
-bool workspace_sources_relist(Sources *sources, GError **error);
+Sources *folder_open(Api *api, const FolderOptions *options, const Selection *selection, GError **error);

@@ -1,13 +1,10 @@
-// One run in a workspace: sending or finding it, following it, and reading how its tasks ended.
+// One run in a workspace: sending or finding it, following it, and ending it when told to.
 #pragma once
 
-#include "api/api.h"
-#include "history/task.h"
+#include "engine/engine.h"
 
-typedef struct RemoteRun RemoteRun;
-
-// Sends `body`, unless that is NULL. `under_way` says that another run of this command has started.
-RemoteRun *remote_run_new(Api *api, Run *run, const cJSON *body, bool under_way);
-void remote_run_free(RemoteRun *remote);
-// As Engine.advance describes.
-void remote_run_advance(RemoteRun *remote);
+// Sends `body` to runs/submit, unless that is NULL. `sources` may be NULL, and are borrowed.
+Run *remote_run_new(Api *api, const Submission *submission, Sending sending, const cJSON *body, const Sources *sources);
+void remote_run_free(Run *run);
+// As Engine.poll_run describes.
+void remote_run_poll(Run *run);

@@ -1,125 +1,82 @@
 #include "engine/workspace/run_search.h"
 
 #include "api/job_runs.h"
-#include "api/workspace.h"
-#include "base/each.h"
 #include "base/error.h"
 #include "engine/workspace/request.h"
 
-#define OUR_TYPE "SUBMIT_RUN"
-// How far the server's clock may be from ours.
+// How far the server's clock may be from the one that timed the submit.
 #define CLOCK_SKEW (15 * MINUTE)
 // How long a submit may still be on its way, and then missing from the listings, when its sender is gone.
 #define SUBMIT_IN_TRANSIT (5 * SECOND)
+#define LOOK_EVERY (SECOND / 4)
 
 struct RunSearch {
     Api *api;
     char *token;
-    Millis submitted_at, began, next_try;
-    Retry retry;
-    Pager *pager;
-    bool completed; // which of the two listings it is in; a run can only move from the first to the second
+    Millis submitted_at, began, next_look;
+    // One look goes through the active runs and then the completed ones, since a run can only move that way.
+    Pager *listing;
+    bool is_among_completed;
 };
 
-RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at, Retry retry)
+RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at)
 {
     RunSearch *search = g_new(RunSearch, 1);
-    *search = (RunSearch){api, g_strdup(token), MIN(submitted_at, clock_epoch()), clock_now(), .retry = retry};
+    *search = (RunSearch){api, g_strdup(token), submitted_at, clock_now()};
     return search;
 }
 
 void run_search_free(RunSearch *search)
 {
-    pager_free(search->pager);
+    pager_free(search->listing);
     g_free(search->token);
     g_free(search);
 }
 
-static Pager *start_listing(const RunSearch *search)
+static void start_listing(RunSearch *search, bool completed)
 {
-    RunFilter filter = {
-        .type = OUR_TYPE, .active = !search->completed, .completed = search->completed, .retry = search->retry};
-    if (search->completed) {
-        filter.since = MAX(search->submitted_at - CLOCK_SKEW, 0);
-        filter.until = search->submitted_at + RETRY_LONG_LIMIT + CLOCK_SKEW;
+    RunFilter filter = {.type = "SUBMIT_RUN", .active = !completed, .completed = completed};
+    if (completed) {
+        // Our clock may be off by any amount. If it still is, the server's replies tell by how much.
+        Millis server_time = http_server_time(search->api->http);
+        Millis offset = server_time ? server_time - clock_epoch() : 0;
+        Millis submitted_at = MIN(search->submitted_at, clock_epoch());
+        filter.since = MAX(submitted_at + MIN(offset, 0) - CLOCK_SKEW, 0);
+        filter.until = submitted_at + MAX(offset, 0) + RETRY_LONG_LIMIT + CLOCK_SKEW;
     }
-    return runs_list(search->api, &filter);
+    pager_free(search->listing);
+    search->listing = runs_list(search->api, &filter);
+    search->is_among_completed = completed;
+}
+
+static void end_look(RunSearch *search)
+{
+    g_clear_pointer(&search->listing, pager_free);
+    search->next_look = clock_now() + LOOK_EVERY;
+    loop_wake_at(search->api->loop, search->next_look);
 }
 
 bool run_search_advance(RunSearch *search, gint64 *id, GError **error)
 {
-    while (loop_due(search->api->loop, search->next_try)) {
-        if (!search->pager)
-            search->pager = start_listing(search);
-        if (!pager_ready(search->pager))
-            break;
+    if (!search->listing && loop_due(search->api->loop, search->next_look))
+        start_listing(search, false);
+    while (search->listing && pager_ready(search->listing)) {
         cJSON *run;
-        bool ok = pager_next(search->pager, &run, error);
-        if (run && submission_is_ours(run, search->token) && (*id = json_int(run, "run_id")))
-            break;
-        if (run)
-            continue;
-        g_clear_pointer(&search->pager, pager_free);
-        search->completed = ok && !search->completed;
-        if (search->completed)
-            continue;
-        search->next_try = clock_now() + SECOND / 4;
-        loop_wake_at(search->api->loop, search->next_try);
-        if (!ok)
+        if (!pager_next(search->listing, &run, error)) {
+            end_look(search);
             return false;
-        if (clock_now() - search->began > SUBMIT_IN_TRANSIT)
-            return fail(error, ERROR_NOT_FOUND, "its submit never arrived");
-    }
-    return true;
-}
-
-Pager *twins_start_listing(Api *api)
-{
-    g_autofree char *active = runs_list_path(&(RunFilter){.type = OUR_TYPE, .active = true});
-    g_autofree char *path = g_strconcat(active, "&expand_tasks=true", NULL);
-    return pager_new(api, path, "runs", NULL);
-}
-
-static bool check_run(Api *api, const cJSON *run, GHashTable *by_path, GError **error)
-{
-    // A listing holds a hundred tasks of a run at most.
-    g_autoptr(cJSON) all = NULL;
-    if (json_true(run, "has_more") || !json_get(run, "tasks")) {
-        g_auto(RunWork) whole = {0};
-        run_work_init(&whole, json_int(run, "run_id"));
-        g_autoptr(Pager) pager = pager_new(api, whole.path, "tasks", NULL);
-        if (!(all = pager_all(pager, error)))
-            return false;
-    }
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, (all ? all : json_get(run, "tasks"))) {
-        const char *path = workspace_plain_path(json_text_or(entry, "notebook_task.notebook_path", ""));
-        const Task *task = g_hash_table_lookup(by_path, path);
-        if (!task || run_has_ended(entry) || (task->token && submission_is_ours(run, task->token)))
-            continue;
-        g_autofree char *digest = parameters_digest(json_get(entry, "notebook_task.base_parameters"));
-        const char *id = json_text_or(run, "run_id", "");
-        if (g_str_equal(digest, task->parameters_digest))
-            return fail(error, ERROR_REFUSED,
-                        "%s is already running with the same parameters, as run %s %s\n"
-                        "If it came from this project, add --resume to follow it. Otherwise wait for it, or stop it "
-                        "with `databricks-run runs cancel %s`.",
-                        task->name, id, json_text_or(run, "run_page_url", ""), id);
-    }
-    return true;
-}
-
-bool twins_check(Api *api, Pager *listing, const GPtrArray *tasks, GError **error)
-{
-    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (Task, task, tasks)
-        g_hash_table_insert(by_path, (char *)workspace_plain_path(task->path), task);
-    for (cJSON *run; pager_next(listing, &run, error);) {
-        if (!run)
+        }
+        if (run && run_is_ours(run, search->token) && json_int(run, "run_id")) {
+            *id = json_int(run, "run_id");
             return true;
-        if (submission_is_ours(run, NULL) && !check_run(api, run, by_path, error))
-            return false;
+        }
+        if (!run && !search->is_among_completed) {
+            start_listing(search, true);
+        } else if (!run) {
+            end_look(search);
+            if (clock_now() - search->began > SUBMIT_IN_TRANSIT)
+                return fail(error, ERROR_NOT_FOUND, "its submit never arrived");
+        }
     }
-    g_prefix_error(error, "cannot list the active runs: ");
-    return false;
+    return true;
 }

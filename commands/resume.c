@@ -1,0 +1,65 @@
+// resume: continue an invocation that failed or was stopped, with the selection and the flags that it recorded.
+#include "cli/running.h"
+#include "cli/selection.h"
+#include "report/ci_reports.h"
+#include "run/candidates.h"
+#include "run/command.h"
+#include "settings/secrets.h"
+
+static struct {
+    bool only_remaining;
+} args;
+
+static const Option options[] = {
+    {"only-remaining", 0, NULL, "run only what is left, even if an earlier success no longer stands",
+     .flag = &args.only_remaining},
+    {"param", 0, "KEY=VALUE", "a parameter that held a credential, and so was not recorded; repeats",
+     .pairs = &selection_args.parameters},
+    {0},
+};
+
+static char *find_only_unfinished(const Cli *cli, const History *history, GError **error)
+{
+    g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
+    ResumeQuery query = {settings_env(cli->settings), .parameters = selection_args.parameters, .secrets = secrets};
+    return candidates_find_unfinished(history, &query, error);
+}
+
+static Invocation *find_invocation(Cli *cli, GError **error)
+{
+    g_autoptr(History) history = cli_history(cli, false, error);
+    if (!history)
+        return NULL;
+    const char *given = cli_operand(cli, 0);
+    g_autofree char *id = given ? g_strdup(given) : find_only_unfinished(cli, history, error);
+    return id ? cli_load_invocation(cli, history, id, error) : NULL;
+}
+
+static bool resume(Cli *cli, GError **error)
+{
+    g_auto(RunOptions) wanted = {.reuse = {.resume = true, .only_remaining = args.only_remaining}};
+    cli_run_options(NULL, &wanted);
+    running_read_options(&wanted);
+
+    g_autoptr(Invocation) recorded = ci_reports_begin(error) ? find_invocation(cli, error) : NULL;
+    g_autoptr(Settings) settings = recorded ? settings_load(settings_root(cli->settings), recorded->env, error) : NULL;
+    if (!settings || !command_recall(recorded, settings, &wanted, error)) {
+        running_refuse(cli, *error);
+        return false;
+    }
+    wanted.reuse.id = recorded->id;
+    return running_run(cli, settings, &wanted, error);
+}
+
+const Command resume_command = {
+    "resume",
+    "continue an invocation that failed or was stopped",
+    "[ID]",
+    {options, running_options, compute_options, report_options},
+    "# the only unfinished one\n"
+    "databricks-run resume\n"
+    "# with the fix that you made here\n"
+    "databricks-run resume 20270131-093000-250a1f --deploy\n",
+    resume,
+    .refuse = running_refuse,
+};

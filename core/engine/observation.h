@@ -1,0 +1,46 @@
+// What an engine has seen of a submission.
+#pragma once
+
+#include "history/invocation.h"
+
+// What was seen of one attempt.
+typedef struct {
+    Outcome outcome;
+    Output output;
+    char *waiting;         // what it is waiting for, in the engine's words
+    bool output_is_coming; // it has ended, and its result or error is still being fetched
+} Observation;
+
+typedef enum {
+    RUN_UNSEEN, // it is being sent or looked for
+    RUN_ACTIVE,
+    // In the rest there is nothing more to poll.
+    RUN_ENDED,   // every observation is final; an error says that the run failed though none of its steps did
+    RUN_REFUSED, // it was certainly never started
+    RUN_MISSING, // it may have been sent, but there is no trace of it
+    RUN_LOST,    // it is out of reach, and may still be going
+} RunState;
+
+typedef struct {
+    const Submission *submission;
+    // Set by the caller: STATUS_CANCELED or STATUS_TIMED_OUT once the run is to be ended, else STATUS_PLANNED. The
+    // attempts that are ended so get that status.
+    Status stop;
+
+    RunState state;
+    GError *error; // the reason for a state after RUN_ACTIVE
+    gint64 id;
+    char *url;
+    Millis began;           // on the loop's clock; for an earlier command's run, as well as the engine can tell
+    Millis seen_at;         // when it was last seen to be active
+    bool stop_was_heard;    // the request to end it has been answered
+    bool stop_is_throttled; // the engine is there, but has that request wait its turn
+    Observation *steps;     // one for each of the submission's attempts
+} Run;
+
+// For the engines, whose own runs start with a Run.
+void run_init(Run *run, const Submission *submission);
+void run_clear(Run *run);
+// Gives the run its last state. It takes `error`, which may be NULL.
+void run_finish(Run *run, RunState state, GError *error);
+bool run_is_finished(const Run *run);

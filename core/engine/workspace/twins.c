@@ -1,0 +1,106 @@
+#include "engine/workspace/twins.h"
+
+#include "api/job_runs.h"
+#include "api/workspace.h"
+#include "base/each.h"
+#include "base/error.h"
+#include "engine/workspace/request.h"
+
+// After a wait as long as this, what we know of the active runs is out of date.
+#define STALE_AFTER (5 * SECOND)
+
+struct Twins {
+    Api *api;
+    Pager *listing; // what has been read from it was checked
+    Millis listed_at;
+};
+
+static void start_listing(Twins *twins)
+{
+    g_autofree char *active = runs_list_path(&(RunFilter){.type = "SUBMIT_RUN", .active = true});
+    g_autofree char *path = g_strconcat(active, "&expand_tasks=true", NULL);
+    pager_free(twins->listing);
+    twins->listing = pager_new(twins->api, path, "runs", NULL);
+    twins->listed_at = clock_now();
+}
+
+Twins *twins_new(Api *api)
+{
+    Twins *twins = g_new0(Twins, 1);
+    twins->api = api;
+    start_listing(twins);
+    return twins;
+}
+
+void twins_free(Twins *twins)
+{
+    pager_free(twins->listing);
+    g_free(twins);
+}
+
+// Two steps are twins if they agree in this.
+static char *twin_key(const char *path, const char *parameters_digest)
+{
+    return g_strconcat(parameters_digest, workspace_plain_path(path), NULL);
+}
+
+// A listing holds a hundred tasks of a run at most.
+static cJSON *all_tasks(Api *api, const cJSON *run, GError **error)
+{
+    if (json_get(run, "tasks") && !json_true(run, "has_more"))
+        return cJSON_Duplicate(json_get(run, "tasks"), true);
+    g_auto(RunWork) whole = {0};
+    run_work_init(&whole, json_int(run, "run_id"));
+    g_autoptr(Pager) pager = pager_new(api, whole.path, "tasks", NULL);
+    return pager_all(pager, error);
+}
+
+static bool check_run(Api *api, const cJSON *run, GHashTable *steps_by_key, GError **error)
+{
+    g_autoptr(cJSON) tasks = all_tasks(api, run, error);
+    if (!tasks)
+        return false;
+    const cJSON *task;
+    cJSON_ArrayForEach (task, tasks) {
+        g_autofree char *digest = parameters_digest(json_get(task, "notebook_task.base_parameters"));
+        g_autofree char *key = twin_key(json_text_or(task, "notebook_task.notebook_path", ""), digest);
+        const Step *step = g_hash_table_lookup(steps_by_key, key);
+        const char *id = json_text_or(run, "run_id", "");
+        if (step && !run_has_ended(task))
+            return fail(error, ERROR_DUPLICATE,
+                        "%s is already running with the same parameters, as run %s %s\n"
+                        "If it came from this project, add --resume to follow it. Otherwise wait for it, or stop it "
+                        "with `databricks-run runs cancel %s`.",
+                        step->id, id, json_text_or(run, "run_page_url", ""), id);
+    }
+    return true;
+}
+
+static bool belongs_to(const cJSON *run, const Invocation *invocation)
+{
+    FOR_EACH (const Submission, submission, invocation->submissions)
+        if (run_is_ours(run, submission->token))
+            return true;
+    return false;
+}
+
+bool twins_check(Twins *twins, const Invocation *invocation, const GPtrArray *steps, GError **error)
+{
+    if (clock_now() - twins->listed_at > clock_from_wall(STALE_AFTER))
+        start_listing(twins);
+    g_autoptr(GHashTable) steps_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (Step, step, steps)
+        g_hash_table_insert(steps_by_key, twin_key(step->path, step->parameters_digest), step);
+    for (;;) {
+        cJSON *run;
+        if (!pager_next(twins->listing, &run, error)) {
+            g_prefix_error(error, "cannot list the active runs: ");
+            return false;
+        }
+        if (!run)
+            return true;
+        bool is_suspect = run_is_ours(run, NULL) && !belongs_to(run, invocation);
+        if (is_suspect && !check_run(twins->api, run, steps_by_key, error))
+            return false;
+    }
+}

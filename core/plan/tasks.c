@@ -1,0 +1,85 @@
+#include "plan/tasks.h"
+
+#include "api/workspace.h"
+#include "base/each.h"
+#include "base/text.h"
+
+// The fields under `task` and `submit` that concern compute, limits or who is told, and so can't change a result.
+#define WITHOUT_EFFECT_ON_RESULTS \
+    "access_control_list budget_policy_id description disable_auto_optimization email_notifications health " \
+    "min_retry_interval_millis notification_settings performance_target queue retry_on_timeout run_name tags " \
+    "timeout_seconds usage_policy_id webhook_notifications"
+
+static void add_fields_with_effect(GPtrArray *fields, const cJSON *object)
+{
+    const cJSON *field;
+    cJSON_ArrayForEach (field, object)
+        if (!text_in(field->string, WITHOUT_EFFECT_ON_RESULTS))
+            g_ptr_array_add(fields, (cJSON *)field);
+}
+
+static char *digest_settings(const cJSON *task, const cJSON *submit)
+{
+    g_autoptr(GPtrArray) fields = g_ptr_array_new();
+    add_fields_with_effect(fields, task);
+    add_fields_with_effect(fields, submit);
+    if (fields->len == 0)
+        return g_strdup("");
+    g_ptr_array_sort(fields, json_compare_keys);
+    g_autoptr(GString) all = g_string_new(NULL);
+    FOR_EACH (const cJSON, field, fields) {
+        g_autofree char *value = json_print(field);
+        g_string_append_printf(all, "%s=%s\n", field->string, value);
+    }
+    return text_digest(all->str);
+}
+
+// It takes what is in the run settings.
+static void make_task(Step *step, RunSettings *run_settings, const cJSON *passed_through)
+{
+    step->task_key = task_key_for(step->id);
+    step->parameters_digest = parameters_digest(run_settings->parameters);
+    step->task = cJSON_CreateObject();
+    json_merge(step->task, passed_through);
+    json_set_text(step->task, "notebook_task.notebook_path", step->path);
+    json_set_text(step->task, "notebook_task.source", "WORKSPACE");
+    if (run_settings->parameters->child)
+        json_set(step->task, "notebook_task.base_parameters", g_steal_pointer(&run_settings->parameters));
+    step->timeout = run_settings->timeout;
+    step->retries = run_settings->retries;
+    step->compute = run_settings->compute;
+    run_settings->compute = (Compute){0};
+    run_settings_clear(run_settings);
+}
+
+// The local engine has no use for them, so there a variable that they lack is no error.
+static bool read_passed_through(const Settings *settings, cJSON **task, cJSON **submit, GError **error)
+{
+    bool is_local;
+    if (!settings_local_engine(settings, &is_local, error))
+        return false;
+    if (is_local)
+        return true;
+    return settings_object(settings, "submit", submit, error) && settings_object(settings, "task", task, error);
+}
+
+bool plan_add_tasks(Plan *plan, const Settings *settings, const RunSettings *overrides, const char *root,
+                    GError **error)
+{
+    g_autoptr(cJSON) passed_through = NULL;
+    if (!read_passed_through(settings, &passed_through, &plan->run_settings, error))
+        return false;
+    g_autofree char *settings_digest = digest_settings(passed_through, plan->run_settings);
+    FOR_EACH (Step, step, plan->graph) {
+        if (step->notebook)
+            step->path = workspace_path(root, step->notebook);
+        if (step->index == NOT_SELECTED)
+            continue;
+        RunSettings run_settings;
+        if (!settings_for_notebook(settings, step->notebook, overrides, &run_settings, error))
+            return false;
+        make_task(step, &run_settings, passed_through);
+        step->settings_digest = g_strdup(settings_digest);
+    }
+    return true;
+}

@@ -1,0 +1,202 @@
+#include "run/command.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "settings/secrets.h"
+
+#define MOST_IN_SCOPE 5
+
+// The keys are numbers, and never change: journals store the digest.
+static void add_words(cJSON *parts, int list, const GPtrArray *words)
+{
+    FOR_EACH (const char, word, words) {
+        g_autofree char *key = g_strdup_printf("%d:%s", list, word);
+        cJSON_AddStringToObject(parts, key, "");
+    }
+}
+
+char *command_selection_digest(const Selection *selection, const Settings *settings, const char *host)
+{
+    g_autofree char *root = settings_workspace_path(settings, NULL);
+    g_autoptr(cJSON) parts = cJSON_CreateObject();
+    cJSON_AddStringToObject(parts, "0", settings_env(settings) ? settings_env(settings) : "");
+    cJSON_AddStringToObject(parts, "1", host);
+    cJSON_AddStringToObject(parts, "2", root ? root : "");
+    add_words(parts, 0, selection->layers);
+    add_words(parts, 1, selection->notebooks);
+    add_words(parts, 2, selection->select);
+    add_words(parts, 3, selection->exclude);
+    return parameters_digest(parts);
+}
+
+static void write_words(cJSON *command, const char *key, const GPtrArray *words)
+{
+    if (words->len > 0)
+        json_set(command, key, cJSON_CreateStringArray((const char *const *)words->pdata, (int)words->len));
+}
+
+static void write_flag(cJSON *command, const char *key, bool is_set)
+{
+    if (is_set)
+        json_set(command, key, cJSON_CreateTrue());
+}
+
+cJSON *command_describe(const RunOptions *options)
+{
+    cJSON *command = cJSON_CreateObject();
+    write_flag(command, "pipeline", options->selection.pipeline);
+    write_words(command, "layers", options->selection.layers);
+    write_words(command, "notebooks", options->selection.notebooks);
+    write_words(command, "select", options->selection.select);
+    write_words(command, "exclude", options->selection.exclude);
+
+    json_set_text(command, "cluster", options->overrides.compute.cluster);
+    write_flag(command, "serverless", options->overrides.compute.serverless);
+    if (options->overrides.timeout >= 0)
+        json_set_int(command, "timeout", options->overrides.timeout);
+    if (options->overrides.retries >= 0)
+        json_set_int(command, "retries", options->overrides.retries);
+    if (options->jobs)
+        json_set_int(command, "jobs", options->jobs);
+    write_flag(command, "changed", options->reuse.changed);
+    write_flag(command, "keep_going", options->keep_going);
+    write_flag(command, "single_run", options->single_run || options->no_wait);
+    write_flag(command, "no_start", options->no_start);
+    return command;
+}
+
+void command_record(Invocation *invocation, const RunOptions *options, const Settings *settings, const char *host,
+                    const GPtrArray *secrets)
+{
+    const Selection *selection = &options->selection;
+    const GPtrArray *named = selection->layers->len > 0 ? selection->layers : selection->notebooks;
+    invocation->scope = named->len > 0 ? text_join(named, ",", MOST_IN_SCOPE) : g_strdup("pipeline");
+    invocation->profile = g_strdup(options->profile);
+    invocation->host = g_strdup(host);
+    invocation->selection = command_selection_digest(selection, settings, host);
+
+    invocation->parameters = cJSON_CreateObject();
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, options->overrides.parameters) {
+        g_autofree char *shown = secrets_hide(secrets, parameter->valuestring);
+        if (streq(shown, parameter->valuestring))
+            cJSON_AddStringToObject(invocation->parameters, parameter->string, parameter->valuestring);
+        else
+            cJSON_AddNullToObject(invocation->parameters, parameter->string);
+    }
+}
+
+static void read_words(const cJSON *command, const char *key, GPtrArray *words)
+{
+    const cJSON *word;
+    cJSON_ArrayForEach (word, json_get(command, key))
+        if (cJSON_IsString(word))
+            g_ptr_array_add(words, word->valuestring);
+}
+
+static void read_selection(const cJSON *command, Selection *selection)
+{
+    selection->pipeline = json_true(command, "pipeline");
+    read_words(command, "layers", selection->layers);
+    read_words(command, "notebooks", selection->notebooks);
+    read_words(command, "select", selection->select);
+    read_words(command, "exclude", selection->exclude);
+}
+
+static void read_flags(const cJSON *command, RunOptions *options)
+{
+    RunSettings *overrides = &options->overrides;
+    if (!overrides->compute.cluster && !overrides->compute.serverless) {
+        overrides->compute.cluster = g_strdup(json_text(command, "cluster"));
+        overrides->compute.serverless = json_true(command, "serverless");
+    }
+    if (overrides->timeout < 0 && json_get(command, "timeout"))
+        overrides->timeout = CLAMP(json_int(command, "timeout"), 0, LAST_MOMENT);
+    if (overrides->retries < 0 && json_get(command, "retries"))
+        overrides->retries = (int)CLAMP(json_int(command, "retries"), 0, G_MAXINT);
+    if (!options->jobs)
+        options->jobs = (int)CLAMP(json_int(command, "jobs"), 0, G_MAXINT);
+    options->keep_going |= json_true(command, "keep_going");
+    options->single_run |= json_true(command, "single_run");
+    options->no_start |= json_true(command, "no_start") && !options->yes;
+}
+
+static bool has_selection(const Invocation *invocation, const Settings *settings, const cJSON *command)
+{
+    g_autoptr(GPtrArray) notebooks = g_ptr_array_new(), layers = g_ptr_array_new(), none = g_ptr_array_new();
+    Selection selection = {.notebooks = notebooks, .layers = layers, .select = none, .exclude = none};
+    read_selection(command, &selection);
+    g_autofree char *digest = command_selection_digest(&selection, settings, invocation->host);
+    return streq(digest, invocation->selection);
+}
+
+// A journal of format 1 has only the selection's digest, its scope and its plan. The scope spells out a simple
+// selection, and any other stands for the notebooks that were planned. NULL if there is neither.
+static cJSON *reconstruct_command(const Invocation *invocation, const Settings *settings)
+{
+    g_auto(GStrv) words = g_strsplit(invocation->scope, ",", -1);
+    const char *const kinds[] = {"pipeline", "layers", "notebooks"};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(cJSON) command = cJSON_CreateObject();
+        json_set(command, kinds[i],
+                 i == 0 ? cJSON_CreateTrue()
+                        : cJSON_CreateStringArray((const char *const *)words, (int)g_strv_length(words)));
+        if (has_selection(invocation, settings, command))
+            return g_steal_pointer(&command);
+    }
+    if (!invocation_has_plan(invocation))
+        return NULL;
+    cJSON *command = cJSON_CreateObject();
+    cJSON *notebooks = json_set(command, "notebooks", cJSON_CreateArray());
+    FOR_EACH (const Step, step, invocation->plan->steps)
+        cJSON_AddItemToArray(notebooks, cJSON_CreateString(step->id));
+    return command;
+}
+
+bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error)
+{
+    if (!invocation->command)
+        invocation->command = reconstruct_command(invocation, settings);
+    if (!invocation->command)
+        return fail(error, ERROR_USAGE,
+                    "invocation %s did not record its selection. Repeat its command, and add --resume.",
+                    invocation->id);
+    read_selection(invocation->command, &options->selection);
+    read_flags(invocation->command, options);
+    if (!options->profile)
+        options->profile = invocation->profile;
+    return true;
+}
+
+bool command_has_changed_flag(const Invocation *invocation, bool if_unknown)
+{
+    return invocation->command ? json_true(invocation->command, "changed") : if_unknown;
+}
+
+const char *command_other_parameter(const Invocation *invocation, const cJSON *given)
+{
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, given) {
+        const cJSON *recorded = cJSON_GetObjectItemCaseSensitive(invocation->parameters, parameter->string);
+        if (!recorded || (cJSON_IsString(recorded) && !streq(recorded->valuestring, parameter->valuestring)))
+            return parameter->string;
+    }
+    return NULL;
+}
+
+cJSON *command_parameters(const Invocation *invocation, const cJSON *given, GError **error)
+{
+    const char *other = command_other_parameter(invocation, given);
+    if (other)
+        return fail_null(error, ERROR_USAGE, "invocation %s did not have this --param %s. " KEEPS_PARAMETERS,
+                         invocation->id, other);
+    g_autoptr(cJSON) parameters = cJSON_Duplicate(invocation->parameters, true);
+    json_merge(parameters, given);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, parameters)
+        if (!cJSON_IsString(parameter))
+            return fail_null(error, ERROR_USAGE, "--param %s held a credential, so it was not recorded. Give it again.",
+                             parameter->string);
+    return g_steal_pointer(&parameters);
+}

@@ -1,0 +1,24 @@
+// The command that an invocation came from: how it is recorded, and how a resume gets it back.
+#pragma once
+
+#include "history/invocation.h"
+#include "run/options.h"
+
+#define KEEPS_PARAMETERS "A resume keeps the parameters: restore them, or run everything afresh without resuming."
+
+// Tells commands apart that ask for other work, whatever the order of their flags. Parameters don't count.
+char *command_selection_digest(const Selection *selection, const Settings *settings, const char *host);
+// The selection and the flags, for Invocation.command.
+cJSON *command_describe(const RunOptions *options);
+// Fills in what a new invocation records of its command. The values in `secrets` (char *) are not recorded.
+void command_record(Invocation *invocation, const RunOptions *options, const Settings *settings, const char *host,
+                    const GPtrArray *secrets);
+
+// Gives options that have an empty selection the invocation's, and its flags where they have none. They borrow from it.
+bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error);
+// Whether the invocation was begun with --changed. `if_unknown` is the answer where that was not recorded.
+bool command_has_changed_flag(const Invocation *invocation, bool if_unknown);
+// The key of the first of the `given` parameters that the invocation did not have with that value, or NULL.
+const char *command_other_parameter(const Invocation *invocation, const cJSON *given);
+// The parameters to resume with: the recorded ones, which must agree with those that are `given`.
+cJSON *command_parameters(const Invocation *invocation, const cJSON *given, GError **error);
