@@ -111,7 +111,9 @@ def test_a_run_whose_folder_was_removed_is_not_silently_repeated(held, project):
     held.orphan()
     held.release()
     held.wait_for_end()
-    shutil.rmtree(project.root / ".databricks-run/local/runs")
+    runs = project.root / ".databricks-run/local/runs"
+    wait_until(lambda: list(runs.glob("*/outcome.json")), "its outcome")
+    shutil.rmtree(runs)
     held.resume().expect(4, "its outcome was removed")
     assert len(held.starts) == 1
     run(project, "--layer", "bronze").expect(0)
