@@ -23,6 +23,11 @@ static bool write_report(const char *path, char *(*render)(const Invocation *), 
                          GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path), *text = render(invocation);
+    // Written directly, it could overtake what is queued for standard output, or wait for ever for its reader.
+    if (streq(path, "/dev/stdout") || streq(path, "/dev/stderr")) {
+        streams_write(streq(path, "/dev/stdout") ? STREAM_OUT : STREAM_ERR, text);
+        return true;
+    }
     g_mkdir_with_parents(folder, 0777);
     g_autoptr(FILE) file = fopen(path, "we");
     return (file && fputs(text, file) >= 0 && fflush(file) == 0) || file_fail(error, "write", path);

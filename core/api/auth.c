@@ -22,7 +22,7 @@ typedef struct {
     Session session;
     GStrv headers;   // NULL when a new token is needed
     GError *failure; // of the latest login, if it left us without a token
-    Millis obtained_at;
+    Millis obtained_at, expires_at;
     Millis next_login; // until then, the headers or the failure stand
     int young_refusals;
 } Auth;
@@ -46,12 +46,17 @@ static GStrv make_headers(const Session *session)
     return g_strv_builder_end(headers);
 }
 
+static Millis expiry_time(const Session *session)
+{
+    return session->lifetime == NEVER ? NEVER : session->asked_at + session->lifetime;
+}
+
 static Millis renewal_time(const Session *session)
 {
     if (session->lifetime == NEVER)
         return NEVER;
     Millis margin = MIN(session->lifetime / 2, RENEWAL_MARGIN);
-    return session->asked_at + session->lifetime - margin;
+    return expiry_time(session) - margin;
 }
 
 // False while the login is pending. Otherwise it leaves either headers or a failure.
@@ -67,6 +72,7 @@ static bool advance_login(Auth *auth)
         g_strfreev(auth->headers);
         auth->headers = make_headers(&auth->session);
         auth->obtained_at = now;
+        auth->expires_at = expiry_time(&auth->session);
         // However long the login took, its token serves the calls that waited for it.
         auth->next_login = MAX(renewal_time(&auth->session), now + SECOND);
     } else if (auth->headers) {
@@ -81,7 +87,9 @@ static bool advance_login(Auth *auth)
 static TokenState current_headers(Authorizer *authorizer, const char *const **headers, GError **error)
 {
     Auth *auth = (Auth *)authorizer;
-    if (clock_now() >= auth->next_login && !advance_login(auth))
+    bool is_logging_in = clock_now() >= auth->next_login && !advance_login(auth);
+    // A slow login must not hold up a cancel, or anything else, while the old token is still good.
+    if (is_logging_in && (!auth->headers || clock_now() >= auth->expires_at))
         return TOKEN_PENDING;
     if (auth->failure) {
         g_propagate_error(error, g_error_copy(auth->failure));

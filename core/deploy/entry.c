@@ -30,9 +30,9 @@ void entry_update(DeployEntry *entry, const Object *object)
 {
     LiveObject *live = &entry->live;
     Stamp stamp = {0};
-    if (object && object->modified_at)
-        g_snprintf(stamp.text, sizeof stamp.text, "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
-                   object->id, object->modified_at, object->size);
+    g_autofree char *text = object_stamp(object);
+    if (text)
+        g_strlcpy(stamp.text, text, sizeof stamp.text);
     if (!same_stamp(&stamp, &live->stamp))
         *live = (LiveObject){.stamp = stamp};
     live->seen_at = clock_now();

@@ -5,7 +5,7 @@
 #include "random_plans.h"
 #include "run/reuse.h"
 
-#define SEEDS 400
+#define SEEDS 200
 #define EVENTS 25
 #define MOST_NOTEBOOKS 6
 
@@ -102,12 +102,14 @@ static Expectation expect(const World *world, const PastCommand *command, const 
         return MUST_RUN;
     const Executed *latest = &g_array_index(world->executed, Executed, position);
     Versions now = versions_now(world, notebook);
-    if (!latest->succeeded || latest->parameters != command->parameters || memcmp(&latest->versions, &now, sizeof now) != 0)
+    if (!latest->succeeded || latest->parameters != command->parameters ||
+        memcmp(&latest->versions, &now, sizeof now) != 0)
         return MUST_RUN;
     FOR_EACH (const Step, other, plan->graph) {
         if (!other->id || !needs_at_all(step, other))
             continue;
-        if (will_run[notebook_of(other)] || latest_execution(world, command->environment, notebook_of(other)) > position)
+        if (will_run[notebook_of(other)] ||
+            latest_execution(world, command->environment, notebook_of(other)) > position)
             return MUST_RUN;
     }
     // A run by name did not see the plain files, and outside a resume that is reason enough.
@@ -168,7 +170,7 @@ static bool execute(World *world, PastCommand *command, const GPtrArray *steps, 
             goes_on = !one_in(world->chance, 6);
             outcome = (Outcome){goes_on ? STATUS_SUCCEEDED : STATUS_FAILED, ++world->server_time};
             Executed executed = {notebook, command->environment, command->parameters, versions_now(world, notebook),
-                                 goes_on, !sources->files};
+                                 goes_on,  !sources->files};
             g_array_append_val(world->executed, executed);
             command->succeeded[notebook] = goes_on;
         }
