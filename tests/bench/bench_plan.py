@@ -1,5 +1,6 @@
 """The cost of planning: how it grows with the project, and what reading sources adds to a run."""
 
+import json
 import statistics
 
 from harness import LATENCY, Table, measure, sandbox
@@ -63,6 +64,27 @@ def growth():
     return Table("Planning a large project", method, ["Notebooks", "Time", "Memory", "Edges"], rows)
 
 
+def declared():
+    count = 5000
+    declarations = {
+        "In the names' order": {"silver/*": ["bronze/*"], "gold/*": ["silver/*"]},
+        "Against the names' order": {"silver/*": ["gold/*"], "bronze/*": ["silver/*"], "gold/*": []},
+    }
+    rows = []
+    with sandbox() as project:
+        for name, code in notebooks(count):
+            project.source(name, code)
+        for label, depends_on in declarations.items():
+            project.write("overlays/local.yaml", json.dumps({"databricks": {"depends_on": depends_on}}))
+            runs = [measure(project, "--env", "local", "--pipeline", "--dry-run") for _ in range(REPEATS)]
+            seconds, megabytes = statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
+            rows.append([label, f"{seconds * 1000:.0f} ms", f"{megabytes:.0f} MB"])
+    method = f"""`--pipeline --dry-run` with the local engine over the same {count:,} notebooks: the whole process
+        (median of {REPEATS}) and its peak resident memory. `depends_on` makes each layer need all of another, as in
+        `"silver/*": ["bronze/*"]`, which is 2.8 million pairs a layer."""
+    return Table("Declaring that a layer needs a layer", method, ["Declared order", "Time", "Memory"], rows)
+
+
 def reading():
     def row(label, prepare=lambda: None):
         times = []
@@ -97,4 +119,5 @@ def reading():
 
 def tables():
     yield growth()
+    yield declared()
     yield reading()
