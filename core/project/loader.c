@@ -84,6 +84,9 @@ const Notebook *loader_notebook(const Loader *loader, const char *name)
 // As loader_included(), but NULL if reading failed before it got to all of them.
 static GPtrArray *find_included(const Loader *loader, const char *name)
 {
+    const GPtrArray *own_targets = g_hash_table_lookup(loader->run_targets, name);
+    if (own_targets && own_targets->len == 0)
+        return g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_ptr_array_add(names, (char *)name);

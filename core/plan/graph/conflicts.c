@@ -286,7 +286,15 @@ static void use_folders(AccessLog *log, const Candidate *candidate)
             use_folders_of_path(log, candidate, access, made);
 }
 
-static void use_all_in_scan(AccessLog *log, Candidate *candidate, GHashTable *definitions)
+static bool any_changes_a_container(const GPtrArray *candidates)
+{
+    FOR_EACH (const Candidate, candidate, candidates)
+        if (candidate->scan && candidate->scan->schemas->len > 0)
+            return true;
+    return false;
+}
+
+static void use_all_in_scan(AccessLog *log, Candidate *candidate, GHashTable *definitions, bool containers_change)
 {
     g_autoptr(GArray) uses = find_data_uses(candidate->scan, definitions);
     if (!uses) {
@@ -299,7 +307,8 @@ static void use_all_in_scan(AccessLog *log, Candidate *candidate, GHashTable *de
     // only, which can give way when a producer has to be moved.
     use_data(log, candidate, uses, ACCESS_WRITE);
     use_data(log, candidate, uses, ACCESS_READ);
-    use_containers(log, candidate);
+    if (containers_change) // else there is nobody to wait for
+        use_containers(log, candidate);
     use_folders(log, candidate);
 }
 
@@ -307,11 +316,12 @@ void conflicts_add_edges(Graph *graph, const GPtrArray *candidates)
 {
     g_autoptr(AccessLog) log = access_log_new(graph);
     g_autoptr(GHashTable) definitions = find_definitions(candidates);
+    bool containers_change = any_changes_a_container(candidates);
     // A barrier conflicts with all others. That is entered as one thing, which barriers write and the others read.
     g_auto(OverlapKeys) everything = keys_across(EVERYTHING, EVERYTHING, "");
     FOR_EACH (Candidate, candidate, candidates) {
         if (candidate->scan)
-            use_all_in_scan(log, candidate, definitions);
+            use_all_in_scan(log, candidate, definitions, containers_change);
         use(log, candidate, &everything, mode_of(candidate->barrier != NULL), REASON_BARRIER);
     }
 }
