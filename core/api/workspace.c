@@ -50,11 +50,6 @@ bool object_is_visible_folder(const Object *object)
     return object->type == OBJECT_FOLDER && *base != '.';
 }
 
-char *workspace_path(const char *root, const char *name)
-{
-    return *name == '/' || !root ? g_strdup(name) : g_build_path("/", root, name, NULL);
-}
-
 Call *workspace_start_listing(Api *api, const char *root, const char *folder)
 {
     g_autofree char *path = workspace_path(root, folder);

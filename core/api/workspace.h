@@ -29,5 +29,3 @@ GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *fo
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
 // The API's objects in one folder, by path. Those last modified by `after` are left out; folders have no such time.
 cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);
-// The absolute path of a name, which is below `root` unless it is absolute itself. Without a root, the name.
-char *workspace_path(const char *root, const char *name);

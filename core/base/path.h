@@ -3,3 +3,5 @@
 
 // "/Workspace/Users/x" and "/Users/x" are the same place. This gives the shorter spelling, for comparing.
 const char *workspace_plain_path(const char *path);
+// The absolute path of a name, which is below `root` unless it is absolute itself. Without a root, the name.
+char *workspace_path(const char *root, const char *name);

@@ -12,6 +12,7 @@
 #include "plan/select/rules.h"
 #include "plan/select/selectors.h"
 #include "plan/select/upstream.h"
+#include "plan/tasks.h"
 
 typedef struct {
     const Selection *selection;
@@ -151,6 +152,8 @@ static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
 
     g_autoptr(Plan) plan = plan_new();
     if (!result_add_steps(plan, candidates, graph, planner->analysis->loader, error))
+        return NULL;
+    if (!plan_add_tasks(plan, planner->analysis->settings, planner->analysis->overrides, planner->project->root, error))
         return NULL;
     FOR_EACH (const LeftOut, left_out, draft->left_out)
         plan_leave_out(plan, left_out->name, left_out->reason);

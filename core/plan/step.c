@@ -1,7 +1,7 @@
 #include "plan/step.h"
 
-#include "api/workspace.h"
 #include "base/each.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "plan/tasks.h"
 
-#include "api/workspace.h"
 #include "base/each.h"
+#include "base/path.h"
 #include "base/text.h"
 
 // The fields under `task` and `submit` that concern compute, limits or who is told, and so can't change a result.

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "deploy/deploy.h"
 #include "history/opslog.h"
-#include "plan/tasks.h"
 #include "run/begin.h"
 #include "run/cancel_request.h"
 #include "run/command.h"
@@ -85,7 +84,7 @@ static bool load(MainJob *job, GError **error)
 static Plan *make_plan(const Context *context, const RunOptions *options, Sources *sources, GError **error)
 {
     g_autoptr(Plan) plan = plan_make(&options->selection, context->settings, &options->overrides, sources, error);
-    if (!plan || !plan_add_tasks(plan, context->settings, &options->overrides, sources->root, error))
+    if (!plan)
         return NULL;
     FOR_EACH (const char, warning, plan->warnings)
         user_tell(context->user, TONE_WARNING, "%s", warning);
