@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define LONGEST_TASK_KEY 100
-
 static void step_free(Step *step)
 {
     g_free(step->id);

@@ -116,8 +116,8 @@ static void add_login(Description *description, const Credentials *credentials, 
 
 static const char *default_of(const char *key)
 {
-    static const char *const defaults[][2] = {
-        {"engine", "workspace"}, {"timeout", "3600"}, {"retries", "0"}, {"jobs", "1"}, {"analyze", "true"}};
+    static const char *const defaults[][2] = {{"engine", "workspace"}, {"timeout", "3600"}, {"retries", "0"},
+                                              {"jobs", "1"},           {"analyze", "true"}, {"separate_runs", "false"}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (streq(defaults[i][0], key))
             return defaults[i][1];

@@ -123,6 +123,27 @@ static bool read_limits(const GPtrArray *blocks, const RunSettings *flags, RunSe
     return true;
 }
 
+bool task_key_is_valid(const char *key)
+{
+    size_t length = strlen(key);
+    return length > 0 && length <= LONGEST_TASK_KEY &&
+           strspn(key, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-") == length;
+}
+
+static bool read_task_key(const GPtrArray *blocks, Value *key, GError **error)
+{
+    const YamlNode *node = strongest(blocks, "task_key");
+    if (!node_text(node, &key->text, error))
+        return false;
+    if (!key->text)
+        return true;
+    key->origin = node_origin(node);
+    if (task_key_is_valid(key->text))
+        return true;
+    return node_fail(node, error, "write at most %d letters, digits, dashes and underscores, not '%s'.",
+                     LONGEST_TASK_KEY, key->text);
+}
+
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error)
 {
@@ -135,15 +156,71 @@ bool settings_for_notebook(const Settings *settings, const char *name, const Run
         ok = read_limits(blocks, flags, result, error);
     if (ok)
         ok = choose_compute(settings, blocks, &flags->compute, &result->compute, error);
+    if (ok)
+        ok = read_task_key(blocks, &result->task_key, error);
     if (!ok)
         run_settings_clear(result);
     return ok;
+}
+
+static void parameter_values_free(ParameterValues *parameter)
+{
+    value_clear(&parameter->key);
+    g_ptr_array_unref(parameter->values);
+    g_free(parameter);
+}
+
+// `seen` holds the same strings as `values`.
+static bool add_each_value(const YamlNode *item, GPtrArray *values, GHashTable *seen, GError **error)
+{
+    char *value = NULL;
+    if (!node_is_null(item) && !node_text(item, &value, error))
+        return false;
+    if (!value)
+        return node_fail(item, error, "for_each has an empty value. Remove it.");
+    g_ptr_array_add(values, value);
+    if (!g_hash_table_add(seen, value))
+        return node_fail(item, error, "for_each has the value '%s' twice. Remove one.", value);
+    return true;
+}
+
+// A list of values, or a single one.
+static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **error)
+{
+    if (node_is_null(list) || (list->children && list->children->len == 0))
+        return node_fail(list, error, "for_each has no values for it. List some, or put the notebook under `skip`.");
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    if (list->kind == NODE_TEXT)
+        return add_each_value(list, values, seen, error);
+    FOR_EACH (const YamlNode, item, list->children)
+        if (!add_each_value(item, values, seen, error))
+            return false;
+    return true;
+}
+
+GPtrArray *settings_for_each(const Settings *settings, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) parameters = g_ptr_array_new_with_free_func((GDestroyNotify)parameter_values_free);
+    g_autoptr(GPtrArray) entries = patterns_matching(settings->entries, name);
+    const YamlNode *map = strongest(entries, "for_each");
+    if (!map)
+        return g_steal_pointer(&parameters);
+    FOR_EACH (const YamlNode, list, map->children) {
+        ParameterValues *parameter = g_new(ParameterValues, 1);
+        parameter->key = (Value){g_strdup(list->key), node_origin(list)};
+        parameter->values = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(parameters, parameter);
+        if (!read_each_values(list, parameter->values, error))
+            return NULL;
+    }
+    return g_steal_pointer(&parameters);
 }
 
 void run_settings_clear(RunSettings *run_settings)
 {
     g_clear_pointer(&run_settings->parameters, cJSON_Delete);
     compute_clear(&run_settings->compute);
+    value_clear(&run_settings->task_key);
 }
 
 void compute_clear(Compute *compute)

@@ -29,6 +29,8 @@ static const Shape anything = {.each = &anything};
 static const Shape object = {NODE_MAP, .each = &anything};
 static const Shape parameters = {NODE_MAP, .each = &text};
 static const Shape needs = {NODE_MAP, .each = &texts};
+static const Shape value_lists = {NODE_MAP, "a list for each parameter, such as {table: [orders, customers]}",
+                                  .each = &texts};
 
 // clang-format off
 #define RUN_KEYS \
@@ -39,7 +41,11 @@ static const Shape needs = {NODE_MAP, .each = &texts};
     {"timeout", &text, "timeout_seconds"}, \
     {"retries", &text, "max_retries"}
 
-static const Shape notebook = {NODE_MAP, .keys = (const Key[]){RUN_KEYS, {0}}};
+static const Shape notebook = {NODE_MAP, .location = "under a notebook's name in `notebooks:`", .keys = (const Key[]){
+    RUN_KEYS,
+    {"task_key", &text},
+    {"for_each", &value_lists, "for_each_task matrix"},
+    {0}}};
 static const Shape notebooks = {NODE_MAP, .each = &notebook};
 
 static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block", .keys = (const Key[]){
@@ -52,6 +58,8 @@ static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block
     {"notebooks", &notebooks, .common = true},
     {"submit", &object},
     {"task", &object, .common = true},
+    {"saved_job", &object},
+    {"separate_runs", &text},
     {"layers", &texts},
     {"pipeline_order", &texts},
     {"skip", &texts},
@@ -103,7 +111,8 @@ static const Shape credentials = {NODE_MAP, .keys = (const Key[]){{"databricks",
 // clang-format on
 
 // The levels whose keys are a mistake at any other.
-static const Shape *const settings_levels[] = {&databricks, &overlay, &platforms, &environment, &project, NULL};
+static const Shape *const settings_levels[] = {&databricks, &overlay,  &platforms, &environment,
+                                               &project,    &notebook, NULL};
 static const Shape *const credentials_levels[] = {&login, NULL};
 
 static const Key *find_key(const Shape *shape, const char *name)

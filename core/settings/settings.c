@@ -15,11 +15,19 @@ bool settings_text(const Settings *settings, const char *key, char **text, GErro
     return node_text(settings_node(settings, key), text, error);
 }
 
+// The fields that we set ourselves, in the object that a setting is passed through to.
+static const char *fields_of_ours(const char *key)
+{
+    if (streq(key, "submit"))
+        return "tasks idempotency_token";
+    if (streq(key, "saved_job"))
+        return "tasks job_clusters";
+    return "task_key depends_on run_if existing_cluster_id new_cluster timeout_seconds max_retries";
+}
+
 bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error)
 {
-    const char *ours = streq(key, "submit")
-                           ? "tasks idempotency_token"
-                           : "task_key depends_on run_if existing_cluster_id new_cluster timeout_seconds max_retries";
+    const char *ours = fields_of_ours(key);
     const YamlNode *node = settings_node(settings, key);
     *object = NULL;
     if (!node)
@@ -88,10 +96,16 @@ bool settings_jobs(const Settings *settings, int *jobs, GError **error)
     return node_number(settings_node(settings, "jobs"), 1, MOST_JOBS, jobs, error);
 }
 
-static void value_clear(Value *value)
+bool settings_separate_runs(const Settings *settings, bool *separate, GError **error)
 {
-    g_free(value->text);
-    g_free(value->origin);
+    *separate = false;
+    return node_flag(settings_node(settings, "separate_runs"), separate, error);
+}
+
+void value_clear(Value *value)
+{
+    g_clear_pointer(&value->text, g_free);
+    g_clear_pointer(&value->origin, g_free);
 }
 
 static void value_free(Value *value)

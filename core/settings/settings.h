@@ -12,6 +12,7 @@ typedef struct {
     char *text;
     char *origin;
 } Value;
+void value_clear(Value *value);
 
 // At most one member is set.
 typedef struct {
@@ -27,8 +28,18 @@ typedef struct {
     Millis timeout;    // 0: none; as an override, -1: not given
     int retries;       // as an override, -1: not given
     Compute compute;
+    Value task_key; // its text is NULL unless the settings give one; never an override
 } RunSettings;
 void run_settings_clear(RunSettings *run_settings);
+
+#define LONGEST_TASK_KEY 100
+bool task_key_is_valid(const char *key);
+
+// One key of a notebook's `for_each`.
+typedef struct {
+    Value key;
+    GPtrArray *values; // char *: at least one, each once, and none empty
+} ParameterValues;
 
 // The needs that `depends_on` declares for the notebooks that match a glob.
 typedef struct {
@@ -62,12 +73,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
 
 // A plain `databricks` setting such as "catalog" or "warehouse_id"; *text is NULL if it is absent.
 bool settings_text(const Settings *settings, const char *key, char **text, GError **error);
-// `submit` or `task`; *object is NULL if it is absent. A field that we set ourselves is an error.
+// `submit`, `saved_job` or `task`; *object is NULL if it is absent. A field that we set ourselves is an error.
 bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error);
 // Absolute, without a trailing slash. It is an error if it is absent.
 char *settings_workspace_path(const Settings *settings, GError **error);
 bool settings_local_engine(const Settings *settings, bool *local, GError **error);
 bool settings_jobs(const Settings *settings, int *jobs, GError **error); // 1 if absent
+bool settings_separate_runs(const Settings *settings, bool *separate, GError **error);
 bool settings_rules(const Settings *settings, Rules *rules, GError **error);
 bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error);
 // What the environment runs on, where neither a flag nor a `notebooks` entry says otherwise.
@@ -77,3 +89,5 @@ bool settings_compute(const Settings *settings, Compute *compute, GError **error
 // `overrides` may be NULL; so may `name`, for the defaults alone.
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error);
+// The `for_each` (ParameterValues, as written) of the strongest entry for a notebook that has one; else it is empty.
+GPtrArray *settings_for_each(const Settings *settings, const char *name, GError **error);
