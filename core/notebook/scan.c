@@ -195,6 +195,14 @@ static void launch_free(void *data)
     g_free(launch);
 }
 
+static void task_value_read_free(void *data)
+{
+    TaskValueRead *read = data;
+    g_free(read->task_key);
+    g_free(read->name);
+    g_free(read);
+}
+
 Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name, const ScanContext *context)
 {
     Scan *scan = g_new0(Scan, 1);
@@ -203,6 +211,8 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
     scan->schemas = g_ptr_array_new_with_free_func(schema_change_free);
     scan->launches = g_ptr_array_new_with_free_func(launch_free);
     scan->widgets = g_ptr_array_new_with_free_func(g_free);
+    scan->values_read = g_ptr_array_new_with_free_func(task_value_read_free);
+    scan->values_set = g_ptr_array_new_with_free_func(g_free);
     scan->runs = notebook_run_targets(notebook, name, context->root);
     scan->only_runs = scan->runs->len > 0;
 
@@ -222,6 +232,8 @@ void scan_free(Scan *scan)
     g_ptr_array_unref(scan->schemas);
     g_ptr_array_unref(scan->launches);
     g_ptr_array_unref(scan->widgets);
+    g_ptr_array_unref(scan->values_read);
+    g_ptr_array_unref(scan->values_set);
     g_ptr_array_unref(scan->runs);
     g_free(scan->barrier);
     g_free(scan);

@@ -3,6 +3,9 @@
 
 #include "notebook/notebook.h"
 
+// How a parameter refers to another task of its run, as in "{{tasks.ingest.values.rows}}".
+#define TASK_REFERENCE "{{tasks."
+
 // Every line is one of the scanned notebook: for what happens in a %run target, that of the %run or of the call.
 typedef struct {
     bool is_path, writes; // what is both read and written is listed twice
@@ -39,6 +42,13 @@ typedef struct {
     int line;
 } Launch;
 
+// A call of dbutils.jobs.taskValues.get.
+typedef struct {
+    char *task_key, *name; // NULL if unknown
+    bool caught;           // a `try` around it catches the error for a task that is not in the run
+    int line;
+} TaskValueRead;
+
 // Covers the notebook's %run targets too, except where it says "itself".
 typedef struct {
     GPtrArray *accesses; // Access, each once
@@ -50,6 +60,9 @@ typedef struct {
     GPtrArray *launches; // Launch, in order
     GPtrArray *widgets;  // char *: those defined or read, each once
     bool any_widget;     // it may read widgets whose names are unknown
+
+    GPtrArray *values_read; // TaskValueRead, each once
+    GPtrArray *values_set;  // char *: the names of the task values that it sets, each once; "" for any that is unknown
 
     bool unknown_launches; // it may launch a notebook that `launches` does not name
 

@@ -64,6 +64,11 @@ static char *describe(const Scan *scan)
     FOR_EACH (const Launch, launch, scan->launches)
         g_string_append_printf(text, " launch:%s%s", launch->name ? launch->name : "?",
                                launch->with_arguments ? "(...)" : "");
+    FOR_EACH (const TaskValueRead, read, scan->values_read)
+        g_string_append_printf(text, " %s:%s.%s", read->caught ? "try-get" : "get",
+                               read->task_key ? read->task_key : "?", read->name ? read->name : "?");
+    FOR_EACH (const char, name, scan->values_set)
+        g_string_append_printf(text, " set:%s", *name ? name : "?");
     return sorted_words(text->str);
 }
 

@@ -132,10 +132,54 @@ static bool branch(ScanWalk *walk, const PythonNode *statement)
     return first_ends || second_ends;
 }
 
+static bool is_value_error_or_wider(const PythonNode *type)
+{
+    return type->kind == NODE_NAME && text_in(type->text, "ValueError Exception BaseException");
+}
+
+static bool handles_value_error(const PythonNode *handler)
+{
+    const PythonNode *type = handler->b;
+    if (!type)
+        return true;
+    if (type->kind != NODE_LIST)
+        return is_value_error_or_wider(type);
+    for (const PythonNode *each = type->a; each; each = each->next)
+        if (is_value_error_or_wider(each))
+            return true;
+    return false;
+}
+
+static bool always_raises(const PythonNode *statements)
+{
+    for (const PythonNode *statement = statements; statement; statement = statement->next) {
+        if (statement->kind == NODE_JUMP)
+            return streq(statement->text, "raise");
+        if (statement->kind == NODE_BLOCK && always_raises(statement->a))
+            return true;
+    }
+    return false;
+}
+
+// A ValueError is what reading a task value raises if its task is not in the run.
+static bool catches_value_error(const PythonNode *handlers)
+{
+    for (const PythonNode *handler = handlers; handler; handler = handler->next)
+        if (handles_value_error(handler))
+            return !always_raises(handler->a);
+    return false;
+}
+
 static bool attempt(ScanWalk *walk, const PythonNode *statement)
 {
     Mark start = history_mark(walk);
-    bool ends = python_execute(walk, statement->a);
+    const PythonNode *body = statement->a, *otherwise = body->next;
+    bool catches = catches_value_error(statement->b);
+    walk->catching += catches;
+    bool ends = python_execute(walk, body->a);
+    walk->catching -= catches;
+    if (ends)
+        ends = python_execute(walk, otherwise);
     history_blur(walk, start);
     for (const PythonNode *handler = statement->b; handler; handler = handler->next) {
         start = history_mark(walk);

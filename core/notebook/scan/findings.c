@@ -300,6 +300,36 @@ void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments)
     note_deed(walk, true, false);
 }
 
+static void list_task_value_read(ScanWalk *walk, const char *task_key, const char *name)
+{
+    bool caught = walk->catching > 0;
+    g_autofree char *both = g_strjoin("`", task_key ? task_key : ANY_TEXT, name ? name : ANY_TEXT, NULL);
+    if (!walk_spend(walk, STEPS_PER_FINDING) || !is_new(walk, caught ? "caught value" : "value", both))
+        return;
+    TaskValueRead read = {g_strdup(task_key), g_strdup(name), caught, walk->line};
+    g_ptr_array_add(walk->scan->values_read, g_memdup2(&read, sizeof read));
+}
+
+void note_task_value_read(ScanWalk *walk, ScanValue *task_key, ScanValue *name)
+{
+    note_deed(walk, false, false);
+    FOR_EACH_OPTION (option, task_key ? task_key : walk->unknown) {
+        const char *key = value_known(option);
+        bool is_for_server_to_fill = key && strstr(key, "{{");
+        if (!value_is_none(option))
+            list_task_value_read(walk, is_for_server_to_fill ? NULL : key, value_known(name));
+    }
+}
+
+void note_task_value_set(ScanWalk *walk, ScanValue *name)
+{
+    FOR_EACH_OPTION (option, name ? name : walk->unknown) {
+        const char *text = value_known(option) ? option->text : "";
+        if (is_new(walk, "sets value", text))
+            g_ptr_array_add(walk->scan->values_set, g_strdup(text));
+    }
+}
+
 static void list_widget(ScanWalk *walk, const char *name)
 {
     if (is_new(walk, "widget", name))
@@ -325,6 +355,8 @@ ScanValue *read_widget(ScanWalk *walk, const char *name)
     if (walk->context->unknown_widgets)
         return walk->unknown;
     const char *parameter = walk->context->parameters ? g_hash_table_lookup(walk->context->parameters, name) : NULL;
+    if (parameter && strstr(parameter, TASK_REFERENCE)) // the server puts something else in its place
+        return walk->unknown;
     ScanValue *given =
         value_either(walk, session_get(walk, "argument", name), parameter ? value_text(walk, parameter) : NULL);
     return given ? given : session_get(walk, "widget", name);

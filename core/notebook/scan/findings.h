@@ -40,6 +40,10 @@ void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments);
 // Whether note_launch() was called for this line of the scanned notebook, or of one of its %run targets.
 bool launch_was_noted(const ScanWalk *walk, const char *notebook, int line);
 
+// These take all that each argument may be, or NULL if it was not given.
+void note_task_value_read(ScanWalk *walk, ScanValue *task_key, ScanValue *name);
+void note_task_value_set(ScanWalk *walk, ScanValue *name);
+
 void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial);
 // The argument of a %run, else the run's parameter, else the default; NULL if there is none of them.
 ScanValue *read_widget(ScanWalk *walk, const char *name);

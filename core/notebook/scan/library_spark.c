@@ -171,6 +171,20 @@ static ScanValue *launch(ScanWalk *walk, const PythonCall *call)
     return NULL;
 }
 
+// The default may come back as an unknown value.
+static ScanValue *get_task_value(ScanWalk *walk, const PythonCall *call)
+{
+    note_task_value_read(walk, call_first(walk, call), call_argument(walk, call, 1, "key"));
+    value_lose(walk, call_argument(walk, call, 2, "default"));
+    return NULL;
+}
+
+static ScanValue *set_task_value(ScanWalk *walk, const PythonCall *call)
+{
+    note_task_value_set(walk, call_first(walk, call));
+    return NULL;
+}
+
 const LibraryRow spark_calls[] = {
     {NULL,
      "spark dbutils sc spark.catalog spark.conf spark.builder dbutils.fs dbutils.notebook dbutils.widgets "
@@ -253,6 +267,7 @@ const LibraryRow spark_calls[] = {
     {"dbutils.notebook", "run", launch, "path"},
     {"dbutils.notebook", "exit getContext"},
     {"dbutils.data", "summarize"},
-    {"dbutils.jobs.taskValues", "set"},
+    {"dbutils.jobs.taskValues", "get", get_task_value, "taskKey"},
+    {"dbutils.jobs.taskValues", "set", set_task_value, "key"},
     {0},
 };

@@ -140,13 +140,12 @@ static PythonNode *parse_try(Parser *parser)
     PythonNode *body = parser_node(parser, NODE_BLOCK, NULL, parse_body(parser), NULL);
     PythonNode *node = parser_node(parser, NODE_TRY, NULL, body, NULL);
     for (PythonNode **end = &node->b; parser_takes(parser, "except");) {
-        if (!parser_sees(parser, ":"))
-            parse_expressions(parser);
+        PythonNode *type = parser_sees(parser, ":") ? NULL : parse_expressions(parser);
         PythonNode *caught = parser_node(parser, NODE_UNKNOWN, NULL, NULL, NULL);
         PythonNode *binding = parser_node(parser, NODE_ASSIGN, NULL, caught, NULL);
         binding->b = parser_takes(parser, "as") ? parse_name(parser) : NULL;
         binding->next = parse_body(parser);
-        end = parser_append(end, parser_node(parser, NODE_BLOCK, NULL, binding, NULL));
+        end = parser_append(end, parser_node(parser, NODE_BLOCK, NULL, binding, type));
     }
     if (parser_takes(parser, "else"))
         body->next = parse_body(parser);

@@ -57,6 +57,7 @@ typedef struct {
     bool imported_all;    // after `from pyspark... import *`
     guint functions;      // how many have been defined
     int in_callback;
+    int catching;    // how many of the `try` statements around this point would catch a ValueError
     bool lost_track; // some Python was skipped, or a variable may have values that the walk does not know of
 
     guint64 steps, budget;
