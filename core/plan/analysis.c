@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "notebook/references.h"
 
+#include <string.h>
+
 static bool read_notebooks(Loader *loader, const GPtrArray *candidates, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_sized_new(candidates->len);
@@ -18,28 +20,80 @@ static bool read_notebooks(Loader *loader, const GPtrArray *candidates, GError *
     return true;
 }
 
-// If the notebook's settings are wrong, it sets *bad_settings and still gives a scan.
-static const Scan *scan_with_settings(const Analysis *analysis, const char *notebook, GError **bad_settings)
+bool analysis_run_settings(const Analysis *analysis, const Candidate *candidate, RunSettings *run, GError **error)
+{
+    if (!candidate->values)
+        return settings_for_notebook(analysis->settings, candidate->notebook, analysis->overrides, run, error);
+    g_autoptr(cJSON) parameters = cJSON_Duplicate(candidate->values, true);
+    const cJSON *flag;
+    cJSON_ArrayForEach (flag, analysis->overrides->parameters)
+        if (!cJSON_GetObjectItemCaseSensitive(candidate->values, flag->string))
+            cJSON_AddStringToObject(parameters, flag->string, flag->valuestring);
+    RunSettings overrides = *analysis->overrides;
+    overrides.parameters = parameters;
+    return settings_for_notebook(analysis->settings, candidate->notebook, &overrides, run, error);
+}
+
+const Scan *analysis_scan(const Analysis *analysis, const char *notebook)
 {
     RunSettings run = {0};
-    settings_for_notebook(analysis->settings, notebook, analysis->overrides, &run, bad_settings);
+    settings_for_notebook(analysis->settings, notebook, analysis->overrides, &run, NULL);
     const Scan *scan = loader_scan(analysis->loader, notebook, run.parameters);
     run_settings_clear(&run);
     return scan;
 }
 
-const Scan *analysis_scan(const Analysis *analysis, const char *notebook)
+// Takes the next of the names that dots separate in a reference. It may stand in backticks.
+static char *take_name(const char **at)
 {
-    return scan_with_settings(analysis, notebook, NULL);
+    bool quoted = **at == '`';
+    const char *start = *at + quoted;
+    size_t length = strcspn(start, quoted ? "`}" : ".}");
+    *at = start + length + strspn(start + length, "`.");
+    return g_strndup(start, length);
 }
 
-static void scan_candidate(const Analysis *analysis, Candidate *candidate, const GError *read_error)
+static void add_needs_of_parameter(Candidate *candidate, const cJSON *parameter)
 {
-    // Wrong settings are for the run to report, and only if the candidate is selected in the end.
+    const char *at = strstr(parameter->valuestring, TASK_REFERENCE);
+    while (at && strstr(at, "}}")) {
+        at += strlen(TASK_REFERENCE);
+        g_autofree char *task_key = take_name(&at);
+        g_autofree char *field = take_name(&at);
+        g_autofree char *name = streq(field, "values") ? take_name(&at) : NULL;
+        g_autofree char *origin = g_strconcat("the parameter ", parameter->string, NULL);
+        candidate_add_value_need(candidate, task_key, name, origin, false);
+        at = strstr(at, TASK_REFERENCE);
+    }
+}
+
+static void add_value_needs(Candidate *candidate, const cJSON *parameters)
+{
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, parameters)
+        add_needs_of_parameter(candidate, parameter);
+    if (!candidate->scan)
+        return;
+    FOR_EACH (const TaskValueRead, read, candidate->scan->values_read) {
+        g_autofree char *origin = g_strdup_printf("line %d", read->line);
+        candidate_add_value_need(candidate, read->task_key, read->name ? read->name : "", origin, read->caught);
+    }
+}
+
+static void analyse_candidate(const Analysis *analysis, Candidate *candidate, const GError *read_error)
+{
+    // Wrong settings are reported later, and only if the candidate is selected in the end.
     g_autoptr(GError) bad_settings = NULL;
-    const Scan *scan = scan_with_settings(analysis, candidate->notebook, &bad_settings);
+    RunSettings run = {0};
+    analysis_run_settings(analysis, candidate, &run, &bad_settings);
+    const Scan *scan = analysis->enabled ? loader_scan(analysis->loader, candidate->notebook, run.parameters) : NULL;
     candidate->scan = scan;
-    if (!scan && read_error)
+    candidate->task_key = g_steal_pointer(&run.task_key.text);
+    add_value_needs(candidate, run.parameters);
+    run_settings_clear(&run);
+    if (!analysis->enabled)
+        candidate->barrier = g_strdup("analyze is false");
+    else if (!scan && read_error)
         candidate->barrier = g_strconcat("its source could not be read: ", read_error->message, NULL);
     else if (!scan)
         candidate->barrier = g_strdup("a notebook that it includes could not be read");
@@ -51,18 +105,13 @@ static void scan_candidate(const Analysis *analysis, Candidate *candidate, const
 
 bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error)
 {
-    if (!analysis->enabled) {
-        FOR_EACH (Candidate, candidate, candidates)
-            candidate->barrier = g_strdup("analyze is false");
-        return true;
-    }
     g_autoptr(GError) read_error = NULL;
-    if (!read_notebooks(analysis->loader, candidates, &read_error)) {
+    if (analysis->enabled && !read_notebooks(analysis->loader, candidates, &read_error)) {
         if (required || error_is(read_error, ERROR_INTERRUPTED))
             return fail_with(error, &read_error);
     }
     FOR_EACH (Candidate, candidate, candidates)
-        scan_candidate(analysis, candidate, read_error);
+        analyse_candidate(analysis, candidate, read_error);
     return true;
 }
 

@@ -12,7 +12,10 @@ typedef struct {
     bool enabled;                 // the setting `analyze`
 } Analysis;
 
-// Sets each candidate's scan and barrier. Unless the sources are `required`, one that can't be read is only a barrier.
+// How the candidate is to be run, with its own values of for_each among the parameters.
+bool analysis_run_settings(const Analysis *analysis, const Candidate *candidate, RunSettings *run, GError **error);
+// Sets what follows from each candidate's settings and source. Unless the sources are `required`, one that can't be
+// read is only a barrier.
 bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error);
 // What a notebook that has been read would do as a step; NULL if it does not exist.
 const Scan *analysis_scan(const Analysis *analysis, const char *notebook);

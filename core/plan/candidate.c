@@ -1,7 +1,10 @@
 #include "plan/candidate.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "plan/multimap.h"
+
+#include <string.h>
 
 Candidate *candidate_new(const char *notebook)
 {
@@ -18,7 +21,45 @@ void candidate_free(Candidate *candidate)
     g_free(candidate->barrier);
     g_free(candidate->unclear_role);
     g_clear_pointer(&candidate->declared_needs, g_ptr_array_unref);
+    cJSON_Delete(candidate->values);
+    g_clear_error(&candidate->bad_for_each);
+    g_free(candidate->task_key);
+    g_clear_pointer(&candidate->value_needs, g_ptr_array_unref);
     g_free(candidate);
+}
+
+const char *candidate_suffix(const Candidate *candidate)
+{
+    return candidate->id + strlen(candidate->notebook);
+}
+
+static void value_need_free(ValueNeed *need)
+{
+    g_free(need->task_key);
+    g_free(need->name);
+    g_free(need->origin);
+    g_ptr_array_unref(need->setters);
+    g_free(need);
+}
+
+void candidate_add_value_need(Candidate *candidate, const char *task_key, const char *name, const char *origin,
+                              bool caught)
+{
+    if (!candidate->value_needs)
+        candidate->value_needs = g_ptr_array_new_with_free_func((GDestroyNotify)value_need_free);
+    ValueNeed *need = g_new(ValueNeed, 1);
+    *need = (ValueNeed){g_strdup(task_key), g_strdup(name), g_strdup(origin), caught, g_ptr_array_new()};
+    g_ptr_array_add(candidate->value_needs, need);
+}
+
+bool candidate_sets_value(const Candidate *candidate, const char *name)
+{
+    if (!candidate->scan)
+        return false;
+    FOR_EACH (const char, set, candidate->scan->values_set)
+        if (!*name || !*set || streq(set, name))
+            return true;
+    return false;
 }
 
 void candidates_number(const GPtrArray *candidates)

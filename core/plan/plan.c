@@ -3,15 +3,18 @@
 #include "plan/plan.h"
 
 #include "base/each.h"
+#include "plan/for_each.h"
 #include "plan/graph/depends_on.h"
 #include "plan/graph/moves.h"
 #include "plan/graph/needs.h"
+#include "plan/graph/task_values.h"
 #include "plan/result.h"
 #include "plan/select/refusals.h"
 #include "plan/select/roles.h"
 #include "plan/select/rules.h"
 #include "plan/select/selectors.h"
 #include "plan/select/upstream.h"
+#include "plan/task_keys.h"
 #include "plan/tasks.h"
 
 typedef struct {
@@ -36,8 +39,10 @@ static Draft *draft_selection(const Planner *planner, const Sources *sources, GE
     return draft_of_pipeline(planner->project, planner->rules, error);
 }
 
-static bool resolve_depends_on(const Planner *planner, const GPtrArray *candidates, GError **error)
+// Finds the candidates that task keys and depends_on refer to.
+static bool resolve_needs(const Planner *planner, const GPtrArray *candidates, GError **error)
 {
+    task_values_resolve(candidates, planner->project);
     bool fully_listed = selection_needs_listing(planner->selection);
     return depends_on_resolve(candidates, planner->rules, planner->project, fully_listed, error);
 }
@@ -52,10 +57,12 @@ static GPtrArray *order_steps(const Planner *planner, Draft *draft, bool sources
     g_autoptr(GPtrArray) left_out = g_ptr_array_new();
     roles_find_steps(draft, planner->analysis, steps, left_out);
     draft_settle_order(draft, steps);
+    if (!for_each_expand(draft, steps, planner->analysis, error))
+        return NULL;
     candidates_number(steps);
 
     moves_follow_masters(steps, left_out, moves);
-    if (!resolve_depends_on(planner, steps, error))
+    if (!resolve_needs(planner, steps, error))
         return NULL;
     moves_find_producers(steps, moves);
     if (!moves_make(steps, moves, planner->rules, error))
@@ -81,9 +88,11 @@ static GPtrArray *order_pipeline(const Planner *planner, const GPtrArray *select
         candidate->order_unknown = true;
         g_ptr_array_add(candidates, candidate);
     }
-    candidates_number(candidates);
     if (!analysis_read(planner->analysis, candidates, false, error))
         return NULL;
+    if (!for_each_expand(*draft, candidates, planner->analysis, error))
+        return NULL;
+    candidates_number(candidates);
     return g_steal_pointer(&candidates);
 }
 
@@ -108,7 +117,7 @@ static GPtrArray *with_rest_of_pipeline(const Planner *planner, GPtrArray *selec
     candidates_number(candidates);
     FOR_EACH (Candidate, candidate, candidates) // running a part does not take the order of the whole
         candidate->order_unknown = false;
-    if (!resolve_depends_on(planner, candidates, error))
+    if (!resolve_needs(planner, candidates, error))
         return NULL;
     g_autoptr(GArray) unreported = moves_new();
     if (!moves_make(candidates, unreported, planner->rules, error))
@@ -125,6 +134,8 @@ static bool check_selected(const Planner *planner, const Draft *draft, const GPt
     FOR_EACH (Candidate, candidate, candidates)
         if (candidate->selected)
             g_ptr_array_add(selected, candidate);
+    if (!for_each_check(selected, planner->analysis, error))
+        return false;
     return analysis_check_parameters(planner->analysis, selected, error);
 }
 
@@ -153,7 +164,9 @@ static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
     g_autoptr(Plan) plan = plan_new();
     if (!result_add_steps(plan, candidates, graph, planner->analysis->loader, error))
         return NULL;
-    if (!plan_add_tasks(plan, planner->analysis->settings, planner->analysis->overrides, planner->project->root, error))
+    if (!plan_add_tasks(plan, candidates, planner->analysis, planner->project->root, error))
+        return NULL;
+    if (!task_keys_settle(plan, candidates, planner->project, planner->analysis->settings, error))
         return NULL;
     FOR_EACH (const LeftOut, left_out, draft->left_out)
         plan_leave_out(plan, left_out->name, left_out->reason);

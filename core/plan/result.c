@@ -85,9 +85,10 @@ bool result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *grap
         return false;
     g_autofree Step **steps = g_new0(Step *, graph->nodes);
     StepBuilder builder = {plan, graph, steps};
-    FOR_EACH (const Candidate, candidate, candidates) {
+    FOR_EACH (Candidate, candidate, candidates) {
         add_needed_joins(&builder, candidate->position);
         Step *step = plan_add(plan, candidate->id, candidate->selected);
+        candidate->step = step;
         step->notebook = g_strdup(candidate->notebook);
         step->barrier = g_strdup(candidate->barrier);
         add_step_needs(&builder, candidate->position, step);

@@ -18,6 +18,7 @@ static void step_free(Step *step)
     compute_clear(&step->compute);
     g_free(step->parameters_digest);
     g_free(step->settings_digest);
+    g_ptr_array_unref(step->value_sources);
     g_ptr_array_unref(step->code);
     g_free(step->source_digest);
     g_free(step->launched_digest);
@@ -60,6 +61,7 @@ Step *plan_add(Plan *plan, const char *id, bool selected)
     step->position = plan->graph->len;
     step->index = selected ? plan->steps->len : NOT_SELECTED;
     step->needs = g_ptr_array_new();
+    step->value_sources = g_ptr_array_new();
     step->code = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(plan->graph, step);
     if (selected)

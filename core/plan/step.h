@@ -4,11 +4,12 @@
 #include "settings/settings.h"
 
 #define NOT_SELECTED G_MAXUINT
+#define MOST_STEPS 10000 // in a plan that makes several steps of one notebook
 
 // A node of the plan's graph. Most are selected steps. The rest never run, and only pass their needs on: a step that
 // was not selected, or a join, which stands for a large group of steps so that many steps can need all of it cheaply.
 typedef struct {
-    char *id;         // unique in the plan, such as "bronze/orders"; NULL for a join
+    char *id;         // unique in the plan: its notebook and any values, as in "bronze/load[table=a]"; NULL for a join
     char *notebook;   // the name in Sources of the notebook that it runs; NULL if it runs none
     char *path;       // of that notebook, in the workspace
     guint position;   // in Plan.graph
@@ -22,6 +23,7 @@ typedef struct {
     Compute compute;
     Millis timeout; // 0: none
     int retries;
+    GPtrArray *value_sources; // Step: the other selected steps whose task values it reads, in order; never NULL
 
     // What goes into it.
     char *parameters_digest;

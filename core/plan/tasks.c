@@ -1,6 +1,7 @@
 #include "plan/tasks.h"
 
 #include "base/each.h"
+#include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -37,7 +38,8 @@ static char *digest_settings(const cJSON *task, const cJSON *submit)
 // It takes what is in the run settings.
 static void make_task(Step *step, RunSettings *run_settings, const cJSON *passed_through)
 {
-    step->task_key = task_key_for(step->id);
+    const char *given_key = run_settings->task_key.text;
+    step->task_key = given_key ? g_strdup(given_key) : task_key_for(step->id);
     step->parameters_digest = parameters_digest(run_settings->parameters);
     step->task = cJSON_CreateObject();
     json_merge(step->task, passed_through);
@@ -63,23 +65,47 @@ static bool read_passed_through(const Settings *settings, cJSON **task, cJSON **
     return settings_object(settings, "submit", submit, error) && settings_object(settings, "task", task, error);
 }
 
-bool plan_add_tasks(Plan *plan, const Settings *settings, const RunSettings *overrides, const char *root,
-                    GError **error)
+// The keys that we make differ from each other, so of two equal keys at least one is from the settings.
+static bool check_keys_are_unique(const GPtrArray *candidates, const Analysis *analysis, GError **error)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Candidate, candidate, candidates) {
+        if (!candidate->selected)
+            continue;
+        const Candidate *other = g_hash_table_lookup(by_key, candidate->step->task_key);
+        g_hash_table_insert(by_key, candidate->step->task_key, candidate);
+        if (!other)
+            continue;
+        RunSettings run;
+        if (!analysis_run_settings(analysis, candidate->task_key ? candidate : other, &run, error))
+            return false;
+        g_set_error(error, ERROR_DOMAIN, ERROR_CONFIG,
+                    "%s: task_key: both %s and %s would have the key '%s'. A key can belong to only one step.",
+                    run.task_key.origin, other->id, candidate->id, candidate->step->task_key);
+        run_settings_clear(&run);
+        return false;
+    }
+    return true;
+}
+
+bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *analysis, const char *root, GError **error)
 {
     g_autoptr(cJSON) passed_through = NULL;
-    if (!read_passed_through(settings, &passed_through, &plan->run_settings, error))
+    if (!read_passed_through(analysis->settings, &passed_through, &plan->run_settings, error))
         return false;
     g_autofree char *settings_digest = digest_settings(passed_through, plan->run_settings);
-    FOR_EACH (Step, step, plan->graph) {
-        if (step->notebook)
-            step->path = workspace_path(root, step->notebook);
-        if (step->index == NOT_SELECTED)
+    bool any_key_is_given = false;
+    FOR_EACH (const Candidate, candidate, candidates) {
+        Step *step = candidate->step;
+        step->path = workspace_path(root, step->notebook);
+        if (!candidate->selected)
             continue;
         RunSettings run_settings;
-        if (!settings_for_notebook(settings, step->notebook, overrides, &run_settings, error))
+        if (!analysis_run_settings(analysis, candidate, &run_settings, error))
             return false;
         make_task(step, &run_settings, passed_through);
         step->settings_digest = g_strdup(settings_digest);
+        any_key_is_given |= candidate->task_key != NULL;
     }
-    return true;
+    return !any_key_is_given || check_keys_are_unique(candidates, analysis, error);
 }

@@ -5,7 +5,7 @@
 #include "run/verdict.h"
 
 #define SEEDS 1500
-#define MOST_STEPS 10
+#define MOST_RANDOM_STEPS 10
 
 typedef struct {
     Engine engine;
@@ -14,8 +14,8 @@ typedef struct {
     const Invocation *invocation;
     const RunOptions *options;
     guint active;
-    guint executions[MOST_STEPS];
-    bool succeeded[MOST_STEPS];
+    guint executions[MOST_RANDOM_STEPS];
+    bool succeeded[MOST_RANDOM_STEPS];
     bool has_lost_a_run, was_signalled;
 } RandomEngine;
 
@@ -108,7 +108,7 @@ static void check_dispatch(Loop *loop, guint32 seed)
 {
     g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
     g_autoptr(Invocation) invocation = invocation_new();
-    Plan *plan = random_plan(chance, MOST_STEPS);
+    Plan *plan = random_plan(chance, MOST_RANDOM_STEPS);
     FOR_EACH (Step, step, plan->steps)
         step->retries = g_rand_int_range(chance, 0, 3);
     invocation_set_plan(invocation, plan, NULL);

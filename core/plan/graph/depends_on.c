@@ -2,9 +2,11 @@
 #include "plan/graph/depends_on.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "plan/candidate.h"
 #include "plan/multimap.h"
 #include "plan/select/layers.h"
+#include "plan/select/step_ids.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,17 +56,21 @@ static GPtrArray *sets_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 }
 
-// The names (borrowed) that a glob of depends_on matches.
-static GPtrArray *match(const Declarations *all, const Value *glob, GError **error)
+// The names (borrowed) that a glob or a step's id in depends_on matches. *suffix is set as in StepPattern.
+static GPtrArray *match(const Declarations *all, const Value *glob, const char **suffix, GError **error)
 {
-    if (!all->fully_listed)
-        return project_names_match(all->project, glob->text);
-    g_autoptr(GPtrArray) names = layer_or_matches(all->project, glob->text);
-    if (names->len > 0)
-        return g_steal_pointer(&names);
+    g_auto(StepPattern) step = step_pattern_split(glob->text, all->project);
+    *suffix = step.suffix;
+    g_autoptr(GPtrArray) names = all->fully_listed ? layer_or_matches(all->project, step.notebooks)
+                                                   : project_names_match(all->project, step.notebooks);
     g_autofree char *origin = g_strconcat(glob->origin, ": depends_on", NULL);
-    layers_explain_no_match(all->project, origin, glob->text, error);
-    return NULL;
+    if (names->len == 0 && all->fully_listed) {
+        layers_explain_no_match(all->project, origin, step.notebooks, error);
+        return NULL;
+    }
+    if (!steps_check_suffix(all->by_notebook, names, step.suffix, origin, error))
+        return NULL;
+    return g_steal_pointer(&names);
 }
 
 static void add_entry(EntryNeeds *needs, Dependency *entry)
@@ -111,14 +117,15 @@ static void add_candidates(const Declarations *all, EntryNeeds *needs, GPtrArray
 
 static bool add_glob(const Declarations *all, EntryNeeds *needs, const Value *glob, GError **error)
 {
-    g_autoptr(GPtrArray) names = match(all, glob, error);
+    const char *suffix;
+    g_autoptr(GPtrArray) names = match(all, glob, &suffix, error);
     if (!names)
         return false;
     if (names->len == 0)
         add_unlisted_outsider(all, needs, glob->text);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     FOR_EACH (const char, name, names)
-        if (!multimap_collect(all->by_notebook, name, candidates))
+        if (!steps_collect(all->by_notebook, name, suffix, candidates))
             add_outsider(needs, name, g_hash_table_lookup(all->covering, name));
     add_candidates(all, needs, candidates);
     return true;
@@ -173,16 +180,17 @@ static GPtrArray *find_needs(const Declarations *all, Dependency *entry, const G
 // In "silver/*": ["silver/base"] the base does not need itself. In "a": ["a"] it does, which is a cycle.
 static bool is_declared_to_need_itself(const Dependency *entry, const Candidate *candidate)
 {
-    if (!pattern_names(entry->glob.text, candidate->notebook))
+    const char *name = streq(entry->glob.text, candidate->id) ? candidate->id : candidate->notebook;
+    if (!pattern_names(entry->glob.text, name))
         return false;
     FOR_EACH (const Value, glob, entry->needs)
-        if (pattern_names(glob->text, candidate->notebook))
+        if (pattern_names(glob->text, name))
             return true;
     return false;
 }
 
-// The first covered candidate that a glob has made a member of its own needs by accident, or NULL. If there is a second
-// one, the two need each other, and that cycle is reported anyway.
+// The first covered candidate that a glob has made a member of its own needs by accident, or NULL. If one of another
+// notebook is too, the two need each other, and that cycle is reported anyway.
 static Candidate *find_accidental_member(const Dependency *entry, const GPtrArray *covered, const GPtrArray *set)
 {
     FOR_EACH (Candidate, candidate, covered)
@@ -191,22 +199,32 @@ static Candidate *find_accidental_member(const Dependency *entry, const GPtrArra
     return NULL;
 }
 
-static void declare_without_itself(Candidate *candidate, GPtrArray *set)
+// The covered steps of the accidental member's notebook need the rest of the set, and not each other.
+static void declare_set(const Dependency *entry, const GPtrArray *covered, GPtrArray *set)
 {
-    g_autoptr(GPtrArray) others = g_ptr_array_copy(set, NULL, NULL);
-    g_ptr_array_remove(others, candidate);
-    if (others->len > 0)
-        g_ptr_array_add(candidate->declared_needs, g_steal_pointer(&others));
+    const Candidate *member = find_accidental_member(entry, covered, set);
+    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+    if (member)
+        FOR_EACH (Candidate, need, set)
+            if (!streq(need->notebook, member->notebook) || !set_contains(covered, need))
+                g_ptr_array_add(rest, need);
+    FOR_EACH (Candidate, candidate, covered) {
+        bool is_member = member && streq(candidate->notebook, member->notebook) && set_contains(set, candidate);
+        GPtrArray *needs = is_member ? rest : set;
+        if (needs->len > 0)
+            g_ptr_array_add(candidate->declared_needs, g_ptr_array_ref(needs));
+    }
 }
 
 static bool apply_entry(const Declarations *all, Dependency *entry, GError **error)
 {
-    g_autoptr(GPtrArray) names = match(all, &entry->glob, error);
+    const char *suffix;
+    g_autoptr(GPtrArray) names = match(all, &entry->glob, &suffix, error);
     if (!names)
         return false;
     g_autoptr(GPtrArray) covered = g_ptr_array_new();
     FOR_EACH (const char, name, names)
-        multimap_collect(all->by_notebook, name, covered);
+        steps_collect(all->by_notebook, name, suffix, covered);
     candidates_sort_unique(covered);
     g_autoptr(GPtrArray) sets = find_needs(all, entry, covered, error);
     if (!sets)
@@ -214,15 +232,8 @@ static bool apply_entry(const Declarations *all, Dependency *entry, GError **err
     FOR_EACH (Candidate, candidate, covered)
         if (!candidate->declared_needs)
             candidate->declared_needs = sets_new();
-    FOR_EACH (GPtrArray, set, sets) {
-        const Candidate *member = find_accidental_member(entry, covered, set);
-        FOR_EACH (Candidate, candidate, covered) {
-            if (candidate == member)
-                declare_without_itself(candidate, set);
-            else
-                g_ptr_array_add(candidate->declared_needs, g_ptr_array_ref(set));
-        }
-    }
+    FOR_EACH (GPtrArray, set, sets)
+        declare_set(entry, covered, set);
     return true;
 }
 
@@ -241,7 +252,8 @@ bool depends_on_resolve(const GPtrArray *candidates, const Rules *rules, const P
     FOR_EACH (Candidate, candidate, candidates)
         g_clear_pointer(&candidate->declared_needs, g_ptr_array_unref);
     FOR_EACH (Dependency, entry, rules->depends_on) {
-        g_autoptr(GPtrArray) names = match(&all, &entry->glob, error);
+        const char *suffix;
+        g_autoptr(GPtrArray) names = match(&all, &entry->glob, &suffix, error);
         if (!names)
             return false;
         FOR_EACH (const char, name, names)

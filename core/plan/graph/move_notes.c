@@ -43,6 +43,8 @@ static char *describe_move(const Move *move, bool made)
     case MOVE_FOR_SCHEMA:
         return g_strdup_printf("%s runs %s %s, which creates the schema %s", consumer, when, producer,
                                move->access->schema);
+    case MOVE_FOR_VALUE:
+        return g_strdup_printf("%s runs after %s, whose task values it reads", consumer, producer);
     case MOVE_FOR_DEPENDS_ON:
         return g_strdup_printf("%s runs after %s, as depends_on says", consumer, producer);
     default:
@@ -64,6 +66,8 @@ static bool is_worth_reporting(const Move *move, bool made)
 {
     if (!move->consumer->selected || !move->producer->selected)
         return false;
+    if (move->cause == MOVE_FOR_VALUE) // a value that comes too late has a message of its own
+        return made;
     if (move->allowed)
         return true;
     // Reading what a later layer writes is nearly always meant, or else a false match.

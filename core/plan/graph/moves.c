@@ -7,6 +7,7 @@
 #include "plan/graph/conflicts.h"
 #include "plan/graph/depends_on.h"
 #include "plan/graph/sort.h"
+#include "plan/graph/task_values.h"
 
 #define MOST_NAMED_IN_CYCLE 100
 
@@ -91,6 +92,7 @@ bool moves_make(GPtrArray *candidates, GArray *moves, const Rules *rules, GError
 
     // A producer takes along whatever it needs itself. Where that makes a cycle, the weakest reasons give way first.
     conflicts_add_edges(graph, candidates);
+    task_values_add_edges(graph, candidates);
     add_move_edges(graph, moves);
     graph_index(graph);
     for (EdgeReason reason = REASON_BARRIER; reason < REASON_DECLARED; reason++) {

@@ -8,6 +8,7 @@
 typedef enum {
     MOVE_FOR_DATA,       // the producer writes what the consumer reads
     MOVE_FOR_SCHEMA,     // the producer creates a schema that the consumer uses
+    MOVE_FOR_VALUE,      // the producer sets a task value that the consumer reads
     MOVE_FOR_MASTER,     // a master notebook runs the producer first
     MOVE_FOR_DEPENDS_ON, // the consumer is declared to need the producer
 } MoveCause;

@@ -4,6 +4,7 @@
 #include "plan/candidate.h"
 #include "plan/graph/conflicts.h"
 #include "plan/graph/depends_on.h"
+#include "plan/graph/task_values.h"
 
 // A set of nodes that can be listed, and emptied at the cost of its size.
 typedef struct {
@@ -99,6 +100,7 @@ Graph *needs_graph(const GPtrArray *candidates)
     g_autoptr(Graph) graph = graph_new(candidates->len);
     conflicts_add_edges(graph, candidates);
     depends_on_add_edges(graph, candidates);
+    task_values_add_edges(graph, candidates);
     graph_index(graph);
     // This comes last, because the later candidates must still wait for it as for a barrier.
     FOR_EACH (Candidate, candidate, candidates)

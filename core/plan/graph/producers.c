@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/graph/moves.h"
 #include "plan/graph/overlap.h"
+#include "plan/graph/task_values.h"
 #include "plan/multimap.h"
 #include "plan/select/words.h"
 
@@ -201,11 +202,24 @@ static void add_move_for_schema(GArray *moves, const Candidate *consumer, const 
     g_array_append_val(moves, move);
 }
 
+static void add_moves_for_values(GArray *moves, const Candidate *reader)
+{
+    FOR_EACH (const ValueNeed, need, reader->value_needs) {
+        const Candidate *setter = value_need_setter(need);
+        if (!setter || setter->position <= reader->position || !may_swap(reader, setter))
+            continue;
+        Move move = {MOVE_FOR_VALUE, reader, setter, .allowed = true};
+        g_array_append_val(moves, move);
+    }
+}
+
 void moves_find_producers(const GPtrArray *candidates, GArray *moves)
 {
     g_auto(WriteIndex) writes = write_index_new(candidates);
     g_autoptr(GHashTable) creators = find_schema_creators(candidates);
     FOR_EACH (const Candidate, candidate, candidates) {
+        if (candidate->value_needs)
+            add_moves_for_values(moves, candidate);
         if (!candidate->scan || candidate->declared_needs)
             continue;
         FOR_EACH (const Access, access, candidate->scan->accesses) {

@@ -6,6 +6,7 @@ Draft *draft_new(void)
 {
     Draft *draft = g_new0(Draft, 1);
     draft->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
+    draft->variants = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
     draft->by_notebook = g_hash_table_new(g_str_hash, g_str_equal);
     draft->left_out = g_ptr_array_new_with_free_func(g_free);
     draft->texts = g_string_chunk_new(TEXT_BLOCK_SIZE);
@@ -16,6 +17,7 @@ void draft_free(Draft *draft)
 {
     g_hash_table_unref(draft->by_notebook);
     g_ptr_array_unref(draft->candidates);
+    g_ptr_array_unref(draft->variants);
     g_ptr_array_unref(draft->left_out);
     g_string_chunk_free(draft->texts);
     g_free(draft);
@@ -35,6 +37,17 @@ Candidate *draft_add(Draft *draft, const char *notebook)
     candidate->group = draft->group;
     g_ptr_array_add(draft->candidates, candidate);
     g_hash_table_insert(draft->by_notebook, candidate->notebook, candidate);
+    return candidate;
+}
+
+Candidate *draft_add_step(Draft *draft, const char *notebook, const char *suffix)
+{
+    Candidate *candidate = candidate_new(notebook);
+    g_free(candidate->id);
+    candidate->id = g_strconcat(notebook, suffix, NULL);
+    candidate->group = draft->group;
+    candidate->named_alone = true;
+    g_ptr_array_add(draft->candidates, candidate);
     return candidate;
 }
 

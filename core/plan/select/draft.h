@@ -10,6 +10,7 @@
 typedef struct {
     GPtrArray *candidates;   // Candidate, owned
     GHashTable *by_notebook; // Candidate
+    GPtrArray *variants;     // Candidate, owned: those that for_each makes of the others
     GPtrArray *left_out;     // LeftOut
     GStringChunk *texts;     // holds the strings of `left_out`
     guint group;             // the one that candidates are being added to
@@ -23,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 void draft_begin_group(Draft *draft);
 // Gives the notebook's candidate, which is appended unless the draft has it already.
 Candidate *draft_add(Draft *draft, const char *notebook);
+// Appends a candidate for one step of a notebook with for_each. `suffix` is as in "[table=orders]".
+Candidate *draft_add_step(Draft *draft, const char *notebook, const char *suffix);
 // NULL if the draft does not have the notebook, or if `notebook` is NULL.
 Candidate *draft_find(const Draft *draft, const char *notebook);
 // Frees a candidate.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/select/draft.h"
 #include "plan/select/selection.h"
+#include "plan/select/step_ids.h"
 
 #include <string.h>
 
@@ -51,15 +52,23 @@ bool selection_needs_listing(const Selection *selection)
     return selection->notebooks->len == 0 || selection->with_upstream || has_selectors;
 }
 
+static void add_spellings(GPtrArray *names, const char *typed, const char *root)
+{
+    char *name = name_of_typed(typed, root);
+    g_ptr_array_add(names, name);
+    g_autofree char *bare = notebook_name(name);
+    if (!streq(bare, name))
+        g_ptr_array_add(names, g_steal_pointer(&bare));
+}
+
 GPtrArray *selection_candidates(const Selection *selection, const char *root)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, typed, selection->notebooks) {
-        char *name = name_of_typed(typed, root);
-        g_ptr_array_add(names, name);
-        g_autofree char *bare = notebook_name(name);
-        if (!streq(bare, name))
-            g_ptr_array_add(names, g_steal_pointer(&bare));
+        add_spellings(names, typed, root);
+        g_auto(StepPattern) step = step_pattern_split(typed, NULL);
+        if (*step.suffix)
+            add_spellings(names, step.notebooks, root);
     }
     return names;
 }
@@ -84,14 +93,25 @@ static char *advice_for(const char *name, const GPtrArray *names)
     return text_suggestion(name, names);
 }
 
-static void explain_missing(const char *name, const Sources *sources, GError **error)
+static void explain_missing(const char *typed, const Sources *sources, GError **error)
 {
+    g_autofree char *with_extension = name_of_typed(typed, sources->root);
+    g_autofree char *name = notebook_name(with_extension);
     g_autofree char *advice = advice_for(name, sources->names);
     if (*name == '/')
         g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "there is no notebook %s.%s", name, advice);
     else
         g_set_error(error, ERROR_DOMAIN, ERROR_USAGE, "there is no notebook '%s' in %s.%s", name,
                     sources->root ? sources->root : "this project", advice);
+}
+
+// The name in Sources of what was typed, or NULL.
+static const char *find_typed(GHashTable *existing, const char *typed, const char *root)
+{
+    g_autofree char *name = name_of_typed(typed, root);
+    g_autofree char *bare = notebook_name(name);
+    const char *found = g_hash_table_lookup(existing, without_mount(name));
+    return found ? found : g_hash_table_lookup(existing, without_mount(bare));
 }
 
 Draft *draft_of_notebooks(const GPtrArray *typed, const Sources *sources, GError **error)
@@ -103,17 +123,19 @@ Draft *draft_of_notebooks(const GPtrArray *typed, const Sources *sources, GError
             g_hash_table_insert(existing, (char *)without_mount(name), name);
     g_autoptr(Draft) draft = draft_new();
     FOR_EACH (const char, text, typed) {
-        g_autofree char *name = name_of_typed(text, sources->root);
-        g_autofree char *bare = notebook_name(name);
-        const char *found = g_hash_table_lookup(existing, without_mount(name));
-        if (!found)
-            found = g_hash_table_lookup(existing, without_mount(bare));
+        draft_begin_group(draft);
+        const char *found = find_typed(existing, text, sources->root);
+        if (found) {
+            draft_add(draft, found)->named = true;
+            continue;
+        }
+        g_auto(StepPattern) step = step_pattern_split(text, NULL);
+        found = find_typed(existing, step.notebooks, sources->root);
         if (!found) {
-            explain_missing(bare, sources, error);
+            explain_missing(step.notebooks, sources, error);
             return NULL;
         }
-        draft_begin_group(draft);
-        draft_add(draft, found)->named = true;
+        draft_add_step(draft, found, step.suffix)->named = true;
     }
     return g_steal_pointer(&draft);
 }

@@ -74,7 +74,8 @@ static bool check_roles(const GPtrArray *candidates, const Rules *rules, const c
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) unclear_roles = g_ptr_array_new();
     FOR_EACH (const Candidate, candidate, candidates) {
-        if (candidate->selected && candidate->unclear_role) {
+        bool is_listed = names->len > 0 && streq(names->pdata[names->len - 1], candidate->notebook);
+        if (candidate->selected && candidate->unclear_role && !is_listed) {
             g_ptr_array_add(names, candidate->notebook);
             g_ptr_array_add(unclear_roles, candidate->unclear_role);
         }

@@ -3,14 +3,15 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/multimap.h"
 #include "plan/select/layers.h"
+#include "plan/select/step_ids.h"
 
 #include <string.h>
 
 // "+gold/revenue" or "silver/orders+".
 typedef struct {
     char *glob;
+    char *suffix; // as in StepPattern
     bool upstream, downstream;
 } Selector;
 
@@ -26,6 +27,7 @@ typedef struct {
 static void selector_clear(Selector *selector)
 {
     g_free(selector->glob);
+    g_free(selector->suffix);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selector, selector_clear)
 
@@ -36,7 +38,8 @@ static Selector selector_parse(const char *typed, const ProjectNames *project)
     bool downstream = g_str_has_suffix(glob, "+");
     if (downstream)
         glob[strlen(glob) - 1] = '\0';
-    return (Selector){pattern_relative(glob, project->root), upstream, downstream};
+    g_auto(StepPattern) step = step_pattern_split(glob, project);
+    return (Selector){pattern_relative(step.notebooks, project->root), g_strdup(step.suffix), upstream, downstream};
 }
 
 void selectors_mark_named(const Selection *selection, const ProjectNames *project, Draft *draft)
@@ -56,10 +59,13 @@ void selectors_mark_named(const Selection *selection, const ProjectNames *projec
 static GPtrArray *match(const Selectable *all, const Selector *selector, const char *option, GError **error)
 {
     g_autoptr(GPtrArray) names = layer_or_matches(all->project, selector->glob);
-    if (names->len > 0)
-        return g_steal_pointer(&names);
-    layers_explain_no_match(all->project, option, selector->glob, error);
-    return NULL;
+    if (names->len == 0) {
+        layers_explain_no_match(all->project, option, selector->glob, error);
+        return NULL;
+    }
+    if (!steps_check_suffix(all->by_notebook, names, selector->suffix, option, error))
+        return NULL;
+    return g_steal_pointer(&names);
 }
 
 // For each node of the graph: whether the selector covers it, given the `names` that its glob matches.
@@ -67,7 +73,7 @@ static bool *find_covered(const Selectable *all, const Selector *selector, const
 {
     g_autoptr(GPtrArray) matched = g_ptr_array_new();
     FOR_EACH (const char, name, names)
-        multimap_collect(all->by_notebook, name, matched);
+        steps_collect(all->by_notebook, name, selector->suffix, matched);
     guint nodes = all->graph->nodes;
     bool *covered = g_new0(bool, nodes);
     g_autofree bool *downstream = g_new0(bool, nodes);
