@@ -108,8 +108,18 @@ static bool add_steps_of(Draft *draft, Candidate *notebook, const GPtrArray *par
     return true;
 }
 
+static bool any_is_named_alone(const GPtrArray *steps)
+{
+    FOR_EACH (const Candidate, candidate, steps)
+        if (candidate->named_alone)
+            return true;
+    return false;
+}
+
 bool for_each_expand(Draft *draft, GPtrArray *steps, const Analysis *analysis, GError **error)
 {
+    if (!settings_have_for_each(analysis->settings) && !any_is_named_alone(steps))
+        return true;
     g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     FOR_EACH (Candidate, candidate, steps)
         g_ptr_array_add(settings, read_for_each(candidate, analysis->settings));

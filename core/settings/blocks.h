@@ -13,6 +13,7 @@ struct Settings {
     // Of the overlay, the environment and the project, strongest first. Any may be NULL.
     const YamlNode *blocks[BLOCK_COUNT];
     struct Patterns *entries; // the members of the `notebooks` setting
+    bool has_for_each;        // whether any of them has that key
 };
 
 // The setting in the strongest block that has it, or NULL.

@@ -187,7 +187,7 @@ static bool add_each_value(const YamlNode *item, GPtrArray *values, GHashTable *
 // A list of values, or a single one.
 static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **error)
 {
-    if (node_is_null(list) || (list->children && list->children->len == 0))
+    if (node_is_null(list) || (list->kind != NODE_TEXT && list->children->len == 0))
         return node_fail(list, error, "for_each has no values for it. List some, or put the notebook under `skip`.");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     if (list->kind == NODE_TEXT)
@@ -196,6 +196,11 @@ static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **e
         if (!add_each_value(item, values, seen, error))
             return false;
     return true;
+}
+
+bool settings_have_for_each(const Settings *settings)
+{
+    return settings->has_for_each;
 }
 
 GPtrArray *settings_for_each(const Settings *settings, const char *name, GError **error)

@@ -119,9 +119,12 @@ static bool load_project(Settings *settings, const char *env, GError **error)
     settings->blocks[1] = node_get(node_get(settings->environment, "platforms"), "databricks");
     settings->blocks[2] = node_get(node_get(top, "platforms"), "databricks");
     const YamlNode *entries = settings_node(settings, "notebooks");
-    if (entries)
-        FOR_EACH (YamlNode, entry, entries->children)
-            patterns_add(settings->entries, entry->key, entry);
+    if (!entries)
+        return true;
+    FOR_EACH (YamlNode, entry, entries->children) {
+        patterns_add(settings->entries, entry->key, entry);
+        settings->has_for_each |= node_get(entry, "for_each") != NULL;
+    }
     return true;
 }
 

@@ -89,5 +89,7 @@ bool settings_compute(const Settings *settings, Compute *compute, GError **error
 // `overrides` may be NULL; so may `name`, for the defaults alone.
 bool settings_for_notebook(const Settings *settings, const char *name, const RunSettings *overrides,
                            RunSettings *result, GError **error);
+// Whether any entry of `notebooks` has a `for_each`.
+bool settings_have_for_each(const Settings *settings);
 // The `for_each` (ParameterValues, as written) of the strongest entry for a notebook that has one; else it is empty.
 GPtrArray *settings_for_each(const Settings *settings, const char *name, GError **error);
