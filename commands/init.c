@@ -104,10 +104,9 @@ static char *find_home(Cli *cli)
 {
     Api *api = cli->api;
     g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) me = api ? api_get(api, WHO_AM_I, &error) : NULL;
+    g_autofree char *user = api ? who_am_i(api, &error) : NULL;
     if (error)
         user_tell(cli->user, TONE_WARNING, "cannot look up your folder in the workspace: %s", error->message);
-    const char *user = json_text_or(me, "userName", NULL);
     return user && !strpbrk(user, "${}") ? g_strconcat("/Workspace/Users/", user, NULL) : NULL;
 }
 

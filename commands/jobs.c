@@ -7,7 +7,7 @@
 
 static struct {
     const char *name, *file, *idempotency_token;
-    bool dry_run;
+    bool dry_run, replace;
     cJSON *parameters;
     GPtrArray *only;
 } args;
@@ -86,13 +86,16 @@ static bool get(Cli *cli, GError **error)
 static bool create(Cli *cli, GError **error)
 {
     g_autoptr(cJSON) settings = read_job_settings(cli, args.file, args.name, error);
+    if (settings && args.replace)
+        json_set_text(settings, "tags." JOB_TAG, JOB_TAG_FOR_USER);
     if (settings && args.dry_run) {
         print_json(settings);
         return true;
     }
     if (!settings || !cli_api(cli, error))
         return false;
-    g_autoptr(cJSON) job = job_create(cli->api, settings, error);
+    g_autoptr(cJSON) job =
+        args.replace ? job_create_or_replace(cli->api, settings, error) : job_create(cli->api, settings, error);
     if (!job)
         return log_outcome(cli, *error, "CREATE", "job %s", json_text_or(settings, "name", ""));
     g_autofree char *url = page_url(cli->api, "/jobs/%s", json_text(job, "job_id"));
@@ -100,7 +103,7 @@ static bool create(Cli *cli, GError **error)
     json_set(job, "settings", g_steal_pointer(&settings));
     show_job(job);
     g_autofree char *label = kind_label(KIND_JOB, job);
-    return log_outcome(cli, *error, "CREATE", "%s", label);
+    return log_outcome(cli, *error, json_true(job, "replaced") ? "UPDATE" : "CREATE", "%s", label);
 }
 
 static bool run_job(Cli *cli, GError **error)
@@ -132,6 +135,7 @@ static const Option create_options[] = {
     {"name", 0, "NAME", "the job's name (default: that in the file, or PROJECT-ENV and the layers)",
      .text = &args.name},
     {"file", 'f', "FILE", "take the job's settings from this JSON file; - is standard input", .text = &args.file},
+    {"replace", 0, NULL, "if we have created a job of that name before, update it", .flag = &args.replace},
     {"dry-run", 0, NULL, "print the settings as JSON, and create nothing", .flag = &args.dry_run},
     {.shared = &role_option},
     {0},
@@ -163,6 +167,6 @@ const Command jobs_command = {
     "jobs",
     "list, create and run saved jobs",
     .examples = "databricks-run jobs run nightly --param day=2027-01-31\n"
-                "databricks-run jobs create --env prod --pipeline --name nightly\n",
+                "databricks-run jobs create --env prod --pipeline --name nightly --replace\n",
     .verbs = verbs,
 };

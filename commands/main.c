@@ -9,20 +9,18 @@
 #include <unistd.h>
 
 extern const Command run_command, deploy_command, diff_command, graph_command, resume_command, attach_command,
-    cancel_command, history_command, init_command, doctor_command, config_command, clusters_command, jobs_command,
-    runs_command, pipelines_command, sql_command, warehouses_command, catalog_command, files_command, workspace_command,
-    api_command, watch_command, export_command, completion_command, complete_command, man_command;
+    cancel_command, history_command, clean_command, init_command, doctor_command, config_command, clusters_command,
+    jobs_command, runs_command, pipelines_command, sql_command, warehouses_command, catalog_command, files_command,
+    workspace_command, api_command, watch_command, export_command, completion_command, complete_command, man_command;
 
 const Command *const commands[] = {
-    &run_command,      &deploy_command,     &diff_command,
-    &graph_command,    &resume_command,     &attach_command,
-    &cancel_command,   &history_command,    &init_command,
-    &doctor_command,   &config_command,     &clusters_command,
-    &jobs_command,     &runs_command,       &pipelines_command,
-    &sql_command,      &warehouses_command, &catalog_command,
-    &files_command,    &workspace_command,  &api_command,
-    &watch_command,    &export_command,     &completion_command,
-    &complete_command, &man_command,        NULL,
+    &run_command,        &deploy_command,     &diff_command,    &graph_command,
+    &resume_command,     &attach_command,     &cancel_command,  &history_command,
+    &clean_command,      &init_command,       &doctor_command,  &config_command,
+    &clusters_command,   &jobs_command,       &runs_command,    &pipelines_command,
+    &sql_command,        &warehouses_command, &catalog_command, &files_command,
+    &workspace_command,  &api_command,        &watch_command,   &export_command,
+    &completion_command, &complete_command,   &man_command,     NULL,
 };
 
 static void run_chosen_command(Cli *cli, GError **error)

@@ -4,10 +4,13 @@
 #include "report/ci_reports.h"
 
 static struct {
+    const char *each;
     bool resume, single_run, no_wait;
 } args;
 
 static const Option options[] = {
+    {"each", 0, "KEY=VALUES",
+     "run everything once for each value, in turn: a,b,c, 1..12, 2027-01-01..2027-01-31 or @FILE", .text = &args.each},
     {"resume", 0, NULL, "continue the latest invocation of this command; what succeeded is not run again",
      .flag = &args.resume},
     {"single-run", 0, NULL, "submit everything as one run, which goes on if this command dies",
@@ -18,11 +21,16 @@ static const Option options[] = {
 
 static bool run(Cli *cli, GError **error)
 {
-    if (!ci_reports_begin(error) || !cli_settings(cli, error)) {
+    g_auto(Backfill) backfill = {0};
+    bool is_valid = ci_reports_begin(error) && cli_settings(cli, error);
+    if (is_valid && args.each)
+        is_valid = backfill_parse(args.each, &backfill, error);
+    if (!is_valid) {
         running_refuse(cli, *error);
         return false;
     }
     g_auto(RunOptions) wanted = {.reuse.resume = args.resume, .single_run = args.single_run, .no_wait = args.no_wait};
+    wanted.backfill = backfill;
     cli_run_options(cli->operands, &wanted);
     running_read_options(&wanted);
     return running_run(cli, cli->settings, &wanted, error);
@@ -36,6 +44,7 @@ const Command run_command = {
     "databricks-run --env dev --layer bronze\n"
     "databricks-run --env dev --pipeline -j 8\n"
     "databricks-run --env dev bronze/orders --param date=2027-01-31\n"
+    "databricks-run --env dev --layer bronze --each day=2027-01-01..2027-01-31\n"
     "# a release step: deploy, then run\n"
     "databricks-run --env prod --pipeline --deploy\n"
     "# after a failure or a crash\n"

@@ -1,9 +1,10 @@
 #include "cli/job_settings.h"
 
+#include "api/jobs.h"
 #include "base/each.h"
 #include "cli/selection.h"
-#include "engine/workspace/request.h"
 #include "engine/workspace/workspace_engine.h"
+#include "run/grouping.h"
 #include "services/service.h"
 
 #include <string.h>
@@ -34,20 +35,11 @@ static char *default_name(const Cli *cli)
     return g_string_free(name, false);
 }
 
-// In a run of ours we do the retrying; in a saved job only the server can.
-static void allow_retries(cJSON *entries, const GPtrArray *steps)
+static cJSON *describe_plan(Cli *cli, const Engine *engine, const Plan *plan, GError **error)
 {
-    cJSON *entry = entries->child;
-    FOR_EACH (const Step, step, steps) {
-        json_set_int(entry, "max_retries", step->retries);
-        if (step->retries > 0)
-            json_set(entry, "retry_on_timeout", cJSON_CreateTrue());
-        entry = entry->next;
-    }
-}
-
-static cJSON *describe_plan(Cli *cli, const Engine *engine, const Plan *plan)
-{
+    g_autoptr(cJSON) saved_job = NULL;
+    if (!settings_object(cli->settings, "saved_job", &saved_job, error))
+        return NULL;
     FOR_EACH (const LeftOut, left_out, plan->left_out)
         user_tell(cli->user, TONE_NOTE, "Left out: %s (%s)", left_out->name, left_out->reason);
     FOR_EACH (const char, note, plan->notes)
@@ -55,9 +47,10 @@ static cJSON *describe_plan(Cli *cli, const Engine *engine, const Plan *plan)
     cJSON *settings = cJSON_CreateObject();
     g_autofree char *name = default_name(cli);
     json_set_text(settings, "name", name);
-    json_merge(settings, plan->run_settings);
-    cJSON_DeleteItemFromObjectCaseSensitive(settings, "run_name"); // which only a one-time run has
-    allow_retries(json_set(settings, "tasks", workspace_engine_tasks(engine, plan->steps)), plan->steps);
+    g_autoptr(cJSON) from_plan = workspace_engine_describe_job(engine, plan);
+    json_merge(settings, from_plan);
+    json_merge(settings, saved_job);
+    json_set_text(settings, "tags." JOB_TAG, JOB_TAG_FOR_USER);
     return settings;
 }
 
@@ -79,7 +72,7 @@ static cJSON *from_selection(Cli *cli, GError **error)
                          "a job has at most %d tasks, but %u notebooks are selected. Make a job of each layer.",
                          MOST_TASKS_IN_A_RUN, plan->steps->len);
     g_autoptr(cJSON) compute = engine->choose_compute(engine, plan->steps, error);
-    return compute ? describe_plan(cli, engine, plan) : NULL;
+    return compute ? describe_plan(cli, engine, plan, error) : NULL;
 }
 
 cJSON *read_job_settings(Cli *cli, const char *file, const char *name, GError **error)

@@ -9,7 +9,7 @@
 
 static struct {
     gint64 jobs, retries;
-    bool deploy, force, dry_run, changed, keep_going, yes, no_start;
+    bool deploy, force, dry_run, changed, keep_going, separate_runs, yes, no_start;
 } args = {.retries = -1};
 
 const Option running_options[] = {
@@ -24,6 +24,8 @@ const Option running_options[] = {
     {"retries", 0, "N", "run a notebook that failed or timed out up to N more times", .number = &args.retries,
      .least = 0, .most = 100},
     {"keep-going", 0, NULL, "after a failure, skip only what depends on it", .flag = &args.keep_going},
+    {"separate-runs", 0, NULL, "send each notebook as a run of its own, even if each then starts its own compute",
+     .flag = &args.separate_runs},
     {"yes", 'y', NULL, "start a stopped cluster without asking", .flag = &args.yes},
     {"no-start", 0, NULL, "never start a stopped cluster", .flag = &args.no_start},
     {.shared = &role_option},
@@ -39,6 +41,7 @@ void running_read_options(RunOptions *options)
     options->dry_run = args.dry_run;
     options->reuse.changed = args.changed;
     options->keep_going = args.keep_going;
+    options->separate_runs = args.separate_runs;
     options->yes = args.yes;
     options->no_start = args.no_start;
 }

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "run/options.h"
 
-// -j, --deploy, --force, --dry-run, --changed, --retries, --keep-going, -y, --no-start and --role.
+// -j, --deploy, --force, --dry-run, --changed, --retries, --keep-going, --separate-runs, -y, --no-start and --role.
 extern const Option running_options[];
 
 // Sets what those options say, and leaves the rest alone.

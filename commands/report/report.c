@@ -103,6 +103,13 @@ static void print_left_out(const Invocation *invocation)
         print_styled(STYLE_DIM, "Left out:  %u more, which --json lists\n", left_out->len - MOST_LEFT_OUT_SHOWN);
 }
 
+static const char *describe_sending(const cJSON *sent_as)
+{
+    if (json_is(sent_as, "mode", "saved_job"))
+        return "a run of a saved job of ours";
+    return json_is(sent_as, "mode", "one_time_run") ? "one one-time run" : "separate runs";
+}
+
 static void print_header(const Report *report, const Invocation *invocation)
 {
     bool dry_run = report->dry_run;
@@ -116,6 +123,9 @@ static void print_header(const Report *report, const Invocation *invocation)
         print("Env:       %s\n", invocation->env);
     if (compute)
         print("Cluster:   %s\n", compute);
+    if (invocation->sent_as)
+        print("Sent as:   %s, because %s\n", describe_sending(invocation->sent_as),
+              json_text(invocation->sent_as, "reason"));
     print("Notebooks: %u\n", invocation->attempts->len);
     print_left_out(invocation);
     FOR_EACH (const char, note, invocation->plan->notes)

@@ -15,6 +15,7 @@ char *runs_list_path(const RunFilter *filter)
     url_add(url, "active_only", filter->active ? "true" : NULL);
     url_add(url, "completed_only", filter->completed ? "true" : NULL);
     url_add(url, "run_type", filter->type);
+    url_add(url, "expand_tasks", filter->with_tasks ? "true" : NULL);
     if (filter->since)
         url_add_int(url, "start_time_from", filter->since);
     if (filter->until)

@@ -10,6 +10,7 @@
 typedef struct {
     gint64 job_id;
     bool active, completed;
+    bool with_tasks; // the first hundred of each run
     const char *type;
     Millis since, until; // of the start
     Retry retry;         // for runs_list()

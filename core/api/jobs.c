@@ -10,20 +10,90 @@
 #define LONGEST_TOKEN 64
 #define MOST_TASKS_LISTED 30
 
-cJSON *job_create(Api *api, const cJSON *settings, GError **error)
+static cJSON *find_namesakes(Api *api, const cJSON *settings, GError **error)
 {
     const char *name = json_text_or(settings, "name", NULL);
     if (!name)
         return fail_null(error, ERROR_USAGE, "the job has no name. Give it one with --name.");
-    g_autoptr(cJSON) namesakes = resolve_name(api, KIND_JOB, name, error);
-    if (!namesakes)
-        return NULL;
-    g_autofree char *described = kind_describe(KIND_JOB, namesakes);
-    if (namesakes->child)
-        return fail_null(error, ERROR_CONFLICT, "a job of that name exists already. Choose another with --name.%s",
-                         described);
+    return resolve_name(api, KIND_JOB, name, error);
+}
+
+static cJSON *create(Api *api, const cJSON *settings, GError **error)
+{
     return launch(api, &(Request){"POST", "/api/2.2/jobs/create", .json = settings}, "job_id",
                   "`databricks-run jobs list` shows whether the job was created.", error);
+}
+
+cJSON *job_create(Api *api, const cJSON *settings, GError **error)
+{
+    g_autoptr(cJSON) namesakes = find_namesakes(api, settings, error);
+    if (!namesakes)
+        return NULL;
+    if (!namesakes->child)
+        return create(api, settings, error);
+    g_autofree char *described = kind_describe(KIND_JOB, namesakes);
+    return fail_null(error, ERROR_CONFLICT,
+                     "a job of that name exists already. Choose another with --name, or update it with --replace.%s",
+                     described);
+}
+
+cJSON *job_create_or_replace(Api *api, const cJSON *settings, GError **error)
+{
+    g_autoptr(cJSON) namesakes = find_namesakes(api, settings, error);
+    if (!namesakes)
+        return NULL;
+    if (!namesakes->child)
+        return create(api, settings, error);
+    g_autoptr(GPtrArray) ours = g_ptr_array_new();
+    cJSON *job;
+    cJSON_ArrayForEach (job, namesakes)
+        if (json_is(job, "settings.tags." JOB_TAG, JOB_TAG_FOR_USER))
+            g_ptr_array_add(ours, job);
+    g_autofree char *described = kind_describe(KIND_JOB, namesakes);
+    if (ours->len == 0)
+        return fail_null(error, ERROR_CONFLICT,
+                         "a job of that name exists, but it lacks our tag, so it is left alone. Choose another name "
+                         "with --name, or give that job the tag `" JOB_TAG ": " JOB_TAG_FOR_USER "`.%s",
+                         described);
+    if (ours->len > 1)
+        return fail_null(error, ERROR_CONFLICT, "several jobs have that name and our tag. Rename all but one.%s",
+                         described);
+    gint64 id = json_int(ours->pdata[0], "job_id");
+    if (!job_reset(api, id, settings, error))
+        return NULL;
+    cJSON *result = cJSON_CreateObject();
+    json_set_int(result, "job_id", id);
+    json_set(result, "replaced", cJSON_CreateTrue());
+    return result;
+}
+
+static bool send_repeatable(Api *api, const char *method, const char *path, const cJSON *body, GError **error)
+{
+    g_autoptr(cJSON) reply = api_send(api, &(Request){method, path, .json = body, .resend_safe = true}, error);
+    return reply != NULL;
+}
+
+bool job_reset(Api *api, gint64 id, const cJSON *settings, GError **error)
+{
+    g_autoptr(cJSON) body = cJSON_CreateObject(), permissions = cJSON_CreateObject();
+    json_set_int(body, "job_id", id);
+    cJSON *new_settings = json_set(body, "new_settings", cJSON_Duplicate(settings, true));
+    json_set(permissions, "access_control_list",
+             cJSON_DetachItemFromObjectCaseSensitive(new_settings, "access_control_list"));
+    if (!send_repeatable(api, "POST", "/api/2.2/jobs/reset", body, error))
+        return false;
+    g_autofree char *path = g_strdup_printf("/api/2.0/permissions/jobs/%" G_GINT64_FORMAT, id);
+    return !permissions->child || send_repeatable(api, "PATCH", path, permissions, error);
+}
+
+bool job_delete(Api *api, gint64 id, GError **error)
+{
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_set_int(body, "job_id", id);
+    g_autoptr(GError) cause = NULL;
+    if (send_repeatable(api, "POST", "/api/2.2/jobs/delete", body, &cause) || error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    return fail_with(error, &cause);
 }
 
 // One member (char *, borrowed) of each object of an array.

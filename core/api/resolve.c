@@ -38,19 +38,8 @@ static cJSON *gather_pages(Api *api, Kind kind, Call *started, const char *id, G
     if (!started)
         return fail_null(error, ERROR_NOT_FOUND, "'%s' is not an id", id);
     g_autofree char *path = kind_path(kind, id);
-    g_autoptr(cJSON) whole = NULL;
-    g_autoptr(GHashTable) tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    cJSON *page = call_json(started, error);
-    while (page) {
-        char *token = pages_join(&whole, page);
-        if (!token)
-            break;
-        if (!g_hash_table_add(tokens, token))
-            return fail_null(error, ERROR_REFUSED, "%s repeats a page without end", path);
-        g_autoptr(Call) call = api_start_get(api, path, "page_token", token);
-        page = call_json(call, error);
-    }
-    if (!page)
+    g_autoptr(cJSON) whole = pages_gather(api, path, started, error);
+    if (!whole)
         return NULL;
     if (!json_text_or(whole, kinds[kind].id, NULL))
         return fail_null(error, ERROR_UNREACHABLE, "the reply has no %s", kinds[kind].id);

@@ -76,10 +76,9 @@ static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
 {
     Comparison *comparison = deploy->comparison;
     g_autofree char *folder = workspace_path(comparison->root, STATE_FOLDER);
-    g_autofree char *holder = g_strdup_printf("%s@%s", g_get_user_name(), g_get_host_name());
     g_autofree char *last_writer = g_strdup(comparison->manifest->writer);
     g_autoptr(Lock) lock =
-        lock_take(comparison->api, folder, comparison_has_folder(comparison, STATE_FOLDER), holder, error);
+        lock_take(comparison->api, folder, comparison_has_folder(comparison, STATE_FOLDER), "deploy", error);
     if (!lock)
         return false;
     g_autoptr(GError) cause = NULL;

@@ -38,7 +38,7 @@ typedef struct {
 
 struct Lock {
     Api *api;
-    char *folder, *holder;
+    char *folder, *purpose;
     Millis rank;              // when we began to contend; the earlier contender goes first
     char *claim;              // our file's name, or NULL while we have none
     ObjectRequest write;      // of the claim
@@ -65,7 +65,8 @@ static bool start_writing_claim(Lock *lock, GError **error)
 {
     g_autofree char *path = workspace_path(lock->folder, lock->claim);
     g_autofree char *now = format_time(clock_epoch(), true);
-    g_autofree char *text = g_strdup_printf("%s was deploying at %s\n", lock->holder, now);
+    g_autofree char *text =
+        g_strdup_printf("A %s of %s@%s held this at %s\n", lock->purpose, g_get_user_name(), g_get_host_name(), now);
     lock->sent = (LockTime){clock_now(), clock_epoch()};
     return object_upload_text(&lock->write, lock->api, path, text, error);
 }
@@ -116,7 +117,7 @@ static bool place_claim(Lock *lock, bool folder_exists, GError **error)
     return true;
 }
 
-// A claim that stays behind only costs the next deploy a wait, so this neither fails nor takes long.
+// A claim that stays behind only costs the next holder a wait, so this neither fails nor takes long.
 static void delete_claim(Lock *lock, const char *claim)
 {
     g_autofree char *path = workspace_path(lock->folder, claim);
@@ -190,12 +191,12 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
         if (!rival && lock->claim)
             return true;
         if (clock_now() - began > LONGEST_WAIT)
-            return fail(error, ERROR_REFUSED, "another deploy has held it for %d minutes. Try again when that is done.",
-                        (int)(LONGEST_WAIT / MINUTE));
+            return fail(error, ERROR_REFUSED, "another %s has held it for %d minutes. Try again when that is done.",
+                        lock->purpose, (int)(LONGEST_WAIT / MINUTE));
         if (rival && !told)
             user_tell(lock->api->user, TONE_NOTE,
-                      "Waiting for the lock of another deploy. If that one was killed, this takes %d seconds.",
-                      (int)(DEAD_AFTER / SECOND));
+                      "Waiting for the lock of another %s. If that one was killed, this takes %d seconds.",
+                      lock->purpose, (int)(DEAD_AFTER / SECOND));
         if (rival && !loop_sleep(lock->api->loop, LOOK_EVERY, error))
             return false;
         if (!rival && !place_claim(lock, true, error))
@@ -203,10 +204,10 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
     }
 }
 
-Lock *lock_take(Api *api, const char *folder, bool exists, const char *holder, GError **error)
+Lock *lock_take(Api *api, const char *folder, bool exists, const char *purpose, GError **error)
 {
     g_autoptr(Lock) lock = g_new(Lock, 1);
-    *lock = (Lock){api, g_strdup(folder), g_strdup(holder), .rank = clock_epoch()};
+    *lock = (Lock){api, g_strdup(folder), g_strdup(purpose), .rank = clock_epoch()};
     lock->rivals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     loop_add_pump(api->loop, renew, lock);
     g_autoptr(GError) cause = NULL;
@@ -228,7 +229,7 @@ void lock_free(Lock *lock)
     object_request_clear(&lock->write);
     g_hash_table_unref(lock->rivals);
     g_free(lock->claim);
-    g_free(lock->holder);
+    g_free(lock->purpose);
     g_free(lock->folder);
     g_free(lock);
 }

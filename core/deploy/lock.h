@@ -1,16 +1,17 @@
-// One deploy at a time in a folder: a lock in the workspace, on a short lease that is renewed while the loop turns.
+// One at a time, such as one deploy in a folder: a lock in the workspace, on a short lease that is renewed while the
+// loop turns.
 #pragma once
 
 #include "api/api.h"
 
 typedef struct Lock Lock;
 
-// Waits for other deploys, and for the locks of those that died to expire. `folder` is made if need be; `exists` is a
-// guess about it that saves a request. `holder` is written into the lock for people to read.
-Lock *lock_take(Api *api, const char *folder, bool exists, const char *holder, GError **error);
+// Waits for other holders, and for the locks of those that died to expire. `folder` is made if need be; `exists` is a
+// guess about it that saves a request. `purpose` is what messages call a holder: "deploy".
+Lock *lock_take(Api *api, const char *folder, bool exists, const char *purpose, GError **error);
 // Nothing may be written once this is false, and it never turns true again.
 bool lock_held(Lock *lock);
-// A write may still be on its way, so the next deploy has to wait for the lease to end.
+// A write may still be on its way, so the next holder has to wait for the lease to end.
 void lock_leave_to_expire(Lock *lock);
 // Releases the lock, unless the loop is interrupted or the workspace does not answer; then it expires.
 void lock_free(Lock *lock);

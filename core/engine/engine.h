@@ -10,7 +10,6 @@
 typedef struct {
     const char *profile;
     const RunSettings *overrides;
-    int jobs;
     bool yes, no_start; // about starting a cluster
     bool dry_run, resume;
 } EngineOptions;
@@ -41,6 +40,10 @@ struct Engine {
     bool (*start_compute)(Engine *engine, GError **error);
     // Waits until steps can be sent. `sources` are what they will run, and must outlive the runs.
     bool (*get_ready)(Engine *engine, const Sources *sources, GError **error);
+
+    // What Submission.repair needs for the run that `start` began, or ERROR_NOT_FOUND with the reason why that can't be
+    // repaired. NULL if the engine has no repairs.
+    cJSON *(*examine_for_repair)(Engine *engine, const Submission *start, GError **error);
 
     Run *(*open_run)(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending);
     // Brings the Run up to date as far as it can without blocking, and tells the loop when to wake. Once `run->stop` is

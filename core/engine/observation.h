@@ -15,10 +15,11 @@ typedef enum {
     RUN_UNSEEN, // it is being sent or looked for
     RUN_ACTIVE,
     // In the rest there is nothing more to poll.
-    RUN_ENDED,   // every observation is final; an error says that the run failed though none of its steps did
-    RUN_REFUSED, // it was certainly never started
-    RUN_MISSING, // it may have been sent, but there is no trace of it
-    RUN_LOST,    // it is out of reach, and may still be going
+    RUN_ENDED,       // every observation is final; an error says that the run failed though none of its steps did
+    RUN_REFUSED,     // it was certainly never started
+    RUN_NOT_ALLOWED, // likewise, and no other submission of its kind would be either
+    RUN_MISSING,     // it may have been sent, but there is no trace of it
+    RUN_LOST,        // it is out of reach, and may still be going
 } RunState;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     // Set by the caller: STATUS_CANCELED or STATUS_TIMED_OUT once the run is to be ended, else STATUS_PLANNED. The
     // attempts that are ended so get that status.
     Status stop;
+    bool stops_at_failure; // likewise: after a failure, its steps that are still waiting are not to start
 
     RunState state;
     GError *error; // the reason for a state after RUN_ACTIVE

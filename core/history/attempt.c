@@ -49,8 +49,11 @@ bool attempt_update(Attempt *attempt, const Outcome *outcome, Sequence now)
 {
     if (!may_become(attempt->outcome.status, outcome->status))
         return false;
-    if (status_is_open(attempt->outcome.status) && !status_is_open(outcome->status))
+    if (status_is_open(attempt->outcome.status) && !status_is_open(outcome->status)) {
         attempt->ended = now;
+        // Each of the engine's retries counts as a try, and one that never started does not.
+        attempt->number += outcome->status == STATUS_SKIPPED ? -1 : outcome->retries;
+    }
     attempt->outcome = *outcome;
     return true;
 }
@@ -85,6 +88,7 @@ cJSON *attempt_to_json(const Attempt *attempt)
     json_set_text(json, "url", attempt->url);
     set_unless_zero(json, "started_at", attempt->outcome.started_at);
     set_unless_zero(json, "duration", attempt->outcome.duration);
+    set_unless_zero(json, "retries", attempt->outcome.retries);
     set_unless_zero(json, "ended", attempt->ended);
     if (attempt->outcome.code_verified)
         json_set(json, "code_verified", cJSON_CreateTrue());
@@ -95,6 +99,7 @@ bool outcome_from_json(const cJSON *json, Outcome *outcome)
 {
     outcome->started_at = CLAMP(json_int(json, "started_at"), 0, LAST_MOMENT);
     outcome->duration = CLAMP(json_int(json, "duration"), 0, LONGEST_DURATION);
+    outcome->retries = (int)CLAMP(json_int(json, "retries"), 0, G_MAXINT16);
     outcome->code_verified = json_true(json, "code_verified");
     return status_from_name(json_text(json, "status"), &outcome->status);
 }
@@ -114,6 +119,7 @@ Submission *submission_new(const char *token, Sequence sequence, Millis submitte
 void submission_free(Submission *submission)
 {
     g_ptr_array_unref(submission->attempts);
+    cJSON_Delete(submission->repair);
     g_free(submission->token);
     g_free(submission->url);
     g_free(submission);

@@ -20,6 +20,7 @@ typedef struct {
     Status status;
     Millis started_at;  // since the epoch, by the engine's clock; 0 until it has started
     Millis duration;    // once it has ended
+    int retries;        // that the engine made by itself
     bool code_verified; // its notebooks were seen after its end, and had not been saved since they were read
 } Outcome;
 
@@ -32,6 +33,7 @@ typedef struct {
 
     const Submission *submission; // NULL until it is submitted, and if it is reused
     guint position;               // among the submission's attempts
+    int engine_retries;           // how many the engine is asked to make
     Inputs inputs;                // as they were when it was submitted
     gint64 run_id;                // 0 until it is known, and on the local engine
     char *url;
@@ -42,14 +44,24 @@ typedef struct {
     char *waiting; // what it is waiting for, in the engine's words
 } Attempt;
 
+typedef enum {
+    SUBMISSION_ONE_TIME, // a run that stands alone
+    SUBMISSION_JOB_RUN,  // a run of our saved job
+    SUBMISSION_REPAIR,   // more attempts within such a run
+} SubmissionKind;
+
 struct Submission {
+    SubmissionKind kind;
+    cJSON *repair;       // for a repair: what the engine noted of the run beforehand
+    guint jobs;          // how many of its steps may run at once; 0 for any number
     char *token;         // makes sending it again harmless
     GPtrArray *attempts; // Attempt, borrowed, in plan order
     Sequence sequence;
     Millis submitted_at; // since the epoch, by our clock
     gint64 run_id;
     char *url;
-    bool is_missing; // it may have been sent, but no run of it was found; so it is only sent again with its token
+    bool was_not_allowed; // the workspace lets us have no saved job, or will not repair that run
+    bool is_missing;      // it may have been sent, but no run of it was found; so it is only sent again with its token
 };
 
 Attempt *attempt_new(const Step *step);

@@ -91,12 +91,20 @@ static const cJSON *find_step(const Index *index, const Invocation *invocation, 
     return g_hash_table_lookup(index->entries, key);
 }
 
+// In a backfill, one submission has a step once for each value, in their order.
+static bool is_later(const cJSON *attempt, const cJSON *other)
+{
+    if (json_int(attempt, "submitted") != json_int(other, "submitted"))
+        return json_int(attempt, "submitted") > json_int(other, "submitted");
+    return json_int(attempt, "position") > json_int(other, "position");
+}
+
 // The attempt that was submitted last, or NULL.
 static const cJSON *find_latest(const cJSON *entry)
 {
     const cJSON *latest = json_get(entry, "latest"), *open;
     cJSON_ArrayForEach (open, json_get(entry, "open"))
-        if (json_int(open, "submitted") > json_int(latest, "submitted"))
+        if (is_later(open, latest))
             latest = open;
     return latest;
 }
@@ -109,7 +117,7 @@ static void file_as_past(cJSON *entry, cJSON *attempt)
         json_set_int(entry, "active.until", until);
         json_set_text(entry, "active.token", json_text(attempt, "token"));
     }
-    if (json_int(attempt, "submitted") >= json_int(entry, "latest.submitted"))
+    if (!is_later(json_get(entry, "latest"), attempt))
         json_set(entry, "latest", attempt);
     else
         cJSON_Delete(attempt);
@@ -131,7 +139,8 @@ static void tidy_open_attempts(cJSON *entry, const Attempt *attempt)
     cJSON *list = json_get(entry, "open");
     for (cJSON *open = list ? list->child : NULL, *next; open; open = next) {
         next = open->next;
-        if (json_is(open, "token", attempt->submission->token))
+        if (json_is(open, "token", attempt->submission->token) &&
+            json_is(open, "inputs.parameters", attempt->inputs.parameters))
             cJSON_Delete(cJSON_DetachItemViaPointer(list, open));
         else if (attempt_may_have_run(attempt) && is_outdated_by(open, attempt))
             file_as_past(entry, cJSON_DetachItemViaPointer(list, open));
@@ -144,6 +153,7 @@ static cJSON *describe_attempt(const cJSON *entry, const Invocation *invocation,
     json_set_text(json, "invocation", invocation->id);
     json_set_text(json, "token", attempt->submission->token);
     json_set_int(json, "submitted", attempt->submission->sequence);
+    json_set_int(json, "position", attempt->position);
     json_set_int(json, "submitted_at", attempt->submission->submitted_at);
     json_set(json, "inputs", inputs_to_json(&attempt->inputs));
     // If the plain files are later as they were before a run by name, then so they were during it.

@@ -32,6 +32,7 @@ void invocation_free(Invocation *invocation)
     cJSON_Delete(invocation->command);
     cJSON_Delete(invocation->compute);
     cJSON_Delete(invocation->deploy);
+    cJSON_Delete(invocation->sent_as);
     g_ptr_array_unref(invocation->attempts);
     g_ptr_array_unref(invocation->submissions);
     g_ptr_array_unref(invocation->all_attempts);
@@ -84,13 +85,20 @@ static void reuse(Attempt *attempt, const Success *success, Attempt *previous)
     }
 }
 
+bool attempt_is_under_way(const Attempt *attempt)
+{
+    if (status_is_open(attempt->outcome.status))
+        return true;
+    return attempt->outcome.status == STATUS_SUCCEEDED && submission_is_open(attempt->submission);
+}
+
 void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *const *reused)
 {
     g_autoptr(GHashTable) earlier = invocation_attempts_by_id(invocation);
     g_ptr_array_set_size(invocation->attempts, 0);
     FOR_EACH (const Step, step, plan->steps) {
         Attempt *previous = g_hash_table_lookup(earlier, step->id);
-        if (previous && status_is_open(previous->outcome.status)) {
+        if (previous && attempt_is_under_way(previous)) {
             previous->step = step;
             g_ptr_array_add(invocation->attempts, previous);
             continue;
@@ -160,6 +168,15 @@ guint invocation_count(const Invocation *invocation, bool (*counts)(Status statu
     FOR_EACH (const Attempt, attempt, invocation->attempts)
         count += counts(attempt->outcome.status);
     return count;
+}
+
+GPtrArray *invocation_steps_to_run(const Invocation *invocation)
+{
+    GPtrArray *steps = g_ptr_array_new();
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        if (!status_is_success(attempt->outcome.status))
+            g_ptr_array_add(steps, (Step *)attempt->step);
+    return steps;
 }
 
 GPtrArray *invocation_open_submissions(const Invocation *invocation)

@@ -18,6 +18,7 @@ typedef struct {
     const Plan *plan;
     Sequence planned;
     cJSON *compute;     // {id, name}, for the report
+    cJSON *sent_as;     // {mode, reason}, for the report
     cJSON *deploy;      // what --deploy will do or has done, for the report
     bool deploy_is_due; // a deploy was asked for, and has not been completed
 
@@ -52,7 +53,9 @@ typedef struct {
 // From what attempt_to_json() gave, which it borrows.
 Success success_from_json(const cJSON *attempt);
 
-// Takes the plan, in place of any earlier one. A step whose attempt may still be running keeps it. `reused` holds, by
+// Whether it may still be running, or has succeeded in a run that may still be going.
+bool attempt_is_under_way(const Attempt *attempt);
+// Takes the plan, in place of any earlier one. A step keeps an attempt that is under way. `reused` holds, by
 // step, the Success that stands for it, or NULL; it may be NULL itself. Every other step is planned.
 void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *const *reused);
 // Takes an empty submission.
@@ -66,5 +69,7 @@ bool invocation_has_plan(const Invocation *invocation);
 // The latest Attempt of each step, by the step's id.
 GHashTable *invocation_attempts_by_id(const Invocation *invocation);
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status));
+// The steps (Step) that have not succeeded.
+GPtrArray *invocation_steps_to_run(const Invocation *invocation);
 // The submissions (Submission, borrowed) that may still be running.
 GPtrArray *invocation_open_submissions(const Invocation *invocation);

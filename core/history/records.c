@@ -69,6 +69,9 @@ static void write_node(const Invocation *invocation, const Step *step, cJSON *en
         return;
     json_set_text(entry, "id", step->id);
     json_set_text(entry, "path", step->path);
+    json_set_text(entry, "identity", step->identity);
+    if (step->round)
+        json_set_int(entry, "round", step->round);
     json_set_text(entry, "task_key", step->task_key);
     json_set_text(entry, "parameters", step->parameters_digest);
     const Attempt *attempt = invocation->attempts->pdata[step->index];
@@ -125,6 +128,8 @@ static bool read_node(const cJSON *entry, Plan *plan, GPtrArray *reused)
     if (!id)
         return true;
     step->path = g_strdup(json_text(entry, "path"));
+    step->identity = g_strdup(json_text(entry, "identity"));
+    step->round = (guint)CLAMP(json_int(entry, "round"), 0, G_MAXINT);
     step->task_key = g_strdup(json_text(entry, "task_key"));
     step->parameters_digest = g_strdup(json_text(entry, "parameters"));
     Success success = success_from_json(json_get(entry, "reused"));
@@ -162,17 +167,41 @@ static bool apply_deploy(const cJSON *json G_GNUC_UNUSED, Invocation *invocation
     return true;
 }
 
+static const char *const kind_names[] = {
+    [SUBMISSION_ONE_TIME] = "one_time",
+    [SUBMISSION_JOB_RUN] = "job_run",
+    [SUBMISSION_REPAIR] = "repair",
+};
+
+static bool read_kind(const cJSON *json, Submission *submission)
+{
+    submission->repair = cJSON_Duplicate(json_get(json, "repair"), true);
+    submission->jobs = (guint)CLAMP(json_int(json, "jobs"), 0, G_MAXINT16);
+    for (size_t i = 0; i < G_N_ELEMENTS(kind_names); i++) {
+        if (json_is(json, "kind", kind_names[i])) {
+            submission->kind = (SubmissionKind)i;
+            return (submission->kind == SUBMISSION_REPAIR) == (submission->repair != NULL);
+        }
+    }
+    return false;
+}
+
 cJSON *record_of_submission(const Submission *submission)
 {
     cJSON *record = cJSON_CreateObject();
     cJSON *json = json_set(record, "submission", cJSON_CreateObject());
     json_set_text(json, "token", submission->token);
+    json_set_text(json, "kind", kind_names[submission->kind]);
+    json_set(json, "repair", cJSON_Duplicate(submission->repair, true));
+    json_set_int(json, "jobs", submission->jobs);
     json_set_int(json, "sequence", submission->sequence);
     json_set_int(json, "submitted_at", submission->submitted_at);
     cJSON *attempts = json_set(json, "attempts", cJSON_CreateArray());
     FOR_EACH (const Attempt, attempt, submission->attempts) {
         cJSON *entry = json_append_object(attempts);
         json_set_int(entry, "step", attempt->step->index);
+        if (attempt->engine_retries)
+            json_set_int(entry, "engine_retries", attempt->engine_retries);
         json_set(entry, "inputs", inputs_to_json(&attempt->inputs));
     }
     return record;
@@ -191,9 +220,11 @@ static bool apply_submission(const cJSON *json, Invocation *invocation)
         const Attempt *latest = record_find_attempt(invocation, json_get(entry, "step"));
         if (!latest)
             return false;
-        invocation_submit(invocation, submission, latest->step, inputs_from_json(json_get(entry, "inputs")));
+        Inputs inputs = inputs_from_json(json_get(entry, "inputs"));
+        Attempt *attempt = invocation_submit(invocation, submission, latest->step, inputs);
+        attempt->engine_retries = (int)CLAMP(json_int(entry, "engine_retries"), 0, G_MAXINT);
     }
-    return submission->attempts->len > 0;
+    return read_kind(json, submission) && submission->attempts->len > 0;
 }
 
 cJSON *record_of_news(const Invocation *invocation, const Submission *submission, const GPtrArray *attempts)
@@ -206,6 +237,8 @@ cJSON *record_of_news(const Invocation *invocation, const Submission *submission
     json_set_text(news, "url", submission->url);
     if (submission->is_missing)
         json_set(news, "is_missing", cJSON_CreateTrue());
+    if (submission->was_not_allowed)
+        json_set(news, "was_not_allowed", cJSON_CreateTrue());
     json_set_text(news, "run_error", invocation->run_error);
     cJSON *list = json_set(news, "attempts", cJSON_CreateArray());
     FOR_EACH (const Attempt, attempt, attempts) {
@@ -237,6 +270,7 @@ static bool apply_news(const cJSON *news, Invocation *invocation)
     if (submission->run_id != json_int(news, "run_id") || !streq(submission->url, json_text(news, "url")))
         submission_set_run(submission, json_int(news, "run_id"), json_text(news, "url"));
     submission->is_missing = json_true(news, "is_missing");
+    submission->was_not_allowed = json_true(news, "was_not_allowed");
     text_assign(&invocation->run_error, json_text(news, "run_error"));
     const cJSON *entry;
     cJSON_ArrayForEach (entry, json_get(news, "attempts")) {

@@ -45,6 +45,7 @@ static Submission *begin_attempt(const cJSON *entry, const Step *step, Submissio
     if (!submission || !streq(submission->token, token)) {
         Millis submitted_at = record_read_moment(entry, "submitted_at");
         submission = submission_new(token, submitted_at, submitted_at);
+        submission->jobs = 1;
         invocation_add_submission(invocation, submission);
     }
     Inputs inputs = {
@@ -66,9 +67,10 @@ static bool update_attempt(const cJSON *entry, Attempt *attempt)
         submission_set_run(submission, json_int(entry, "run_id"), json_text(entry, "url"));
     // An attempt that had ended kept its token only while a run with it might still turn up.
     submission->is_missing = !status_is_open(outcome.status) && json_text(entry, "token");
-    attempt->number = CLAMP(json_int(entry, "attempts"), 0, G_MAXINT);
     record_read_output(entry, &attempt->output);
-    return attempt_update(attempt, &outcome, record_read_moment(entry, "finished_at"));
+    bool is_sound = attempt_update(attempt, &outcome, record_read_moment(entry, "finished_at"));
+    attempt->number = CLAMP(json_int(entry, "attempts"), 0, G_MAXINT);
+    return is_sound;
 }
 
 static bool apply_attempts(const cJSON *entries, Invocation *invocation)

@@ -13,6 +13,7 @@ static void step_free(Step *step)
     g_ptr_array_unref(step->needs);
     g_free(step->barrier);
     g_free(step->path);
+    g_free(step->identity);
     g_free(step->task_key);
     cJSON_Delete(step->task);
     compute_clear(&step->compute);
@@ -75,6 +76,14 @@ void plan_leave_out(Plan *plan, const char *name, const char *reason)
     left_out->name = g_strdup(name);
     left_out->reason = g_strdup(reason);
     g_ptr_array_add(plan->left_out, left_out);
+}
+
+bool plan_passes_values(const Plan *plan)
+{
+    FOR_EACH (const Step, step, plan->steps)
+        if (step->value_sources->len > 0)
+            return true;
+    return false;
 }
 
 // The ways in which a step may wait for an earlier node. Several can hold at once.
@@ -183,7 +192,7 @@ GPtrArray *step_needs_among(const Step *step, GHashTable *members)
 
 const char *step_identity(const Step *step)
 {
-    return workspace_plain_path(step->path);
+    return step->identity ? step->identity : workspace_plain_path(step->path);
 }
 
 const cJSON *step_parameters(const Step *step)

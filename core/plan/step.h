@@ -5,6 +5,8 @@
 
 #define NOT_SELECTED G_MAXUINT
 #define MOST_STEPS 10000 // in a plan that makes several steps of one notebook
+// How long a step is taken to last that has no history.
+#define GUESSED_DURATION (30 * SECOND)
 
 // A node of the plan's graph. Most are selected steps. The rest never run, and only pass their needs on: a step that
 // was not selected, or a join, which stands for a large group of steps so that many steps can need all of it cheaply.
@@ -12,6 +14,8 @@ typedef struct {
     char *id;         // unique in the plan: its notebook and any values, as in "bronze/load[table=a]"; NULL for a join
     char *notebook;   // the name in Sources of the notebook that it runs; NULL if it runs none
     char *path;       // of that notebook, in the workspace
+    char *identity;   // as step_identity() gives it, if that is more than the path
+    guint round;      // in a backfill, which of its values the step belongs to; else 0
     guint position;   // in Plan.graph
     guint index;      // in Plan.steps, or NOT_SELECTED
     GPtrArray *needs; // Step: earlier nodes of the graph; never NULL
@@ -42,7 +46,8 @@ typedef struct {
     GPtrArray *steps;            // Step: the selected ones, in running order
     GPtrArray *left_out;         // LeftOut
     GPtrArray *notes, *warnings; // char *
-    cJSON *run_settings;         // the Jobs API's fields for every run of its steps; may be NULL
+    bool is_backfill;
+    cJSON *run_settings; // the Jobs API's fields for every run of its steps; may be NULL
 } Plan;
 
 Plan *plan_new(void);
@@ -51,6 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 // Appends a node to the graph and, if it is selected, to the steps. The caller fills in the rest.
 Step *plan_add(Plan *plan, const char *id, bool selected);
 void plan_leave_out(Plan *plan, const char *name, const char *reason);
+
+// Whether some step reads another's task values.
+bool plan_passes_values(const Plan *plan);
 
 // The selected steps (Step, in order) that a step waits for, directly or by way of nodes that never run.
 GPtrArray *step_selected_needs(const Step *step);

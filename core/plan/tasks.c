@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#include <string.h>
+
 // The fields under `task` and `submit` that concern compute, limits or who is told, and so can't change a result.
 #define WITHOUT_EFFECT_ON_RESULTS \
     "access_control_list budget_policy_id description disable_auto_optimization email_notifications health " \
@@ -98,6 +100,9 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
     FOR_EACH (const Candidate, candidate, candidates) {
         Step *step = candidate->step;
         step->path = workspace_path(root, step->notebook);
+        const char *values = step->id + strlen(step->notebook);
+        if (*values)
+            step->identity = g_strconcat(workspace_plain_path(step->path), values, NULL);
         if (!candidate->selected)
             continue;
         RunSettings run_settings;

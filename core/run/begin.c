@@ -21,7 +21,7 @@ static void record_command(Execution *execution, const RunOptions *options, cons
 bool begin_new(Execution *execution, const RunOptions *options, GError **error)
 {
     const Settings *settings = execution->context->settings;
-    bool has_parameters = options->overrides.parameters && options->overrides.parameters->child;
+    bool has_parameters = options->backfill.key || cJSON_GetArraySize(options->overrides.parameters) > 0;
     g_autoptr(GPtrArray) secrets = has_parameters ? secrets_known(settings, options->profile) : g_ptr_array_new();
     record_command(execution, options, secrets);
     execution->invocation->deploy_is_due = options->deploy;
@@ -45,21 +45,23 @@ static char *find_id(Execution *execution, const RunOptions *options, const GPtr
     if (options->reuse.id)
         return g_strdup(options->reuse.id);
     const Invocation *asked = execution->invocation;
-    ResumeQuery query = {asked->env, asked->selection, options->overrides.parameters, secrets};
+    g_autoptr(cJSON) given = command_given_parameters(options);
+    ResumeQuery query = {asked->env, asked->selection, given, secrets};
     return candidates_find_unfinished(execution->history, &query, error);
 }
 
-// Returns the parameters to go on with. Nothing is taken over before it is known to be resumable.
-static cJSON *check_resumable(const Execution *execution, const RunOptions *options, const char *id, GError **error)
+// Nothing is taken over before it is known to be resumable.
+static bool check_resumable(const Execution *execution, const RunOptions *options, const char *id,
+                            ResumedValues *values, GError **error)
 {
     g_autoptr(Invocation) earlier = history_load(execution->history, id, READ_STATES, error);
     if (!earlier)
-        return NULL;
+        return false;
     if (earlier->status == STATUS_SUCCEEDED)
-        return fail_null(error, ERROR_USAGE, "there is nothing to resume: invocation %s has already succeeded.", id);
+        return fail(error, ERROR_USAGE, "there is nothing to resume: invocation %s has already succeeded.", id);
     if (!execution_check_host(earlier, execution->engine, error))
-        return NULL;
-    return command_parameters(earlier, options->overrides.parameters, error);
+        return false;
+    return command_resumed_values(earlier, options, values, error);
 }
 
 static bool take_over(Execution *execution, const RunOptions *options, const char *id, GError **error)
@@ -82,18 +84,16 @@ static bool take_over(Execution *execution, const RunOptions *options, const cha
     return true;
 }
 
-cJSON *begin_resumed(Execution *execution, const RunOptions *options, GError **error)
+bool begin_resumed(Execution *execution, const RunOptions *options, ResumedValues *values, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secrets_known(execution->context->settings, options->profile);
     record_command(execution, options, secrets);
     if (!lock_history(execution, options, error))
-        return NULL;
+        return false;
     g_autofree char *id = find_id(execution, options, secrets, error);
-    g_autoptr(cJSON) parameters = id ? check_resumable(execution, options, id, error) : NULL;
-    bool ok = parameters && take_over(execution, options, id, error);
+    bool ok = id && check_resumable(execution, options, id, values, error) && take_over(execution, options, id, error);
     history_unlock(execution->history);
-    if (!ok)
-        return NULL;
-    user_tell(execution->context->user, TONE_NOTE, "Resuming %s", id);
-    return g_steal_pointer(&parameters);
+    if (ok)
+        user_tell(execution->context->user, TONE_NOTE, "Resuming %s", id);
+    return ok;
 }

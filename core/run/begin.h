@@ -2,8 +2,9 @@
 // Outside a project there is neither, and a dry run has no journal.
 #pragma once
 
+#include "run/command.h"
 #include "run/execution.h"
 
 bool begin_new(Execution *execution, const RunOptions *options, GError **error);
-// Reads the earlier invocation into the execution's, and returns the parameters to go on with.
-cJSON *begin_resumed(Execution *execution, const RunOptions *options, GError **error);
+// Reads the earlier invocation into the execution's, and sets the values to go on with.
+bool begin_resumed(Execution *execution, const RunOptions *options, ResumedValues *values, GError **error);

@@ -51,6 +51,11 @@ cJSON *command_describe(const RunOptions *options)
     write_words(command, "select", options->selection.select);
     write_words(command, "exclude", options->selection.exclude);
 
+    if (options->backfill.key) {
+        json_set_text(command, "each", options->backfill.key);
+        write_words(command, "values", options->backfill.values);
+    }
+
     json_set_text(command, "cluster", options->overrides.compute.cluster);
     write_flag(command, "serverless", options->overrides.compute.serverless);
     if (options->overrides.timeout >= 0)
@@ -62,8 +67,18 @@ cJSON *command_describe(const RunOptions *options)
     write_flag(command, "changed", options->reuse.changed);
     write_flag(command, "keep_going", options->keep_going);
     write_flag(command, "single_run", options->single_run || options->no_wait);
+    write_flag(command, "separate_runs", options->separate_runs);
     write_flag(command, "no_start", options->no_start);
     return command;
+}
+
+cJSON *command_given_parameters(const RunOptions *options)
+{
+    cJSON *given = cJSON_CreateObject();
+    json_merge(given, options->overrides.parameters);
+    if (options->backfill.key)
+        cJSON_AddStringToObject(given, options->backfill.key, options->backfill.typed);
+    return given;
 }
 
 void command_record(Invocation *invocation, const RunOptions *options, const Settings *settings, const char *host,
@@ -77,8 +92,9 @@ void command_record(Invocation *invocation, const RunOptions *options, const Set
     invocation->selection = command_selection_digest(selection, settings, host);
 
     invocation->parameters = cJSON_CreateObject();
+    g_autoptr(cJSON) given = command_given_parameters(options);
     const cJSON *parameter;
-    cJSON_ArrayForEach (parameter, options->overrides.parameters) {
+    cJSON_ArrayForEach (parameter, given) {
         g_autofree char *shown = secrets_hide(secrets, parameter->valuestring);
         if (streq(shown, parameter->valuestring))
             cJSON_AddStringToObject(invocation->parameters, parameter->string, parameter->valuestring);
@@ -118,7 +134,8 @@ static void read_flags(const cJSON *command, RunOptions *options)
     if (!options->jobs)
         options->jobs = (int)CLAMP(json_int(command, "jobs"), 0, G_MAXINT);
     options->keep_going |= json_true(command, "keep_going");
-    options->single_run |= json_true(command, "single_run");
+    options->single_run |= json_true(command, "single_run") && !options->separate_runs;
+    options->separate_runs |= json_true(command, "separate_runs");
     options->no_start |= json_true(command, "no_start") && !options->yes;
 }
 
@@ -185,18 +202,49 @@ const char *command_other_parameter(const Invocation *invocation, const cJSON *g
     return NULL;
 }
 
-cJSON *command_parameters(const Invocation *invocation, const cJSON *given, GError **error)
+void resumed_values_clear(ResumedValues *values)
 {
+    g_clear_pointer(&values->parameters, cJSON_Delete);
+    backfill_clear(&values->backfill);
+}
+
+static bool take_backfill(const Invocation *invocation, const Backfill *given, ResumedValues *values, GError **error)
+{
+    const char *key = json_text(invocation->command, "each");
+    const cJSON *recorded = json_get(invocation->command, "values");
+    if (given->key) { // a file may have other values by now
+        g_autoptr(cJSON) now =
+            cJSON_CreateStringArray((const char *const *)given->values->pdata, (int)given->values->len);
+        if (!streq(given->key, key) || !cJSON_Compare(now, recorded, true))
+            return fail(error, ERROR_USAGE, "invocation %s did not have this --each %s. " KEEPS_PARAMETERS,
+                        invocation->id, given->key);
+    }
+    if (!key || cJSON_GetArraySize(recorded) == 0)
+        return true;
+    values->backfill = (Backfill){.key = g_strdup(key), .values = g_ptr_array_new_with_free_func(g_free)};
+    const cJSON *value;
+    cJSON_ArrayForEach (value, recorded)
+        g_ptr_array_add(values->backfill.values, g_strdup(json_text_or(value, NULL, "")));
+    cJSON_DeleteItemFromObjectCaseSensitive(values->parameters, key);
+    return true;
+}
+
+bool command_resumed_values(const Invocation *invocation, const RunOptions *options, ResumedValues *values,
+                            GError **error)
+{
+    g_autoptr(cJSON) given = command_given_parameters(options);
     const char *other = command_other_parameter(invocation, given);
     if (other)
-        return fail_null(error, ERROR_USAGE, "invocation %s did not have this --param %s. " KEEPS_PARAMETERS,
-                         invocation->id, other);
-    g_autoptr(cJSON) parameters = cJSON_Duplicate(invocation->parameters, true);
-    json_merge(parameters, given);
+        return fail(error, ERROR_USAGE, "invocation %s did not have this --param %s. " KEEPS_PARAMETERS, invocation->id,
+                    other);
+    values->parameters = cJSON_Duplicate(invocation->parameters, true);
+    json_merge(values->parameters, given);
+    if (!take_backfill(invocation, &options->backfill, values, error))
+        return false;
     const cJSON *parameter;
-    cJSON_ArrayForEach (parameter, parameters)
+    cJSON_ArrayForEach (parameter, values->parameters)
         if (!cJSON_IsString(parameter))
-            return fail_null(error, ERROR_USAGE, "--param %s held a credential, so it was not recorded. Give it again.",
-                             parameter->string);
-    return g_steal_pointer(&parameters);
+            return fail(error, ERROR_USAGE, "--param %s held a credential, so it was not recorded. Give it again.",
+                        parameter->string);
+    return true;
 }

@@ -20,5 +20,15 @@ bool command_recall(Invocation *invocation, const Settings *settings, RunOptions
 bool command_has_changed_flag(const Invocation *invocation, bool if_unknown);
 // The key of the first of the `given` parameters that the invocation did not have with that value, or NULL.
 const char *command_other_parameter(const Invocation *invocation, const cJSON *given);
-// The parameters to resume with: the recorded ones, which must agree with those that are `given`.
-cJSON *command_parameters(const Invocation *invocation, const cJSON *given, GError **error);
+// The options' parameters as they are recorded and shown: a backfill is one more, with its values as they were typed.
+cJSON *command_given_parameters(const RunOptions *options);
+
+// What a resume runs with.
+typedef struct {
+    cJSON *parameters;
+    Backfill backfill;
+} ResumedValues;
+// Takes them from the invocation. The options must agree with it.
+bool command_resumed_values(const Invocation *invocation, const RunOptions *options, ResumedValues *values,
+                            GError **error);
+void resumed_values_clear(ResumedValues *values);

@@ -6,6 +6,7 @@
 #include "run/command.h"
 #include "run/following.h"
 #include "run/reuse.h"
+#include "run/task_values.h"
 
 #define MOST_NAMED 5
 
@@ -26,6 +27,8 @@ static char *explain(const Execution *execution, const Step *step, const Judgeme
         return g_strdup("was saved in the workspace while it may have been running, so another version may have run");
     case REUSE_FILES_CHANGED:
         return g_strdup("may use the folder's plain files, and those have changed since it ran");
+    case REUSE_EARLIER_VALUE:
+        return g_strdup("has to run for an earlier value first");
     case REUSE_NEED_HAS_RUN:
         return g_strdup_printf("needs %s, which has run since", judgement->need->id);
     case REUSE_NEED_WILL_RUN:
@@ -106,9 +109,9 @@ static bool check_own_attempts(const Execution *execution, const ReuseOptions *o
         if (!own || judgements[step->index].reason == REUSE_STANDS)
             continue;
         g_autofree char *why = explain(execution, step, &judgements[step->index]);
-        if (status_is_open(own->outcome.status))
+        if (attempt_is_under_way(own))
             return fail(error, ERROR_REFUSED,
-                        "%s is still running, but it %s.\n"
+                        "the run of %s is still going, but it %s.\n"
                         "  To stop it first: databricks-run cancel %s\n"
                         "  To let it count, and run only what is left: databricks-run resume %s --only-remaining%s",
                         step->id, why, invocation->id, invocation->id, options->flags);
@@ -122,8 +125,7 @@ static bool check_own_attempts(const Execution *execution, const ReuseOptions *o
 }
 
 // By step: the Success that stands for it, or NULL.
-static GPtrArray *find_successes(const Execution *execution, const ReuseOptions *options, const Plan *plan,
-                                 const Judgement *judgements)
+static GPtrArray *find_successes(const Execution *execution, const Plan *plan, const Judgement *judgements)
 {
     GPtrArray *successes = g_ptr_array_new_full(plan->steps->len, g_free);
     g_ptr_array_set_size(successes, (int)plan->steps->len);
@@ -133,11 +135,71 @@ static GPtrArray *find_successes(const Execution *execution, const ReuseOptions 
             continue;
         g_auto(PastAttempt) latest = index_latest_attempt(execution->history->index, execution->invocation, step);
         const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
-        if (options->only_remaining && own && status_is_success(own->outcome.status))
+        if (judgements[step->index].is_own)
             latest.run = (Success){own->outcome, own->number, own->run_id, own->url};
         successes->pdata[step->index] = g_memdup2(&latest.run, sizeof(Success));
     }
     return successes;
+}
+
+// Of the steps of one round that are to run (Step), adds to `must_run` the setters whose task values they need and
+// can't get. Running a success again takes --changed.
+static bool add_lost_setters(const Execution *execution, const ReuseOptions *options, const Plan *plan,
+                             const GPtrArray *steps, GHashTable *must_run, GError **error)
+{
+    g_autoptr(GPtrArray) setters = task_values_missing_setters(steps);
+    if (setters->len == 0)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) repair = task_values_find_repair(execution, plan, steps, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND))
+        return repair || fail_with(error, &cause);
+    const char *id = execution->invocation->id;
+    if (!options->changed && invocation_has_plan(execution->invocation))
+        return fail(error, ERROR_REFUSED,
+                    "cannot resume %s as it is: the task values of %s are gone, because %s.\n"
+                    "  To run it again, with what follows from it: databricks-run resume %s --changed%s",
+                    id, ((const Step *)setters->pdata[0])->id, cause->message, id, options->flags);
+    FOR_EACH (Step, setter, setters)
+        g_hash_table_add(must_run, setter);
+    return true;
+}
+
+static bool find_lost_setters(const Execution *execution, const ReuseOptions *options, const Plan *plan,
+                              const Judgement *judgements, GHashTable *must_run, GError **error)
+{
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    FOR_EACH (Step, step, plan->steps) {
+        if (judgements[step->index].reason != REUSE_STANDS)
+            g_ptr_array_add(steps, step);
+        const Step *next = step->index + 1 < plan->steps->len ? plan->steps->pdata[step->index + 1] : NULL;
+        if (next && next->round == step->round)
+            continue;
+        if (!add_lost_setters(execution, options, plan, steps, must_run, error))
+            return false;
+        g_ptr_array_set_size(steps, 0);
+    }
+    return true;
+}
+
+// A setter that has to run again takes along what follows from it, and that may need the values of yet another.
+static Judgement *judge_plan(const Execution *execution, const ReuseOptions *options, const Plan *plan,
+                             const Sources *sources, GError **error)
+{
+    g_autoptr(GHashTable) must_run = g_hash_table_new(NULL, NULL);
+    ReuseQuestion question = {
+        plan, sources, execution->history->index, execution->invocation, options->only_remaining, must_run};
+    for (;;) {
+        g_autofree Judgement *judgements = reuse_judge(&question);
+        if (!check_own_attempts(execution, options, plan, judgements, error))
+            return NULL;
+        guint count = g_hash_table_size(must_run);
+        bool has_values = execution->engine->examine_for_repair && plan_passes_values(plan);
+        if (has_values && !find_lost_setters(execution, options, plan, judgements, must_run, error))
+            return NULL;
+        if (g_hash_table_size(must_run) == count)
+            return g_steal_pointer(&judgements);
+    }
 }
 
 // Learns what has become of the runs that the invocation's last command left behind.
@@ -160,11 +222,8 @@ static GPtrArray *choose_reused(Execution *execution, const ReuseOptions *option
         if (!check_dropped_steps(execution, options, plan, error))
             return NULL;
     }
-    ReuseQuestion question = {plan, sources, execution->history->index, invocation, options->only_remaining};
-    g_autofree Judgement *judgements = reuse_judge(&question);
-    if (!check_own_attempts(execution, options, plan, judgements, error))
-        return NULL;
-    return find_successes(execution, options, plan, judgements);
+    g_autofree Judgement *judgements = judge_plan(execution, options, plan, sources, error);
+    return judgements ? find_successes(execution, plan, judgements) : NULL;
 }
 
 bool compare_with_history(Execution *execution, const ReuseOptions *options, Plan *plan, const Sources *sources,

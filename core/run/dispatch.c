@@ -3,9 +3,10 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/workspace/request.h"
 #include "run/following.h"
+#include "run/grouping.h"
 #include "run/scheduler.h"
+#include "run/task_values.h"
 
 typedef struct {
     Execution *execution;
@@ -13,6 +14,8 @@ typedef struct {
     const Sources *sources;
     Scheduler *scheduler;
     Following *following;
+    bool has_saved_job; // until the workspace denies us one
+    bool shares_runs;
     int *retries_used; // by step
 } Dispatcher;
 
@@ -37,30 +40,37 @@ static Inputs inputs_to_record(const Dispatcher *self, const Step *step, const S
     return inputs_of(step, self->sources);
 }
 
-// Submits steps (Step) as one run. With a `missing` submission they take its token, so that at most one of the two
-// runs.
-static void submit(Dispatcher *self, const GPtrArray *steps, const Submission *missing)
+static int retries_left(const Dispatcher *self, const Step *step)
+{
+    return MAX(step->retries - self->retries_used[step->index], 0);
+}
+
+// A fresh token is made if `token` is NULL.
+static Submission *begin_submission(Dispatcher *self, const char *token)
 {
     Execution *execution = self->execution;
-    Sequence sequence = history_next_sequence(execution->history);
-    Submission *submission = submission_new(missing ? missing->token : NULL, sequence, clock_epoch());
+    Submission *submission = submission_new(token, history_next_sequence(execution->history), clock_epoch());
+    // With nobody to send again what an ordering edge has held back, --keep-going gets the graph alone.
+    submission->jobs = self->options->no_wait && self->options->keep_going ? 0 : (guint)self->options->jobs;
     invocation_add_submission(execution->invocation, submission);
-    FOR_EACH (const Step, step, steps)
-        invocation_submit(execution->invocation, submission, step, inputs_to_record(self, step, missing));
+    return submission;
+}
 
+// Adds the steps (Step), records the submission, and has it sent. `missing` is the one that it repeats, or NULL.
+static void send_submission(Dispatcher *self, Submission *submission, const GPtrArray *steps, const Submission *missing)
+{
+    Execution *execution = self->execution;
+    FOR_EACH (const Step, step, steps) {
+        Attempt *attempt =
+            invocation_submit(execution->invocation, submission, step, inputs_to_record(self, step, missing));
+        attempt->engine_retries = self->shares_runs ? retries_left(self, step) : 0;
+    }
     if (!execution_record(execution, record_of_submission(submission)))
         fail_unsent(self, submission);
     else if (missing)
         following_add(self->following, submission, SEND_AGAIN);
     else
         following_add(self->following, submission, execution->has_run ? SEND_LATER : SEND_FIRST);
-}
-
-static void submit_one(Dispatcher *self, const Step *step)
-{
-    g_autoptr(GPtrArray) steps = g_ptr_array_new();
-    g_ptr_array_add(steps, (Step *)step);
-    submit(self, steps, NULL);
 }
 
 // By step id: the Submission that the step was last in.
@@ -74,22 +84,27 @@ static GHashTable *latest_submissions(const Invocation *invocation)
 }
 
 // An earlier command may have sent a submission of which no run was found. Its steps are sent again as they were then,
-// unless they must wait for something first; in that case a new run of them is wanted anyway.
+// with its token, so that at most one of the two runs. If they must first wait for something, a new run of them is
+// wanted anyway.
 static void submit_missing_again(Dispatcher *self)
 {
     const Invocation *invocation = self->execution->invocation;
     g_autoptr(GHashTable) latest = latest_submissions(invocation);
     for (guint i = 0, count = invocation->submissions->len; i < count; i++) {
-        const Submission *submission = invocation->submissions->pdata[i];
-        if (!submission->is_missing)
+        const Submission *missing = invocation->submissions->pdata[i];
+        if (!missing->is_missing)
             continue;
         g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
         FOR_EACH (Step, step, invocation->plan->steps)
-            if (g_hash_table_lookup(latest, step->id) == submission)
+            if (g_hash_table_lookup(latest, step->id) == missing)
                 g_hash_table_add(members, step);
-        g_autoptr(GPtrArray) steps = scheduler_next_together(self->scheduler, G_MAXUINT, members);
-        if (steps->len > 0)
-            submit(self, steps, submission);
+        g_autoptr(GPtrArray) steps = scheduler_next_together(self->scheduler, &(StepChoice){G_MAXUINT, members});
+        if (steps->len == 0)
+            continue;
+        Submission *submission = begin_submission(self, missing->token);
+        submission->kind = missing->kind;
+        submission->repair = cJSON_Duplicate(missing->repair, true);
+        send_submission(self, submission, steps, missing);
     }
 }
 
@@ -107,22 +122,57 @@ static void submit_separately(Dispatcher *self)
         const Step *step = scheduler_next(self->scheduler);
         if (!step)
             return;
-        submit_one(self, step);
+        g_autoptr(GPtrArray) steps = g_ptr_array_new();
+        g_ptr_array_add(steps, (Step *)step);
+        send_submission(self, begin_submission(self, NULL), steps, NULL);
     }
+}
+
+// Sets *repair if the steps can run within an earlier run. It fails if they can't, and need that run's task values.
+static bool look_for_repair(Dispatcher *self, const GPtrArray *steps, cJSON **repair, GError **error)
+{
+    const Plan *plan = self->execution->invocation->plan;
+    if (!plan_passes_values(plan))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    *repair = task_values_find_repair(self->execution, plan, steps, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND))
+        return *repair || fail_with(error, &cause);
+    g_autoptr(GPtrArray) setters = task_values_missing_setters(steps);
+    if (setters->len == 0)
+        return true;
+    return fail(error, ERROR_REFUSED, "the task values of %s are gone: %s. Resume with --changed to run it again.",
+                ((const Step *)setters->pdata[0])->id, cause->message);
 }
 
 static void submit_together(Dispatcher *self)
 {
-    if (!may_start_more(self) || invocation_count(self->execution->invocation, status_is_open) > 0)
+    Execution *execution = self->execution;
+    const Plan *plan = execution->invocation->plan;
+    if (!may_start_more(self) || following_count(self->following) > 0)
         return;
-    g_autoptr(GPtrArray) steps = scheduler_next_together(self->scheduler, MOST_TASKS_IN_A_RUN, NULL);
-    if (steps->len > 0)
-        submit(self, steps, NULL);
+    StepChoice choice = {MOST_TASKS_IN_A_RUN, .one_round = plan_passes_values(plan)};
+    g_autoptr(GPtrArray) steps = scheduler_next_together(self->scheduler, &choice);
+    if (steps->len == 0)
+        return;
+    cJSON *repair = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!look_for_repair(self, steps, &repair, &cause)) {
+        execution_note_problem(execution, cause);
+        return;
+    }
+    Submission *submission = begin_submission(self, NULL);
+    submission->repair = repair;
+    if (repair)
+        submission->kind = SUBMISSION_REPAIR;
+    else if (grouping_choose(plan, steps, self->options, self->has_saved_job).mode == GROUPING_SAVED_JOB)
+        submission->kind = SUBMISSION_JOB_RUN;
+    send_submission(self, submission, steps, NULL);
 }
 
 static void submit_what_is_ready(Dispatcher *self)
 {
-    if (self->options->single_run)
+    if (self->shares_runs)
         submit_together(self);
     else
         submit_separately(self);
@@ -132,31 +182,65 @@ static bool will_retry(Dispatcher *self, const Attempt *attempt)
 {
     Status status = attempt->outcome.status;
     bool ran_and_failed = attempt_may_have_run(attempt) && (status == STATUS_FAILED || status == STATUS_TIMED_OUT);
-    bool has_retries_left = self->retries_used[attempt->step->index] < attempt->step->retries;
-    return ran_and_failed && has_retries_left && attempt->submission->attempts->len == 1 && may_start_more(self);
+    return ran_and_failed && attempt->outcome.retries < retries_left(self, attempt->step) && may_start_more(self);
+}
+
+// A step that a shared run passed over may only have been behind a failure in its order, and then it has yet to run. If
+// nothing at all ran, sending it again would go the same way.
+static bool was_passed_over(const Attempt *attempt)
+{
+    if (attempt->outcome.status != STATUS_SKIPPED)
+        return false;
+    if (attempt->submission->was_not_allowed)
+        return true;
+    FOR_EACH (const Attempt, other, attempt->submission->attempts)
+        if (status_is_failure(other->outcome.status))
+            return true;
+    return false;
 }
 
 // The next steps don't wait for the result of this one.
 static void on_ended(void *data, const Attempt *attempt)
 {
     Dispatcher *self = data;
-    if (will_retry(self, attempt))
+    if (will_retry(self, attempt) || attempt->outcome.status == STATUS_SKIPPED)
         return;
     scheduler_settle(self->scheduler, attempt->step, attempt->outcome.status);
-    if (!self->options->single_run)
+    if (!self->shares_runs)
         submit_separately(self);
+}
+
+static void choose_grouping(Dispatcher *self)
+{
+    const Invocation *invocation = self->execution->invocation;
+    g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
+    Grouping grouping = grouping_choose(invocation->plan, steps, self->options, self->has_saved_job);
+    self->shares_runs = grouping.mode != GROUPING_SEPARATE_RUNS;
+}
+
+static void do_without_saved_job(Dispatcher *self)
+{
+    self->has_saved_job = false;
+    choose_grouping(self);
+    user_tell(self->execution->context->user, TONE_WARNING, "without a saved job, %s",
+              self->shares_runs ? "this is a one-time run: it can't share a job cluster, or be repaired by a resume"
+                                : "the notebooks are sent as separate runs, and each starts a cluster of its own");
 }
 
 static bool on_completed(void *data, const Attempt *attempt)
 {
     Dispatcher *self = data;
-    if (!will_retry(self, attempt)) {
+    const Submission *submission = attempt->submission;
+    if (submission->was_not_allowed && submission->kind == SUBMISSION_JOB_RUN && self->has_saved_job)
+        do_without_saved_job(self);
+    if (will_retry(self, attempt)) {
+        execution_emit(self->execution, EVENT_RETRYING, attempt);
+        self->retries_used[attempt->step->index] += attempt->outcome.retries + 1;
+    } else if (!was_passed_over(attempt)) {
         scheduler_settle(self->scheduler, attempt->step, attempt->outcome.status);
         return true;
     }
-    execution_emit(self->execution, EVENT_RETRYING, attempt);
-    self->retries_used[attempt->step->index]++;
-    submit_one(self, attempt->step);
+    scheduler_put_back(self->scheduler, attempt->step);
     return false;
 }
 
@@ -168,7 +252,7 @@ static bool is_planned(Status status)
 static bool is_done(Dispatcher *self)
 {
     if (following_count(self->following) == 0)
-        return true;
+        return !loop_interrupted(self->execution->context->loop, NULL);
     if (!self->options->no_wait)
         return false;
     bool has_more_to_send = may_start_more(self) && invocation_count(self->execution->invocation, is_planned) > 0;
@@ -177,11 +261,12 @@ static bool is_done(Dispatcher *self)
 
 static void run_until_done(Dispatcher *self)
 {
+    Loop *loop = self->execution->context->loop;
     for (;;) {
         following_heed_signals(self->following);
         submit_what_is_ready(self);
         following_advance(self->following);
-        // What has just ended may have been the last thing that a single run was waiting for.
+        // What has just ended may have made room for more, and that is sent without a pause.
         guint count = following_count(self->following);
         submit_what_is_ready(self);
         if (following_count(self->following) > count)
@@ -189,7 +274,8 @@ static void run_until_done(Dispatcher *self)
         if (is_done(self))
             return;
         execution_emit(self->execution, EVENT_TICK, NULL);
-        loop_turn(self->execution->context->loop);
+        if (!loop_interrupted(loop, NULL))
+            loop_turn(loop);
     }
 }
 
@@ -198,8 +284,10 @@ bool dispatch(Execution *execution, const RunOptions *options, const Sources *so
     const Invocation *invocation = execution->invocation;
     g_autoptr(Scheduler) scheduler = scheduler_new(invocation, (guint)options->jobs, options->keep_going);
     g_autofree int *retries_used = g_new0(int, invocation->attempts->len);
-    Dispatcher self = {execution, options, sources, scheduler, .retries_used = retries_used};
-    g_autoptr(Following) following = following_new(execution, &(Starter){on_ended, on_completed, &self});
+    Dispatcher self = {execution, options, sources, scheduler, .has_saved_job = true, .retries_used = retries_used};
+    choose_grouping(&self);
+    Starter starter = {on_ended, on_completed, &self, .stops_at_failure = !options->keep_going};
+    g_autoptr(Following) following = following_new(execution, &starter);
     self.following = following;
 
     submit_missing_again(&self);

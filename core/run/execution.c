@@ -23,7 +23,6 @@ Engine *engine_new(const Context *context, const RunOptions *options, GError **e
     EngineOptions engine_options = {
         .profile = options->profile,
         .overrides = &options->overrides,
-        .jobs = options->jobs,
         .yes = options->yes,
         .no_start = options->no_start,
         .dry_run = options->dry_run,

@@ -61,17 +61,19 @@ void following_add(Following *following, Submission *submission, Sending sending
 {
     FollowedRun *followed = g_new0(FollowedRun, 1);
     followed->tracker = tracker_new(following->execution, submission, sending);
+    followed->tracker->stops_at_failure = following->starter.stops_at_failure;
     g_ptr_array_add(following->runs, followed);
 }
 
-// The server is given the timeout too, and this is for when it fails to act. In a run of many steps, only the server
-// knows when each one's time begins.
+// The server is given the timeout too, and this is for when it fails to act. Where a run has many steps or retries,
+// only the server knows when the time of each begins.
 static void enforce_timeout(Following *following, FollowedRun *followed)
 {
     Tracker *tracker = followed->tracker;
     const GPtrArray *attempts = tracker->submission->attempts;
-    Millis timeout = attempts->len == 1 ? ((const Attempt *)attempts->pdata[0])->step->timeout : 0;
-    if (!timeout || !tracker->run)
+    const Attempt *first = attempts->pdata[0];
+    Millis timeout = first->step->timeout;
+    if (attempts->len > 1 || first->engine_retries > 0 || !timeout || !tracker->run)
         return;
     if (!tracker->stop && loop_due(following->execution->context->loop, tracker->run->began + timeout))
         tracker->stop = STATUS_TIMED_OUT;

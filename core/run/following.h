@@ -13,6 +13,7 @@ typedef struct {
     // An attempt has its output too. Returns false if that is not the last word on its step, since another follows.
     bool (*completed)(void *data, const Attempt *attempt);
     void *data;
+    bool stops_at_failure; // as in Run
 } Starter;
 
 // It begins with the invocation's open submissions. `starter` is NULL if nothing is to be started; then no timeout is

@@ -2,7 +2,6 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "engine/workspace/request.h"
 
 // Notebooks that are given by their absolute paths, with the compute, can be run without one.
 static bool needs_environment(const RunOptions *options)
@@ -27,6 +26,12 @@ static bool check_combination(const RunOptions *options, const Settings *setting
         return fail(error, ERROR_USAGE, "say what to run: --pipeline, --layer NAME or a notebook. See --help.");
     if (options->overrides.compute.cluster && options->overrides.compute.serverless)
         return fail(error, ERROR_USAGE, "give only one of --cluster and --serverless");
+    if (options->separate_runs && (options->single_run || options->no_wait))
+        return fail(error, ERROR_USAGE, "give only one of --separate-runs and %s",
+                    options->no_wait ? "--no-wait" : "--single-run");
+    const char *key = options->backfill.key;
+    if (key && cJSON_GetObjectItemCaseSensitive(options->overrides.parameters, key))
+        return fail(error, ERROR_USAGE, "%s is given by both --each and --param. Remove one.", key);
     if (options->force && !options->deploy)
         return fail(error, ERROR_USAGE, "--force only applies to --deploy");
     if (options->reuse.changed && options->reuse.only_remaining)
@@ -47,33 +52,13 @@ bool options_resolve(RunOptions *options, const Settings *settings, GError **err
         return false;
     options->selection.with_upstream |= options->reuse.resume;
 
+    if (!settings_local_engine(settings, &options->is_local, error))
+        return false;
+    if (!options->separate_runs && !options->single_run &&
+        !settings_separate_runs(settings, &options->separate_runs, error))
+        return false;
     g_auto(Rules) rules = {0};
     if (!settings_rules(settings, &rules, error))
         return false;
     return options->jobs || settings_jobs(settings, &options->jobs, error);
-}
-
-bool options_check_single_run(const RunOptions *options, const GPtrArray *steps, GError **error)
-{
-    const char *flag = options->no_wait ? "--no-wait" : "--single-run";
-    if (steps->len > MOST_TASKS_IN_A_RUN)
-        return fail(error, ERROR_USAGE, "a single run takes at most %d notebooks, and the plan has %u. Leave out %s.",
-                    MOST_TASKS_IN_A_RUN, steps->len, flag);
-    FOR_EACH (const Step, step, steps)
-        if (step->retries > 0)
-            return fail(error, ERROR_USAGE,
-                        "a single run can't retry, and %s has retries. Pass --retries 0, or leave out %s.", step->id,
-                        flag);
-    if (steps->len > 1 && options->jobs > 1 && !options->keep_going)
-        return fail(
-            error, ERROR_USAGE,
-            "with %s and -j the server runs the graph, and it neither limits the notebooks at once nor stops at "
-            "a failure. Add --keep-going to accept that, or pass -j 1.",
-            flag);
-    if (steps->len > 1 && options->jobs == 1 && options->keep_going)
-        return fail(error, ERROR_USAGE,
-                    "with %s the notebooks form a chain, which a failure ends. For --keep-going, add -j 2 to send the "
-                    "graph instead.",
-                    flag);
-    return true;
 }

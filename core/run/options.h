@@ -1,7 +1,7 @@
 // What the user asks of a run.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/backfill.h"
 
 // What to do about the steps that have succeeded before.
 typedef struct {
@@ -16,14 +16,14 @@ typedef struct {
     Selection selection;
     RunSettings overrides;
     ReuseOptions reuse;
+    Backfill backfill;
     int jobs; // 0: as the settings say
     const char *profile, *role;
     bool deploy, force;
     bool yes, no_start; // about starting a cluster
-    bool dry_run, keep_going, single_run, no_wait;
+    bool dry_run, keep_going, single_run, separate_runs, no_wait;
+    bool is_local; // set by options_resolve()
 } RunOptions;
 
 // Checks all that can be checked of the options and settings before any request, and fills in what follows from them.
 bool options_resolve(RunOptions *options, const Settings *settings, GError **error);
-// Refuses what a single run of these steps (Step) can't honour.
-bool options_check_single_run(const RunOptions *options, const GPtrArray *steps, GError **error);

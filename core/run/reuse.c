@@ -85,51 +85,98 @@ static ReuseReason compare_inputs(const ReuseQuestion *question, const Step *ste
     return all_is_known || is_resume ? REUSE_STANDS : REUSE_CODE_UNSEEN;
 }
 
-static Judgement judge_running(const ReuseQuestion *question, const Step *step, const Attempt *own,
-                               const Upstream *upstream)
+// What is gathered on the way through the plan.
+typedef struct {
+    const ReuseQuestion *question;
+    GHashTable *own_attempts;      // by step id: the Attempt of the invocation that is being resumed
+    GHashTable *unfinished_rounds; // a set of numbers
+    GHashTable *about_to_run;      // a set of identities
+} Judge;
+
+static Judgement judge_under_way(const ReuseQuestion *question, const Step *step, const Attempt *own,
+                                 const Upstream *upstream)
 {
     ReuseReason reason = compare_inputs(question, step, &own->inputs, &own->outcome);
     StepActivity before = upstream_outside(upstream, own->submission->token);
     if (reason == REUSE_STANDS && before.activity.until == NEVER)
         return (Judgement){REUSE_NEED_WILL_RUN, before.step};
-    return (Judgement){reason};
+    return (Judgement){reason, .is_own = true};
 }
 
-// `own` is the step's attempt in the invocation that is being resumed, or NULL.
-static Judgement judge(const ReuseQuestion *question, const Step *step, const Attempt *own, const Upstream *upstream)
+static Judgement judge_latest(const Judge *judge, const Step *step, const PastAttempt *latest, const Upstream *upstream)
 {
-    const Invocation *invocation = question->invocation;
-    bool own_succeeded = own && status_is_success(own->outcome.status);
-    bool own_is_running = own && status_is_open(own->outcome.status);
-    if (question->keep_own_successes && (own_succeeded || own_is_running))
+    if (latest->submitted && !streq(latest->inputs.parameters, step->parameters_digest))
+        return (Judgement){REUSE_OTHER_PARAMETERS};
+    if (latest->run.outcome.status != STATUS_SUCCEEDED)
+        return (Judgement){REUSE_NO_SUCCESS};
+    if (g_hash_table_contains(judge->about_to_run, step_identity(step)))
+        return (Judgement){REUSE_EARLIER_VALUE};
+
+    ReuseReason reason = compare_inputs(judge->question, step, &latest->inputs, &latest->run.outcome);
+    if (reason != REUSE_STANDS)
+        return (Judgement){reason};
+
+    StepActivity before = upstream_outside(upstream, latest->token);
+    if (before.activity.until <= latest->submitted)
         return (Judgement){REUSE_STANDS};
-    if (own_is_running)
-        return judge_running(question, step, own, upstream);
+    return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+}
+
+static Judgement judge_step(const Judge *judge, const Step *step, const Upstream *upstream)
+{
+    const ReuseQuestion *question = judge->question;
+    const Invocation *invocation = question->invocation;
+    if (question->must_run && g_hash_table_contains(question->must_run, step))
+        return (Judgement){REUSE_VALUES_GONE};
+
+    const Attempt *own = g_hash_table_lookup(judge->own_attempts, step->id);
+    bool own_succeeded = own && status_is_success(own->outcome.status);
+    bool is_under_way = own && attempt_is_under_way(own);
+    bool value_is_finished =
+        question->plan->is_backfill && !g_hash_table_contains(judge->unfinished_rounds, GUINT_TO_POINTER(step->round));
+    if (value_is_finished || (question->keep_own_successes && (own_succeeded || is_under_way)))
+        return (Judgement){REUSE_STANDS, .is_own = true};
+    if (is_under_way)
+        return judge_under_way(question, step, own, upstream);
 
     g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
     if (invocation_has_plan(invocation) && !own_succeeded && latest.submitted <= invocation->began)
         return (Judgement){REUSE_NOT_WANTED};
-    if (latest.submitted && !streq(latest.inputs.parameters, step->parameters_digest))
-        return (Judgement){REUSE_OTHER_PARAMETERS};
-    if (latest.run.outcome.status != STATUS_SUCCEEDED)
-        return (Judgement){REUSE_NO_SUCCESS};
+    return judge_latest(judge, step, &latest, upstream);
+}
 
-    ReuseReason reason = compare_inputs(question, step, &latest.inputs, &latest.run.outcome);
-    if (reason != REUSE_STANDS)
-        return (Judgement){reason};
+// What a step means to those that need it. `judgement` is NULL if it is not selected.
+static Activity activity_of(const Judge *judge, const Step *step, const Judgement *judgement)
+{
+    const Attempt *own = judgement ? g_hash_table_lookup(judge->own_attempts, step->id) : NULL;
+    if (own && status_is_open(own->outcome.status))
+        return (Activity){NEVER, own->submission->token};
+    if (judgement && judgement->reason != REUSE_STANDS)
+        return (Activity){NEVER, NULL};
+    return index_last_activity(judge->question->index, judge->question->invocation, step);
+}
 
-    StepActivity before = upstream_outside(upstream, latest.token);
-    if (before.activity.until <= latest.submitted)
-        return (Judgement){REUSE_STANDS};
-    return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+static GHashTable *find_unfinished_rounds(const Plan *plan, GHashTable *own_attempts)
+{
+    GHashTable *rounds = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const Step, step, plan->steps) {
+        const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
+        if (!own || !status_is_success(own->outcome.status))
+            g_hash_table_add(rounds, GUINT_TO_POINTER(step->round));
+    }
+    return rounds;
 }
 
 Judgement *reuse_judge(const ReuseQuestion *question)
 {
     const Plan *plan = question->plan;
+    g_autoptr(GHashTable) own_attempts = invocation_attempts_by_id(question->invocation);
+    g_autoptr(GHashTable) unfinished_rounds = find_unfinished_rounds(plan, own_attempts);
+    g_autoptr(GHashTable) about_to_run = g_hash_table_new(g_str_hash, g_str_equal);
+    Judge judge = {question, own_attempts, unfinished_rounds, about_to_run};
+
     Judgement *judgements = g_new0(Judgement, plan->steps->len);
     g_autofree Upstream *upstreams = g_new0(Upstream, plan->graph->len); // each with the node's own work, once judged
-    g_autoptr(GHashTable) own_attempts = invocation_attempts_by_id(question->invocation);
     FOR_EACH (const Step, step, plan->graph) {
         Upstream *upstream = &upstreams[step->position];
         FOR_EACH (const Step, need, step->needs) {
@@ -138,17 +185,12 @@ Judgement *reuse_judge(const ReuseQuestion *question)
         }
         if (!step->id) // a join
             continue;
-
-        Activity activity = index_last_activity(question->index, question->invocation, step);
-        if (step->index != NOT_SELECTED) {
-            const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
-            judgements[step->index] = judge(question, step, own, upstream);
-            if (own && status_is_open(own->outcome.status))
-                activity = (Activity){NEVER, own->submission->token};
-            else if (judgements[step->index].reason != REUSE_STANDS)
-                activity = (Activity){NEVER, NULL};
-        }
-        upstream_add(upstream, (StepActivity){activity, step});
+        Judgement *judgement = step->index == NOT_SELECTED ? NULL : &judgements[step->index];
+        if (judgement)
+            *judgement = judge_step(&judge, step, upstream);
+        if (judgement && judgement->reason != REUSE_STANDS)
+            g_hash_table_add(about_to_run, (char *)step_identity(step));
+        upstream_add(upstream, (StepActivity){activity_of(&judge, step, judgement), step});
     }
     return judgements;
 }

@@ -4,6 +4,7 @@
 //  - It is the step's latest attempt, and it had the same parameters.
 //  - The same things went into it: its settings, its source, and what it includes, imports or launches.
 //  - Nothing that it needs has run since, or is about to.
+// In a backfill, a value whose steps have all succeeded is final.
 #pragma once
 
 #include "history/index.h"
@@ -19,6 +20,8 @@ typedef enum {
     REUSE_SAVED_MEANWHILE, // a notebook was saved while it may have been running, so we can't tell what ran
     REUSE_FILES_CHANGED,
     REUSE_CODE_UNSEEN,
+    REUSE_EARLIER_VALUE, // in a backfill, it is about to run for a value before this one
+    REUSE_VALUES_GONE,   // it is among those that must run
     REUSE_NEED_HAS_RUN,
     REUSE_NEED_WILL_RUN,
 } ReuseReason;
@@ -26,6 +29,7 @@ typedef enum {
 typedef struct {
     ReuseReason reason;
     const Step *need; // the one that is meant by the last two reasons
+    bool is_own;      // what stands is the invocation's own attempt, whatever the step's latest is
 } Judgement;
 
 typedef struct {
@@ -33,10 +37,11 @@ typedef struct {
     const Sources *sources;
     const Index *index; // it must have all of the invocation's own attempts
     // Where the steps are to run. If it has a plan already then it is being resumed: only its own successes and later
-    // ones are reused, and what can't be seen counts as unchanged. An attempt of its own that is still running is
+    // ones are reused, and what can't be seen counts as unchanged. An attempt of its own that is under way is
     // judged by its inputs and by what is about to run.
     const Invocation *invocation;
     bool keep_own_successes; // they stand, whatever has happened since
+    GHashTable *must_run;    // a set of steps whose task values are needed and gone, or NULL
 } ReuseQuestion;
 
 // A Judgement for each selected step.

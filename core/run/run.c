@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "deploy/deploy.h"
 #include "history/opslog.h"
+#include "plan/backfill.h"
 #include "run/begin.h"
 #include "run/cancel_request.h"
 #include "run/command.h"
@@ -13,13 +14,14 @@
 #include "run/dispatch.h"
 #include "run/duplicates.h"
 #include "run/following.h"
+#include "run/grouping.h"
 #include "run/verdict.h"
 
 typedef struct {
     Execution execution;
-    RunOptions options;
-    cJSON *command;    // the options as they were given, for the journal
-    cJSON *parameters; // those of the invocation that is being resumed
+    RunOptions given;   // as the user gave them, with a resumed invocation's backfill
+    RunOptions options; // with all that follows from the settings and from a resumed invocation
+    ResumedValues resumed;
     CancelWatch *cancel_watch;
     Deploy *deploy;
     Sources *future;  // with a deploy: the folder as that will leave it
@@ -37,8 +39,7 @@ static void main_job_clear(MainJob *job)
     g_clear_pointer(&job->execution.journal, journal_free);
     g_clear_pointer(&job->execution.history, history_free);
     g_clear_error(&job->execution.problem);
-    cJSON_Delete(job->command);
-    cJSON_Delete(job->parameters);
+    resumed_values_clear(&job->resumed);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MainJob, main_job_clear)
 
@@ -49,15 +50,16 @@ static bool begin(MainJob *job, GError **error)
     Invocation *invocation = execution->invocation;
     RunOptions *options = &job->options;
     if (!options->reuse.resume) {
-        json_assign(&invocation->command, job->command);
+        invocation->command = command_describe(&job->given);
         if (!begin_new(execution, options, error))
             return false;
     } else {
-        job->parameters = begin_resumed(execution, options, error);
-        if (!job->parameters)
+        if (!begin_resumed(execution, options, &job->resumed, error))
             return false;
         job->is_resumed = true;
-        options->overrides.parameters = job->parameters;
+        options->overrides.parameters = job->resumed.parameters;
+        options->backfill = job->resumed.backfill;
+        job->given.backfill = job->resumed.backfill;
         // Without the deploy that it was to begin with, it would run the old code and call that a success.
         options->deploy |= invocation->deploy_is_due;
     }
@@ -83,7 +85,11 @@ static bool load(MainJob *job, GError **error)
 
 static Plan *make_plan(const Context *context, const RunOptions *options, Sources *sources, GError **error)
 {
-    g_autoptr(Plan) plan = plan_make(&options->selection, context->settings, &options->overrides, sources, error);
+    const Selection *selection = &options->selection;
+    const Backfill *backfill = &options->backfill;
+    g_autoptr(Plan) plan =
+        backfill->key ? backfill_plan(backfill, selection, context->settings, &options->overrides, sources, error)
+                      : plan_make(selection, context->settings, &options->overrides, sources, error);
     if (!plan)
         return NULL;
     FOR_EACH (const char, warning, plan->warnings)
@@ -91,19 +97,10 @@ static Plan *make_plan(const Context *context, const RunOptions *options, Source
     return g_steal_pointer(&plan);
 }
 
-static GPtrArray *steps_to_run(const Invocation *invocation)
-{
-    GPtrArray *steps = g_ptr_array_new();
-    FOR_EACH (const Attempt, attempt, invocation->attempts)
-        if (attempt->outcome.status != STATUS_REUSED)
-            g_ptr_array_add(steps, (Step *)attempt->step);
-    return steps;
-}
-
 static bool check_engine_for_duplicates(const MainJob *job, GError **error)
 {
     Engine *engine = job->execution.engine;
-    g_autoptr(GPtrArray) steps = steps_to_run(job->execution.invocation);
+    g_autoptr(GPtrArray) steps = invocation_steps_to_run(job->execution.invocation);
     return !engine->check_duplicates || engine->check_duplicates(engine, job->execution.invocation, steps, error);
 }
 
@@ -112,9 +109,12 @@ static bool check(MainJob *job, GError **error)
 {
     Execution *execution = &job->execution;
     Invocation *invocation = execution->invocation;
-    g_autoptr(GPtrArray) steps = steps_to_run(invocation);
-    if (job->options.single_run && !options_check_single_run(&job->options, steps, error))
+    g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
+    Grouping grouping = grouping_choose(invocation->plan, steps, &job->options, true);
+    if (!grouping_check(&grouping, invocation->plan, steps, &job->options, error))
         return false;
+    if (job->options.dry_run || grouping.mode != GROUPING_SEPARATE_RUNS)
+        invocation->sent_as = grouping_describe(&grouping);
     if (execution->journal && !refuse_steps_of_live_commands(execution, error))
         return false;
     if (execution->journal && !refuse_steps_left_running(execution, error))
@@ -137,7 +137,8 @@ static bool claim(MainJob *job, GError **error)
         return true;
     if (!history_lock(execution->history, error))
         return false;
-    json_assign(&invocation->command, job->command);
+    cJSON_Delete(invocation->command);
+    invocation->command = command_describe(&job->given);
     invocation->deploy_is_due = job->deploy != NULL;
     invocation->planned = history_next_sequence(execution->history);
     if (refuse_steps_of_live_commands(execution, error))
@@ -234,7 +235,7 @@ static void close_journal(MainJob *job, const GError *cause)
 
 bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
 {
-    g_auto(MainJob) job = {{context, invocation}, *options, command_describe(options)};
+    g_auto(MainJob) job = {{context, invocation}, *options, *options};
     Execution *execution = &job.execution;
     g_autoptr(GError) cause = NULL;
     invocation->env = g_strdup(settings_env(context->settings));

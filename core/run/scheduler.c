@@ -2,9 +2,6 @@
 
 #include "base/each.h"
 
-// How long a step is taken to last that has no history.
-#define GUESSED_DURATION (30 * SECOND)
-
 typedef enum {
     WORK_WAITING,
     WORK_RUNNING,
@@ -27,6 +24,7 @@ struct Scheduler {
     Millis *paths;    // likewise; NULL with one job
     GSequence *ready; // Step: those that are waiting and have no blockers, the most urgent first
     guint jobs, running;
+    guint round; // of the step that was started last
     bool keep_going, is_halted;
 };
 
@@ -54,6 +52,8 @@ static Millis expected_cost(const Attempt *attempt)
 static int compare_urgency(const void *a, const void *b, void *data)
 {
     const Millis *paths = ((const Scheduler *)data)->paths;
+    if (((const Step *)a)->round != ((const Step *)b)->round)
+        return ((const Step *)a)->round < ((const Step *)b)->round ? -1 : 1;
     guint first = ((const Step *)a)->position, second = ((const Step *)b)->position;
     if (paths && paths[first] != paths[second])
         return paths[first] > paths[second] ? -1 : 1;
@@ -110,7 +110,10 @@ Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_goi
     FOR_EACH (Step, step, plan->graph) {
         WorkState work = work_of(invocation, step);
         scheduler->nodes[step->position] = (NodeState){work, step->needs->len, g_ptr_array_new()};
-        scheduler->running += work == WORK_RUNNING;
+        if (work == WORK_RUNNING) {
+            scheduler->running++;
+            scheduler->round = step->round;
+        }
         FOR_EACH (const Step, need, step->needs)
             g_ptr_array_add(scheduler->nodes[need->position].followers, step);
     }
@@ -135,6 +138,7 @@ static void mark_running(Scheduler *scheduler, const Step *step)
     NodeState *node = &scheduler->nodes[step->position];
     g_clear_pointer(&node->ready, g_sequence_remove);
     node->work = WORK_RUNNING;
+    scheduler->round = step->round;
     scheduler->running++;
 }
 
@@ -143,6 +147,8 @@ const Step *scheduler_next(Scheduler *scheduler)
     if (scheduler->is_halted || scheduler->running >= scheduler->jobs || g_sequence_is_empty(scheduler->ready))
         return NULL;
     const Step *step = g_sequence_get(g_sequence_get_begin_iter(scheduler->ready));
+    if (scheduler->running > 0 && step->round != scheduler->round)
+        return NULL;
     mark_running(scheduler, step);
     return step;
 }
@@ -156,7 +162,14 @@ static bool needs_are_covered(const Step *step, const bool *is_covered)
     return true;
 }
 
-GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable *among)
+static bool fits(const StepChoice *choice, const GPtrArray *chosen, const Step *step)
+{
+    if (chosen->len >= choice->most || (choice->among && !g_hash_table_contains(choice->among, step)))
+        return false;
+    return !choice->one_round || chosen->len == 0 || ((const Step *)chosen->pdata[0])->round == step->round;
+}
+
+GPtrArray *scheduler_next_together(Scheduler *scheduler, const StepChoice *choice)
 {
     GPtrArray *chosen = g_ptr_array_new();
     if (scheduler->is_halted)
@@ -166,8 +179,7 @@ GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable 
         const NodeState *node = &scheduler->nodes[step->position];
         if (!is_released(node) && !needs_are_covered(step, is_covered))
             continue;
-        bool is_chosen =
-            node->work == WORK_WAITING && chosen->len < most && (!among || g_hash_table_contains(among, step));
+        bool is_chosen = node->work == WORK_WAITING && fits(choice, chosen, step);
         is_covered[step->position] = is_chosen || node->work == WORK_DONE;
         if (is_chosen) {
             g_ptr_array_add(chosen, step);
@@ -175,6 +187,17 @@ GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable 
         }
     }
     return chosen;
+}
+
+void scheduler_put_back(Scheduler *scheduler, const Step *step)
+{
+    NodeState *node = &scheduler->nodes[step->position];
+    if (node->work != WORK_RUNNING)
+        return;
+    scheduler->running--;
+    node->work = WORK_WAITING;
+    if (node->blockers == 0)
+        move_on(scheduler, step);
 }
 
 void scheduler_settle(Scheduler *scheduler, const Step *step, Status status)

@@ -6,16 +6,26 @@
 typedef struct Scheduler Scheduler;
 
 // It starts from the invocation's attempts: those that have succeeded are passed over, and those that are open count as
-// running. With one job the order is the plan's; with more, the longest remaining path goes first.
+// running. With one job the order is the plan's; with more, the longest remaining path goes first. A backfill's
+// value begins only when nothing more can happen for the one before it.
 Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_going);
 void scheduler_free(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 
 // The step to start now, if there is one and fewer than `jobs` are running; else NULL.
 const Step *scheduler_next(Scheduler *scheduler);
-// The steps (Step, in plan order) to send together now: up to `most` of those that wait for nothing but each other.
-// `among` is a set of steps to choose from, or NULL for all.
-GPtrArray *scheduler_next_together(Scheduler *scheduler, guint most, GHashTable *among);
+
+// Limits on the steps that are sent together.
+typedef struct {
+    guint most;
+    GHashTable *among; // a set of steps to choose from, or NULL for all
+    bool one_round;    // all must be for the same value of a backfill
+} StepChoice;
+// The steps (Step, in plan order) to send together now: those that wait for nothing but each other.
+GPtrArray *scheduler_next_together(Scheduler *scheduler, const StepChoice *choice);
+
+// A step that was running is to be started again, once what it needs has succeeded.
+void scheduler_put_back(Scheduler *scheduler, const Step *step);
 // A step that was running has its final status. Saying so again does nothing.
 void scheduler_settle(Scheduler *scheduler, const Step *step, Status status);
 // Nothing more is to start.

@@ -145,6 +145,12 @@ static void take_ending(Execution *execution, Tracker *tracker, Changes *changes
 {
     const Run *run = tracker->run;
     tracker->submission->is_missing = run->state == RUN_MISSING;
+    if (run->state == RUN_NOT_ALLOWED) { // the dispatcher may know another way
+        tracker->submission->was_not_allowed = true;
+        user_tell(execution->context->user, TONE_WARNING, "%s", run->error->message);
+        finish_unstarted(execution, tracker, NULL, changes);
+        return;
+    }
     if (run->state == RUN_REFUSED || run->state == RUN_MISSING) {
         finish_unstarted(execution, tracker, run->error, changes);
         return;
@@ -161,6 +167,7 @@ static void poll_run(Execution *execution, Tracker *tracker, Changes *changes)
 {
     Run *run = tracker->run;
     run->stop = tracker->stop;
+    run->stops_at_failure = tracker->stops_at_failure;
     if (!run_is_finished(run))
         execution->engine->poll_run(execution->engine, run);
     take_run(execution, tracker, changes);

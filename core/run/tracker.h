@@ -7,10 +7,11 @@
 typedef struct {
     Submission *submission;
     Sending sending;
-    gint64 journal_mark; // the submission is sent once the journal is on the disk up to here
-    Run *run;            // NULL until then
-    Status stop;         // as in Run
-    bool is_finished;    // there is nothing more to learn
+    gint64 journal_mark;   // the submission is sent once the journal is on the disk up to here
+    Run *run;              // NULL until then
+    Status stop;           // as in Run
+    bool stops_at_failure; // likewise
+    bool is_finished;      // there is nothing more to learn
     bool is_announced;
     bool *is_complete; // by attempt: its last status and its output have been taken
 } Tracker;

@@ -45,7 +45,8 @@ def test_a_full_disk_starts_nothing_unrecorded_and_leaves_nothing_running(bronze
     assert result.code == (3 if not bronze.ran else 0 if bronze.ran == ALL else 1), result.text
     assert bronze.workspace.runs.active() == []
     if bronze.ran:
-        bronze.run(*LAYER, "--resume").expect(0)
+        resumed = bronze.run(*LAYER, "--resume")
+        resumed.expect(2 if "already succeeded" in resumed.err else 0)  # the short last line may have found room
         assert bronze.ran == ALL
 
 

@@ -143,11 +143,9 @@ def test_a_single_run_with_jobs_is_the_graph(diamond):
     assert list(statuses.values()) == ["succeeded", "failed", "succeeded", "skipped"]
 
 
-@pytest.mark.parametrize(
-    ("flags", "phrase"), [(["-j", "4"], "--keep-going"), (["--keep-going"], "-j"), (["--retries", "1"], "--retries 0")]
-)
-def test_a_single_run_refuses_what_it_cannot_honour(diamond, flags, phrase):
-    diamond.run("--pipeline", "--single-run", *flags).expect(2, phrase)
+@pytest.mark.parametrize(("flags", "phrase"), [(["-j", "4"], "--keep-going"), (["--keep-going"], "-j")])
+def test_no_wait_refuses_what_needs_the_command_to_stay(diamond, flags, phrase):
+    diamond.run("--pipeline", "--no-wait", *flags).expect(2, phrase)
     assert diamond.submits == []
 
 

@@ -63,15 +63,16 @@ def test_nothing_but_polls_stands_between_two_notebooks(bronze, workspace):
     bronze.run(*BRONZE).expect(0)
     first = workspace.log.index(workspace.requests("runs/submit")[0])
     routes = {request.path.removeprefix("/api/2.2/jobs/runs/") for request in workspace.log[first:]}
-    assert routes <= {"submit", "get", "get-output"}
+    assert routes <= {"submit", "get", "get-output", "/api/2.0/workspace/get-status"}
 
 
-def test_the_next_notebook_does_not_wait_for_the_last_ones_output(bronze, workspace):
+@pytest.mark.parametrize("route", ["runs/get-output", "workspace/get-status"])
+def test_the_next_notebook_does_not_wait_for_what_is_fetched_after_the_last(bronze, workspace, route):
     def hold_until_the_next_submit(request):
         wait_until(lambda: len(bronze.submits) > 1 or workspace.clock.stopped.is_set())
 
     workspace.runs.default = Behaviour(exit_value="done")
-    workspace.before(hold_until_the_next_submit, "runs/get-output")
+    workspace.before(hold_until_the_next_submit, route)
     document = bronze.run(*BRONZE, "--json").expect(0).json
     assert [notebook["result"] for notebook in document["notebooks"]] == ["done"] * 3
     assert len(workspace.requests("runs/get-output")) == 3

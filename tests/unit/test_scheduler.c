@@ -90,7 +90,7 @@ static void check_together(guint32 seed)
     g_autoptr(Scheduler) scheduler = scheduler_new(invocation, 1, true);
     for (;;) {
         g_autoptr(GPtrArray) expected = startable(invocation, true, most);
-        g_autoptr(GPtrArray) chosen = scheduler_next_together(scheduler, most, NULL);
+        g_autoptr(GPtrArray) chosen = scheduler_next_together(scheduler, &(StepChoice){most});
         g_assert_cmpmem(chosen->pdata, chosen->len * sizeof(Step *), expected->pdata, expected->len * sizeof(Step *));
         if (chosen->len == 0)
             return;

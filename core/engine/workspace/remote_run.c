@@ -1,146 +1,136 @@
 #include "engine/workspace/remote_run.h"
 
-#include "api/resolve.h"
+#include "api/kinds.h"
 #include "api/runs.h"
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/workspace/collect.h"
-#include "engine/workspace/run_search.h"
 #include "engine/workspace/run_status.h"
 
 // After its timeout, how long we wait for a last status before cancelling all the same.
 #define LAST_POLL (5 * SECOND)
 // How long we wait for a status to give the run's URL, before we make one up.
 #define URL_WAIT (CANCEL_GRACE / 2)
+// A run may still look as it had ended for a moment after its repair. It is asked about this often, for this long.
+#define OUTDATED_PAUSE (SECOND / 2)
+#define OUTDATED_LIMIT (2 * MINUTE)
 
 typedef struct {
     Run run;
     Api *api;
     const Sources *sources; // NULL unless this command is the first to send the run
     bool is_inherited;      // an earlier command may have sent it
-
-    Call *submit;
-    GError *submit_error;
-    bool submit_may_have_arrived;
-    RunSearch *search;
-    Millis search_began;
+    RunSender *sender;      // NULL once the run has an id
 
     Follower *follower;
-    Millis url_due;
-    Millis cancel_at; // for a run that has timed out; else 0
+    Millis followed_since; // 0 until then
+    Millis follow_at;      // when to make a new follower, if there is none
+    Millis cancel_at;      // for a run that has timed out; else 0
+    bool has_other_settings;
     bool has_ended;
-    GPtrArray *collectors; // Collector
+    Withdrawal *withdrawal; // once a step has failed, if the waiting ones are to be cancelled
+    GPtrArray *collectors;  // Collector
 } RemoteRun;
 
-Run *remote_run_new(Api *api, const Submission *submission, Sending sending, const cJSON *body, const Sources *sources)
+Run *remote_run_new(Api *api, SavedJob *job, const Submission *submission, Sending sending, cJSON *body,
+                    const Sources *sources)
 {
     RemoteRun *remote = g_new0(RemoteRun, 1);
     run_init(&remote->run, submission);
     remote->api = api;
     remote->is_inherited = sending == SEND_NEVER || sending == SEND_AGAIN;
     remote->sources = remote->is_inherited ? NULL : sources;
+    remote->sender = run_sender_new(api, job, &remote->run, sending, body);
     remote->collectors = g_ptr_array_new_with_free_func((GDestroyNotify)collector_free);
-    if (body) {
-        Request request = {"POST", "/api/2.2/jobs/runs/submit", .json = body, .resend_safe = true};
-        request.retry = sending == SEND_FIRST ? RETRY_LONG_ONCE_REACHED : RETRY_LONG;
-        remote->submit = api_start(api, &request);
-    }
     return &remote->run;
 }
 
 void remote_run_free(Run *run)
 {
     RemoteRun *remote = (RemoteRun *)run;
-    call_free(remote->submit);
-    g_clear_error(&remote->submit_error);
-    g_clear_pointer(&remote->search, run_search_free);
+    g_clear_pointer(&remote->sender, run_sender_free);
     follower_free(remote->follower);
+    g_clear_pointer(&remote->withdrawal, withdrawal_free);
     g_ptr_array_unref(remote->collectors);
     run_clear(run);
     g_free(remote);
 }
 
-static void advance_submit(RemoteRun *remote)
-{
-    Run *run = &remote->run;
-    if (run->stop)
-        call_stop_retrying(remote->submit);
-    if (!call_done(remote->submit))
-        return;
-    g_autoptr(Call) submit = g_steal_pointer(&remote->submit);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(cJSON) reply = call_json(submit, &cause);
-    run->id = json_int(reply, "run_id");
-    if (run->id)
-        return;
-
-    remote->submit_may_have_arrived = reply || call_in_doubt(submit);
-    if (reply)
-        g_set_error_literal(&cause, ERROR_DOMAIN, ERROR_UNREACHABLE, "the reply names no run");
-    g_prefix_error(&cause, "cannot submit the run: ");
-    bool outage_goes_on = !run->stop && !reply && error_is(cause, ERROR_UNREACHABLE);
-    if (!remote->submit_may_have_arrived && !remote->is_inherited)
-        run_finish(run, RUN_REFUSED, g_steal_pointer(&cause));
-    else if (outage_goes_on)
-        run_finish(run, RUN_LOST, g_steal_pointer(&cause));
-    else
-        remote->submit_error = g_steal_pointer(&cause); // the listings will have to tell
-}
-
-// The run is looked for when it may exist, and no reply to a submit can be waited for.
-static void advance_search(RemoteRun *remote)
-{
-    Run *run = &remote->run;
-    if (!remote->search) {
-        remote->search = run_search_new(remote->api, run->submission->token, run->submission->submitted_at);
-        remote->search_began = clock_now();
-    }
-    g_autoptr(GError) cause = NULL;
-    bool goes_on = run_search_advance(remote->search, &run->id, &cause);
-    if (goes_on || remote->submit)
-        return;
-    // Where our own submit is in doubt, work may be under way, so an outage is waited out.
-    bool is_waiting_out_outage = remote->submit_may_have_arrived && error_is(cause, ERROR_UNREACHABLE) &&
-                                 clock_now() - remote->search_began < RETRY_LONG_LIMIT;
-    if (is_waiting_out_outage)
-        return;
-    // Not finding it proves nothing about a submit that has only just got lost.
-    bool is_missing = error_is(cause, ERROR_NOT_FOUND) && !remote->submit_may_have_arrived;
-    GError **reason = remote->submit_error ? &remote->submit_error : &cause;
-    run_finish(run, is_missing ? RUN_MISSING : RUN_LOST, g_steal_pointer(reason));
-}
-
 // An earlier command's run is timed by the server's clock alone, since ours may be another machine's, or wrong.
-static void take_age(RemoteRun *remote, const cJSON *status)
+static void take_age(RemoteRun *remote, const cJSON *document)
 {
     Millis now = http_server_time(remote->api->http);
-    Millis start = json_int(status, "start_time");
-    if (start > 0 && start < now)
+    Millis start = json_int(document, "start_time");
+    if (start > 0 && start < now && remote->run.submission->kind != SUBMISSION_REPAIR)
         remote->run.began = clock_now() - (now - start);
 }
 
-static void take_status(RemoteRun *remote, const cJSON *status)
+static void read_steps(RemoteRun *remote, const RunStatus *status)
 {
     Run *run = &remote->run;
-    text_assign(&run->url, json_text_or(status, "run_page_url", run->url));
-    if (remote->is_inherited && run->state == RUN_UNSEEN)
-        take_age(remote, status);
-
     const GPtrArray *attempts = run->submission->attempts;
     g_autofree gint64 *task_run_ids = g_new0(gint64, attempts->len);
-    run_status_read(run, status, task_run_ids);
-    for (guint i = 0; i < attempts->len; i++) {
-        const Attempt *attempt = attempts->pdata[i];
-        if (task_run_ids[i])
-            g_ptr_array_add(remote->collectors, collector_new(remote->api, &run->steps[i], task_run_ids[i],
-                                                              attempt->step, remote->sources));
+    run_status_read(run, status, remote->withdrawal, task_run_ids);
+    bool one_has_failed = false;
+    FOR_EACH (const Attempt, attempt, attempts) {
+        Observation *seen = &run->steps[attempt->position];
+        gint64 id = task_run_ids[attempt->position];
+        if (id)
+            g_ptr_array_add(remote->collectors, collector_new(remote->api, seen, id, attempt->step, remote->sources));
+        one_has_failed |= status_is_failure(seen->outcome.status);
     }
-    run->seen_at = clock_now();
-    remote->has_ended = run_has_ended(status);
-    if (remote->has_ended)
+    if (remote->has_ended) {
         run->error = run_status_unexplained_failure(run, status);
-    else
+    } else if (one_has_failed && run->stops_at_failure && !run->stop) {
+        if (!remote->withdrawal)
+            remote->withdrawal = withdrawal_new(remote->api);
+        withdrawal_advance(remote->withdrawal, status->latest);
+    }
+}
+
+// The lease makes this all but impossible. If it happens, the run does other work than ours, and must not count.
+static void fail_steps_for_other_settings(Run *run)
+{
+    for (guint i = 0; i < run->submission->attempts->len; i++) {
+        if (run->steps[i].outcome.status != STATUS_SUBMITTED)
+            continue;
+        run->steps[i].outcome.status = STATUS_FAILED;
+        text_assign(&run->steps[i].output.error,
+                    "its run was cancelled, because another command had changed the job just before it started");
+    }
+}
+
+static void wait_for_repair_to_show(RemoteRun *remote)
+{
+    g_clear_pointer(&remote->follower, follower_free);
+    remote->follow_at = clock_now() + OUTDATED_PAUSE;
+    loop_wake_at(remote->api->loop, remote->follow_at);
+    if (clock_now() - remote->followed_since > OUTDATED_LIMIT)
+        run_finish(&remote->run, RUN_LOST,
+                   g_error_new_literal(ERROR_DOMAIN, ERROR_UNKNOWN, "its repair was accepted, but has not begun"));
+}
+
+static void take_status(RemoteRun *remote, const cJSON *document)
+{
+    Run *run = &remote->run;
+    text_assign(&run->url, json_text_or(document, "run_page_url", run->url));
+    g_auto(RunStatus) status = run_status_new(document, run->submission);
+    if (run->submission->kind == SUBMISSION_REPAIR && run_has_ended(document) && g_hash_table_size(status.own) == 0) {
+        wait_for_repair_to_show(remote);
+        return;
+    }
+    if (remote->is_inherited && run->state == RUN_UNSEEN)
+        take_age(remote, document);
+    run->seen_at = clock_now();
+    remote->has_ended = run_has_ended(document);
+    if (!remote->has_ended)
         run->state = RUN_ACTIVE;
+    remote->has_other_settings |= run_status_shows_other_settings(run, &status);
+    if (!remote->has_other_settings)
+        read_steps(remote, &status);
+    else if (remote->has_ended)
+        fail_steps_for_other_settings(run);
 }
 
 static void start_following(RemoteRun *remote)
@@ -153,13 +143,27 @@ static void start_following(RemoteRun *remote)
     if (submission->attempts->len == 1)
         following.work.expected_duration = clock_from_wall(((const Attempt *)submission->attempts->pdata[0])->expected);
     remote->follower = follower_new(remote->api, &following.work);
-    remote->url_due = clock_now() + URL_WAIT;
+    if (!remote->followed_since)
+        remote->followed_since = clock_now();
+}
+
+// `is_fresh` says that a status has just arrived.
+static void cancel_if_due(RemoteRun *remote, bool is_fresh)
+{
+    Run *run = &remote->run;
+    bool is_unwanted = run->stop || remote->has_other_settings;
+    if (is_unwanted && !remote->has_ended && (is_fresh || loop_due(remote->api->loop, remote->cancel_at)))
+        follower_cancel(remote->follower);
+    run->stop_was_heard = remote->has_ended || follower_cancel_answered(remote->follower);
+    run->stop_is_throttled = follower_cancel_is_throttled(remote->follower);
 }
 
 static void advance_follower(RemoteRun *remote)
 {
     Run *run = &remote->run;
     Loop *loop = remote->api->loop;
+    if (!remote->follower && !loop_due(loop, remote->follow_at))
+        return;
     if (!remote->follower)
         start_following(remote);
     // It may have ended in time, so it is polled once more before it is cancelled.
@@ -167,33 +171,33 @@ static void advance_follower(RemoteRun *remote)
         remote->cancel_at = clock_now() + LAST_POLL;
         follower_hurry(remote->follower);
     }
-    const cJSON *status;
+    const cJSON *document;
     GError *cause = NULL;
-    bool is_in_contact = follower_advance(remote->follower, &status, &cause);
-    if (status)
-        take_status(remote, status);
+    bool is_in_contact = follower_advance(remote->follower, &document, &cause);
+    bool is_fresh = document != NULL;
+    if (is_fresh)
+        take_status(remote, document);
     // Only a status gives the run's URL, and it is needed most when none arrives.
-    if (!run->url && (status || !is_in_contact || loop_due(loop, remote->url_due)))
+    if (!run->url && (is_fresh || !is_in_contact || loop_due(loop, remote->followed_since + URL_WAIT)))
         run->url = page_url(remote->api, "/#job/runs/%" G_GINT64_FORMAT, run->id);
-    if (!is_in_contact) {
+    if (!is_in_contact)
         run_finish(run, RUN_LOST, cause);
-        return;
-    }
-    if (run->stop && !remote->has_ended && (status || loop_due(loop, remote->cancel_at)))
-        follower_cancel(remote->follower);
-    run->stop_was_heard = remote->has_ended || follower_cancel_answered(remote->follower);
-    run->stop_is_throttled = follower_cancel_is_throttled(remote->follower);
+    else if (remote->follower)
+        cancel_if_due(remote, is_fresh);
 }
 
 void remote_run_poll(Run *run)
 {
     RemoteRun *remote = (RemoteRun *)run;
-    if (!run->id && remote->submit)
-        advance_submit(remote);
-    if (!run->id && !run_is_finished(run) && (!remote->submit || run->stop))
-        advance_search(remote);
+    if (!run->id)
+        run_sender_advance(remote->sender);
     if (run->id && !remote->has_ended)
         advance_follower(remote);
+    // Giving up the lease takes a request. The first poll, and a cancel if one is due, travel beside it.
+    if (run->id && remote->sender) {
+        g_clear_pointer(&remote->sender, run_sender_free);
+        loop_wake_at(remote->api->loop, 0);
+    }
     for (guint i = remote->collectors->len; i-- > 0;)
         if (collector_advance(remote->collectors->pdata[i]))
             g_ptr_array_remove_index_fast(remote->collectors, i);

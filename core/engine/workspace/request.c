@@ -2,15 +2,19 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "engine/workspace/ordering.h"
 
 #include <fnmatch.h>
 
-// The API can't find a run by its token, so the name ends in the token's first characters.
+// The API can't find a run by its token, so a one-time run's name ends in the token's first characters. A saved job's
+// runs all have the job's name, so there each task's description does.
 #define TAG_FORMAT " [dbr-%.8s]"
 #define ANY_TAG "* \\[dbr-????????]"
 #define LONGEST_TITLE 500
+#define LONGEST_DESCRIPTION 900
 
-static cJSON *describe_task(const Step *step, const Clusters *clusters)
+// `retries` are those that the server is to make.
+static cJSON *describe_task(const Step *step, const Clusters *clusters, int retries)
 {
     cJSON *task = cJSON_CreateObject();
     json_set_text(task, "task_key", step->task_key);
@@ -18,40 +22,72 @@ static cJSON *describe_task(const Step *step, const Clusters *clusters)
     json_set_text(task, "existing_cluster_id", clusters_id_for(clusters, step));
     json_set(task, "new_cluster", cJSON_Duplicate(step->compute.new_cluster, true));
     json_set_int(task, "timeout_seconds", step->timeout / SECOND);
-    // A retry by the server would run the notebook twice.
-    json_set_int(task, "max_retries", 0);
+    json_set_int(task, "max_retries", retries);
+    if (retries > 0)
+        json_set(task, "retry_on_timeout", cJSON_CreateTrue());
+    // Serverless compute would otherwise retry by itself, and so run the notebook twice.
     if (step->compute.serverless)
         json_set(task, "disable_auto_optimization", cJSON_CreateTrue());
     return task;
 }
 
-static void add_dependency(cJSON *task, const Step *need)
+static void add_dependency(cJSON *task, const char *key)
 {
     cJSON *depends_on = json_get(task, "depends_on");
     if (!depends_on)
         depends_on = json_set(task, "depends_on", cJSON_CreateArray());
-    json_set_text(json_append_object(depends_on), "task_key", need->task_key);
+    json_set_text(json_append_object(depends_on), "task_key", key);
 }
 
-cJSON *request_tasks(const GPtrArray *steps, const Clusters *clusters, bool graph)
+// `waits` is what ordering_link() gave for the tasks' steps.
+static void link_tasks(cJSON *tasks, const GPtrArray *waits)
+{
+    cJSON *task = tasks->child;
+    FOR_EACH (const GPtrArray, earlier, waits) {
+        FOR_EACH (const Step, step, earlier)
+            add_dependency(task, step->task_key);
+        task = task->next;
+    }
+}
+
+static cJSON *describe_attempts(const Submission *submission, const Clusters *clusters)
 {
     cJSON *tasks = cJSON_CreateArray();
-    g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
-    const Step *previous = NULL;
-    FOR_EACH (Step, step, steps) {
-        cJSON *task = describe_task(step, clusters);
-        cJSON_AddItemToArray(tasks, task);
-        if (previous && graph) {
-            g_autoptr(GPtrArray) needs = step_needs_among(step, members);
-            FOR_EACH (const Step, need, needs)
-                add_dependency(task, need);
-        } else if (previous) {
-            add_dependency(task, previous);
-        }
-        g_hash_table_add(members, step);
-        previous = step;
+    g_autofree Millis *durations = g_new(Millis, submission->attempts->len);
+    FOR_EACH (const Attempt, attempt, submission->attempts) {
+        cJSON_AddItemToArray(tasks, describe_task(attempt->step, clusters, attempt->engine_retries));
+        durations[attempt->position] = attempt->expected;
     }
+    g_autoptr(GPtrArray) steps = submission_steps(submission);
+    g_autoptr(GPtrArray) waits = ordering_link(steps, durations, submission->jobs);
+    link_tasks(tasks, waits);
     return tasks;
+}
+
+// A limit under `submit` is meant for each notebook's run, unless the user asked for a single run.
+static void move_timeout_to_tasks(cJSON *run)
+{
+    gint64 limit = json_int(run, "timeout_seconds");
+    cJSON_DeleteItemFromObjectCaseSensitive(run, "timeout_seconds");
+    cJSON *task;
+    cJSON_ArrayForEach (task, json_get(run, "tasks")) {
+        gint64 own = json_int(task, "timeout_seconds");
+        if (limit > 0 && (own == 0 || own > limit))
+            json_set_int(task, "timeout_seconds", limit);
+    }
+}
+
+// What a one-time run and a job have in common. It takes the tasks.
+static cJSON *describe_run(const Invocation *invocation, cJSON *tasks)
+{
+    cJSON *run = cJSON_CreateObject();
+    // A workspace that is at its limit of runs then makes this one wait, instead of refusing it.
+    json_set(run, "queue.enabled", cJSON_CreateTrue());
+    json_merge(run, invocation->plan->run_settings);
+    json_set(run, "tasks", tasks);
+    if (tasks->child->next && !json_true(invocation->command, "single_run"))
+        move_timeout_to_tasks(run);
+    return run;
 }
 
 // "databricks-run dev: bronze/a and 2 more [dbr-1a2b3c4d]"
@@ -69,26 +105,154 @@ static char *name_run(const Invocation *invocation, const Submission *submission
     return g_strdup_printf("%s" TAG_FORMAT, short_title, submission->token);
 }
 
-cJSON *request_for_submit(const Invocation *invocation, const Submission *submission, const Clusters *clusters,
-                          bool graph)
+cJSON *request_for_submit(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
 {
-    cJSON *body = cJSON_CreateObject();
-    // A workspace that is at its limit of runs then makes this one wait, instead of refusing it.
-    json_set(body, "queue.enabled", cJSON_CreateTrue());
-    json_merge(body, invocation->plan->run_settings);
+    cJSON *body = describe_run(invocation, describe_attempts(submission, clusters));
     g_autofree char *name = name_run(invocation, submission);
     json_set_text(body, "run_name", name);
     json_set_text(body, "idempotency_token", submission->token);
-    g_autoptr(GPtrArray) steps = submission_steps(submission);
-    json_set(body, "tasks", request_tasks(steps, clusters, graph));
     return body;
+}
+
+// The key of the job cluster with that specification, which is added if it is new.
+static const char *job_cluster_for(cJSON *job, const cJSON *new_cluster)
+{
+    cJSON *job_clusters = json_get(job, "job_clusters");
+    if (!job_clusters)
+        job_clusters = json_set(job, "job_clusters", cJSON_CreateArray());
+    cJSON *entry;
+    cJSON_ArrayForEach (entry, job_clusters)
+        if (cJSON_Compare(json_get(entry, "new_cluster"), new_cluster, true))
+            return json_text(entry, "job_cluster_key");
+    entry = json_append_object(job_clusters);
+    g_autofree char *key = g_strdup_printf("cluster_%d", cJSON_GetArraySize(job_clusters));
+    json_set_text(entry, "job_cluster_key", key);
+    json_set(entry, "new_cluster", cJSON_Duplicate(new_cluster, true));
+    return json_text(entry, "job_cluster_key");
+}
+
+// Makes a one-time run's fields those of a job, in which the tasks with the same `new_cluster` share one.
+static void turn_into_job(cJSON *run)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(run, "run_name");
+    cJSON *task;
+    cJSON_ArrayForEach (task, json_get(run, "tasks")) {
+        g_autoptr(cJSON) new_cluster = cJSON_DetachItemFromObjectCaseSensitive(task, "new_cluster");
+        if (new_cluster)
+            json_set_text(task, "job_cluster_key", job_cluster_for(run, new_cluster));
+    }
+}
+
+// By task key: the latest Attempt of each step of the submission's round.
+static GHashTable *attempts_by_key(const Invocation *invocation, const Submission *submission)
+{
+    guint round = ((const Attempt *)submission->attempts->pdata[0])->step->round;
+    GHashTable *by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Attempt, attempt, invocation->attempts)
+        if (attempt->step->round == round)
+            g_hash_table_insert(by_key, attempt->step->task_key, attempt);
+    return by_key;
+}
+
+static bool has_dependency(const cJSON *task, const char *key)
+{
+    const cJSON *dependency;
+    cJSON_ArrayForEach (dependency, json_get(task, "depends_on"))
+        if (json_is(dependency, "task_key", key))
+            return true;
+    return false;
+}
+
+// A task keeps its edges to the tasks that have succeeded and stay so, whose values it may read. The edges among those
+// that run again are made anew. An edge to one that has failed and stays so would keep the task from running.
+static void keep_dependencies(cJSON *task, const cJSON *before, GHashTable *attempts)
+{
+    const cJSON *dependency;
+    cJSON_ArrayForEach (dependency, json_get(before, "depends_on")) {
+        const char *key = json_text_or(dependency, "task_key", "");
+        const Attempt *other = g_hash_table_lookup(attempts, key);
+        bool is_kept = other && status_is_success(other->outcome.status);
+        if (is_kept && !has_dependency(task, key))
+            add_dependency(task, key);
+    }
+}
+
+// A repair uses the job's present settings, so the job must have all the tasks of the run, and not only those to rerun.
+static cJSON *describe_repair(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
+{
+    g_autoptr(cJSON) reruns = describe_attempts(submission, clusters);
+    g_autoptr(GHashTable) attempts = attempts_by_key(invocation, submission);
+    cJSON *tasks = cJSON_CreateArray();
+    const cJSON *before;
+    cJSON_ArrayForEach (before, json_get(submission->repair, "tasks")) {
+        const Attempt *attempt = g_hash_table_lookup(attempts, json_text_or(before, "task_key", ""));
+        if (!attempt)
+            continue;
+        bool is_rerun = attempt->submission == submission;
+        cJSON *task = is_rerun ? cJSON_Duplicate(cJSON_GetArrayItem(reruns, (int)attempt->position), true)
+                               : describe_task(attempt->step, clusters, 0);
+        if (!is_rerun) // its cluster was not looked up, since it is not needed
+            json_set_text(task, "existing_cluster_id", json_text(before, "existing_cluster_id"));
+        keep_dependencies(task, before, attempts);
+        cJSON_AddItemToArray(tasks, task);
+    }
+    return tasks;
+}
+
+// A run keeps its tag through its repairs.
+static const char *token_of_run(const Submission *submission)
+{
+    return json_text_or(submission->repair, "token", submission->token);
+}
+
+cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
+{
+    cJSON *tasks = submission->kind == SUBMISSION_REPAIR ? describe_repair(invocation, submission, clusters)
+                                                         : describe_attempts(submission, clusters);
+    cJSON *task;
+    cJSON_ArrayForEach (task, tasks) {
+        g_autofree char *own =
+            text_one_line(json_text_or(task, "description", "Sent by databricks-run"), LONGEST_DESCRIPTION);
+        g_autofree char *description = g_strdup_printf("%s" TAG_FORMAT, own, token_of_run(submission));
+        json_set_text(task, "description", description);
+    }
+    cJSON *job = describe_run(invocation, tasks);
+    turn_into_job(job);
+    return job;
+}
+
+cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters)
+{
+    cJSON *job = cJSON_CreateObject();
+    json_merge(job, plan->run_settings);
+    cJSON *tasks = json_set(job, "tasks", cJSON_CreateArray());
+    FOR_EACH (const Step, step, plan->steps)
+        cJSON_AddItemToArray(tasks, describe_task(step, clusters, step->retries));
+    g_autoptr(GPtrArray) waits = ordering_link(plan->steps, NULL, 0);
+    link_tasks(tasks, waits);
+    turn_into_job(job);
+    return job;
+}
+
+static bool has_tag(const char *text, const char *token)
+{
+    if (!text)
+        return false;
+    if (!token)
+        return fnmatch(ANY_TAG, text, 0) == 0;
+    g_autofree char *tag = g_strdup_printf(TAG_FORMAT, token);
+    return g_str_has_suffix(text, tag);
 }
 
 bool run_is_ours(const cJSON *run, const char *token)
 {
-    const char *name = json_text_or(run, "run_name", "");
-    if (!token)
-        return fnmatch(ANY_TAG, name, 0) == 0;
-    g_autofree char *tag = g_strdup_printf(TAG_FORMAT, token);
-    return g_str_has_suffix(name, tag);
+    const cJSON *first_task = cJSON_GetArrayItem(json_get(run, "tasks"), 0);
+    return has_tag(json_text(run, "run_name"), token) || has_tag(json_text(first_task, "description"), token);
+}
+
+bool task_has_other_settings(const cJSON *task, const Submission *submission)
+{
+    const char *description = json_text(task, "description");
+    return submission->kind != SUBMISSION_ONE_TIME && has_tag(description, NULL) &&
+           !has_tag(description, token_of_run(submission));
 }

@@ -1,13 +1,17 @@
-// Finds a run that we submitted without learning its id, by the tag in its name.
+// Finds the run of a submission without a reply to go by: by the tag that it carries, or for a repair in the run's
+// history.
 #pragma once
 
-#include "api/api.h"
+#include "engine/workspace/saved_job.h"
+#include "history/attempt.h"
 
 typedef struct RunSearch RunSearch;
 
-// Looks for the run that was submitted with a token at about that time.
-RunSearch *run_search_new(Api *api, const char *token, Millis submitted_at);
+// It borrows all three.
+RunSearch *run_search_new(Api *api, SavedJob *job, const Submission *submission);
 void run_search_free(RunSearch *search);
-// Does what is due, without blocking, and sets *id once it is found. ERROR_NOT_FOUND if there is no such run; advancing
-// it further then looks again.
+// Does what is due, and sets *id once the run is found. It waits only to find the saved job. ERROR_NOT_FOUND if there
+// is no such run; advancing it further then looks again.
 bool run_search_advance(RunSearch *search, gint64 *id, GError **error);
+// How long it has been going.
+Millis run_search_age(const RunSearch *search);

@@ -1,12 +1,41 @@
 #include "engine/workspace/run_status.h"
 
 #include "api/runs.h"
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/workspace/repair.h"
+#include "engine/workspace/request.h"
 
 #define LONGEST_DURATION (1000 * HOUR)
 
-// In this file `status` is the run's document, and `task` is the part of it about one step; that may be NULL.
+// In this file `document` is the run's, and `task` is the part of it about one step; that may be NULL.
+
+RunStatus run_status_new(const cJSON *document, const Submission *submission)
+{
+    RunStatus status = {document, run_latest_tasks(document), g_hash_table_new(g_str_hash, g_str_equal),
+                        g_hash_table_new(g_str_hash, g_str_equal)};
+    cJSON *task;
+    cJSON_ArrayForEach (task, json_get(document, "tasks")) {
+        if (repair_predates(submission->repair, task))
+            continue;
+        char *key = (char *)json_text_or(task, "task_key", "");
+        if (json_int(task, "attempt_number") >= json_int(g_hash_table_lookup(status.own, key), "attempt_number")) {
+            g_hash_table_insert(status.own, key, task);
+            g_hash_table_insert(status.latest, key, task);
+        }
+        int tries = GPOINTER_TO_INT(g_hash_table_lookup(status.tries, key));
+        g_hash_table_insert(status.tries, key, GINT_TO_POINTER(tries + 1));
+    }
+    return status;
+}
+
+void run_status_clear(RunStatus *status)
+{
+    g_hash_table_unref(status->latest);
+    g_hash_table_unref(status->own);
+    g_hash_table_unref(status->tries);
+}
 
 static Status status_of(const Run *run, const cJSON *judged)
 {
@@ -67,7 +96,7 @@ static void note_progress(Observation *seen, const cJSON *timed, const cJSON *ta
 }
 
 // Which of the two says how a step ended that had a run to itself.
-static bool task_decides(const Run *run, const cJSON *status, const cJSON *task)
+static bool task_decides(const Run *run, const cJSON *document, const cJSON *task)
 {
     if (!run_has_ended(task))
         return false;
@@ -75,68 +104,101 @@ static bool task_decides(const Run *run, const cJSON *status, const cJSON *task)
     if (run_succeeded(task))
         return run->stop != STATUS_PLANNED;
     // To its run, a task that timed out or was cancelled has just failed.
-    return run_succeeded(status) ||
-           (text_in(run_state(task), "TIMEDOUT CANCELED") && streq(run_state(status), "FAILED"));
+    return run_succeeded(document) ||
+           (text_in(run_state(task), "TIMEDOUT CANCELED") && streq(run_state(document), "FAILED"));
 }
 
-static void read_only_step(const Run *run, Observation *seen, const cJSON *status, const cJSON *task)
+static void read_only_step(const Run *run, Observation *seen, const cJSON *document, const cJSON *task)
 {
-    note_progress(seen, status, task);
-    if (run_has_ended(status))
-        end_step(run, seen, task_decides(run, status, task) ? task : status, task);
+    note_progress(seen, document, task);
+    if (run_has_ended(document))
+        end_step(run, seen, task_decides(run, document, task) ? task : document, task);
 }
 
-static bool was_passed_over(const cJSON *status, const cJSON *task)
+// A task that is cancelled while it waits ends as one does that is cancelled while it runs.
+static bool was_cancelled_before_its_start(const RunStatus *status, const cJSON *task, const Withdrawal *withdrawal)
 {
-    // Where the whole run was skipped, that is the reason to give.
-    return text_in(run_state(task), "BLOCKED SKIPPED UPSTREAM_FAILED UPSTREAM_CANCELED") &&
-           !streq(run_state(status), "SKIPPED");
+    if (!streq(run_state(task), "CANCELED") || json_int(task, "execution_duration") > 0)
+        return false;
+    const cJSON *dependency;
+    cJSON_ArrayForEach (dependency, json_get(task, "depends_on")) {
+        const cJSON *other = g_hash_table_lookup(status->latest, json_text_or(dependency, "task_key", ""));
+        if (!run_succeeded(other) || json_int(other, "end_time") > json_int(task, "end_time"))
+            return true;
+    }
+    return withdrawal_covers(withdrawal, json_text_or(task, "task_key", ""));
 }
 
-static void read_one_of_many(const Run *run, Observation *seen, const cJSON *status, const cJSON *task)
+static bool was_passed_over(const RunStatus *status, const cJSON *task, const Withdrawal *withdrawal)
 {
+    if (streq(run_state(status->document), "SKIPPED")) // then that is the reason to give for each step
+        return false;
+    return text_in(run_state(task), "BLOCKED SKIPPED UPSTREAM_FAILED UPSTREAM_CANCELED") ||
+           was_cancelled_before_its_start(status, task, withdrawal);
+}
+
+// While the run goes on, a failure may be followed by a retry, and a retry by the tasks that were passed over.
+static bool is_final_in_active_run(const Attempt *attempt, const Observation *seen, const cJSON *task)
+{
+    if (text_in(run_state(task), "FAILED TIMEDOUT"))
+        return seen->outcome.retries >= attempt->engine_retries;
+    return run_succeeded(task) || streq(run_state(task), "CANCELED");
+}
+
+static void read_one_of_many(const Run *run, const Attempt *attempt, const RunStatus *status, const cJSON *task,
+                             const Withdrawal *withdrawal)
+{
+    Observation *seen = &run->steps[attempt->position];
+    const cJSON *document = status->document;
     note_progress(seen, task, task);
-    // Only a success is final before the run has ended, since a failure may be followed by a new attempt.
-    if (!run_has_ended(status) && !run_succeeded(task))
+    bool is_passed_over = was_passed_over(status, task, withdrawal);
+    if (!run_has_ended(document) && (is_passed_over || !is_final_in_active_run(attempt, seen, task)))
         return;
-    if (!run_has_ended(task) && run_succeeded(status)) {
+    if (!run_has_ended(task) && run_succeeded(document)) {
         seen->outcome.status = STATUS_UNKNOWN;
         text_assign(&seen->output.error, "its run has succeeded, but does not say how this notebook ended");
-    } else if (was_passed_over(status, task)) {
+    } else if (is_passed_over) {
         seen->outcome = (Outcome){.status = STATUS_SKIPPED};
     } else {
-        end_step(run, seen, run_has_ended(task) ? task : status, task);
+        end_step(run, seen, run_has_ended(task) ? task : document, task);
     }
 }
 
-void run_status_read(Run *run, const cJSON *status, gint64 *task_run_ids)
+void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdrawal, gint64 *task_run_ids)
 {
     const GPtrArray *attempts = run->submission->attempts;
-    g_autoptr(GHashTable) tasks = run_latest_tasks(status);
-    bool is_alone = attempts->len == 1 && g_hash_table_size(tasks) <= 1;
-    for (guint i = 0; i < attempts->len; i++) {
-        Observation *seen = &run->steps[i];
+    bool is_alone = attempts->len == 1 && g_hash_table_size(status->latest) <= 1;
+    FOR_EACH (const Attempt, attempt, attempts) {
+        Observation *seen = &run->steps[attempt->position];
         if (seen->outcome.status != STATUS_SUBMITTED)
             continue;
-        const Attempt *attempt = attempts->pdata[i];
-        const cJSON *task = g_hash_table_lookup(tasks, attempt->step->task_key);
+        const char *key = attempt->step->task_key;
+        const cJSON *task = g_hash_table_lookup(status->own, key);
+        seen->outcome.retries = MAX(GPOINTER_TO_INT(g_hash_table_lookup(status->tries, key)) - 1, 0);
         if (is_alone)
-            read_only_step(run, seen, status, task);
+            read_only_step(run, seen, status->document, task);
         else
-            read_one_of_many(run, seen, status, task);
+            read_one_of_many(run, attempt, status, task, withdrawal);
         if (seen->outcome.status == STATUS_SUCCEEDED || seen->outcome.status == STATUS_FAILED)
-            task_run_ids[i] = json_int(task, "run_id");
+            task_run_ids[attempt->position] = json_int(task, "run_id");
     }
 }
 
-GError *run_status_unexplained_failure(const Run *run, const cJSON *status)
+GError *run_status_unexplained_failure(const Run *run, const RunStatus *status)
 {
-    if (run_succeeded(status) || run->stop)
+    const cJSON *document = status->document;
+    if (run_succeeded(document) || run->stop)
         return NULL;
     for (guint i = 0; i < run->submission->attempts->len; i++)
         if (status_is_failure(run->steps[i].outcome.status))
             return NULL;
-    const char *message = run_message(status);
+    const char *message = run_message(document);
     return g_error_new(ERROR_DOMAIN, ERROR_FAILED, "run %" G_GINT64_FORMAT " ended as %s%s%s\n%s", run->id,
-                       run_state(status), message ? ": " : "", message ? message : "", run->url ? run->url : "");
+                       run_state(document), message ? ": " : "", message ? message : "", run->url ? run->url : "");
+}
+
+bool run_status_shows_other_settings(const Run *run, const RunStatus *status)
+{
+    g_autoptr(GList) tasks = g_hash_table_get_values(status->own);
+    return tasks && task_has_other_settings(tasks->data, run->submission);
 }

@@ -17,10 +17,8 @@ struct Twins {
 
 static void start_listing(Twins *twins)
 {
-    g_autofree char *active = runs_list_path(&(RunFilter){.type = "SUBMIT_RUN", .active = true});
-    g_autofree char *path = g_strconcat(active, "&expand_tasks=true", NULL);
     pager_free(twins->listing);
-    twins->listing = pager_new(twins->api, path, "runs", NULL);
+    twins->listing = runs_list(twins->api, &(RunFilter){.active = true, .with_tasks = true});
     twins->listed_at = clock_now();
 }
 

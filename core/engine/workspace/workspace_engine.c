@@ -5,6 +5,7 @@
 #include "engine/workspace/compute.h"
 #include "engine/workspace/folder.h"
 #include "engine/workspace/remote_run.h"
+#include "engine/workspace/repair.h"
 #include "engine/workspace/request.h"
 #include "engine/workspace/twins.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     EngineOptions options;
     Clusters *clusters;
     Twins *twins;
+    SavedJob *job;
     Sources *folder;        // as it was listed
     const Sources *sources; // what the steps run: that, or the folder after a deploy
 } WorkspaceEngine;
@@ -97,13 +99,21 @@ static bool get_ready(Engine *engine, const Sources *sources, GError **error)
     return clusters_wait(self->clusters, error);
 }
 
+static cJSON *examine_for_repair(Engine *engine, const Submission *start, GError **error)
+{
+    WorkspaceEngine *self = (WorkspaceEngine *)engine;
+    return repair_examine(engine->api, self->job, start, error);
+}
+
 static Run *open_run(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
-    g_autoptr(cJSON) body = NULL;
-    if (sending != SEND_NEVER && !submission->run_id)
-        body = request_for_submit(invocation, submission, self->clusters, self->options.jobs > 1);
-    return remote_run_new(engine->api, submission, sending, body, self->sources);
+    cJSON *body = NULL;
+    if (sending != SEND_NEVER && submission->kind == SUBMISSION_ONE_TIME)
+        body = request_for_submit(invocation, submission, self->clusters);
+    else if (sending != SEND_NEVER)
+        body = request_job_settings(invocation, submission, self->clusters);
+    return remote_run_new(engine->api, self->job, submission, sending, body, self->sources);
 }
 
 static void poll_run(Engine *engine G_GNUC_UNUSED, Run *run)
@@ -122,6 +132,7 @@ static void free_engine(Engine *engine)
     sources_free(self->folder);
     g_clear_pointer(&self->clusters, clusters_free);
     g_clear_pointer(&self->twins, twins_free);
+    saved_job_free(self->job);
     api_free(engine->api);
     g_free(engine->host);
     g_free(self);
@@ -134,7 +145,8 @@ Engine *workspace_engine_new(Loop *loop, User *user, const Settings *settings, c
     if (!api)
         return NULL;
     WorkspaceEngine *self = g_new(WorkspaceEngine, 1);
-    *self = (WorkspaceEngine){.settings = settings, .options = *options};
+    *self =
+        (WorkspaceEngine){.settings = settings, .options = *options, .job = saved_job_of_environment(api, settings)};
     self->engine = (Engine){
         .host = g_strdup(api->credentials->host),
         .api = api,
@@ -143,6 +155,7 @@ Engine *workspace_engine_new(Loop *loop, User *user, const Settings *settings, c
         .choose_compute = choose_compute,
         .start_compute = start_compute,
         .get_ready = get_ready,
+        .examine_for_repair = examine_for_repair,
         .open_run = open_run,
         .poll_run = poll_run,
         .close_run = close_run,
@@ -151,8 +164,8 @@ Engine *workspace_engine_new(Loop *loop, User *user, const Settings *settings, c
     return &self->engine;
 }
 
-cJSON *workspace_engine_tasks(const Engine *engine, const GPtrArray *steps)
+cJSON *workspace_engine_describe_job(const Engine *engine, const Plan *plan)
 {
     const WorkspaceEngine *self = (const WorkspaceEngine *)engine;
-    return request_tasks(steps, self->clusters, true);
+    return request_standalone_job(plan, self->clusters);
 }

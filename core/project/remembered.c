@@ -1,0 +1,48 @@
+#include "project/remembered.h"
+
+#include "base/each.h"
+
+typedef struct {
+    Sources sources;
+    Sources *original;
+    GHashTable *asked;     // the names that have been read, whether they exist or not
+    GHashTable *notebooks; // Notebook, by name
+} RememberedSources;
+
+static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    RememberedSources *self = (RememberedSources *)sources;
+    g_autoptr(GPtrArray) unread = g_ptr_array_new();
+    FOR_EACH (char, name, names)
+        if (!g_hash_table_contains(self->asked, name))
+            g_ptr_array_add(unread, name);
+    if (unread->len > 0 && !self->original->read(self->original, unread, self->notebooks, error))
+        return false;
+    FOR_EACH (const char, name, names) {
+        g_hash_table_add(self->asked, g_strdup(name));
+        Notebook *notebook = g_hash_table_lookup(self->notebooks, name);
+        if (notebook)
+            g_hash_table_replace(found, g_strdup(name), notebook_ref(notebook));
+    }
+    return true;
+}
+
+static void free_sources(Sources *sources)
+{
+    RememberedSources *self = (RememberedSources *)sources;
+    g_hash_table_unref(self->asked);
+    g_hash_table_unref(self->notebooks);
+    g_free(self);
+}
+
+Sources *sources_remembered(Sources *sources)
+{
+    RememberedSources *self = g_new(RememberedSources, 1);
+    *self = (RememberedSources){
+        .sources = {.root = sources->root, .names = sources->names, .read = read_notebooks, .free = free_sources},
+        .original = sources,
+        .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .notebooks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)notebook_unref),
+    };
+    return &self->sources;
+}
