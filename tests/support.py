@@ -266,9 +266,9 @@ class Project:
 
     @property
     def ran(self):
-        """The names of the notebooks that the workspace has begun to execute, in order."""
+        """The names of the notebooks that the workspace has begun to execute, in order; other tasks by key."""
         prefix = self.folder.removeprefix("/Workspace") + "/"
-        paths = [attempt.path for attempt in self.workspace.runs.executions()]
+        paths = [attempt.path or attempt.key for attempt in self.workspace.runs.executions()]
         return [path.removeprefix("/Workspace").removeprefix(prefix) for path in paths]
 
     @property

@@ -9,8 +9,7 @@ import os
 import pytest
 
 from support import wait_until
-from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, USER, Behaviour, fails, faults
-from workspace.services import runs
+from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, USER, Behaviour, fails, faults, job_shapes
 
 pytestmark = pytest.mark.sdk
 sdk = pytest.importorskip("databricks.sdk")
@@ -192,9 +191,9 @@ def test_the_sdk_knows_every_field_of_a_run(client, workspace, task, behaviour):
 
 def test_the_sdk_knows_every_field_that_a_submit_may_have(client):
     task_fields = {field.name for model in (jobs.SubmitTask, jobs.Task) for field in dataclasses.fields(model)}
-    assert runs.TASK.keys() <= task_fields
-    # Older releases of the SDK offer performance_target for saved jobs only.
-    assert runs.SUBMIT.keys() <= {*client.jobs.submit.__annotations__, "performance_target"}
+    assert job_shapes.SAVED_TASK.keys() <= task_fields
+    # Older releases of the SDK offer performance_target and tags for saved jobs only.
+    assert job_shapes.SUBMIT.keys() <= {*client.jobs.submit.__annotations__, "performance_target", "tags"}
 
 
 def test_the_sdk_knows_every_field_of_clusters_and_objects(client, workspace, cluster):

@@ -16,6 +16,7 @@ from . import faults, services, shapes
 from .clock import Clock
 from .protocol import ApiError, Response, Service, Violation
 from .server import Server
+from .unconfirmed import Unconfirmed
 
 
 def service_classes():
@@ -27,9 +28,11 @@ def service_classes():
 class Workspace:
     """Serves from construction until `stop()`, or the end of a `with` block. `tls` is a tls.Authority."""
 
-    def __init__(self, speed=1, latency=0, tls=None, port=0):
+    def __init__(self, speed=1, latency=0, tls=None, port=0, realistic=False):
         self.clock = Clock(speed)
         self.latency = latency  # of a round trip: half before handling, half after
+        self.realistic = realistic  # compute takes as long to start as services/compute.py says
+        self.unconfirmed = Unconfirmed()
         self.id = 1234567890123456
         self.page_size = math.inf  # lower it to make every listing page early
         self.rate_limited = True

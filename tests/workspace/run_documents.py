@@ -1,7 +1,7 @@
 """Runs and attempts as the Jobs API shows them, with both `state` and `status`."""
 
 from .protocol import compact
-from .simulation import FOREVER
+from .simulation import FOREVER, Behaviour
 
 ENDINGS = {
     "SUCCESS": ("SUCCESS", ""),
@@ -10,6 +10,8 @@ ENDINGS = {
     "TIMEDOUT": ("CANCELED", "Run timed out"),
     "CANCELED": ("USER_CANCELED", "Run cancelled by user"),
     "EXCLUDED": ("SKIPPED", "Excluded because its condition was not met"),
+    "DISABLED": ("DISABLED", "The task is disabled"),
+    "MAXIMUM_CONCURRENT_RUNS_REACHED": ("MAX_CONCURRENT_RUNS_EXCEEDED", "The job has too many active runs"),
     "UPSTREAM_FAILED": ("SKIPPED", "An upstream task failed"),
     "UPSTREAM_CANCELED": ("SKIPPED", "An upstream task was cancelled"),
 }
@@ -25,11 +27,11 @@ LIVELIEST_FIRST = [
 ]
 
 
-def under_way(life_cycle):
+def under_way(life_cycle, queue_code="ACTIVE_RUNS_LIMIT_REACHED"):
     message = {"PENDING": "Waiting for cluster", "RUNNING": "In run"}.get(life_cycle, "")
     status = {"state": "WAITING" if life_cycle == "WAITING_FOR_RETRY" else life_cycle}
     if life_cycle == "QUEUED":
-        status["queue_details"] = {"code": "ACTIVE_RUNS_LIMIT_REACHED", "message": "Queued: too many active runs."}
+        status["queue_details"] = {"code": queue_code, "message": "Queued: too many active runs."}
     state = {"life_cycle_state": life_cycle, "state_message": message, "user_cancelled_or_timedout": False}
     return {"state": state, "status": status}
 
@@ -53,14 +55,40 @@ def timing(clock, start, end):
     return {"start_time": start_ms, "end_time": end_ms, "run_duration": end_ms and end_ms - start_ms}
 
 
-def attempt_document(attempt):
+def shown_task(attempt):
+    """The task's settings, as a run shows them."""
+    task = {key: value for key, value in attempt.task.items() if key != "disabled"}
+    if not attempt.run.workspace.unconfirmed.runs_show_descriptions:
+        task.pop("description", None)
+    if attempt.outcome and attempt.settled:
+        task["condition_task"] = {**task["condition_task"], "outcome": attempt.outcome}
+    if attempt.iterations:
+        results = [iteration.result for iteration in attempt.iterations if iteration.settled]
+        counts = {
+            "total_iterations": len(attempt.iterations),
+            "completed_iterations": len(results),
+            "succeeded_iterations": results.count("SUCCESS"),
+            "failed_iterations": results.count("FAILED"),
+        }
+        task["for_each_task"] = {**task["for_each_task"], "stats": {"task_run_stats": counts}}
+    return task
+
+
+def resolved_values(attempt):
+    shown = ("base_parameters", "named_parameters", "job_parameters", "parameters", "left", "right", "commands")
+    values = compact({name: value for name, value in (attempt.resolved or {}).items() if name in shown})
+    return values and {attempt.type: values}
+
+
+def attempt_document(attempt, resolved=False):
     clock = attempt.run.workspace.clock
     life_cycle = attempt.life_cycle(clock.now())
     cluster_id = attempt.task.get("existing_cluster_id")
     end = attempt.ended if attempt.settled else FOREVER
     return compact(
         {
-            **attempt.task,
+            **shown_task(attempt),
+            "resolved_values": resolved_values(attempt) if resolved else None,
             "run_id": attempt.id,
             "attempt_number": attempt.number,
             "run_page_url": attempt.run.url.replace(str(attempt.run.id), str(attempt.id)),
@@ -74,6 +102,10 @@ def attempt_document(attempt):
 
 
 def run_state(run):
+    if run.skipped:
+        return ended("SKIPPED", run.result, Behaviour())
+    if run.active and run.queued:
+        return under_way("QUEUED", "MAX_CONCURRENT_RUNS_REACHED")
     if run.active:
         now = run.workspace.clock.now()
         states = [attempt.life_cycle(now) for attempt in run.latest.values()]
@@ -99,6 +131,36 @@ def run_document(run):
         "execution_duration": 0,
         **state,
         **run.fields,
+    }
+
+
+def repair_history(run):
+    """An entry for the original run, and one for each repair."""
+    clock, entries = run.workspace.clock, []
+    starts = [run.created, *(repair.at for repair in run.repairs)]
+    states = [*(repair.state_before for repair in run.repairs), run_state(run)]
+    ends = [*(repair.ended_before for repair in run.repairs), run.ended]
+    for index, (start, end, state) in enumerate(zip(starts, ends, states, strict=True)):
+        times = timing(clock, start, end)
+        entries.append(
+            {
+                **({"type": "REPAIR", "id": run.repairs[index - 1].id} if index else {"type": "ORIGINAL"}),
+                "start_time": times["start_time"],
+                "end_time": times["end_time"],
+                "task_run_ids": [attempt.id for attempt in run.attempts if attempt.repair == index],
+                **state,
+            }
+        )
+    return entries
+
+
+def whole_run_document(run, tasks):
+    """All that runs/get can show, before it is paged."""
+    return {
+        **run_document(run),
+        "tasks": tasks,
+        "job_clusters": run.spec.get("job_clusters"),
+        "repair_history": repair_history(run),
     }
 
 

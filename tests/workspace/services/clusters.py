@@ -78,6 +78,8 @@ class Clusters(Service):
     def add(self, name, state="RUNNING", cluster_id=None, **fields):
         cluster_id = cluster_id or f"0102-030405-abcd{1234 + len(self.all)}"
         self.all[cluster_id] = Cluster(self.workspace.clock, cluster_id, name, state, fields)
+        if self.workspace.realistic:
+            self.all[cluster_id].start_seconds = self.workspace.compute.overheads.boot
         return self.all[cluster_id]
 
     def find(self, cluster_id):

@@ -1,59 +1,17 @@
-"""Runs: submit, get, get-output, cancel and list, and the scripts that say what notebooks do."""
+"""Runs: submit, get, get-output, cancel and list, and the scripts that say what tasks do."""
 
-import graphlib
-import json
-import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 
+from ..job_shapes import SUBMIT, TASK, check_tasks, invalid
 from ..protocol import ApiError, Service, Violation, compact, page, route
-from ..run_documents import attempt_document, run_document, task_run_document
-from ..shapes import MapOf, Required
-from ..simulation import FOREVER, RUN_IF, Attempt, Behaviour, Run, fails
+from ..run_documents import attempt_document, run_document, task_run_document, whole_run_document
+from ..shapes import Required
+from ..simulation import FOREVER, Attempt, Behaviour, Run, Start, fails
 from .auth import USER
 
-NOTIFICATIONS = {"email_notifications": dict, "webhook_notifications": dict, "notification_settings": dict}
-TASK = {
-    "task_key": Required(re.compile(r"[A-Za-z0-9_-]{1,100}")),
-    "description": str,
-    "notebook_task": Required(
-        {
-            "notebook_path": Required(str),
-            "base_parameters": MapOf(str),
-            "source": {"WORKSPACE", "GIT"},
-            "warehouse_id": str,
-        }
-    ),
-    "depends_on": [{"task_key": Required(str), "outcome": str}],
-    "run_if": set(RUN_IF),
-    "existing_cluster_id": str,
-    "new_cluster": dict,
-    "environment_key": str,
-    "libraries": [dict],
-    "timeout_seconds": int,
-    "max_retries": int,
-    "min_retry_interval_millis": int,
-    "retry_on_timeout": bool,
-    "disable_auto_optimization": bool,
-    "health": dict,
-    **NOTIFICATIONS,
-}
-SUBMIT = {
-    "run_name": re.compile(r".{0,4096}", re.DOTALL),
-    "tasks": Required([TASK]),
-    "timeout_seconds": int,
-    "idempotency_token": re.compile(r".{1,64}"),
-    "queue": {"enabled": Required(bool)},
-    "environments": [{"environment_key": Required(str), "spec": dict}],
-    "performance_target": {"PERFORMANCE_OPTIMIZED", "STANDARD"},
-    "run_as": {"user_name": str, "service_principal_name": str, "group_name": str},
-    "access_control_list": [dict],
-    "git_source": dict,
-    "health": dict,
-    "budget_policy_id": str,
-    "usage_policy_id": str,
-    **NOTIFICATIONS,
-}
+HAS_LOGS = ("spark_python_task", "python_wheel_task", "spark_jar_task", "spark_submit_task")
 LIST = {
     "job_id": int,
     "active_only": bool,
@@ -67,42 +25,14 @@ LIST = {
 }
 
 
-def check_tasks(spec):
-    tasks = spec["tasks"]
-    graph = {task["task_key"]: [need["task_key"] for need in task.get("depends_on", [])] for task in tasks}
-    if not 1 <= len(tasks) <= 1000:
-        raise Violation(f"A run takes 1 to 1000 tasks, not {len(tasks)}")
-    if len(graph) < len(tasks):
-        raise Violation("Task keys must be unique")
-    if unknown := {need for needs in graph.values() for need in needs} - graph.keys():
-        raise Violation(f"depends_on names unknown tasks {sorted(unknown)}")
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as cycle:
-        raise Violation(f"Tasks form a cycle: {cycle.args[1]}") from None
-    for task in tasks:
-        check_task(task, spec)
+def matches(attempt, pattern, where=None):
+    """Whether the attempt's notebook path ends in `pattern`, such as "bronze/b" or "bronze/*", or its task key is that.
 
-
-def check_task(task, spec):
-    notebook = task.get("notebook_task")
-    if "existing_cluster_id" in task and "new_cluster" in task:
-        raise Violation("Only one of existing_cluster_id and new_cluster can be set")
-    environments = [entry["environment_key"] for entry in spec.get("environments", [])]
-    if "environment_key" in task and task["environment_key"] not in environments:
-        raise Violation(f"Environment {task['environment_key']} is not defined")
-    if task.get("timeout_seconds", 0) < 0:
-        raise Violation("timeout_seconds cannot be negative")
-    if notebook and "git_source" not in spec and not notebook["notebook_path"].startswith("/"):
-        raise Violation(f"Invalid notebook_path: {notebook['notebook_path']}. Only absolute paths are supported.")
-    if notebook and len(json.dumps(notebook.get("base_parameters", {}), ensure_ascii=False).encode()) > 2**20:
-        raise ApiError(400, "INVALID_PARAMETER_VALUE", "base_parameters cannot exceed 1 MB")
-
-
-def names(pattern, path):
-    """Whether a notebook's path ends in `pattern`, such as "bronze/b" or "bronze/*"."""
+    With `where`, it must also have received those parameters.
+    """
     tail = "/" + pattern.lstrip("/")
-    return path.endswith(tail) or fnmatchcase(path, "*" + tail)
+    named = attempt.path.endswith(tail) or fnmatchcase(attempt.path, "*" + tail) or fnmatchcase(attempt.key, pattern)
+    return named and (not where or where.items() <= attempt.parameters.items())
 
 
 class Runs(Service):
@@ -116,41 +46,42 @@ class Runs(Service):
         self.listing_delay = 0  # how long a new run stays out of runs/list
         self.order = lambda run: run.created if run.active else run.ended  # of runs/list, descending
         self._scripts = []
+        self._stale = {}  # by run id: the documents that its next reads get
         self._by_id = {}
         self._by_token = {}
 
-    def script(self, pattern, *behaviours):
-        """Matching notebooks behave so on their next executions; the last repeats. Later scripts win."""
-        self._scripts.insert(0, (pattern, behaviours, {}))
+    def script(self, pattern, *behaviours, where=None):
+        """Matching tasks behave so on their next executions; the last repeats. Later scripts win."""
+        self._scripts.insert(0, (pattern, where, behaviours, {}))
 
-    def hold(self, pattern, **behaviour):
-        self.script(pattern, Behaviour(seconds=FOREVER, **behaviour))
+    def hold(self, pattern, where=None, **behaviour):
+        self.script(pattern, Behaviour(seconds=FOREVER, **behaviour), where=where)
 
     def release(self, pattern="*", **changes):
-        """Ends the matching notebooks that are under way, as scripted or with `changes` to their behaviour."""
+        """Ends the matching tasks that are under way, as scripted or with `changes` to their behaviour."""
         for run in list(self.all):
-            run.finish(lambda attempt: names(pattern, attempt.path), **changes)
+            run.finish(lambda attempt: matches(attempt, pattern), **changes)
 
     def executions(self, pattern="*"):
-        """The attempts that have got as far as running a matching notebook, in that order."""
+        """The matching attempts that have got as far as running, in that order. A loop counts as its iterations."""
         with self.workspace.lock:
             for run in self.all:
                 run.advance()
             now = self.workspace.clock.now()
-            found = [a for run in self.all for a in run.attempts if a.started <= now and names(pattern, a.path)]
-        return sorted(found, key=lambda attempt: attempt.started)
+            begun = [a for run in self.all for a in run.everything if a.started <= now and not a.iterations]
+        return sorted((attempt for attempt in begun if matches(attempt, pattern)), key=lambda attempt: attempt.started)
 
     def active(self):
         return [run for run in list(self.all) if run.active]
 
-    def start(self, spec, *, created=None, behaviour=None, **fields):
+    def start(self, spec, *, created=None, behaviour=None, start=None, **fields):
         """Starts a run of `spec["tasks"]`. `fields`, such as job_id, run_type or trigger, go into its document."""
         with self.workspace.lock:
             run_id = self.next_ids.pop(0) if self.next_ids else self.workspace.new_id()
             fields = {"job_id": self.workspace.new_id(), "run_type": "JOB_RUN", "creator_user_name": USER, **fields}
             created = self.workspace.clock.now() if created is None else created
             choose = (lambda attempt, at: behaviour) if behaviour else self._choose_behaviour
-            run = self._by_id[run_id] = Run(self.workspace, run_id, spec, created, choose, fields)
+            run = self._by_id[run_id] = Run(self.workspace, run_id, spec, created, choose, fields, start or Start())
             run.listed += self.listing_delay
             self.all.append(run)
             if token := spec.get("idempotency_token"):
@@ -178,19 +109,25 @@ class Runs(Service):
 
     def find(self, run_id):
         """The Run, or the Attempt, with this id."""
-        attempts = (attempt for run in self.all for attempt in run.attempts if attempt.id == run_id)
+        attempts = (attempt for run in self.all for attempt in run.everything if attempt.id == run_id)
         found = self._by_id.get(run_id) or next(attempts, None)
-        if not found:
-            raise ApiError(400, "INVALID_PARAMETER_VALUE", f"Run {run_id} does not exist.")
-        (found.run if isinstance(found, Attempt) else found).advance()
+        run = found.run if isinstance(found, Attempt) else found
+        if not run or run.deleted:
+            raise invalid(f"Run {run_id} does not exist.")
+        run.advance()
         return found
+
+    def keep_showing(self, run, reads):
+        """The next so many runs/get show the run as it is at this moment."""
+        self._stale[run.id] = [whole_run_document(run, [attempt_document(each) for each in run.attempts])] * reads
 
     def _choose_behaviour(self, attempt, at):
         notebook = self.workspace.objects.get(attempt.path)
         if attempt.path.startswith("/") and not (notebook and notebook.type == "NOTEBOOK"):
             message = f'Unable to access the notebook "{attempt.path}" in the workspace.'
             return fails(message, trace=None, seconds=0, code="RESOURCE_NOT_FOUND", message=message)
-        behaviour = self._scripted(attempt.path)
+        behaviour = self._scripted(attempt)
+        behaviour = replace(behaviour, pending=behaviour.pending + self.workspace.compute.acquire(attempt, at))
         if cluster := self.workspace.clusters.all.get(attempt.task.get("existing_cluster_id")):
             wait, running = cluster.demand(at)
             if not running:
@@ -199,17 +136,20 @@ class Runs(Service):
             return replace(behaviour, pending=behaviour.pending + wait)
         return behaviour
 
-    def _scripted(self, path):
-        for pattern, behaviours, counts in self._scripts:
-            if names(pattern, path):
-                counts[path] = counts.get(path, 0) + 1
-                return behaviours[min(counts[path], len(behaviours)) - 1]
-        return self.default
+    def _scripted(self, attempt):
+        name = attempt.path or attempt.key
+        for pattern, where, behaviours, counts in self._scripts:
+            if matches(attempt, pattern, where):
+                counts[name] = counts.get(name, 0) + 1
+                return behaviours[min(counts[name], len(behaviours)) - 1]
+        return Behaviour(seconds=0) if attempt.type == "condition_task" else self.default
 
-    @route("POST", "/api/2.2/jobs/runs/submit", body=SUBMIT, limit=35)
+    @route("POST", "/api/2.2/jobs/runs/submit", body={**SUBMIT, "job_clusters": [dict]}, limit=35)
     def submit(self, request):
         spec = request.json
-        check_tasks(spec)
+        if "job_clusters" in spec:
+            raise Violation("Shared job cluster feature is not supported in runs/submit API.")
+        check_tasks(spec, TASK)
         token = spec.get("idempotency_token")
         if token and token in self._by_token:
             return {"run_id": self._by_token[token].id}
@@ -227,14 +167,21 @@ class Runs(Service):
     )
     def get(self, request):
         run = self.find(request.query["run_id"])
+        size, resolved = min(100, self.workspace.page_size), request.query.get("include_resolved_values")
         if isinstance(run, Attempt):
-            return task_run_document(run)
-        document = run_document(run)
-        attempts, token = page(request, run.attempts, min(100, self.workspace.page_size))
-        document.update(tasks=[attempt_document(attempt) for attempt in attempts], next_page_token=token)
-        if request.query.get("include_history"):
-            original = {"type": "ORIGINAL", "start_time": document["start_time"]}
-            document["repair_history"] = [original] + [{"type": "REPAIR", **repair} for repair in run.repairs]
+            attempts, token = page(request, run.iterations, size)
+            iterations = [attempt_document(each, resolved) for each in attempts]
+            return compact({**task_run_document(run), "iterations": iterations, "next_page_token": token})
+        stale = self._stale.get(run.id)
+        describe = dict if stale else partial(attempt_document, resolved=resolved)
+        document = dict(stale.pop() if stale else whole_run_document(run, run.attempts))
+        if not request.query.get("include_history"):
+            del document["repair_history"]
+        paged = [name for name in ("tasks", "job_clusters", "repair_history") if document.get(name)]
+        pages = {name: page(request, document[name], size) for name in paged}
+        document.update({name: items for name, (items, _) in pages.items()})
+        document["tasks"] = [describe(task) for task in document["tasks"]]
+        document["next_page_token"] = next((token for _, token in pages.values() if token), None)
         return compact(document)
 
     @route("GET", "/api/2.2/jobs/runs/get-output", query={"run_id": Required(int)}, limit=20)
@@ -243,11 +190,15 @@ class Runs(Service):
         if isinstance(attempt, Run):
             message = "Retrieving the output of runs with multiple tasks is not supported."
             raise ApiError(400, "INVALID_PARAMETER_VALUE", message)
-        output = {"metadata": task_run_document(attempt), "notebook_output": {}}
+        output = {"metadata": task_run_document(attempt)}
+        if attempt.path:
+            output["notebook_output"] = {}
         behaviour = attempt.behaviour
         if attempt.settled and attempt.result == behaviour.result:
             output.update(compact({"error": behaviour.error, "error_trace": behaviour.trace}))
-            if behaviour.exit_value is not None:
+            if attempt.type in HAS_LOGS and behaviour.logs is not None:
+                output.update(logs=behaviour.logs, logs_truncated=False)
+            if attempt.path and behaviour.exit_value is not None:
                 output["notebook_output"] = {"result": behaviour.exit_value, "truncated": False}
         return output
 
@@ -255,10 +206,18 @@ class Runs(Service):
     def cancel(self, request):
         run = self.find(request.json["run_id"])
         if isinstance(run, Attempt):
-            run.stop(self.workspace.clock.now(), "CANCELED")
+            self._cancel_task(run)
         else:
             run.cancel()
         return {}
+
+    def _cancel_task(self, attempt):
+        now = self.workspace.clock.now()
+        reading = self.workspace.unconfirmed.cancel_blocked if attempt.life_cycle(now) == "BLOCKED" else "works"
+        if reading == "refused":
+            raise ApiError(400, "INVALID_STATE", f"Run {attempt.id} has not started, and cannot be cancelled.")
+        if reading != "ignored":
+            attempt.stop(now, "CANCELED")
 
     @route("GET", "/api/2.2/jobs/runs/list", query=LIST, limit=30)
     def list_runs(self, request):
@@ -281,6 +240,7 @@ class Runs(Service):
         clock = self.workspace.clock
         return (
             run.listed <= clock.now()
+            and not run.deleted
             and all(query[key] == run.fields[key] for key in ("job_id", "run_type") if key in query)
             and not query.get("completed_only" if run.active else "active_only")
             and query.get("start_time_from", 0) <= clock.epoch_ms(run.created) <= query.get("start_time_to", FOREVER)
