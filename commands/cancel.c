@@ -38,13 +38,16 @@ static bool cancel_one(Cli *cli, const Pickup *pickup, const char *id, cJSON *do
 // One that can't be stopped does not keep the others going.
 static bool cancel_each(Cli *cli, const Pickup *pickup, const GPtrArray *invocations, GError **error)
 {
-    // The live commands are all asked at once, and stop side by side while we wait for each in turn.
+    // All are told to stop first, and then stop side by side while we wait for each in turn.
     g_autoptr(GArray) requests = g_array_new(false, false, sizeof(Fd));
     g_array_set_clear_func(requests, (GDestroyNotify)fd_close);
     FOR_EACH (const Invocation, invocation, invocations) {
         Fd request = cancel_request_make(pickup->history, invocation->id);
         g_array_append_val(requests, request);
     }
+    FOR_EACH (const Invocation, invocation, invocations)
+        if (invocations->len > 1)
+            invocation_send_cancels(pickup, invocation->id);
     g_autoptr(cJSON) documents = common_args.json ? cJSON_CreateArray() : NULL;
     g_autoptr(GError) failure = NULL;
     FOR_EACH (const Invocation, invocation, invocations) {
@@ -64,8 +67,10 @@ static bool cancel_each(Cli *cli, const Pickup *pickup, const GPtrArray *invocat
 static bool cancel_under_way(Cli *cli, const Pickup *pickup, GError **error)
 {
     const char *env = settings_env(cli->settings);
-    g_autoptr(GPtrArray) under_way = invocations_under_way(pickup, env, !args.all, error);
+    g_autoptr(GPtrArray) under_way = invocations_under_way(pickup, env, error);
     if (!under_way)
+        return false;
+    if (!args.all && under_way->len > 1 && !invocations_drop_ended(pickup, under_way, error))
         return false;
     if (under_way->len == 0)
         user_tell(cli->user, TONE_NOTE, "Nothing is running%s%s, so there is nothing to cancel.", env ? " in " : "",

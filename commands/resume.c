@@ -2,6 +2,7 @@
 #include "cli/running.h"
 #include "cli/selection.h"
 #include "report/ci_reports.h"
+#include "run/attach.h"
 #include "run/candidates.h"
 #include "run/command.h"
 #include "settings/secrets.h"
@@ -18,16 +19,31 @@ static const Option options[] = {
     {0},
 };
 
-static char *find_only_unfinished(const Cli *cli, const History *history, GError **error)
+// What was left to the server may have succeeded since, and is then no candidate.
+static bool catch_up(Cli *cli, History *history, GError **error)
+{
+    Context context = {cli_loop(cli), cli->user, cli->settings};
+    RunOptions run_options = {.profile = common_args.profile, .role = common_args.role};
+    Pickup pickup = {&context, &run_options, history};
+    g_autoptr(GPtrArray) under_way = invocations_under_way(&pickup, settings_env(cli->settings), error);
+    return under_way && invocations_drop_ended(&pickup, under_way, error);
+}
+
+static char *find_only_unfinished(Cli *cli, History *history, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
     ResumeQuery query = {settings_env(cli->settings), .parameters = selection_args.parameters, .secrets = secrets};
+    char *id = candidates_find_unfinished(history, &query, NULL);
+    if (id)
+        return id;
+    if (history->writable && !catch_up(cli, history, error))
+        return NULL;
     return candidates_find_unfinished(history, &query, error);
 }
 
-static Invocation *find_invocation(Cli *cli, GError **error)
+static Invocation *find_invocation(Cli *cli, bool dry_run, GError **error)
 {
-    g_autoptr(History) history = cli_history(cli, false, error);
+    g_autoptr(History) history = cli_history(cli, !dry_run, error);
     if (!history)
         return NULL;
     const char *given = cli_operand(cli, 0);
@@ -41,7 +57,7 @@ static bool resume(Cli *cli, GError **error)
     cli_run_options(NULL, &wanted);
     running_read_options(&wanted);
 
-    g_autoptr(Invocation) recorded = ci_reports_begin(error) ? find_invocation(cli, error) : NULL;
+    g_autoptr(Invocation) recorded = ci_reports_begin(error) ? find_invocation(cli, wanted.dry_run, error) : NULL;
     g_autoptr(Settings) settings = recorded ? settings_load(settings_root(cli->settings), recorded->env, error) : NULL;
     if (!settings || !command_recall(recorded, settings, &wanted, error)) {
         running_refuse(cli, *error);

@@ -71,13 +71,23 @@ static bool fix_needs_deploy(const Settings *settings, const Invocation *invocat
     return false;
 }
 
-static void say_how_to_resume(const Settings *settings, const Invocation *invocation, const char *flags, GError **error)
+void running_say_how_to_resume(const Invocation *invocation, GError **error)
+{
+    g_autofree char *flags = flags_to_repeat();
+    error_append(error, "To continue from here: databricks-run resume %s%s", invocation->id, flags);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, invocation->parameters)
+        if (!cJSON_IsString(parameter))
+            error_append(error, "Give --param %s again: it held a credential, so it was not recorded.",
+                         parameter->string);
+}
+
+// A refusal says for itself how to go on.
+static bool is_worth_resuming(const Report *report, const Invocation *invocation, const GError *error)
 {
     if (!invocation->id || invocation->submissions->len == 0 || args.dry_run)
-        return;
-    error_append(error, "To continue from here: databricks-run resume %s%s", invocation->id, flags);
-    if (fix_needs_deploy(settings, invocation))
-        error_append(error, "If you fix it in the local sources, add --deploy.");
+        return false;
+    return report->begun || error_is(error, ERROR_INTERRUPTED);
 }
 
 static void say_how_to_attach(const Invocation *invocation)
@@ -101,9 +111,12 @@ bool running_run(Cli *cli, const Settings *settings, RunOptions *options, GError
     bool ok = run_selection(&context, options, invocation, error);
     report_end(&report, invocation);
     ci_reports_write(cli, invocation);
-    if (!ok && report.begun)
-        say_how_to_resume(settings, invocation, flags, error);
-    else if (invocation->status == STATUS_SUBMITTED && !common_args.json)
+    if (!ok && is_worth_resuming(&report, invocation, *error)) {
+        running_say_how_to_resume(invocation, error);
+        if (fix_needs_deploy(settings, invocation))
+            error_append(error, "If you fix it in the local sources, add --deploy.");
+    }
+    if (ok && invocation->status == STATUS_SUBMITTED && !common_args.json)
         say_how_to_attach(invocation);
     return ok;
 }

@@ -3,6 +3,8 @@
 #include "api/pages.h"
 #include "base/error.h"
 
+#include <string.h>
+
 // Polls have a budget: one every half second while the work is young, and one a second after that.
 #define YOUNG_FOR (2 * MINUTE)
 #define YOUNG_INTERVAL ((Millis)500)
@@ -44,7 +46,7 @@ struct Follower {
     Millis polled_at, next_poll, canceled_at;
     double spent; // polls so far
     int refusals;
-    bool cancel_answered;
+    bool cancel_answered, work_is_gone;
 };
 
 // How many polls the budget allows up to an age.
@@ -149,6 +151,7 @@ static bool take_poll_answer(Follower *follower, const cJSON **status, GError **
     g_autoptr(GError) cause = NULL;
     cJSON *page = call_json(follower->poll, &cause);
     g_clear_pointer(&follower->poll, call_free);
+    follower->work_is_gone = error_is(cause, ERROR_NOT_FOUND) && strstr(cause->message, "does not exist");
     if (!page) {
         g_clear_pointer(&follower->gathering, cJSON_Delete);
         follower->refusals++;
@@ -213,6 +216,11 @@ bool follower_cancel_is_throttled(const Follower *follower)
 bool follower_cancel_answered(const Follower *follower)
 {
     return follower->cancel_answered;
+}
+
+bool follower_work_is_gone(const Follower *follower)
+{
+    return follower->work_is_gone;
 }
 
 // Turns the loop until the work has ended or the deadline has passed; *ended says which.

@@ -33,6 +33,8 @@ void follower_hurry(Follower *follower);
 void follower_cancel(Follower *follower);
 // Whether the request to cancel has been answered: accepted, or refused for good. The work may still be ending.
 bool follower_cancel_answered(const Follower *follower);
+// Whether the workspace answered the latest poll by saying that the work does not exist.
+bool follower_work_is_gone(const Follower *follower);
 // Whether the server has turned that request away with "too many requests", and it is waiting to be sent again.
 bool follower_cancel_is_throttled(const Follower *follower);
 

@@ -80,9 +80,14 @@ static cJSON *find_or_add_array(cJSON *entry, const char *key)
     return cJSON_IsArray(array) ? array : json_set(entry, key, cJSON_CreateArray());
 }
 
+static char *key_of(const Invocation *invocation, const char *identity)
+{
+    return g_strjoin(" ", "step", invocation->host, invocation->env ? invocation->env : "", identity, NULL);
+}
+
 static char *step_key(const Invocation *invocation, const Step *step)
 {
-    return g_strjoin(" ", "step", invocation->host, invocation->env ? invocation->env : "", step_identity(step), NULL);
+    return key_of(invocation, step_identity(step));
 }
 
 static const cJSON *find_step(const Index *index, const Invocation *invocation, const Step *step)
@@ -229,16 +234,19 @@ const char *index_last_planned(const Index *index)
     return json_text(g_hash_table_lookup(index->entries, "last"), "plan.id");
 }
 
-GPtrArray *index_open_invocations(const Index *index)
+GPtrArray *index_open_invocations(const Index *index, const Invocation *beside)
 {
-    GPtrArray *ids = g_ptr_array_new();
+    g_autofree char *prefix = beside ? key_of(beside, "") : g_strdup("");
+    GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     const cJSON *entry, *open;
     cJSON_ArrayForEach (entry, index->document) {
+        if (!g_str_has_prefix(entry->string, prefix))
+            continue;
         cJSON_ArrayForEach (open, json_get(entry, "open")) {
             char *id = (char *)json_text(open, "invocation");
             if (id && g_hash_table_add(seen, id))
-                g_ptr_array_add(ids, id);
+                g_ptr_array_add(ids, g_strdup(id));
         }
     }
     return ids;

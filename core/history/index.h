@@ -21,8 +21,9 @@ Sequence index_last_sequence(const Index *index);
 const char *index_last_id(const Index *index);
 // The id of the invocation that was last given a plan, or NULL.
 const char *index_last_planned(const Index *index);
-// The ids (char *, borrowed) of the invocations that may have left something running, each once.
-GPtrArray *index_open_invocations(const Index *index);
+// The ids (char *) of the invocations that may have left something running, each once: on the host and in the
+// environment of `beside`, or anywhere if that is NULL.
+GPtrArray *index_open_invocations(const Index *index, const Invocation *beside);
 
 // An attempt on record. Its texts last until the index changes.
 typedef struct {

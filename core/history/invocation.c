@@ -26,6 +26,7 @@ void invocation_free(Invocation *invocation)
     g_free(invocation->host);
     g_free(invocation->selection);
     g_free(invocation->scope);
+    g_free(invocation->configured);
     g_free(invocation->run_error);
     g_free(invocation->error);
     cJSON_Delete(invocation->parameters);
@@ -152,6 +153,14 @@ void invocation_end(Invocation *invocation, Status status, const char *error)
 bool invocation_has_plan(const Invocation *invocation)
 {
     return invocation->attempts->len > 0;
+}
+
+bool invocation_has_succeeded(const Invocation *invocation)
+{
+    bool was_handed_over = invocation->has_ended && invocation->status == STATUS_SUBMITTED;
+    if (!was_handed_over)
+        return invocation->status == STATUS_SUCCEEDED;
+    return !invocation->run_error && invocation_count(invocation, status_is_success) == invocation->attempts->len;
 }
 
 GHashTable *invocation_attempts_by_id(const Invocation *invocation)

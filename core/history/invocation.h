@@ -10,6 +10,7 @@ typedef struct {
     char *selection;   // a digest of the environment, the folder and the selection
     char *scope;       // the selection in words: the layers, "pipeline" or the notebooks
     cJSON *parameters; // from the command line; one that holds a credential is null
+    char *configured;  // a digest of the parameters from the settings; NULL in a journal of format 1
     cJSON *command;    // the selection and the flags, for `resume`; NULL in a journal of format 1
     Sequence began;
     Millis started_at;
@@ -66,6 +67,8 @@ Attempt *invocation_submit(Invocation *invocation, Submission *submission, const
 void invocation_end(Invocation *invocation, Status status, const char *error);
 
 bool invocation_has_plan(const Invocation *invocation);
+// Whether it has ended in success, or was left to the server by --no-wait and has been seen to succeed there.
+bool invocation_has_succeeded(const Invocation *invocation);
 // The latest Attempt of each step, by the step's id.
 GHashTable *invocation_attempts_by_id(const Invocation *invocation);
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status));

@@ -32,6 +32,7 @@ cJSON *record_of_begin(const Invocation *invocation)
     json_set_text(begin, "selection", invocation->selection);
     json_set_text(begin, "scope", invocation->scope);
     json_set(begin, "parameters", cJSON_Duplicate(invocation->parameters, true));
+    json_set_text(begin, "configured", invocation->configured);
     json_set(begin, "command", cJSON_Duplicate(invocation->command, true));
     json_set(begin, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
     json_set_int(begin, "sequence", invocation->began);
@@ -54,6 +55,7 @@ bool record_read_begin(const cJSON *begin, Invocation *invocation)
 static bool apply_begin(const cJSON *begin, Invocation *invocation)
 {
     text_assign(&invocation->host, json_text(begin, "host"));
+    text_assign(&invocation->configured, json_text(begin, "configured"));
     json_assign(&invocation->command, json_get(begin, "command"));
     invocation->deploy_is_due = json_true(begin, "deploy_is_due");
     invocation->began = record_read_moment(begin, "sequence");
@@ -154,16 +156,16 @@ static bool apply_plan(const cJSON *json, Invocation *invocation)
     return invocation_has_plan(invocation);
 }
 
-cJSON *record_of_deploy(void)
+cJSON *record_of_deploy(const Invocation *invocation)
 {
     cJSON *record = cJSON_CreateObject();
-    json_set(record, "deployed", cJSON_CreateObject());
+    json_set(record, "deploy.is_due", cJSON_CreateBool(invocation->deploy_is_due));
     return record;
 }
 
-static bool apply_deploy(const cJSON *json G_GNUC_UNUSED, Invocation *invocation)
+static bool apply_deploy(const cJSON *json, Invocation *invocation)
 {
-    invocation->deploy_is_due = false;
+    invocation->deploy_is_due = json_true(json, "is_due");
     return true;
 }
 
@@ -348,7 +350,7 @@ bool record_apply(const cJSON *record, Invocation *invocation)
         bool (*apply)(const cJSON *json, Invocation *invocation);
     } kinds[] = {
         {"news", apply_news}, {"submission", apply_submission}, {"output", apply_output},
-        {"plan", apply_plan}, {"deployed", apply_deploy},       {"end", record_read_end},
+        {"plan", apply_plan}, {"deploy", apply_deploy},         {"end", record_read_end},
     };
     if (!invocation->id)
         return apply_begin(json_get(record, "begin"), invocation);

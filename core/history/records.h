@@ -10,7 +10,7 @@
 
 cJSON *record_of_begin(const Invocation *invocation);
 cJSON *record_of_plan(const Invocation *invocation);
-cJSON *record_of_deploy(void);
+cJSON *record_of_deploy(const Invocation *invocation);
 cJSON *record_of_submission(const Submission *submission);
 // The submission's run, and the outcome of some of its attempts (Attempt).
 cJSON *record_of_news(const Invocation *invocation, const Submission *submission, const GPtrArray *attempts);

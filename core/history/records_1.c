@@ -8,7 +8,7 @@ static bool apply_begin(const cJSON *begin, Invocation *invocation)
 {
     text_assign(&invocation->host, json_text(begin, "place"));
     invocation->began = record_read_moment(begin, "started_at") + record_read_moment(begin, "lead");
-    // It began beside a predecessor that may have been running. Once it has a plan, this is cleared.
+    // Format 1 set `defers` when an earlier invocation might still be running. A plan clears it.
     invocation->was_duplicate = json_true(begin, "defers");
     return record_read_begin(begin, invocation) && invocation->host;
 }
@@ -65,7 +65,7 @@ static bool update_attempt(const cJSON *entry, Attempt *attempt)
     Submission *submission = (Submission *)attempt->submission;
     if (submission->run_id != json_int(entry, "run_id") || !streq(submission->url, json_text(entry, "url")))
         submission_set_run(submission, json_int(entry, "run_id"), json_text(entry, "url"));
-    // An attempt that had ended kept its token only while a run with it might still turn up.
+    // Format 1 kept the token of an attempt that had ended only if its run was never found.
     submission->is_missing = !status_is_open(outcome.status) && json_text(entry, "token");
     record_read_output(entry, &attempt->output);
     bool is_sound = attempt_update(attempt, &outcome, record_read_moment(entry, "finished_at"));

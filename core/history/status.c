@@ -34,6 +34,11 @@ bool status_is_failure(Status status)
     return status == STATUS_FAILED || status == STATUS_TIMED_OUT || status == STATUS_CANCELED;
 }
 
+bool status_is_running(Status status)
+{
+    return status == STATUS_SUBMITTED;
+}
+
 bool status_is_open(Status status)
 {
     return status == STATUS_SUBMITTED || status == STATUS_UNKNOWN;

@@ -21,3 +21,5 @@ bool status_is_success(Status status);
 bool status_is_failure(Status status);
 // It may be running, for all we know.
 bool status_is_open(Status status);
+// Open, and not merely for lack of news.
+bool status_is_running(Status status);

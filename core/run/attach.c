@@ -182,6 +182,14 @@ bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocat
     return fail_with(error, &cause);
 }
 
+void invocation_send_cancels(const Pickup *pickup, const char *id)
+{
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_auto(Takeover) takeover = {0};
+    if (take_over(&takeover, pickup, id, 0, invocation, NULL))
+        runs_send_cancels(&takeover.execution, NULL);
+}
+
 // Asks about the runs of an invocation that no command is running, and records the answer. In doubt they go on.
 static bool may_still_be_running(const Pickup *pickup, const char *id)
 {
@@ -197,14 +205,14 @@ static int compare_newest_first(const void *a, const void *b)
     return g_strcmp0((*(Invocation *const *)b)->id, (*(Invocation *const *)a)->id);
 }
 
-GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, bool verify, GError **error)
+GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, GError **error)
 {
     History *history = pickup->history;
     if (!history_lock(history, error))
         return NULL;
     history_unlock(history);
     g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) open = index_open_invocations(history->index);
+    g_autoptr(GPtrArray) open = index_open_invocations(history->index, NULL);
     FOR_EACH (const char, id, open)
         g_hash_table_add(ids, g_strdup(id));
     FOR_EACH (const Invocation, live, history->live)
@@ -218,13 +226,16 @@ GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, bool ver
             g_ptr_array_add(found, g_steal_pointer(&invocation));
     }
     g_ptr_array_sort(found, compare_newest_first);
-    for (guint i = found->len; verify && found->len > 1 && i-- > 0;)
-        if (!may_still_be_running(pickup, ((Invocation *)found->pdata[i])->id))
-            g_ptr_array_remove_index(found, i);
-    if (loop_interrupted(pickup->context->loop, error))
-        return NULL;
     // A damaged journal may be the one that is meant.
     if (found->len == 0 && !history_check_undamaged(history, error))
         return NULL;
     return g_steal_pointer(&found);
+}
+
+bool invocations_drop_ended(const Pickup *pickup, GPtrArray *under_way, GError **error)
+{
+    for (guint i = under_way->len; i-- > 0;)
+        if (!may_still_be_running(pickup, ((Invocation *)under_way->pdata[i])->id))
+            g_ptr_array_remove_index(under_way, i);
+    return !loop_interrupted(pickup->context->loop, error);
 }

@@ -16,6 +16,11 @@ bool invocation_attach(const Pickup *pickup, const char *id, Invocation *invocat
 // It succeeds once nothing of the invocation can be running.
 bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocation, GError **error);
 
+// Only sends the cancels, as far as it can, and only if no command is running the invocation.
+void invocation_send_cancels(const Pickup *pickup, const char *id);
+
 // The invocations (Invocation) that a command is running, or that have runs that may be going, newest first. `env` may
-// be NULL. With `verify`, and if there are several, the engines are asked about the runs that nobody is following.
-GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, bool verify, GError **error);
+// be NULL.
+GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, GError **error);
+// Asks the engines about the runs that nobody is following, records the answers, and removes what has ended.
+bool invocations_drop_ended(const Pickup *pickup, GPtrArray *under_way, GError **error);

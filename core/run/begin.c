@@ -46,7 +46,7 @@ static char *find_id(Execution *execution, const RunOptions *options, const GPtr
         return g_strdup(options->reuse.id);
     const Invocation *asked = execution->invocation;
     g_autoptr(cJSON) given = command_given_parameters(options);
-    ResumeQuery query = {asked->env, asked->selection, given, secrets};
+    ResumeQuery query = {asked->env, asked->selection, given, asked->configured, secrets};
     return candidates_find_unfinished(execution->history, &query, error);
 }
 
@@ -57,8 +57,8 @@ static bool check_resumable(const Execution *execution, const RunOptions *option
     g_autoptr(Invocation) earlier = history_load(execution->history, id, READ_STATES, error);
     if (!earlier)
         return false;
-    if (earlier->status == STATUS_SUCCEEDED)
-        return fail(error, ERROR_USAGE, "there is nothing to resume: invocation %s has already succeeded.", id);
+    if (invocation_has_succeeded(earlier))
+        return fail(error, ERROR_USAGE, HAS_SUCCEEDED, id);
     if (!execution_check_host(earlier, execution->engine, error))
         return false;
     return command_resumed_values(earlier, options, values, error);

@@ -48,6 +48,13 @@ static bool is_of_interest(const ResumeQuery *query, const Invocation *invocatio
     return !query->selection || streq(query->selection, invocation->selection);
 }
 
+static bool has_same_parameters(const ResumeQuery *query, const Invocation *invocation)
+{
+    if (query->configured && invocation->configured && !streq(query->configured, invocation->configured))
+        return false;
+    return !command_other_parameter(invocation, query->parameters);
+}
+
 // Most journals are read no further than their first and last lines.
 static bool consider(Search *search, const char *id, GError **error)
 {
@@ -58,18 +65,22 @@ static bool consider(Search *search, const char *id, GError **error)
     if (!is_of_interest(search->query, invocation))
         return true;
     g_autofree char *parameters = parameters_digest(invocation->parameters);
-    g_autofree char *key = g_strconcat(invocation->selection, parameters, NULL);
+    g_autofree char *key = g_strconcat(invocation->selection, parameters, invocation->configured, NULL);
+    // An invocation of format 1 has no `configured`, so any later one with its other parameters takes its place.
+    g_autofree char *short_key = g_strconcat(invocation->selection, parameters, NULL);
     if (g_hash_table_contains(search->seen, key))
         return true;
 
     bool has_succeeded = journal_ends_in_success(journal);
     if (!has_succeeded && !journal_read(journal, READ_STATES, invocation, error))
         return false;
+    has_succeeded |= invocation_has_succeeded(invocation);
     if (!has_succeeded && invocation->was_duplicate)
         return true;
     g_hash_table_add(search->seen, g_steal_pointer(&key));
+    g_hash_table_add(search->seen, g_steal_pointer(&short_key));
 
-    bool fits = !command_other_parameter(invocation, search->query->parameters);
+    bool fits = has_same_parameters(search->query, invocation);
     if (has_succeeded) {
         if (fits && search->fitting->len == 0 && !search->latest_success)
             search->latest_success = g_strdup(id);
@@ -81,6 +92,15 @@ static bool consider(Search *search, const char *id, GError **error)
     return true;
 }
 
+static char *explain_other_parameters(const Invocation *invocation, const ResumeQuery *query)
+{
+    const char *key = command_other_parameter(invocation, query->parameters);
+    if (key)
+        return g_strdup_printf("there is nothing to resume with this --param %s. " KEEPS_PARAMETERS, key);
+    return g_strdup_printf("the parameters in the settings have changed since invocation %s. " KEEPS_PARAMETERS,
+                           invocation->id);
+}
+
 static char *explain_nothing_fits(const Search *search)
 {
     const ResumeQuery *query = search->query;
@@ -88,8 +108,7 @@ static char *explain_nothing_fits(const Search *search)
         return g_strdup_printf("there is nothing to resume: the latest invocation%s, %s, has already succeeded.",
                                query->selection ? " of this command" : "", search->latest_success);
     if (search->unfinished->len > 0)
-        return g_strdup_printf("there is nothing to resume with this --param %s. " KEEPS_PARAMETERS,
-                               command_other_parameter(search->unfinished->pdata[0], query->parameters));
+        return explain_other_parameters(search->unfinished->pdata[0], query);
     if (!query->selection)
         return g_strdup("there is nothing to resume: no invocation on record is unfinished.");
     return g_strdup("there is nothing to resume: no invocation on record has this environment, selection and "

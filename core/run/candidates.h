@@ -8,6 +8,7 @@ typedef struct {
     const char *env;
     const char *selection;    // its digest
     const cJSON *parameters;  // some that it had
+    const char *configured;   // as in Invocation
     const GPtrArray *secrets; // char *: to hide where candidates are shown
 } ResumeQuery;
 

@@ -6,6 +6,7 @@
 #include "settings/secrets.h"
 
 #define MOST_IN_SCOPE 5
+#define REPEAT_IT "Repeat its command, and add --resume."
 
 // The keys are numbers, and never change: journals store the digest.
 static void add_words(cJSON *parts, int list, const GPtrArray *words)
@@ -81,6 +82,16 @@ cJSON *command_given_parameters(const RunOptions *options)
     return given;
 }
 
+// NULL if they can't be worked out; planning then reports why.
+static char *digest_configured_parameters(const Settings *settings, const cJSON *given)
+{
+    g_autoptr(cJSON) parameters = settings_parameters(settings, given, NULL);
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, given)
+        cJSON_DeleteItemFromObjectCaseSensitive(parameters, parameter->string);
+    return parameters ? parameters_digest(parameters) : NULL;
+}
+
 void command_record(Invocation *invocation, const RunOptions *options, const Settings *settings, const char *host,
                     const GPtrArray *secrets)
 {
@@ -93,6 +104,7 @@ void command_record(Invocation *invocation, const RunOptions *options, const Set
 
     invocation->parameters = cJSON_CreateObject();
     g_autoptr(cJSON) given = command_given_parameters(options);
+    invocation->configured = digest_configured_parameters(settings, given);
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, given) {
         g_autofree char *shown = secrets_hide(secrets, parameter->valuestring);
@@ -173,12 +185,14 @@ static cJSON *reconstruct_command(const Invocation *invocation, const Settings *
 
 bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error)
 {
+    // A deploy comes before the first submission.
+    if (!invocation->command && invocation->submissions->len == 0 && !options->deploy)
+        return fail(error, ERROR_USAGE, "invocation %s did not record whether it was to deploy first. " REPEAT_IT,
+                    invocation->id);
     if (!invocation->command)
         invocation->command = reconstruct_command(invocation, settings);
     if (!invocation->command)
-        return fail(error, ERROR_USAGE,
-                    "invocation %s did not record its selection. Repeat its command, and add --resume.",
-                    invocation->id);
+        return fail(error, ERROR_USAGE, "invocation %s did not record its selection. " REPEAT_IT, invocation->id);
     read_selection(invocation->command, &options->selection);
     read_flags(invocation->command, options);
     if (!options->profile)
@@ -186,9 +200,21 @@ bool command_recall(Invocation *invocation, const Settings *settings, RunOptions
     return true;
 }
 
-bool command_has_changed_flag(const Invocation *invocation, bool if_unknown)
+bool command_check_compute(const Invocation *invocation, const RunOptions *options, const cJSON *compute,
+                           GError **error)
 {
-    return invocation->command ? json_true(invocation->command, "changed") : if_unknown;
+    bool was_chosen = !options->reuse.id || options->overrides.compute.cluster || options->overrides.compute.serverless;
+    if (invocation->command || was_chosen || !json_get(invocation->compute, "name") || !json_get(compute, "name"))
+        return true;
+    if (streq(json_text(invocation->compute, "id"), json_text(compute, "id")))
+        return true;
+    return fail(error, ERROR_USAGE, "invocation %s ran on %s, and did not record why: the settings say %s. " REPEAT_IT,
+                invocation->id, json_text(invocation->compute, "name"), json_text(compute, "name"));
+}
+
+bool command_has_changed_flag(const Invocation *invocation, const ReuseOptions *repeated)
+{
+    return invocation->command ? json_true(invocation->command, "changed") : repeated->changed;
 }
 
 const char *command_other_parameter(const Invocation *invocation, const cJSON *given)

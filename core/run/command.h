@@ -4,6 +4,7 @@
 #include "history/invocation.h"
 #include "run/options.h"
 
+#define HAS_SUCCEEDED "there is nothing to resume: invocation %s has already succeeded."
 #define KEEPS_PARAMETERS "A resume keeps the parameters: restore them, or run everything afresh without resuming."
 
 // Tells commands apart that ask for other work, whatever the order of their flags. Parameters don't count.
@@ -16,8 +17,12 @@ void command_record(Invocation *invocation, const RunOptions *options, const Set
 
 // Gives options that have an empty selection the invocation's, and its flags where they have none. They borrow from it.
 bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error);
-// Whether the invocation was begun with --changed. `if_unknown` is the answer where that was not recorded.
-bool command_has_changed_flag(const Invocation *invocation, bool if_unknown);
+// A journal of format 1 does not say whether --cluster was given. This refuses to resume it by its id on other compute
+// ({id, name}) than it had.
+bool command_check_compute(const Invocation *invocation, const RunOptions *options, const cJSON *compute,
+                           GError **error);
+// Whether the invocation was begun with --changed. In format 1, only the command that is being repeated can tell.
+bool command_has_changed_flag(const Invocation *invocation, const ReuseOptions *repeated);
 // The key of the first of the `given` parameters that the invocation did not have with that value, or NULL.
 const char *command_other_parameter(const Invocation *invocation, const cJSON *given);
 // The options' parameters as they are recorded and shown: a backfill is one more, with its values as they were typed.

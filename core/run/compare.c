@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "run/command.h"
 #include "run/following.h"
+#include "run/left_running.h"
 #include "run/reuse.h"
 #include "run/task_values.h"
 
@@ -207,8 +208,23 @@ static bool catch_up(Execution *execution, GError **error)
 {
     bool ok = runs_look_up(execution, error);
     index_add(execution->history->index, execution->invocation, false);
-    execution->has_run = false; // a look commits to nothing, so the resume may still be refused
+    execution->has_run = false; // looking starts nothing, so a refusal can still be exit 2 or 3
     return ok;
+}
+
+// A resume that has nothing to run must not turn a failure into a success, or pass off an old success as today's.
+static bool check_work_is_left(const Invocation *invocation, const ReuseOptions *options, GError **error)
+{
+    if (invocation_has_succeeded(invocation))
+        return fail(error, ERROR_USAGE, HAS_SUCCEEDED, invocation->id);
+    bool all_have_succeeded = invocation_count(invocation, status_is_success) == invocation->attempts->len;
+    if (!invocation->run_error || !all_have_succeeded || options->only_remaining)
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "cannot resume %s as it is: no notebook is left to run, but %s\n"
+                "  To run them again, repeat its command without resuming.\n"
+                "  To count it as a success: databricks-run resume %s --only-remaining",
+                invocation->id, invocation->run_error, invocation->id);
 }
 
 // NULL after an error.
@@ -216,10 +232,12 @@ static GPtrArray *choose_reused(Execution *execution, const ReuseOptions *option
                                 GError **error)
 {
     const Invocation *invocation = execution->invocation;
+    if (!left_running_look_up_all(execution, error))
+        return NULL;
     if (invocation_has_plan(invocation)) {
         if (!check_same_steps(invocation, plan, error) || !catch_up(execution, error))
             return NULL;
-        if (!check_dropped_steps(execution, options, plan, error))
+        if (!check_work_is_left(invocation, options, error) || !check_dropped_steps(execution, options, plan, error))
             return NULL;
     }
     g_autofree Judgement *judgements = judge_plan(execution, options, plan, sources, error);
@@ -231,8 +249,8 @@ bool compare_with_history(Execution *execution, const ReuseOptions *options, Pla
 {
     Invocation *invocation = execution->invocation;
     g_autoptr(Plan) taken = plan;
-    // One that is resumed before it had a plan starts as it was meant to.
-    bool may_reuse = invocation_has_plan(invocation) || command_has_changed_flag(invocation, options->changed);
+    // Successes are reused by a resume that has a plan, and if the original command had --changed.
+    bool may_reuse = invocation_has_plan(invocation) || command_has_changed_flag(invocation, options);
     g_autoptr(GPtrArray) reused = NULL;
     if (may_reuse) {
         reused = choose_reused(execution, options, plan, sources, error);

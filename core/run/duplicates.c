@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "run/following.h"
+#include "run/left_running.h"
 
 // Two steps on one host are duplicates if they agree in this.
 static char *duplicate_key(const Step *step)
@@ -62,22 +62,15 @@ bool refuse_steps_of_live_commands(const Execution *execution, GError **error)
     return true;
 }
 
-static bool is_known_to_run(Status status)
-{
-    return status == STATUS_SUBMITTED;
-}
-
 static bool check_left_running(const Execution *execution, const char *id, GError **error)
 {
-    // Its journal may have been deleted, and then there is nobody to ask.
-    g_autoptr(Invocation) other = history_load(execution->history, id, READ_STATES, NULL);
+    g_autoptr(Invocation) other = NULL;
+    if (!left_running_look_up(execution, id, &other, error))
+        return false;
     if (!other)
         return true;
-    Execution look = {execution->context, other, execution->engine};
-    if (!runs_look_up(&look, error))
-        return false;
     g_autoptr(GHashTable) keys = keys_to_submit(execution->invocation);
-    const Attempt *duplicate = find_duplicate(other, keys, is_known_to_run);
+    const Attempt *duplicate = find_duplicate(other, keys, status_is_running);
     if (!duplicate)
         return true;
     refuse(duplicate, id, error);
@@ -88,12 +81,16 @@ static bool check_left_running(const Execution *execution, const char *id, GErro
 bool refuse_steps_left_running(const Execution *execution, GError **error)
 {
     const Invocation *invocation = execution->invocation;
-    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Attempt, attempt, invocation->attempts) {
         if (attempt->outcome.status != STATUS_PLANNED)
             continue;
         const char *id = index_left_running_by(execution->history->index, invocation, attempt->step);
-        if (id && g_hash_table_add(asked, (char *)id) && !check_left_running(execution, id, error))
+        if (!id || g_hash_table_contains(asked, id))
+            continue;
+        char *kept = g_strdup(id); // the index may be read afresh
+        g_hash_table_add(asked, kept);
+        if (!check_left_running(execution, kept, error))
             return false;
     }
     return true;

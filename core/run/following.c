@@ -8,13 +8,13 @@
 // How long a run may go on once it has been told to stop, when no signal is pressing.
 #define STOP_PATIENCE MINUTE
 // Wrappers such as timeout and sudo pass one signal on twice, so for this long a second one changes nothing.
-#define ECHO_TIME clock_from_wall(SECOND / 2)
+#define DUPLICATE_SIGNAL_WINDOW clock_from_wall(SECOND / 2)
 // Cancels leave in bursts, a second apart. After a longer pause than this they are not getting through.
 #define CANCEL_PAUSE clock_from_wall(3 * SECOND / 2)
 
 typedef struct {
     Tracker *tracker;
-    Millis stop_heard_at; // 0 until the engine has heard that it is to stop
+    Millis stop_acknowledged_at; // 0 until the request to stop it has been answered
 } FollowedRun;
 
 struct Following {
@@ -78,14 +78,14 @@ static void enforce_timeout(Following *following, FollowedRun *followed)
     if (!tracker->stop && loop_due(following->execution->context->loop, tracker->run->began + timeout))
         tracker->stop = STATUS_TIMED_OUT;
     // Only a run that is seen to go on is given up. An outage is waited out, as it is for any run.
-    if (followed->stop_heard_at && tracker->run->seen_at > followed->stop_heard_at + STOP_PATIENCE)
+    if (followed->stop_acknowledged_at && tracker->run->seen_at > followed->stop_acknowledged_at + STOP_PATIENCE)
         tracker_give_up(tracker);
 }
 
-static bool all_stops_were_heard(const Following *following)
+static bool all_stops_are_acknowledged(const Following *following)
 {
     FOR_EACH (const FollowedRun, followed, following->runs)
-        if (!followed->stop_heard_at)
+        if (!followed->stop_acknowledged_at)
             return false;
     return true;
 }
@@ -93,12 +93,13 @@ static bool all_stops_were_heard(const Following *following)
 // The wait counts from the latest progress, so it lasts while cancels are still going out, however many there are.
 static Millis time_to_give_up(const Following *following)
 {
-    if (following->signals == 0)
+    if (following->signals == 0) // the `cancel` command, which can afford to wait
         return following->progress_at + STOP_PATIENCE;
-    if (following->signals == 1)
+    if (following->signals == 1) // whoever sent it may soon kill us
         return following->progress_at + CANCEL_GRACE;
-    Millis after_cancels = all_stops_were_heard(following) ? 0 : following->progress_at + CANCEL_PAUSE;
-    return MAX(following->signalled_at + ECHO_TIME, after_cancels);
+    // After a second signal we stay only to get the cancels out.
+    Millis after_cancels = all_stops_are_acknowledged(following) ? 0 : following->progress_at + CANCEL_PAUSE;
+    return MAX(following->signalled_at + DUPLICATE_SIGNAL_WINDOW, after_cancels);
 }
 
 static void report_completed(Following *following, const Attempt *attempt)
@@ -121,11 +122,12 @@ static void advance_run(Following *following, FollowedRun *followed)
     g_auto(Changes) changes = changes_new();
     tracker_advance(following->execution, tracker, &changes);
 
-    bool is_newly_heard = !followed->stop_heard_at && tracker->stop && tracker->run && tracker->run->stop_was_heard;
-    if (is_newly_heard)
-        followed->stop_heard_at = clock_now();
+    bool is_newly_acknowledged =
+        !followed->stop_acknowledged_at && tracker->stop && tracker->run && tracker->run->stop_was_heard;
+    if (is_newly_acknowledged)
+        followed->stop_acknowledged_at = clock_now();
     bool is_worth_waiting = tracker->run && tracker->run->stop_is_throttled && following->signals < 2;
-    if (is_newly_heard || is_worth_waiting || changes.ended->len > 0)
+    if (is_newly_acknowledged || is_worth_waiting || changes.ended->len > 0)
         following->progress_at = clock_now();
 
     if (changes.has_started && !following->is_silent)
@@ -241,6 +243,23 @@ bool runs_follow(Execution *execution, bool cancel, GError **error)
         if (following_count(following) == 0)
             return true;
         execution_emit(execution, EVENT_TICK, NULL);
+        loop_turn(loop);
+    }
+    return false;
+}
+
+bool runs_send_cancels(Execution *execution, GError **error)
+{
+    Loop *loop = execution->context->loop;
+    g_autoptr(Following) following = following_new(execution, NULL);
+    following->is_silent = true;
+    FOR_EACH (FollowedRun, followed, following->runs)
+        followed->tracker->stop = STATUS_CANCELED;
+    Millis deadline = clock_now() + CANCEL_GRACE;
+    while (!loop_interrupted(loop, error)) {
+        following_advance(following);
+        if (all_stops_are_acknowledged(following) || loop_due(loop, deadline))
+            return true;
         loop_turn(loop);
     }
     return false;

@@ -31,11 +31,13 @@ guint following_count(const Following *following);
 // Whether every run is known to exist, and none is being stopped or has output on the way.
 bool following_can_be_left(const Following *following);
 
-// These three deal with the invocation's open submissions, and send nothing. An interruption ends the first two.
+// These deal with the invocation's open submissions, and send nothing. An interruption ends all but the last.
 
 // Asks about each of them once, without events.
 bool runs_look_up(Execution *execution, GError **error);
 // Follows them to their end, after cancelling them if `cancel`.
 bool runs_follow(Execution *execution, bool cancel, GError **error);
+// Has them cancelled, without waiting for their end.
+bool runs_send_cancels(Execution *execution, GError **error);
 // Cancels them because of a signal, as following_heed_signals() would have.
 void runs_cancel_on_signal(Execution *execution);

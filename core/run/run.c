@@ -27,6 +27,7 @@ typedef struct {
     Sources *future;  // with a deploy: the folder as that will leave it
     Sources *sources; // what the steps run: that, or the engine's
     bool is_resumed;  // an earlier invocation has been taken up
+    bool adds_deploy; // to that one, which had none due
     bool is_claimed;  // the journal has this command's plan
 } MainJob;
 
@@ -42,6 +43,12 @@ static void main_job_clear(MainJob *job)
     resumed_values_clear(&job->resumed);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MainJob, main_job_clear)
+
+static bool record_deploy(Execution *execution, bool is_due, GError **error)
+{
+    execution->invocation->deploy_is_due = is_due;
+    return journal_write(execution->journal, record_of_deploy(execution->invocation), error);
+}
 
 // The journal begins before the first request, so that a crash at any point leaves something to resume.
 static bool begin(MainJob *job, GError **error)
@@ -62,6 +69,9 @@ static bool begin(MainJob *job, GError **error)
         job->given.backfill = job->resumed.backfill;
         // Without the deploy that it was to begin with, it would run the old code and call that a success.
         options->deploy |= invocation->deploy_is_due;
+        job->adds_deploy = options->deploy && !invocation->deploy_is_due;
+        if (job->adds_deploy && !record_deploy(execution, true, error))
+            return false;
     }
     if (execution->journal)
         job->cancel_watch = cancel_watch_new(execution->context->loop, execution->history, invocation->id);
@@ -121,11 +131,13 @@ static bool check(MainJob *job, GError **error)
         return false;
     if (!job->options.dry_run && !check_engine_for_duplicates(job, error))
         return false;
-    cJSON_Delete(invocation->compute);
-    invocation->compute = execution->engine->choose_compute(execution->engine, steps, error);
+    g_autoptr(cJSON) compute = execution->engine->choose_compute(execution->engine, steps, error);
+    if (!compute || !command_check_compute(invocation, &job->options, compute, error))
+        return false;
+    json_assign(&invocation->compute, compute);
     if (job->deploy)
         invocation->deploy = deploy_describe(job->deploy);
-    return invocation->compute != NULL;
+    return true;
 }
 
 // Makes the plan known to the project's other commands, unless one of them got there first.
@@ -159,7 +171,7 @@ static bool deploy(MainJob *job, GError **error)
     if (!ok)
         return false;
     user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
-    return journal_write(execution->journal, record_of_deploy(), error) && deploy_update_sources(job->future, error);
+    return record_deploy(execution, false, error) && deploy_update_sources(job->future, error);
 }
 
 // A cluster boots while the files go up.
@@ -199,7 +211,7 @@ static GError *conclude(MainJob *job, const GError *cause)
     Circumstances circumstances = {
         .cause = cause ? cause : execution->problem,
         .has_run = execution->has_run,
-        .was_refused = job->options.reuse.resume && !job->is_claimed,
+        .resume_stopped_before_plan = job->options.reuse.resume && !job->is_claimed,
         .cancel_was_requested = cancel_watch_has_fired(job->cancel_watch),
         .dry_run = job->options.dry_run,
         .no_wait = job->options.no_wait,
@@ -226,8 +238,11 @@ static void close_journal(MainJob *job, const GError *cause)
         return;
     }
     // A resume that was refused leaves the invocation as it was.
-    if (!is_new && !job->is_claimed && !error_is(cause, ERROR_INTERRUPTED))
+    if (!is_new && !job->is_claimed && !error_is(cause, ERROR_INTERRUPTED)) {
+        if (job->adds_deploy && (error_is(cause, ERROR_USAGE) || error_is(cause, ERROR_REFUSED)))
+            record_deploy(execution, false, NULL);
         return;
+    }
     g_autoptr(GError) unwritten = NULL;
     if (!journal_write(execution->journal, record_of_end(invocation), &unwritten))
         user_tell(execution->context->user, TONE_WARNING, "%s", unwritten->message);

@@ -41,7 +41,11 @@ static char *describe_failure(const Invocation *invocation)
     guint left = invocation->attempts->len - invocation_count(invocation, status_is_success);
     if (left > 0)
         return g_strdup_printf("%u notebook%s never ran", left, plural(left));
-    return invocation_has_plan(invocation) ? NULL : g_strdup("it ended before anything ran");
+    if (!invocation_has_plan(invocation))
+        return g_strdup("it ended before anything ran");
+    if (invocation->has_ended && invocation->status == STATUS_FAILED && invocation->error)
+        return g_strdup(invocation->error);
+    return invocation->deploy_is_due ? g_strdup("its deploy was not completed") : NULL;
 }
 
 static bool is_handed_over(Status status)
@@ -69,9 +73,10 @@ static ErrorCode code_for_cause(const Circumstances *circumstances, bool somethi
     bool is_interruption = error_is(cause, ERROR_INTERRUPTED);
     if (is_interruption && !circumstances->cancel_was_requested)
         return ERROR_INTERRUPTED;
-    // A resume that was told no has changed nothing. One that could not get through has lost contact.
-    bool was_told_no = circumstances->was_refused && !is_interruption && !error_is(cause, ERROR_UNREACHABLE);
-    if (something_is_open && !was_told_no)
+    // A refused resume keeps its exit code. If the workspace was out of reach and runs are open, it is exit 4.
+    bool is_refusal =
+        circumstances->resume_stopped_before_plan && !is_interruption && !error_is(cause, ERROR_UNREACHABLE);
+    if (something_is_open && !is_refusal)
         return ERROR_UNKNOWN;
     if (is_interruption || circumstances->has_run)
         return ERROR_FAILED;

@@ -5,9 +5,9 @@
 
 // What the command knows beyond the invocation's attempts.
 typedef struct {
-    const GError *cause;       // what stopped it early, or NULL
-    bool has_run;              // it has started or followed something that may have run
-    bool was_refused;          // it is a resume that did not get as far as taking up the work
+    const GError *cause; // what stopped it early, or NULL
+    bool has_run;        // it has started or followed something that may have run
+    bool resume_stopped_before_plan;
     bool cancel_was_requested; // its interruption came from `databricks-run cancel`
     bool dry_run, no_wait;
 } Circumstances;

@@ -61,6 +61,13 @@ static bool read_parameters(const GPtrArray *blocks, const cJSON *flags, cJSON *
     return true;
 }
 
+cJSON *settings_parameters(const Settings *settings, const cJSON *given, GError **error)
+{
+    g_autoptr(GPtrArray) blocks = blocks_for(settings, NULL);
+    g_autoptr(cJSON) parameters = cJSON_CreateObject();
+    return read_parameters(blocks, given, parameters, error) ? g_steal_pointer(&parameters) : NULL;
+}
+
 static int count_choices(const Compute *compute)
 {
     return (compute->cluster != NULL) + (compute->new_cluster != NULL) + compute->serverless;

@@ -93,3 +93,5 @@ bool settings_for_notebook(const Settings *settings, const char *name, const Run
 bool settings_have_for_each(const Settings *settings);
 // The `for_each` (ParameterValues, as written) of the strongest entry for a notebook that has one; else it is empty.
 GPtrArray *settings_for_each(const Settings *settings, const char *name, GError **error);
+// The parameters that all notebooks get, from the settings and from `given` (which may be NULL).
+cJSON *settings_parameters(const Settings *settings, const cJSON *given, GError **error);

@@ -145,11 +145,24 @@ def test_resume_follows_what_is_still_running(stored, case, index):
     assert project.ran == ALL
 
 
-@pytest.mark.parametrize("case", STOPPED)
+@pytest.mark.parametrize("case", [case for case in STOPPED if case != "killed-before-plan"])
 def test_resume_by_id_runs_what_is_left(stored, case):
     project = stored(case)
     project.run("resume", invocation_of(case)["id"], environment=None).expect(0)
     assert project.ran == STOPPED[case][1]
+
+
+def test_resume_by_id_does_not_guess_whether_a_deploy_was_due(stored):
+    project = stored("killed-before-plan")
+    project.run("resume", invocation_of("killed-before-plan")["id"]).expect(2, "deploy", "add --resume")
+    assert project.ran == []
+
+
+def test_resume_by_id_does_not_guess_the_cluster(stored):
+    project = stored("failed")
+    project.set(cluster_id=project.workspace.clusters.add("larger").id)
+    project.run("resume", invocation_of("failed")["id"]).expect(2, "ran on etl-shared", "larger")
+    project.run("resume", invocation_of("failed")["id"], "--cluster", "larger").expect(0)
 
 
 @pytest.mark.parametrize("case", GOING)

@@ -33,7 +33,7 @@ def test_resume_refuses_other_parameters(b_failed, parameter):
 
 def test_resume_refuses_parameters_that_changed_in_the_files(b_failed):
     b_failed.set(parameters={"catalog": "other"})
-    b_failed.run(*LAYER, "--resume").expect(2, "parameters of bronze/a have changed")
+    b_failed.run(*LAYER, "--resume").expect(2, "parameters in the settings have changed")
     assert len(b_failed.ran) == 2
 
 

@@ -326,3 +326,58 @@ def test_large_results_never_block_the_record(project, count, resumes):
     project.run("--pipeline", "--resume").expect(0)
     project.run("--pipeline", "--changed").expect(0)
     assert project.ran[count:] == ["silver/last"] * (2 + resumes)
+
+
+@pytest.mark.parametrize("stop", ["signal", "denial"])
+def test_a_resume_that_is_stopped_before_its_deploy_leaves_that_due(project, stop):
+    project.source("bronze/a")
+    invocation = fail_at(project, "bronze/a", *LAYER, "--deploy")
+    project.source("bronze/a", "print('fixed')\n")
+    lookups = len(project.workspace.requests("runs/list"))
+    failure = faults.stall if stop == "signal" else faults.error(403, "PERMISSION_DENIED", "No.")
+    fault = project.workspace.inject(failure, "runs/list", times=FOREVER)
+    process = project.start("resume", invocation, "--deploy")
+    if stop == "signal":
+        process.wait_until(lambda: len(project.workspace.requests("runs/list")) > lookups)
+        process.signal(signal.SIGTERM)
+    process.wait().expect(143 if stop == "signal" else 3)
+    fault.end()
+    resume(project, invocation).expect(0)
+    assert contents(project) == {"bronze/a": "print('fixed')\n"}
+
+
+def test_a_refused_resume_leaves_no_deploy_due(project):
+    project.source("bronze/a", "old()\n")
+    project.source("bronze/b", "old()\n")
+    invocation = fail_at(project, "bronze/b", *LAYER, "--deploy")
+    project.source("bronze/a", "new()\n")
+    resume(project, invocation, "--deploy").expect(3, "no longer stands")
+    resume(project, invocation).expect(0)
+    assert contents(project)["bronze/a"] == "old()\n"
+
+
+def test_attach_fails_for_an_invocation_whose_deploy_failed_with_nothing_to_run(project):
+    project.source("bronze/a")
+    project.source("silver/d")
+    project.run(*LAYER, "--deploy").expect(0)
+    project.source("silver/d", "new()\n")
+    denial = faults.error(403, "PERMISSION_DENIED", "No.")
+    project.workspace.inject(denial, "workspace/import", when=sent_to("silver/d"), times=FOREVER)
+    invocation = project.run(*LAYER, "--deploy", "--changed", "--json").expect(3).json["id"]
+    project.run("attach", invocation).expect(1, "silver/d")
+
+
+def test_days_that_come_from_the_settings_are_resumed_each_by_itself(bronze):
+    bronze.set(parameters={"day": "${DAY}"})
+    for number in "12":
+        fail_at(bronze, "bronze/a", env={"DAY": number})
+    bronze.run("resume", env={"DAY": "1"}).expect(2, "several unfinished")
+    bronze.run(*LAYER, "--resume", env={"DAY": "1"}).expect(0)
+    bronze.run("resume", env={"DAY": "1"}).expect(2, "have changed")
+    bronze.run("resume", env={"DAY": "2"}).expect(0)
+    assert ran_with(bronze, "day")[2:] == ["a 1", "b 1", "c 1", "a 2", "b 2", "c 2"]
+
+
+def test_a_failure_says_which_parameter_has_to_be_given_again(bronze):
+    bronze.workspace.runs.script("bronze/b", fails())
+    bronze.run(*LAYER, "--param", f"header={TOKEN}").expect(1, "Give --param header again")

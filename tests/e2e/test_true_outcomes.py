@@ -52,6 +52,14 @@ def test_a_single_run_that_did_not_succeed_fails_though_each_task_did(bronze, wo
     assert bronze.run("history", "--json", environment=None).json[0]["status"] != "succeeded"
 
 
+def test_a_resume_with_nothing_to_run_does_not_turn_a_failed_run_into_a_success(bronze, workspace):
+    end_runs_as(workspace, "FAILED", "DRIVER_ERROR")
+    invocation = bronze.run(*LAYER, "--single-run", "--json").expect(1).json["id"]
+    bronze.run("resume", invocation).expect(3, MESSAGE, "--only-remaining")
+    bronze.run("resume", invocation, "--only-remaining").expect(0)
+    assert bronze.ran == ALL
+
+
 def test_a_single_run_that_outlasts_its_tasks_is_followed_to_its_own_end(bronze, workspace):
     end_runs_as(workspace, "FAILED", "DRIVER_ERROR", polls_late=3)
     bronze.run(*LAYER, "--single-run").expect(1, MESSAGE)

@@ -89,16 +89,37 @@ static void read_steps(RemoteRun *remote, const RunStatus *status)
     }
 }
 
-// The lease makes this all but impossible. If it happens, the run does other work than ours, and must not count.
-static void fail_steps_for_other_settings(Run *run)
+static void end_open_steps(Run *run, Status status, const char *reason)
 {
     for (guint i = 0; i < run->submission->attempts->len; i++) {
         if (run->steps[i].outcome.status != STATUS_SUBMITTED)
             continue;
-        run->steps[i].outcome.status = STATUS_FAILED;
-        text_assign(&run->steps[i].output.error,
-                    "its run was cancelled, because another command had changed the job just before it started");
+        run->steps[i].outcome.status = status;
+        text_assign(&run->steps[i].output.error, reason);
     }
+}
+
+// The lease makes this all but impossible. If it happens, the run does other work than ours, and must not count.
+static void fail_steps_for_other_settings(Run *run)
+{
+    end_open_steps(run, STATUS_FAILED,
+                   "its run was cancelled, because another command had changed the job just before it started");
+}
+
+// A run that the workspace has deleted may have succeeded, so only the user's cancel counts it as not done.
+static void lose_contact(RemoteRun *remote, GError *cause)
+{
+    Run *run = &remote->run;
+    bool is_gone = follower_work_is_gone(remote->follower);
+    if (is_gone && run->stop == STATUS_CANCELED) {
+        end_open_steps(run, STATUS_CANCELED, "the workspace no longer has its run, so its outcome is not known");
+        remote->has_ended = true;
+        g_error_free(cause);
+        return;
+    }
+    if (is_gone)
+        error_append(&cause, "To count it as not done, so that a resume runs it again: databricks-run cancel");
+    run_finish(run, RUN_LOST, cause);
 }
 
 static void wait_for_repair_to_show(RemoteRun *remote)
@@ -181,7 +202,7 @@ static void advance_follower(RemoteRun *remote)
     if (!run->url && (is_fresh || !is_in_contact || loop_due(loop, remote->followed_since + URL_WAIT)))
         run->url = page_url(remote->api, "/#job/runs/%" G_GINT64_FORMAT, run->id);
     if (!is_in_contact)
-        run_finish(run, RUN_LOST, cause);
+        lose_contact(remote, cause);
     else if (remote->follower)
         cancel_if_due(remote, is_fresh);
 }

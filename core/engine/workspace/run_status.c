@@ -7,7 +7,7 @@
 #include "engine/workspace/repair.h"
 #include "engine/workspace/request.h"
 
-#define LONGEST_DURATION (1000 * HOUR)
+#define LONGEST_RUN (1000 * HOUR)
 
 // In this file `document` is the run's, and `task` is the part of it about one step; that may be NULL.
 
@@ -57,7 +57,7 @@ static void take_duration(const Run *run, Outcome *outcome, const cJSON *judged)
         end = clock_epoch();
     if (!outcome->started_at)
         outcome->started_at = run->submission->submitted_at;
-    outcome->duration = CLAMP(end - outcome->started_at, 0, LONGEST_DURATION);
+    outcome->duration = CLAMP(end - outcome->started_at, 0, LONGEST_RUN);
 }
 
 static void explain_failure(Output *output, const cJSON *judged, const cJSON *task)
@@ -102,7 +102,7 @@ static bool task_decides(const Run *run, const cJSON *document, const cJSON *tas
         return false;
     // A success needs the run's success too, unless our cancel came between the two endings.
     if (run_succeeded(task))
-        return run->stop != STATUS_PLANNED;
+        return run->stop == STATUS_CANCELED || run->stop == STATUS_TIMED_OUT;
     // To its run, a task that timed out or was cancelled has just failed.
     return run_succeeded(document) ||
            (text_in(run_state(task), "TIMEDOUT CANCELED") && streq(run_state(document), "FAILED"));
