@@ -1,4 +1,4 @@
-// Turns SIGINT, SIGTERM and SIGHUP into interruptions of the loop.
+// Turns SIGINT, SIGTERM, SIGQUIT and SIGHUP into interruptions of the loop.
 #pragma once
 
 #include "net/loop.h"

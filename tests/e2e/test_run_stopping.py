@@ -8,7 +8,7 @@ from support import wait_until
 from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, Behaviour, faults
 
 BRONZE = ("--layer", "bronze")
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP]
 
 
 def canceled_ids(workspace):
