@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-// Whether an exit value, which may be NULL, starts with such a word, or is an object whose status is one.
+// Whether an exit value, which may be NULL, says so in its first words, or is an object whose status says so.
 bool result_speaks_of_failure(const char *result);

@@ -97,6 +97,13 @@ def test_a_task_that_someone_cancelled_is_not_retried_though_its_run_failed(bron
         ("Failed to load the table", ()),
         ("ERROR: the table is missing", ()),
         ('{"status": "FAILED", "error": "the table is missing"}', ()),
+        ("❌ FAILED: the table is missing", ()),
+        ("❌ Error: the table is missing", ()),
+        ("FAILED_VALIDATION: 3 ids are null", ()),
+        ("Bronze load FAILED: the table is missing", ()),
+        ("Exception: the table is missing", ()),
+        ("KeyError: 'day'", ()),
+        ('{"rows": 0, "success": false}', ()),
     ],
 )
 def test_an_exit_value_that_tells_of_a_failure_gets_a_warning(bronze, workspace, value, flags):
@@ -111,8 +118,17 @@ def test_the_local_engine_warns_of_such_an_exit_value_too(project):
     assert "bronze/a" in warnings(project.run(*LAYER, environment="local").expect(0))
 
 
-def test_an_exit_value_that_only_counts_failures_gets_no_warning(bronze, workspace):
-    for name, value in zip(ALL, ["12 rows, 0 failed", '{"status": "OK", "failed": 0}', "errors: 0"], strict=True):
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["12 rows, 0 failed", '{"status": "OK", "failed": 0}', "errors: 0"],
+        ["Failed rows: 0", "0 FAILED", "✅ Rows failed: 0"],
+        ["FAILED_ROWS: 0", "No check FAILED", '{"exception": null, "success": true}'],
+        ["Loaded 12 rows and 0 FAILED", '{"failed_rows": 2}', "Copied failed logins"],
+    ],
+)
+def test_an_exit_value_that_only_counts_failures_gets_no_warning(bronze, workspace, values):
+    for name, value in zip(ALL, values, strict=True):
         workspace.runs.script(name, Behaviour(exit_value=value))
     assert warnings(bronze.run(*LAYER, "--json").expect(0)) == ""
 
