@@ -26,8 +26,8 @@ cJSON *invocation_shown_parameters(const Invocation *invocation, const GPtrArray
     cJSON *shown = cJSON_CreateObject();
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, invocation->parameters) {
-        bool is_secret = !cJSON_IsString(parameter) || secret_is_named(parameter->string);
-        g_autofree char *value = secrets_hide(secrets, is_secret ? SECRET_HIDDEN : parameter->valuestring);
+        const char *recorded = cJSON_IsString(parameter) ? parameter->valuestring : SECRET_HIDDEN;
+        g_autofree char *value = secrets_hide_parameter(secrets, parameter->string, recorded);
         cJSON_AddStringToObject(shown, parameter->string, value);
     }
     return shown;

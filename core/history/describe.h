@@ -6,9 +6,9 @@
 // For ops.log: "bronze: 3 notebooks (1 ok, 1 fail)".
 char *invocation_summary(const Invocation *invocation);
 
-// Its parameters as an object, with the values hidden that are named like secrets or hold one of `secrets` (char *).
+// Its parameters as an object, without passwords and without any of `secrets` (char *).
 cJSON *invocation_shown_parameters(const Invocation *invocation, const GPtrArray *secrets);
-// The same on one line: "day=1 db_password=[hidden]".
+// The same on one line: "day=1 db_password=[redacted]".
 char *invocation_parameters_line(const Invocation *invocation, const GPtrArray *secrets);
 
 // The whole document.

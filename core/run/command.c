@@ -107,11 +107,10 @@ void command_record(Invocation *invocation, const RunOptions *options, const Set
     invocation->configured = digest_configured_parameters(settings, given);
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, given) {
-        g_autofree char *shown = secrets_hide(secrets, parameter->valuestring);
-        if (streq(shown, parameter->valuestring))
-            cJSON_AddStringToObject(invocation->parameters, parameter->string, parameter->valuestring);
-        else
+        if (secrets_is_secret_parameter(secrets, parameter->string, parameter->valuestring))
             cJSON_AddNullToObject(invocation->parameters, parameter->string);
+        else
+            cJSON_AddStringToObject(invocation->parameters, parameter->string, parameter->valuestring);
     }
 }
 

@@ -1,19 +1,32 @@
 #include "settings/secrets.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "settings/credentials.h"
 
 #include <string.h>
 
+// A name that only starts with one of these, such as secret_scope or token_table, says where a secret is kept.
+#define SECRET_ENDINGS "password|passwd|pwd|passphrase|db[-_.]?pass|secret|token|(api|access|secret|private)[-_.]?key"
+// Spark's key for an Azure storage account is fs.azure.account.key.ACCOUNT.
+#define SECRET_NAME "(" SECRET_ENDINGS ")$|account\\.key"
+
+// In these two, the match is what follows \K.
+// "postgres://user:PASSWORD@host/db"
+#define PASSWORD_IN_URL "://[^\\s/:@]*:\\K[^\\s/]+(?=@)"
+// "jdbc:sqlserver://host;user=u;password=PASSWORD", or "https://host/path?token=PASSWORD&page=2"
+#define PASSWORD_AS_OPTION "(" SECRET_ENDINGS "|accountkey|[?&]sig)=\\K(\\{[^}]*\\}|'[^']*'|\"[^\"]*\"|[^\\s;&]+)"
+
+#define PATTERN_FLAGS (G_REGEX_CASELESS | G_REGEX_RAW)
+
+static GRegex *password_pattern(void)
+{
+    return g_regex_new(PASSWORD_IN_URL "|" PASSWORD_AS_OPTION, PATTERN_FLAGS, 0, NULL);
+}
+
 bool secret_is_named(const char *key)
 {
-    static const char *const endings[] = {"password", "secret", "token", "api_key", "apikey", "access_key"};
-    g_autofree char *lower = g_ascii_strdown(key, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(lower, endings[i]))
-            return true;
-    // Spark's key for an Azure storage account is fs.azure.account.key.ACCOUNT.
-    return strstr(lower, "account.key") != NULL;
+    return g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0);
 }
 
 // Hiding anything shorter would mangle ordinary words, and no real secret is that short.
@@ -44,8 +57,24 @@ GPtrArray *secrets_known(const Settings *settings, const char *profile)
     return secrets;
 }
 
-// The length of the longest secret that the text starts with, or 0. One secret can be the beginning of another.
-static gsize longest_secret_at(const GPtrArray *secrets, const char *text)
+void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters)
+{
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, parameters) {
+        if (secret_is_named(parameter->string))
+            add_secret(secrets, parameter->valuestring);
+        g_autoptr(GRegex) pattern = password_pattern();
+        g_autoptr(GMatchInfo) match = NULL;
+        g_regex_match(pattern, parameter->valuestring, 0, &match);
+        for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+            g_autofree char *password = g_match_info_fetch(match, 0);
+            add_secret(secrets, password);
+        }
+    }
+}
+
+// One secret can be the beginning of another.
+gsize secrets_length_at(const GPtrArray *secrets, const char *text)
 {
     gsize longest = 0;
     FOR_EACH (const char, secret, secrets)
@@ -54,13 +83,13 @@ static gsize longest_secret_at(const GPtrArray *secrets, const char *text)
     return longest;
 }
 
-char *secrets_hide(const GPtrArray *secrets, const char *text)
+char *secrets_hide_known(const GPtrArray *secrets, const char *text)
 {
     if (!text)
         return NULL;
     GString *shown = g_string_new(NULL);
     while (*text) {
-        gsize length = longest_secret_at(secrets, text);
+        gsize length = secrets_length_at(secrets, text);
         if (length > 0) {
             g_string_append(shown, SECRET_HIDDEN);
             text += length;
@@ -70,4 +99,29 @@ char *secrets_hide(const GPtrArray *secrets, const char *text)
         }
     }
     return g_string_free(shown, false);
+}
+
+char *secrets_hide(const GPtrArray *secrets, const char *value)
+{
+    g_autofree char *shown = secrets_hide_known(secrets, value);
+    if (!shown || !strpbrk(shown, "@="))
+        return g_steal_pointer(&shown);
+    g_autoptr(GRegex) pattern = password_pattern();
+    char *hidden = g_regex_replace_literal(pattern, shown, -1, 0, SECRET_HIDDEN, 0, NULL);
+    return hidden ? hidden : g_strdup(SECRET_HIDDEN);
+}
+
+char *secrets_hide_parameter(const GPtrArray *secrets, const char *key, const char *value)
+{
+    // A switch such as reset_password=false holds no secret, and neither does an empty value.
+    bool is_switch = g_ascii_strcasecmp(value, "true") == 0 || g_ascii_strcasecmp(value, "false") == 0;
+    if (*value && !is_switch && secret_is_named(key))
+        return g_strdup(SECRET_HIDDEN);
+    return secrets_hide(secrets, value);
+}
+
+bool secrets_is_secret_parameter(const GPtrArray *secrets, const char *key, const char *value)
+{
+    g_autofree char *shown = secrets_hide_parameter(secrets, key, value);
+    return !streq(shown, value);
 }

@@ -11,5 +11,16 @@ bool secret_is_named(const char *key);
 // The secrets (char *, owned) of the credential that would be used, if there is one, and the values of the environment
 // variables that are kept from child processes. `profile` is the flag, or NULL. It needs no workspace, and never fails.
 GPtrArray *secrets_known(const Settings *settings, const char *profile);
-// A copy of the text with SECRET_HIDDEN for each of the secrets; NULL for NULL.
-char *secrets_hide(const GPtrArray *secrets, const char *text);
+// Adds the secrets among the parameters, an object of strings that may be NULL.
+void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters);
+
+// The length of the longest of the secrets that the text starts with, or 0.
+gsize secrets_length_at(const GPtrArray *secrets, const char *text);
+// A copy of any text with SECRET_HIDDEN for each of the secrets; NULL for NULL.
+char *secrets_hide_known(const GPtrArray *secrets, const char *text);
+// The same for the value of a setting, in which the password of a URL or a connection string is hidden too.
+char *secrets_hide(const GPtrArray *secrets, const char *value);
+// The same for the value of a parameter, all of which is hidden if its key is named like a secret.
+char *secrets_hide_parameter(const GPtrArray *secrets, const char *key, const char *value);
+// Whether that would hide any of the value, which must then not be recorded.
+bool secrets_is_secret_parameter(const GPtrArray *secrets, const char *key, const char *value);

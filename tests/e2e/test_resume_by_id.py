@@ -2,13 +2,14 @@
 
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from continuing import both_ways, expect_both_commands, fail_at, latest_id, ran_with, resume, way_to_continue
 from deploying import contents, sent_to
 from journals import ALL, LAYER, crash_during
-from support import wait_until
+from support import REPOSITORY, wait_until
 from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, Behaviour, fails, faults
 from workspace.protocol import Hangup
 
@@ -269,6 +270,23 @@ def test_each_submit_in_doubt_keeps_its_token_in_a_single_run(bronze, first):
     assert {statuses["bronze/b"], statuses["bronze/c"]} <= {"succeeded", "reused"}
 
 
+def test_history_lists_a_large_invocation_in_no_more_memory_than_it_shows_it(project, tmp_path):
+    project.publish(*(f"{layer}/n{number}" for layer in ("bronze", "silver") for number in range(600)))
+    project.set(depends_on={"bronze/*": [], "silver/*": ["bronze/*"]})
+    invocation = fail_at(project, "bronze/n0", "--pipeline", "-j", "1")
+
+    def measure(*arguments):
+        launcher = [sys.executable, "-S", REPOSITORY / "tests/bench/launcher.py", tmp_path / "figures"]
+        # The sanitizer would hold on to all that is freed.
+        result = project.run(*arguments, prefix=launcher, env={"ASAN_OPTIONS": "quarantine_size_mb=0"}).expect(0)
+        return result.json, int((tmp_path / "figures").read_text().split()[1])
+
+    one, peak_of_one = measure("history", invocation, "--json")
+    listed, peak_of_list = measure("history", "--json")
+    assert listed == [one]
+    assert peak_of_list < peak_of_one + 10_000_000
+
+
 def test_history_shows_the_parameters_without_the_secrets(bronze):
     secrets = ("--param", f"db_password={PASSWORD}", "--param", f"header=Bearer {TOKEN}")
     invocation = bronze.run("bronze/a", "--param", "day=2027-01-31", *secrets, "--json").expect(0).json["id"]
@@ -286,7 +304,8 @@ def test_history_shows_the_parameters_without_the_secrets(bronze):
 def test_a_resume_with_another_secret_prints_neither(bronze, key):
     bronze.workspace.runs.script("bronze/b", fails(), Behaviour())
     failure = bronze.run(*LAYER, "--param", f"{key}={PASSWORD}").expect(1)
-    refusal = bronze.run(*LAYER, "--resume", "--param", f"{key}=battery-staple", "--json").expect(2, key)
+    refusal = bronze.run(*LAYER, "--resume", "--param", f"{key}=battery-staple", "--json")
+    refusal.expect(2, "the parameters of bronze/a have changed")
     for text in (refusal.text, failure.text, (bronze.root / "ops.log").read_text()):
         assert PASSWORD not in text and "battery-staple" not in text
     assert len(bronze.ran) == 2

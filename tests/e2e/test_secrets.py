@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from journals import LAYER
+from continuing import fail_at, resume
+from journals import LAYER, journals
 from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, Behaviour, fails, faults
 
 OAUTH = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
@@ -18,6 +19,10 @@ def assert_no_secret(project, result):
     for place, text in {"the output": result.text, **files}.items():
         for secret in (TOKEN, CLIENT_SECRET, BASIC, *project.workspace.auth.issued):
             assert secret not in text, place
+
+
+def files_with(project, secret):
+    return [path.name for path in project.root.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
 
 
 def echo(status, shape):
@@ -87,3 +92,57 @@ def test_an_oversized_reply_is_refused_once(bronze):
 def test_a_reply_nested_without_end_is_an_error(bronze):
     bronze.workspace.inject(faults.reply(200, b"[" * 1_000_000), "workspace/list", times=99)
     bronze.run(*LAYER).expect(3, "not JSON")
+
+
+PASSWORD = "correct-horse"
+SECRET_PARAMETERS = [
+    *(f"{key}={PASSWORD}" for key in ("db_password", "pwd", "DB_PASS", "aws-secret-key", "privateKey")),
+    f"url=postgres://etl:{PASSWORD}@db/shop",
+    f"url=jdbc:sqlserver://db;user=etl;password={PASSWORD};encrypt=true",
+    f"url=https://files/a.csv?sv=1&sig={PASSWORD}",
+]
+
+
+@pytest.mark.parametrize("parameter", SECRET_PARAMETERS)
+def test_a_password_in_a_parameter_is_not_recorded_and_a_resume_asks_for_it(bronze, parameter):
+    key, value = parameter.split("=", 1)
+    invocation = fail_at(bronze, "bronze/b", *LAYER, "--param", parameter)
+    assert files_with(bronze, PASSWORD) == []
+    assert PASSWORD not in bronze.run("history").expect(0, f"{key}=[redacted]").text
+    resume(bronze, invocation).expect(2, f"--param {key}")
+    resume(bronze, invocation, "--param", parameter).expect(0)
+    assert bronze.workspace.runs.executions()[-1].parameters == {key: value}
+
+
+def test_parameters_that_only_look_like_secrets_are_recorded(bronze):
+    keys = ("partition_key", "primary_key", "account_key", "secret_scope", "token_table", "first_pass")
+    parameters = dict.fromkeys(keys, "customer_id") | {
+        "reset_password": "false",
+        "source": "abfss://raw@shop.dfs.core.windows.net/orders",
+        "url": "https://db:8443/users/me@example.com?page=2",
+    }
+    flags = [f"--param={key}={value}" for key, value in parameters.items()]
+    invocation = fail_at(bronze, "bronze/b", *LAYER, *flags)
+    assert bronze.run("history", invocation, "--json").json["parameters"] == parameters
+    resume(bronze, invocation).expect(0)
+
+
+def test_a_password_in_a_url_is_not_shown_from_a_journal_or_the_settings(bronze):
+    url = f"postgres://etl:{PASSWORD}@db/shop"
+    bronze.run("bronze/a", "--param", "url=PLACEHOLDER").expect(0)
+    (journal,) = journals(bronze)
+    journal.write_text(journal.read_text().replace("PLACEHOLDER", url))
+    bronze.set(parameters={"url": url})
+    for command in (("history",), ("history", journal.stem), ("history", "--json"), ("config",)):
+        assert PASSWORD not in bronze.run(*command).expect(0, "postgres://etl:[redacted]@db/shop").text
+
+
+@pytest.mark.parametrize("ending", ["raise ValueError(said)", "dbutils.notebook.exit(said)"])
+def test_a_local_run_leaves_no_secret_parameter_on_disk(project, ending):
+    said = "said = ' '.join(dbutils.widgets.get(key) for key in ('header', 'db_password'))\n"
+    # The first secret that it prints lies across two of the blocks in which its log is read.
+    project.source("bronze/a", f"{said}print('x' * 65530 + said)\n{ending}\n")
+    parameters = ("--param", f"header={TOKEN}", "--param", f"db_password={PASSWORD}")
+    result = project.run(*LAYER, *parameters, environment="local")
+    assert "[redacted] [redacted]" in result.text
+    assert files_with(project, TOKEN) == files_with(project, PASSWORD) == []

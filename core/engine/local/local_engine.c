@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "engine/local/folder.h"
 #include "engine/local/process.h"
+#include "engine/local/scrub.h"
 #include "settings/credentials.h"
 #include "settings/secrets.h"
 
@@ -115,11 +116,17 @@ static cJSON *describe_job(const LocalEngine *self, const Step *step, const Proc
     return job;
 }
 
+// A local run has only one.
+static const Step *step_of(const Run *run)
+{
+    return ((const Attempt *)run->submission->attempts->pdata[0])->step;
+}
+
 // For a run that has no process: starts one, if that is what is wanted.
 static void start_or_finish(LocalEngine *self, LocalRun *local)
 {
     Run *run = &local->run;
-    const Step *step = ((const Attempt *)run->submission->attempts->pdata[0])->step;
+    const Step *step = step_of(run);
     GError *error = NULL;
     if (run->url && !folder_has(local->process->folder, "lock")) {
         g_set_error(&error, ERROR_DOMAIN, ERROR_UNKNOWN, "%s was started, but its outcome was removed with %s",
@@ -145,22 +152,32 @@ static void note_started(LocalRun *local)
     run->steps[0].outcome.started_at = run->submission->submitted_at;
 }
 
-static void hide_secrets(const LocalEngine *self, Output *output)
+static void hide_secrets(const GPtrArray *secrets, Output *output)
 {
     char **texts[] = {&output->result, &output->error, &output->trace, &output->printed};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *exposed = *texts[i];
-        *texts[i] = exposed ? secrets_hide(self->secrets, exposed) : NULL;
+        *texts[i] = secrets_hide_known(secrets, exposed);
     }
+}
+
+static void *copy_text(const void *text, void *data G_GNUC_UNUSED)
+{
+    return g_strdup(text);
 }
 
 static void collect(const LocalEngine *self, LocalRun *local)
 {
+    g_autoptr(GPtrArray) secrets = g_ptr_array_copy(self->secrets, copy_text, NULL);
+    secrets_add_parameters(secrets, step_parameters(step_of(&local->run)));
     Observation *seen = &local->run.steps[0];
     // A process that leaves an outcome replaces this with its own measure.
     seen->outcome.duration = clock_from_wall(MAX(clock_epoch() - seen->outcome.started_at, 0));
     process_collect(local->process, &seen->outcome, &seen->output);
-    hide_secrets(self, &seen->output);
+    hide_secrets(secrets, &seen->output);
+    g_autoptr(GError) error = NULL;
+    if (!scrub_run(local->process, secrets, &error))
+        user_tell(self->user, TONE_WARNING, "a secret may be left in %s: %s", local->process->folder, error->message);
     run_finish(&local->run, RUN_ENDED, NULL);
 }
 

@@ -3,6 +3,7 @@
 //   lock           held by the process for as long as it lives
 //   group          its process group, written before the first cell runs
 //   output.log     what the notebook printed
+//   verdict.json   how the notebook says that it ended, from which its supervisor makes the outcome
 //   outcome.json   how it ended
 //   stop           the status that a command gave it when it killed it
 //   collected      a command has read how it ended
