@@ -22,8 +22,9 @@ static const char *outcome(const Invocation *invocation)
     return is_running ? "running" : status_name(invocation->status);
 }
 
-static cJSON *add_parameters(cJSON *document, const Invocation *invocation, const GPtrArray *secrets)
+static cJSON *describe_head(const Invocation *invocation, const GPtrArray *secrets)
 {
+    cJSON *document = invocation_describe_head(invocation);
     if (invocation->parameters->child)
         json_set(document, "parameters", invocation_shown_parameters(invocation, secrets));
     return document;
@@ -49,7 +50,7 @@ static bool show_one(const History *history, const char *id, const GPtrArray *se
     if (!invocation)
         return false;
     if (common_args.json) {
-        g_autoptr(cJSON) head = add_parameters(invocation_describe_head(invocation), invocation, secrets);
+        g_autoptr(cJSON) head = describe_head(invocation, secrets);
         print_invocation_document(head, invocation);
         return true;
     }
@@ -80,7 +81,7 @@ static void list_latest(const Cli *cli, const History *history, const GPtrArray 
 {
     const char *env = settings_env(cli->settings);
     g_autoptr(GPtrArray) ids = history_ids(history);
-    g_autoptr(cJSON) documents = cJSON_CreateArray();
+    DocumentList documents = {0};
     g_autoptr(Table) table = common_args.json ? NULL : table_new(7);
     if (table)
         table_add(table, (const char *[]){"ID", "STARTED", "ENV", "STATUS", "DURATION", "WHAT", "PARAMETERS"});
@@ -93,13 +94,15 @@ static void list_latest(const Cli *cli, const History *history, const GPtrArray 
         if (!invocation || (env && !streq(env, invocation->env)))
             continue;
         listed++;
-        if (table)
+        if (table) {
             add_row(table, invocation, secrets);
-        else
-            cJSON_AddItemToArray(documents, add_parameters(invocation_describe(invocation), invocation, secrets));
+        } else {
+            g_autoptr(cJSON) head = describe_head(invocation, secrets);
+            document_list_print(&documents, head, invocation);
+        }
     }
     if (!table)
-        print_json(documents);
+        document_list_end(&documents);
 }
 
 static bool history(Cli *cli, GError **error)

@@ -6,24 +6,51 @@
 
 #include <string.h>
 
-void print_invocation_document(const cJSON *head, const Invocation *invocation)
+// Prints JSON that stands `depth` levels deep in the whole.
+static void print_indented(const char *text, guint depth)
 {
+    g_autofree char *tabs = g_strnfill(depth, '\t');
+    g_autofree char *line_break = g_strconcat("\n", tabs, NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autofree char *indented = g_strjoinv(line_break, lines);
+    print_json_text(indented);
+}
+
+static void print_document(const cJSON *head, const Invocation *invocation, guint depth)
+{
+    g_autofree char *opening = json_print_pretty(head);
     if (!invocation_has_plan(invocation)) {
-        print_json(head);
+        print_indented(opening, depth);
         return;
     }
-    g_autofree char *opening = json_print_pretty(head);
     *strrchr(opening, '\n') = '\0'; // the closing brace comes after the notebooks
-    print_json_text(opening);
-    const char *separator = ",\n\t\"notebooks\":\t[";
+    print_indented(opening, depth);
+    print_indented(",\n\t\"notebooks\":\t[", depth);
+    const char *separator = "";
     FOR_EACH (const Attempt, attempt, invocation->attempts) {
         g_autoptr(cJSON) notebook = attempt_describe(attempt);
         g_autofree char *text = json_print_pretty(notebook);
-        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-        g_autofree char *indented = g_strjoinv("\n\t\t", lines);
         print_json_text(separator);
-        print_json_text(indented);
+        print_indented(text, depth + 2);
         separator = ", ";
     }
-    print_json_text("]\n}\n");
+    print_indented("]\n}", depth);
+}
+
+void print_invocation_document(const cJSON *head, const Invocation *invocation)
+{
+    print_document(head, invocation, 0);
+    print_json_text("\n");
+}
+
+void document_list_print(DocumentList *list, const cJSON *head, const Invocation *invocation)
+{
+    print_json_text(list->has_begun ? ", " : "[");
+    list->has_begun = true;
+    print_document(head, invocation, 1);
+}
+
+void document_list_end(const DocumentList *list)
+{
+    print_json_text(list->has_begun ? "]\n" : "[]\n");
 }
