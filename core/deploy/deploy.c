@@ -201,6 +201,15 @@ static char *stamp_in_future(const Sources *sources, const char *name)
     return future->workspace->stamp(future->workspace, name);
 }
 
+static Millis saved_at_in_future(const Sources *sources, const char *name)
+{
+    const FutureSources *future = (const FutureSources *)sources;
+    const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, name);
+    if (entry && entry->action == ACTION_UPLOAD)
+        return NEVER;
+    return future->workspace->saved_at(future->workspace, name);
+}
+
 static void free_future(Sources *sources)
 {
     g_ptr_array_unref(sources->names);
@@ -229,6 +238,7 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
     FutureSources *future = g_new(FutureSources, 1);
     *future = (FutureSources){{comparison->root, names, files, read_future, free_future}, comparison, workspace};
     future->sources.files_saved_at = files_change ? NEVER : workspace->files_saved_at;
+    future->sources.saved_at = saved_at_in_future;
     future->sources.stamp = stamp_in_future;
     return &future->sources;
 }

@@ -101,6 +101,7 @@ static void walk_run(ScanWalk *walk, const char *text, const char *from)
     const Notebook *helper = g_hash_table_lookup(walk->context->notebooks, target);
     GPtrArray *arguments = pass_arguments(walk, rest);
     if (!helper) {
+        walk->scan->has_unseen_code = true;
         note_lost_track(walk, "runs %s, which was not found", target);
     } else if (g_ptr_array_find_with_equal_func(walk->running, target, g_str_equal, NULL)) {
         note_barrier(walk, "runs %s in a circle", target);
@@ -216,12 +217,12 @@ Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name
     scan->runs = notebook_run_targets(notebook, name, context->root);
     scan->only_runs = scan->runs->len > 0;
 
-    g_auto(ScanWalk) walk = {scanner, context, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
+    g_auto(ScanWalk) walk = {scanner, context, notebook, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
     walk_start(&walk);
     walk_notebook(&walk, notebook, name);
     walk_callbacks(&walk);
     walk_spend(&walk, 0);
-    scan->unknown_launches = may_launch_unknown(&walk, notebook);
+    scan->unknown_launches = may_launch_unknown(&walk);
     return scan;
 }
 

@@ -65,6 +65,9 @@ typedef struct {
     GPtrArray *values_set;  // char *: the names of the task values that it sets, each once; "" for any that is unknown
 
     bool unknown_launches; // it may launch a notebook that `launches` does not name
+    // It uses code that is neither a notebook that was read nor one of the folder's listed files: a %run target that
+    // was not found, or a module or a script from outside the folder or from a hidden folder in it.
+    bool has_unseen_code;
 
     bool writes_data; // it writes a table or a path itself. Dropping and deleting don't count.
     bool acts;        // it does more than define things, itself: it writes, drops, creates or launches

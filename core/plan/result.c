@@ -60,13 +60,17 @@ static void describe_code(Step *step, const Candidate *candidate, const Loader *
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     add_code(step, loader, candidate->notebook, seen);
+    step->first_launched = step->code->len;
     if (!candidate->scan)
         return;
     g_autoptr(GPtrArray) launched = launches_names(launches, candidate->scan);
     FOR_EACH (const char, name, launched)
         add_code(step, loader, name, seen);
     step->source_digest = loader_digest(loader, candidate->notebook);
-    step->launched_digest = launches_digest(launches, candidate->scan);
+    LaunchSummary summary = launches_summarise(launches, candidate->scan);
+    step->launched_digest = summary.digest;
+    step->may_launch_others = summary.may_launch_others;
+    step->has_unseen_code = candidate->scan->has_unseen_code || summary.has_unseen_code || summary.may_launch_others;
 }
 
 static bool read_launched(Launches *launches, const GPtrArray *candidates, GError **error)

@@ -33,8 +33,11 @@ typedef struct {
     char *parameters_digest;
     char *settings_digest; // of the rest of its task and its run's settings, as far as they can change a result
     GPtrArray *code;       // char *: its notebook, and those that it includes or launches at any depth; never NULL
+    guint first_launched;  // in `code`, where the notebooks that it launches follow those that it includes
     char *source_digest;   // of its notebook and its %run targets; NULL if they were not read
-    char *launched_digest; // of the notebooks that it launches; "" if there are none, NULL if we can't tell which
+    char *launched_digest; // of the notebooks that it is known to launch; "" if there are none, NULL if it was not read
+    bool may_launch_others; // whose names can't be worked out
+    bool has_unseen_code;   // for that reason or another, it may run code that no digest covers
 } Step;
 
 typedef struct {

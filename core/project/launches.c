@@ -87,20 +87,20 @@ GPtrArray *launches_names(const Launches *launches, const Scan *scan)
     return names;
 }
 
-char *launches_digest(const Launches *launches, const Scan *scan)
+LaunchSummary launches_summarise(const Launches *launches, const Scan *scan)
 {
-    if (scan->unknown_launches)
-        return NULL;
-    if (scan->launches->len == 0)
-        return g_strdup("");
+    LaunchSummary summary = {.may_launch_others = scan->unknown_launches};
     g_autoptr(GPtrArray) names = launches_names(launches, scan);
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, name, names) {
         const Scan *child = g_hash_table_lookup(launches->scans, name);
-        if (!child || child->unknown_launches)
-            return NULL;
+        if (child && child->unknown_launches)
+            summary.may_launch_others = true;
+        if (!child || child->has_unseen_code)
+            summary.has_unseen_code = true;
         g_autofree char *digest = loader_digest(launches->loader, name);
-        g_string_append_printf(lines, "%s %s\n", digest, name);
+        g_string_append_printf(lines, "%s %s\n", digest ? digest : "missing", name);
     }
-    return text_digest(lines->str);
+    summary.digest = names->len > 0 ? text_digest(lines->str) : g_strdup("");
+    return summary;
 }

@@ -17,6 +17,11 @@ bool launches_read(Launches *launches, const GPtrArray *scans, GError **error);
 
 // The names (char *, borrowed) that it is known to launch, at any depth and each once, whether they exist or not.
 GPtrArray *launches_names(const Launches *launches, const Scan *scan);
-// Of those notebooks and what they include. It is "" if there are none, and NULL if one of them could not be read or
-// there may be others.
-char *launches_digest(const Launches *launches, const Scan *scan);
+
+typedef struct {
+    char *digest;           // owned: of those notebooks and what they include, or that one is missing; "" for none
+    bool may_launch_others; // whose names can't be worked out
+    bool has_unseen_code;   // one of those notebooks could not be read, or has code that is out of sight
+} LaunchSummary;
+
+LaunchSummary launches_summarise(const Launches *launches, const Scan *scan);

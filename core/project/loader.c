@@ -81,9 +81,10 @@ const Notebook *loader_notebook(const Loader *loader, const char *name)
     return g_hash_table_lookup(loader->notebooks, name);
 }
 
-// As loader_included(), but NULL if reading failed before it got to all of them.
-static GPtrArray *find_included(const Loader *loader, const char *name)
+// As loader_included(). *is_complete says whether reading got to all of them.
+static GPtrArray *find_included(const Loader *loader, const char *name, bool *is_complete)
 {
+    *is_complete = true;
     const GPtrArray *own_targets = g_hash_table_lookup(loader->run_targets, name);
     if (own_targets && own_targets->len == 0)
         return g_ptr_array_new();
@@ -93,8 +94,10 @@ static GPtrArray *find_included(const Loader *loader, const char *name)
     g_hash_table_add(seen, (char *)name);
     for (guint i = 0; i < names->len; i++) {
         const GPtrArray *targets = g_hash_table_lookup(loader->run_targets, names->pdata[i]);
-        if (!targets)
-            return NULL;
+        if (!targets) {
+            *is_complete = false;
+            continue;
+        }
         FOR_EACH (char, target, targets)
             if (g_hash_table_add(seen, target))
                 g_ptr_array_add(names, target);
@@ -105,16 +108,16 @@ static GPtrArray *find_included(const Loader *loader, const char *name)
 
 GPtrArray *loader_included(const Loader *loader, const char *name)
 {
-    GPtrArray *included = find_included(loader, name);
-    return included ? included : g_ptr_array_new();
+    bool is_complete;
+    return find_included(loader, name, &is_complete);
 }
 
 char *loader_digest(const Loader *loader, const char *name)
 {
     const Notebook *notebook = loader_notebook(loader, name);
-    g_autoptr(GPtrArray) included = find_included(loader, name);
-    if (!notebook || !included)
+    if (!notebook)
         return NULL;
+    g_autoptr(GPtrArray) included = loader_included(loader, name);
     g_autoptr(GString) digests = g_string_new(notebook->digest);
     FOR_EACH (const char, target_name, included) {
         const Notebook *target = loader_notebook(loader, target_name);
@@ -139,8 +142,9 @@ static const Scan *scan_once(Loader *loader, const char *name, const char *key, 
     if (scan)
         return scan;
     const Notebook *notebook = loader_notebook(loader, name);
-    g_autoptr(GPtrArray) included = find_included(loader, name);
-    if (!notebook || !included)
+    bool is_complete;
+    g_ptr_array_unref(find_included(loader, name, &is_complete));
+    if (!notebook || !is_complete)
         return NULL;
     context.root = loader->sources->root;
     context.notebooks = loader->notebooks;

@@ -18,13 +18,14 @@ bool loader_read(Loader *loader, const GPtrArray *names, GError **error);
 // NULL if it does not exist or has not been read.
 const Notebook *loader_notebook(const Loader *loader, const char *name);
 // The names (char *, borrowed) that a notebook includes with %run, at any depth, whether they exist or not.
-// It is empty if reading failed before it got to all of them.
+// If reading failed, they are those that it got to know of.
 GPtrArray *loader_included(const Loader *loader, const char *name);
-
-// The rest give NULL if the notebook does not exist, or if reading failed before it got to all that it includes.
-
-// Of a notebook and what it includes. Journals store it, so the way in which it is computed must not change.
+// Of a notebook and as much of what it includes as was read; NULL if it was not read itself. Journals store it, so the
+// way in which it is computed must not change.
 char *loader_digest(const Loader *loader, const char *name);
+
+// The scans are NULL if the notebook does not exist, or if reading failed before it got to all that it includes.
+
 // What a notebook does when it is run with these parameters, an object of strings that may be NULL.
 const Scan *loader_scan(Loader *loader, const char *name, const cJSON *parameters);
 // What it may do when dbutils.notebook.run starts it, whatever arguments it is passed.

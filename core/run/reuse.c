@@ -55,13 +55,67 @@ static DigestComparison compare_files(const Inputs *then, const Inputs *now, Mil
     bool were_listed = then->files && !then->files_are_inherited;
     if (comparison == DIGEST_SAME || were_listed || !now->files)
         return comparison;
-    // It was run by name, so the files may have changed before it just as well as after it. Their times tell which.
+    // It was run by name, so the files may have changed before it just as well as after it. Their times tell which,
+    // though not for a file that was deleted.
     return sources->files_saved_at > started_at ? DIGEST_DIFFERENT : DIGEST_UNKNOWN;
 }
 
-static ReuseReason compare_inputs(const ReuseQuestion *question, const Step *step, const Inputs *then,
-                                  const Outcome *outcome)
+// What is gathered on the way through the plan.
+typedef struct {
+    const ReuseQuestion *question;
+    GHashTable *own_attempts;      // by step id: the Attempt of the invocation that is being resumed
+    GHashTable *unfinished_rounds; // a set of numbers
+    GHashTable *about_to_run;      // a set of identities
+    Millis others_saved_at;        // when a notebook of the folder that is not in the plan was last saved
+} Judge;
+
+static Millis saved_at(const Sources *sources, const char *name)
 {
+    return sources->saved_at ? sources->saved_at(sources, name) : 0;
+}
+
+// When one of the notebooks in Step.code was last saved, from the position `first` up to but without `end`.
+static Millis code_saved_at(const Sources *sources, const Step *step, guint first, guint end)
+{
+    Millis latest = 0;
+    for (guint i = first; i < end; i++) {
+        Millis time = saved_at(sources, step->code->pdata[i]);
+        latest = MAX(latest, time);
+    }
+    return latest;
+}
+
+static bool is_after_start(Millis time, const Outcome *outcome)
+{
+    return outcome->started_at && time > outcome->started_at;
+}
+
+// Where a digest is lacking, a notebook that was saved after the attempt had started counts as changed.
+static DigestComparison compare_source(const Judge *judge, const Step *step, const Inputs *then, const Outcome *outcome)
+{
+    DigestComparison comparison = compare_digests(then->source, step->source_digest);
+    if (comparison != DIGEST_UNKNOWN)
+        return comparison;
+    Millis time = code_saved_at(judge->question->sources, step, 0, step->first_launched);
+    return is_after_start(time, outcome) ? DIGEST_DIFFERENT : DIGEST_UNKNOWN;
+}
+
+// The same for the notebooks that it launches. One whose name is computed may be any of the folder's that is no step.
+static DigestComparison compare_launched(const Judge *judge, const Step *step, const Inputs *then,
+                                         const Outcome *outcome)
+{
+    if (step->may_launch_others && is_after_start(judge->others_saved_at, outcome))
+        return DIGEST_DIFFERENT;
+    DigestComparison comparison = compare_digests(then->launched, step->launched_digest);
+    if (comparison != DIGEST_UNKNOWN)
+        return comparison;
+    Millis time = code_saved_at(judge->question->sources, step, step->first_launched, step->code->len);
+    return is_after_start(time, outcome) ? DIGEST_DIFFERENT : DIGEST_UNKNOWN;
+}
+
+static ReuseReason compare_inputs(const Judge *judge, const Step *step, const Inputs *then, const Outcome *outcome)
+{
+    const ReuseQuestion *question = judge->question;
     g_auto(Inputs) now = inputs_of(step, question->sources);
     // An edit while the step ran may have been undone since, and then only the stamps show it.
     bool stamps_matter = outcome->status == STATUS_SUCCEEDED && !outcome->code_verified && then->stamps;
@@ -69,13 +123,13 @@ static ReuseReason compare_inputs(const ReuseQuestion *question, const Step *ste
         DigestComparison comparison;
         ReuseReason reason;
     } parts[] = {
-        {compare_digests(then->source, now.source), REUSE_SOURCE_CHANGED},
-        {compare_digests(then->launched, now.launched), REUSE_LAUNCHED_CHANGED},
+        {compare_source(judge, step, then, outcome), REUSE_SOURCE_CHANGED},
+        {compare_launched(judge, step, then, outcome), REUSE_LAUNCHED_CHANGED},
         {compare_digests(then->settings, now.settings), REUSE_SETTINGS_CHANGED},
         {compare_files(then, &now, outcome->started_at, question->sources), REUSE_FILES_CHANGED},
         {stamps_matter ? compare_digests(then->stamps, now.stamps) : DIGEST_SAME, REUSE_SAVED_MEANWHILE},
     };
-    bool all_is_known = true;
+    bool all_is_known = !step->has_unseen_code;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i].comparison == DIGEST_DIFFERENT)
             return parts[i].reason;
@@ -85,18 +139,9 @@ static ReuseReason compare_inputs(const ReuseQuestion *question, const Step *ste
     return all_is_known || is_resume ? REUSE_STANDS : REUSE_CODE_UNSEEN;
 }
 
-// What is gathered on the way through the plan.
-typedef struct {
-    const ReuseQuestion *question;
-    GHashTable *own_attempts;      // by step id: the Attempt of the invocation that is being resumed
-    GHashTable *unfinished_rounds; // a set of numbers
-    GHashTable *about_to_run;      // a set of identities
-} Judge;
-
-static Judgement judge_under_way(const ReuseQuestion *question, const Step *step, const Attempt *own,
-                                 const Upstream *upstream)
+static Judgement judge_under_way(const Judge *judge, const Step *step, const Attempt *own, const Upstream *upstream)
 {
-    ReuseReason reason = compare_inputs(question, step, &own->inputs, &own->outcome);
+    ReuseReason reason = compare_inputs(judge, step, &own->inputs, &own->outcome);
     StepActivity before = upstream_outside(upstream, own->submission->token);
     if (reason == REUSE_STANDS && before.activity.until == NEVER)
         return (Judgement){REUSE_NEED_WILL_RUN, before.step};
@@ -112,7 +157,7 @@ static Judgement judge_latest(const Judge *judge, const Step *step, const PastAt
     if (g_hash_table_contains(judge->about_to_run, step_identity(step)))
         return (Judgement){REUSE_EARLIER_VALUE};
 
-    ReuseReason reason = compare_inputs(judge->question, step, &latest->inputs, &latest->run.outcome);
+    ReuseReason reason = compare_inputs(judge, step, &latest->inputs, &latest->run.outcome);
     if (reason != REUSE_STANDS)
         return (Judgement){reason};
 
@@ -137,7 +182,7 @@ static Judgement judge_step(const Judge *judge, const Step *step, const Upstream
     if (value_is_finished || (question->keep_own_successes && (own_succeeded || is_under_way)))
         return (Judgement){REUSE_STANDS, .is_own = true};
     if (is_under_way)
-        return judge_under_way(question, step, own, upstream);
+        return judge_under_way(judge, step, own, upstream);
 
     g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
     if (invocation_has_plan(invocation) && !own_succeeded && latest.submitted <= invocation->began)
@@ -167,13 +212,33 @@ static GHashTable *find_unfinished_rounds(const Plan *plan, GHashTable *own_atte
     return rounds;
 }
 
+static Millis find_others_saved_at(const Plan *plan, const Sources *sources)
+{
+    g_autoptr(GHashTable) planned = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_wanted = false;
+    FOR_EACH (const Step, step, plan->graph) {
+        if (step->notebook)
+            g_hash_table_add(planned, step->notebook);
+        is_wanted |= step->may_launch_others;
+    }
+    if (!is_wanted)
+        return 0;
+    Millis latest = 0;
+    FOR_EACH (const char, name, sources->names) {
+        Millis time = g_hash_table_contains(planned, name) ? 0 : saved_at(sources, name);
+        latest = MAX(latest, time);
+    }
+    return latest;
+}
+
 Judgement *reuse_judge(const ReuseQuestion *question)
 {
     const Plan *plan = question->plan;
     g_autoptr(GHashTable) own_attempts = invocation_attempts_by_id(question->invocation);
     g_autoptr(GHashTable) unfinished_rounds = find_unfinished_rounds(plan, own_attempts);
     g_autoptr(GHashTable) about_to_run = g_hash_table_new(g_str_hash, g_str_equal);
-    Judge judge = {question, own_attempts, unfinished_rounds, about_to_run};
+    Judge judge = {question, own_attempts, unfinished_rounds, about_to_run,
+                   find_others_saved_at(plan, question->sources)};
 
     Judgement *judgements = g_new0(Judgement, plan->steps->len);
     g_autofree Upstream *upstreams = g_new0(Upstream, plan->graph->len); // each with the node's own work, once judged

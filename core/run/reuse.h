@@ -4,6 +4,7 @@
 //  - It is the step's latest attempt, and it had the same parameters.
 //  - The same things went into it: its settings, its source, and what it includes, imports or launches.
 //  - Nothing that it needs has run since, or is about to.
+// What can't be seen counts as changed for --changed, and as unchanged for a resume.
 // In a backfill, a value whose steps have all succeeded is final.
 #pragma once
 

@@ -1,5 +1,7 @@
 """When a success still stands: the one rule of --changed and of a resume."""
 
+import re
+
 import pytest
 
 from continuing import (
@@ -132,6 +134,122 @@ def test_changed_never_reuses_a_notebook_that_cannot_be_read(chain):
         denied, "workspace/export", when=lambda request: "bronze/c" in request.query["path"], times=9
     )
     assert changed(chain, "bronze/c") == changed(chain, "bronze/c") == ["bronze/c"]
+
+
+RUN_ANY = "dbutils.notebook.run('../_lib/' + dbutils.widgets.get('child'), 60)\n"
+RUN_HIDDEN = "# MAGIC %run /Shared/hidden/setup\n\n# COMMAND ----------\n\n"
+# The code of a step, and that of the notebook _lib/child before and after an edit.
+EDITED_CHILDREN = {
+    "it gains a computed launch": (RUN_CHILD, "x = 1\n", RUN_ANY),
+    "beside a computed launch": (RUN_CHILD + RUN_ANY, "x = 1\n", "x = 2\n"),
+    "beside a missing child": (RUN_CHILD + "dbutils.notebook.run('/Shared/hidden/x', 60)\n", "x = 1\n", "x = 2\n"),
+    "its own name is computed": (RUN_ANY, "x = 1\n", "x = 2\n"),
+    "it includes what is out of sight": (RUN_CHILD, RUN_HIDDEN + "x = 1\n", RUN_HIDDEN + "x = 2\n"),
+}
+
+
+@pytest.mark.parametrize("selection", [LAYER, ALL], ids=["layer", "by name"])
+@pytest.mark.parametrize("kind", EDITED_CHILDREN)
+def test_a_resume_sees_an_edited_child_though_some_code_is_out_of_sight(chain, kind, selection):
+    code, before, after = EDITED_CHILDREN[kind]
+    put(chain, "bronze/a", code)
+    put(chain, "_lib/child", before)
+    invocation = fail_at(chain, "bronze/b", *selection)
+    put(chain, "_lib/child", after)
+    expect_both_commands(resume(chain, invocation), invocation, "bronze/a")
+    resume(chain, invocation, "--changed").expect(0)
+    assert chain.ran[2:] == ALL
+
+
+def test_a_child_that_is_deleted_is_a_change(chain):
+    name, _ = give_inputs(chain, "bronze/a", "a child")
+    invocation = fail_at(chain, "bronze/b")
+    chain.workspace.objects.remove(f"{chain.folder}/{name}")
+    resume(chain, invocation).expect(3, "bronze/a launches")
+
+
+def test_a_computed_launch_stands_when_a_step_is_fixed_and_falls_when_a_child_is(project):
+    project.source("bronze/a", RUN_ANY)
+    project.source("bronze/b")
+    project.source("_lib/child")
+    invocation = fail_at(project, "bronze/b", *LAYER, "--deploy")
+    project.source("bronze/b", "print('fixed')\n")
+    assert resume(project, invocation, "--deploy", "--dry-run", "--json").statuses["bronze/a"] == "reused"
+    project.source("_lib/child", "print('fixed')\n")
+    resume(project, invocation, "--deploy").expect(3, "bronze/a launches")
+
+
+def test_a_resume_sees_an_edit_beside_a_run_target_that_cannot_be_read(chain):
+    put(chain, "bronze/a", "# MAGIC %run ../_lib/outer\n")
+    put(chain, "_lib/outer", "# MAGIC %run ./locked\n")
+    put(chain, "_lib/locked", "x = 1\n")
+    denied = faults.error(403, "PERMISSION_DENIED", "No permission to read.")
+    chain.workspace.inject(
+        denied, "workspace/export", when=lambda request: "locked" in request.query["path"], times=FOREVER
+    )
+    invocation = fail_at(chain, "bronze/b", *ALL)
+    resume(chain, invocation, "--dry-run").expect(0)
+    put(chain, "_lib/outer", "# MAGIC %run ./locked\n\n# COMMAND ----------\n\nx = 2\n")
+    resume(chain, invocation).expect(3, "bronze/a has changed")
+
+
+@pytest.mark.parametrize("edited", ["_lib/child", "bronze/a"])
+def test_a_journal_without_a_digest_of_the_children_goes_by_their_times(chain, edited):
+    give_inputs(chain, "bronze/a", "a child")
+    invocation = fail_at(chain, "bronze/b")
+    (journal,) = journals(chain)
+    text, count = re.subn(r'"launched":"\w+",', "", journal.read_text())
+    assert count
+    journal.write_text(text)
+    (chain.root / ".databricks-run/index.json").unlink(missing_ok=True)
+    put(chain, edited, RUN_CHILD)  # for bronze/a, that is the same content again
+    resume(chain, invocation).expect(3 if edited == "_lib/child" else 0)
+
+
+IMPORTS = "import os, site, sys\nfrom pathlib import Path\n"
+OUT_OF_SIGHT = [
+    "sys.path.append('/Workspace/Shared/common')",
+    "sys.path.append('../../common')",
+    "sys.path.insert(0, os.path.abspath('../..'))",
+    "sys.path.insert(0, os.path.join(os.getcwd(), '..', '..', 'common'))",
+    "sys.path.extend(['../src', '../.vendor'])",
+    "sys.path.append(f'/Workspace/Users/{os.environ[\"USER\"]}/common')",
+    "sys.path.append(dbutils.widgets.get('modules'))",
+    "sys.path += ['/Workspace/Shared/common']",
+    "sys.path[:0] = ['/Workspace/Shared/common']",
+    "site.addsitedir('/Volumes/shop/code/common')",
+    "exec(open('../.conf/rules.py').read())",
+    "exec(Path('/Workspace/Shared/common/rules.py').read_text())",
+    "limits = open('../.conf/limits.yaml').read()",
+    "\n# COMMAND ----------\n\n# MAGIC %run /Shared/hidden/setup",
+]
+IN_SIGHT = [
+    "sys.path.append('../src')",
+    "sys.path.append('/Workspace/Shared/shop')",
+    "sys.path.insert(0, os.path.abspath('..'))",
+    "sys.path.append(os.path.dirname(os.getcwd()))",
+    "sys.path.append(os.path.join(os.getcwd(), '..', 'src'))",
+    "sys.path.append(str(Path.cwd().parent))",
+    "sys.path.append(f'../src/{os.environ[\"VERSION\"]}')",
+    "rows = open('/Volumes/shop/raw/.staging/rows.csv').read()",
+    "limits = open('../.limits').read()",
+]
+
+
+def test_changed_runs_what_takes_code_from_where_no_edit_would_show(project):
+    lines = {f"bronze/n{number}": line for number, line in enumerate(OUT_OF_SIGHT + IN_SIGHT)}
+    for name, line in lines.items():
+        put(project, name, f"{IMPORTS}{line}\n")
+    project.set(depends_on={"bronze/*": []})
+    project.run(*LAYER).expect(0)
+    assert {lines[name] for name in changed(project)} == set(OUT_OF_SIGHT)
+
+
+def test_changed_runs_a_notebook_whose_child_imports_from_outside(chain):
+    put(chain, "bronze/c", RUN_CHILD)
+    put(chain, "_lib/child", f"{IMPORTS}{OUT_OF_SIGHT[0]}\nimport rules\n")
+    chain.run(*LAYER).expect(0)
+    assert changed(chain) == ["bronze/c"]
 
 
 def test_a_module_that_is_deleted_is_a_change(chain):

@@ -67,11 +67,14 @@ static void test_case(const void *data)
     project_put(project, "child", "#", "");
     if (test->other)
         project_put(project, "other", "#", test->other);
-    g_autofree char *before = launched_digest(project, "main");
-    if (test->expected != LAUNCHES_KNOWN) {
-        g_assert_cmpstr(before, ==, test->expected == LAUNCHES_NONE ? "" : NULL);
+    g_autoptr(Plan) plan = project_plan(project, "", "main", NULL);
+    const Step *step = plan->steps->pdata[0];
+    const char *before = step->launched_digest;
+    g_assert_cmpint(step->has_unseen_code, ==, test->expected == LAUNCHES_UNKNOWN);
+    if (test->expected == LAUNCHES_NONE)
+        g_assert_cmpstr(before, ==, "");
+    if (test->expected != LAUNCHES_KNOWN)
         return;
-    }
     g_autofree char *again = launched_digest(project, "main");
     project_put(project, "child", "#", "X = 1");
     g_autofree char *after = launched_digest(project, "main");
@@ -124,9 +127,9 @@ static void test_an_unreadable_child_affects_only_its_parent(void)
     project->failure = ERROR_DENIED;
     g_autoptr(Plan) plan = project_plan(project, "", "a b", NULL);
     const Step *a = plan->steps->pdata[0], *b = plan->steps->pdata[1];
-    g_assert_null(a->launched_digest);
+    g_assert_true(a->has_unseen_code);
     g_assert_nonnull(a->source_digest);
-    g_assert_nonnull(b->launched_digest);
+    g_assert_false(b->has_unseen_code);
 }
 
 static void test_an_interruption_is_an_error(void)

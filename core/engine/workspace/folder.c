@@ -65,6 +65,12 @@ static char *stamp_of(const Sources *sources, const char *name)
     return object_stamp(g_hash_table_lookup(((const WorkspaceSources *)sources)->objects, name));
 }
 
+static Millis saved_at(const Sources *sources, const char *name)
+{
+    const Object *object = g_hash_table_lookup(((const WorkspaceSources *)sources)->objects, name);
+    return object ? object->modified_at : 0;
+}
+
 // Whether a listing of the folder has shown if the name exists.
 static bool would_be_listed(const WorkspaceSources *self, const char *name)
 {
@@ -307,6 +313,7 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .names = g_ptr_array_new_with_free_func(g_free),
         .read = read_notebooks,
         .free = free_sources,
+        .saved_at = saved_at,
         .stamp = stamp_of,
         .relist_files = relist_files,
     };

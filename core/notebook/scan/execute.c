@@ -1,6 +1,7 @@
 // Walks Python's statements.
 #include "notebook/scan/findings.h"
 #include "notebook/scan/library.h"
+#include "notebook/scan/unseen.h"
 #include "notebook/scan/variables.h"
 
 #define MOST_ROUNDS 12
@@ -35,11 +36,23 @@ static Variable *variable_in(ScanWalk *walk, PythonScope *scope, const char *nam
     return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
 }
 
+// Whether the target is `sys.path`, or an item or a slice of it.
+static bool is_module_path(const PythonNode *target, const ScanValue *owner)
+{
+    if (owner->kind != VALUE_NAMED)
+        return false;
+    if (target->kind == NODE_INDEX)
+        return streq(owner->text, "sys.path");
+    return streq(owner->text, "sys") && streq(target->text, "path");
+}
+
 // Stores into an item or an attribute; a NULL value deletes it.
 static void store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
 {
     ScanValue *owner = python_evaluate(walk, target->a);
     ScanValue *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
+    if (value && is_module_path(target, owner))
+        note_module_folder(walk, value);
     FOR_EACH_OPTION (option, owner) {
         if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
             variable_set(walk, variable_in(walk, walk->globals, key->text), value);

@@ -2,6 +2,7 @@
 
 #include "notebook/references.h"
 #include "notebook/scan/names.h"
+#include "notebook/scan/unseen.h"
 #include "notebook/scan/variables.h"
 
 #define LONGEST_REASON 120
@@ -128,6 +129,8 @@ void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
         if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")) ||
             (use == USE_READ && name_is_on_the_web(text)))
             continue;
+        if (use == USE_READ)
+            note_file_read(walk, text);
         if (option->kind == VALUE_LIST && walk_descend(walk)) {
             FOR_EACH_VALUE (item, option->items)
                 note_path(walk, item, use, found);

@@ -82,13 +82,13 @@ static bool has_computed_name(const Scan *scan)
 }
 
 // The context need not hold the scanned notebook itself.
-static const Notebook *find_notebook(const ScanWalk *walk, const Notebook *scanned, const char *name)
+static const Notebook *find_notebook(const ScanWalk *walk, const char *name)
 {
-    return streq(name, walk->name) ? scanned : g_hash_table_lookup(walk->context->notebooks, name);
+    return streq(name, walk->name) ? walk->notebook : g_hash_table_lookup(walk->context->notebooks, name);
 }
 
 // The names (borrowed) of the scanned notebook and of all that it %runs. The walk may have ended before it got to them.
-static GPtrArray *find_included(ScanWalk *walk, const Notebook *scanned)
+static GPtrArray *find_included(ScanWalk *walk)
 {
     GPtrArray *names = walk_array(walk);
     GHashTable *seen = walk_table(walk);
@@ -96,7 +96,7 @@ static GPtrArray *find_included(ScanWalk *walk, const Notebook *scanned)
     g_hash_table_add(seen, (char *)walk->name);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        const Notebook *notebook = find_notebook(walk, scanned, name);
+        const Notebook *notebook = find_notebook(walk, name);
         if (!notebook)
             continue;
         g_autoptr(GPtrArray) targets = notebook_run_targets(notebook, name, walk->context->root);
@@ -109,16 +109,16 @@ static GPtrArray *find_included(ScanWalk *walk, const Notebook *scanned)
     return names;
 }
 
-bool may_launch_unknown(ScanWalk *walk, const Notebook *notebook)
+bool may_launch_unknown(ScanWalk *walk)
 {
     // Without a barrier all was understood, and nothing is launched, since a launch is a barrier too.
     if (!walk->scan->barrier)
         return false;
     if (has_computed_name(walk->scan))
         return true;
-    const GPtrArray *names = find_included(walk, notebook);
+    const GPtrArray *names = find_included(walk);
     FOR_EACH (const char, name, names) {
-        const Notebook *included = find_notebook(walk, notebook, name);
+        const Notebook *included = find_notebook(walk, name);
         if (!included)
             continue;
         FOR_EACH (const NotebookCell, cell, included->cells)

@@ -4,4 +4,4 @@
 #include "notebook/scan/walk.h"
 
 // Whether the notebook of a finished walk, with its %run targets, may launch one that the scan does not name.
-bool may_launch_unknown(ScanWalk *walk, const Notebook *notebook);
+bool may_launch_unknown(ScanWalk *walk);

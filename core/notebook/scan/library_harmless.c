@@ -1,5 +1,6 @@
 // The parts of Python's libraries that touch no data, and the exceptions among them.
 #include "notebook/scan/library.h"
+#include "notebook/scan/unseen.h"
 #include "notebook/scan/variables.h"
 
 // The variable may be bound on only some of the ways here, so the default always counts.
@@ -27,6 +28,13 @@ static ScanValue *configure_logging(ScanWalk *walk, const PythonCall *call)
     if (file)
         note_path(walk, file, USE_WRITE, NULL);
     return NULL;
+}
+
+static ScanValue *add_module_folder(ScanWalk *walk, const PythonCall *call)
+{
+    int position = g_str_has_suffix(call->name, "insert") ? 1 : 0;
+    note_module_folder(walk, call_argument(walk, call, position, "sitedir"));
+    return library_keep(walk, call);
 }
 
 const LibraryRow harmless_calls[] = {
@@ -67,6 +75,8 @@ const LibraryRow harmless_calls[] = {
      library_keep},
     {"os", "getenv getcwd getpid cpu_count urandom linesep name"},
     {"sys", "exit exc_info version platform executable maxsize getsizeof"},
+    {"sys.path", "append insert extend", add_module_folder},
+    {"any()", "addsitedir", add_module_folder},
     {"io", "StringIO BytesIO TextIOWrapper", .result = "open()"},
     {"csv", "reader writer DictReader DictWriter Sniffer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE "
             "QUOTE_NONNUMERIC"},

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     Scanner *scanner;
     const ScanContext *context;
+    const Notebook *notebook;
     const char *name;
     Scan *scan;
 
