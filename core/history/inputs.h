@@ -12,7 +12,10 @@ typedef struct {
     char *launched; // the notebooks that it launches; "" if there are none
     char *stamps;   // changes whenever one of all those notebooks is saved, even with the same content
     char *files;    // the folder's plain files
-    // A run by name does not list the folder. Its `files` are then those that the step's previous attempt saw.
+    // Set if this attempt did not see the folder's files itself, and `files` is a copy from the step's previous
+    // attempt. That happens when notebooks are run by name, which saves the requests for listing the folder. If the
+    // files still match the copy, they have not changed. If they differ, the change may have come before this attempt
+    // or after it.
     bool files_are_inherited;
 } Inputs;
 

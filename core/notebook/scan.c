@@ -122,12 +122,12 @@ static void walk_run(ScanWalk *walk, const char *text, const char *from)
 static void walk_stray_magics(ScanWalk *walk, const NotebookCell *cell, const char *from)
 {
     for (const char *at = cell->text; (at = notebook_stray_magic(at));) {
-        Mark start = history_mark(walk);
+        Mark start = variables_mark(walk);
         if (g_str_has_prefix(at, "run "))
             walk_run(walk, walk_text(walk, at, strcspn(at, "\n")) + strlen("run "), from);
         else if (!g_str_has_prefix(at, "md"))
             python_magic(walk, walk_text(walk, at - 1, strcspn(at - 1, "\n")));
-        history_blur(walk, start);
+        variables_blur(walk, start);
     }
 }
 
@@ -173,7 +173,7 @@ static void walk_callbacks(ScanWalk *walk)
 {
     guint count = walk->callbacks->len;
     if (count)
-        history_blur(walk, (Mark){walk->first_callback});
+        variables_blur(walk, (Mark){walk->first_callback});
     guint64 now = walk->oldest_changed = walk->steps;
     for (guint i = 0; i < count && walk_spend(walk, 1); i++)
         python_call_back(walk, walk->callbacks->pdata[i]);

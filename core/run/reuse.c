@@ -9,11 +9,12 @@ typedef struct {
     const Step *step;
 } StepActivity;
 
-// The latest work among all that a node needs, at any depth. Steps that were submitted together were kept in order by
-// the engine, so for each of them the work in their own submission does not count. That takes a second candidate.
+// The latest work among all that a node needs, at any depth. A success falls if that work ended after it was submitted.
+// Work in the success's own submission is an exception, because the engine ran those steps in the right order. So if
+// `latest` turns out to be in that submission, the latest work in any other submission is what counts.
 typedef struct {
     StepActivity latest;
-    StepActivity latest_elsewhere; // among the other submissions than that of `latest`
+    StepActivity latest_elsewhere; // the latest work that was not submitted together with `latest`
 } Upstream;
 
 static bool is_same_submission(const char *token, const char *other)
@@ -186,7 +187,7 @@ static Judgement judge_step(const Judge *judge, const Step *step, const Upstream
 
     g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
     if (invocation_has_plan(invocation) && !own_succeeded && latest.submitted <= invocation->began)
-        return (Judgement){REUSE_NOT_WANTED};
+        return (Judgement){REUSE_PREDATES_INVOCATION};
     return judge_latest(judge, step, &latest, upstream);
 }
 

@@ -12,8 +12,8 @@
 
 typedef enum {
     REUSE_STANDS,
-    REUSE_NOT_WANTED, // the invocation that is being resumed is to run it, whatever was before
-    REUSE_NO_SUCCESS, // it has no attempt, or its latest did not succeed
+    REUSE_PREDATES_INVOCATION, // its latest attempt, if any, is older than the invocation that is being resumed
+    REUSE_NO_SUCCESS,          // it has no attempt, or its latest did not succeed
     REUSE_OTHER_PARAMETERS,
     REUSE_SETTINGS_CHANGED,
     REUSE_SOURCE_CHANGED,

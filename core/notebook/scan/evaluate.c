@@ -91,13 +91,13 @@ static ScanValue *assign(ScanWalk *walk, const PythonNode *node)
 {
     ScanValue *value = python_evaluate(walk, node->a);
     PythonScope *scope = walk->frame.scope;
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     while (walk->frame.scope->is_comprehension)
         walk->frame.scope = walk->frame.scope->outer;
     for (const PythonNode *target = node->b; target; target = target->next)
         python_assign(walk, target, value);
     if (scope->is_comprehension)
-        history_blur(walk, start);
+        variables_blur(walk, start);
     walk->frame.scope = scope;
     return value;
 }
@@ -105,9 +105,9 @@ static ScanValue *assign(ScanWalk *walk, const PythonNode *node)
 // Evaluates what may be skipped.
 static ScanValue *evaluate_perhaps(ScanWalk *walk, const PythonNode *node)
 {
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     ScanValue *value = python_evaluate(walk, node);
-    history_blur(walk, start);
+    variables_blur(walk, start);
     return value;
 }
 

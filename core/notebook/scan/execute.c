@@ -137,11 +137,11 @@ static bool branch(ScanWalk *walk, const PythonNode *statement)
     Truth truth = value_truth(python_evaluate(walk, statement->a));
     if (truth != TRUTH_MAYBE)
         return python_execute(walk, truth == TRUTH_YES ? statement->b : statement->c);
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     bool first_ends = python_execute(walk, statement->b);
-    Mark rewound = history_rewind(walk, start);
+    Mark rewound = variables_rewind(walk, start);
     bool second_ends = python_execute(walk, statement->c);
-    history_merge(walk, rewound, first_ends, second_ends);
+    variables_merge(walk, rewound, first_ends, second_ends);
     return first_ends || second_ends;
 }
 
@@ -185,7 +185,7 @@ static bool catches_value_error(const PythonNode *handlers)
 
 static bool attempt(ScanWalk *walk, const PythonNode *statement)
 {
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     const PythonNode *body = statement->a, *otherwise = body->next;
     bool catches = catches_value_error(statement->b);
     walk->catching += catches;
@@ -193,11 +193,11 @@ static bool attempt(ScanWalk *walk, const PythonNode *statement)
     walk->catching -= catches;
     if (ends)
         ends = python_execute(walk, otherwise);
-    history_blur(walk, start);
+    variables_blur(walk, start);
     for (const PythonNode *handler = statement->b; handler; handler = handler->next) {
-        start = history_mark(walk);
+        start = variables_mark(walk);
         ends |= python_execute(walk, handler->a);
-        history_blur(walk, start);
+        variables_blur(walk, start);
     }
     return python_execute(walk, statement->c) && ends;
 }
@@ -210,20 +210,20 @@ static void enter_context(ScanWalk *walk, const PythonNode *statement)
         ScanValue *context = python_evaluate(walk, item);
         only_files &= context->kind == VALUE_NAMED && streq(context->text, "open()");
     }
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     python_execute(walk, statement->b);
     if (!only_files)
-        history_blur(walk, start);
+        variables_blur(walk, start);
 }
 
 // Walks each element once. False if that is not all that can happen, because the list changed meanwhile.
 static bool unroll(ScanWalk *walk, ScanValue *list, Visit *visit, const void *data)
 {
     FOR_EACH_VALUE (element, list->items) {
-        Mark start = history_mark(walk);
+        Mark start = variables_mark(walk);
         bool ends = visit(walk, element, data);
         if (walk->frame.jumps & JUMP_CONTINUE)
-            history_blur(walk, start);
+            variables_blur(walk, start);
         else if (!ends)
             break;
     }
@@ -240,16 +240,16 @@ static void settle(ScanWalk *walk, ScanValue *list, Visit *visit, const void *da
             note_lost_track(walk, "has a loop that cannot be followed");
             break;
         }
-        Mark start = history_mark(walk);
+        Mark start = variables_mark(walk);
         guint64 oldest_changed = walk->oldest_changed;
         walk->oldest_changed = G_MAXUINT64;
         walk->settled = round ? start.steps : settled;
         FOR_EACH_VALUE (element, list->items) {
-            Mark before = history_mark(walk);
+            Mark before = variables_mark(walk);
             visit(walk, element, data);
-            history_blur(walk, before);
+            variables_blur(walk, before);
         }
-        gained = history_widen(walk, start, round > 0) || walk->oldest_changed < start.steps;
+        gained = variables_widen(walk, start, round > 0) || walk->oldest_changed < start.steps;
         walk->oldest_changed = MIN(walk->oldest_changed, oldest_changed);
     }
     walk->settled = settled;
@@ -259,11 +259,11 @@ bool python_repeat(ScanWalk *walk, ScanValue *iterable, Visit *visit, const void
 {
     ScanValue *list = value_elements(walk, iterable);
     Jump outer = walk->frame.jumps;
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     walk->frame.jumps = 0;
     bool exact = list->exact && unroll(walk, list, visit, data);
     if (!exact || walk->frame.jumps & JUMP_BREAK)
-        history_blur(walk, start);
+        variables_blur(walk, start);
     if (!exact)
         settle(walk, list, visit, data);
     walk->frame.jumps = outer | (walk->frame.jumps & JUMP_RETURN);
@@ -284,9 +284,9 @@ static void loop(ScanWalk *walk, const PythonNode *statement)
 {
     ScanValue *iterable = statement->kind == NODE_FOR ? python_evaluate(walk, statement->a->a) : walk->unknown;
     python_repeat(walk, iterable, visit_body, statement);
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     python_execute(walk, statement->c);
-    history_blur(walk, start);
+    variables_blur(walk, start);
 }
 
 static bool execute(ScanWalk *walk, const PythonNode *statement)

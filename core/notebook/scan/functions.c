@@ -68,7 +68,7 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
 {
     Frame caller = walk->frame;
     int line = walk->line, helper_line = walk->helper_line;
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     walk->frame = (Frame){scope_new(walk, function->scope), NULL, function->text};
     bind_parameters(walk, function, call);
     bool busy = function->busy;
@@ -81,7 +81,7 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
     walk->line = line;
     walk->helper_line = helper_line;
     if (callee.jumps & JUMP_RETURN)
-        history_blur(walk, start);
+        variables_blur(walk, start);
     return value_either(walk, callee.result, ends ? walk->none : NULL);
 }
 
@@ -90,13 +90,13 @@ void python_call_back(ScanWalk *walk, ScanValue *function)
     PythonCall call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
     value_put(call.keywords, walk->unknown, walk->unknown);
     guint64 settled = walk->settled;
-    Mark start = history_mark(walk);
+    Mark start = variables_mark(walk);
     walk->settled = walk->steps;
     walk->in_callback++;
     value_lose(walk, enter(walk, function, &call));
     walk->in_callback--;
     walk->settled = settled;
-    history_blur(walk, start);
+    variables_blur(walk, start);
 }
 
 void call_lend(ScanWalk *walk, const PythonCall *call, bool blindly)
@@ -128,10 +128,10 @@ ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
     ScanValue *result = NULL;
     FOR_EACH_OPTION (option, callee) {
-        Mark start = history_mark(walk);
+        Mark start = variables_mark(walk);
         result = value_either(walk, result, walk_spend(walk, 1) ? call_option(walk, option, call) : NULL);
         if (option != callee)
-            history_blur(walk, start);
+            variables_blur(walk, start);
     }
     return result;
 }
@@ -161,7 +161,7 @@ static void forget(ScanWalk *walk, ScanValue *collection)
 static void hand_over_function(ScanWalk *walk, ScanValue *function)
 {
     if (!walk->callbacks->len)
-        walk->first_callback = walk->history->len;
+        walk->first_callback = walk->assignments->len;
     if (!function->forgotten)
         g_ptr_array_add(walk->callbacks, function);
     else if (function->busy)

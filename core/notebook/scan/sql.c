@@ -321,11 +321,11 @@ static bool read_statement(Sql *sql)
 static bool scan_options(ScanWalk *walk, ScanValue *text, Sql sql, bool (*scan)(Sql sql, const char *text))
 {
     FOR_EACH_OPTION (option, text) {
-        Mark start = history_mark(walk);
+        Mark start = variables_mark(walk);
         if (!value_is_none(option))
             sql.lists |= scan(sql, value_spelling(option));
         if (option != text)
-            history_blur(walk, start);
+            variables_blur(walk, start);
     }
     return sql.lists;
 }

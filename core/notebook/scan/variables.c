@@ -32,7 +32,7 @@ ScanValue *scope_find(const PythonScope *scope, const char *name)
 void variable_set(ScanWalk *walk, Variable *variable, ScanValue *value)
 {
     Assignment assignment = {variable, variable->value};
-    g_array_append_val(walk->history, assignment);
+    g_array_append_val(walk->assignments, assignment);
     variable->value = value;
 }
 
@@ -47,9 +47,9 @@ void session_set(ScanWalk *walk, const char *kind, const char *name, ScanValue *
     variable_set(walk, scope_variable(walk, walk->session, walk_join(walk, kind, " ", name), walk->unknown), value);
 }
 
-Mark history_mark(const ScanWalk *walk)
+Mark variables_mark(const ScanWalk *walk)
 {
-    return (Mark){walk->history->len, walk->steps};
+    return (Mark){walk->assignments->len, walk->steps};
 }
 
 // A copy of the assignments since the mark, to variables that can still be read: all, or each variable's first.
@@ -57,8 +57,8 @@ static GArray *assignments_since(ScanWalk *walk, Mark since, bool only_first)
 {
     GArray *found = g_array_new(false, false, sizeof(Assignment));
     walk->stamp++;
-    for (guint i = since.assignments; i < walk->history->len && walk_spend(walk, 1); i++) {
-        Assignment assignment = g_array_index(walk->history, Assignment, i);
+    for (guint i = since.assignments; i < walk->assignments->len && walk_spend(walk, 1); i++) {
+        Assignment assignment = g_array_index(walk->assignments, Assignment, i);
         Variable *variable = assignment.variable;
         if ((variable->scope->finished && !variable->scope->captured) || (only_first && variable->stamp == walk->stamp))
             continue;
@@ -68,25 +68,25 @@ static GArray *assignments_since(ScanWalk *walk, Mark since, bool only_first)
     return found;
 }
 
-// A value that only widens needs no entry in the history, which is there to recall what was overwritten.
+// A value that only widens needs no entry in the log, which is there to recall what was overwritten.
 static void admit(ScanWalk *walk, Variable *variable, ScanValue *value)
 {
     variable->value = value_either(walk, value, variable->value);
 }
 
-void history_blur(ScanWalk *walk, Mark since)
+void variables_blur(ScanWalk *walk, Mark since)
 {
-    if (since.assignments == walk->history->len)
+    if (since.assignments == walk->assignments->len)
         return;
     g_autoptr(GArray) all = assignments_since(walk, since, false);
     for (guint i = 0; i < all->len; i++)
         admit(walk, g_array_index(all, Assignment, i).variable, g_array_index(all, Assignment, i).before);
 }
 
-bool history_widen(ScanWalk *walk, Mark since, bool give_up)
+bool variables_widen(ScanWalk *walk, Mark since, bool give_up)
 {
     bool gained = false;
-    history_blur(walk, since);
+    variables_blur(walk, since);
     g_autoptr(GArray) first = assignments_since(walk, since, true);
     for (guint i = 0; i < first->len; i++) {
         Assignment assignment = g_array_index(first, Assignment, i);
@@ -105,16 +105,16 @@ bool history_widen(ScanWalk *walk, Mark since, bool give_up)
 
 // The entries that this adds hold the first branch's last values, so after the second branch each variable's first
 // entry since then tells its value at the end of the first.
-Mark history_rewind(ScanWalk *walk, Mark since)
+Mark variables_rewind(ScanWalk *walk, Mark since)
 {
-    Mark rewound = history_mark(walk);
+    Mark rewound = variables_mark(walk);
     g_autoptr(GArray) first = assignments_since(walk, since, true);
     for (guint i = 0; i < first->len; i++)
         variable_set(walk, g_array_index(first, Assignment, i).variable, g_array_index(first, Assignment, i).before);
     return rewound;
 }
 
-void history_merge(ScanWalk *walk, Mark rewound, bool first_ends, bool second_ends)
+void variables_merge(ScanWalk *walk, Mark rewound, bool first_ends, bool second_ends)
 {
     if (!first_ends)
         return;

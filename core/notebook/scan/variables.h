@@ -1,4 +1,4 @@
-// Variables, and the history of their assignments, from which branches and loops are merged.
+// Variables, and the log of their assignments, from which branches and loops are merged.
 #pragma once
 
 #include "notebook/scan/value.h"
@@ -17,7 +17,7 @@ typedef struct {
     guint stamp;
 } Variable;
 
-// An entry of ScanWalk.history.
+// An entry of ScanWalk.assignments.
 typedef struct {
     Variable *variable;
     ScanValue *before;
@@ -41,13 +41,13 @@ ScanValue *session_get(ScanWalk *walk, const char *kind, const char *name);
 // A path that has not set it sees an unknown value.
 void session_set(ScanWalk *walk, const char *kind, const char *name, ScanValue *value);
 
-Mark history_mark(const ScanWalk *walk);
+Mark variables_mark(const ScanWalk *walk);
 // From now on, each variable may have any value that it has had since the mark. This is the state after code that can
 // be left at any point.
-void history_blur(ScanWalk *walk, Mark since);
+void variables_blur(ScanWalk *walk, Mark since);
 // Blurs, and says whether a variable gained a value. With `give_up` it becomes unknown, so that it gains no more.
-bool history_widen(ScanWalk *walk, Mark since, bool give_up);
-// Puts the variables back as they were at the mark, to walk a second branch. The result is for history_merge().
-Mark history_rewind(ScanWalk *walk, Mark since);
+bool variables_widen(ScanWalk *walk, Mark since, bool give_up);
+// Puts the variables back as they were at the mark, to walk a second branch. The result is for variables_merge().
+Mark variables_rewind(ScanWalk *walk, Mark since);
 // After the second branch: keeps the state at the end of each branch that gets there.
-void history_merge(ScanWalk *walk, Mark rewound, bool first_ends, bool second_ends);
+void variables_merge(ScanWalk *walk, Mark rewound, bool first_ends, bool second_ends);

@@ -10,7 +10,7 @@ void walk_start(ScanWalk *walk)
 {
     walk->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     walk->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    walk->history = g_array_new(false, false, sizeof(Assignment));
+    walk->assignments = g_array_new(false, false, sizeof(Assignment));
     walk->noted = walk_table(walk);
     walk->methods = walk_table(walk);
     walk->running = walk_array(walk);
@@ -26,7 +26,7 @@ void walk_clear(ScanWalk *walk)
 {
     g_ptr_array_unref(walk->arrays);
     g_ptr_array_unref(walk->tables);
-    g_array_unref(walk->history);
+    g_array_unref(walk->assignments);
     pool_clear(&walk->pool);
 }
 

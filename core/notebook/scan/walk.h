@@ -49,11 +49,11 @@ typedef struct {
 
     Frame frame;
     PythonScope *globals, *session; // the session holds widgets, settings, temporary views, the catalog and the schema
-    GArray *history;                // of assignments
+    GArray *assignments;            // Assignment: all that were made, in order
     guint stamp;
     GPtrArray *running;   // char *: the notebooks that are being %run
     GPtrArray *callbacks; // ScanValue: functions that others may call at any time
-    guint first_callback; // the length of the history when the first was handed over
+    guint first_callback; // the number of assignments when the first was handed over
     GHashTable *methods;  // the names that the notebook's classes define
     bool imported_all;    // after `from pyspark... import *`
     guint functions;      // how many have been defined
