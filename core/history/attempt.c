@@ -145,6 +145,11 @@ void submission_set_run(Submission *submission, gint64 run_id, const char *url)
     }
 }
 
+bool submission_is_one_try(const Submission *submission)
+{
+    return submission->attempts->len == 1 && ((const Attempt *)submission->attempts->pdata[0])->engine_retries == 0;
+}
+
 bool submission_is_open(const Submission *submission)
 {
     FOR_EACH (const Attempt, attempt, submission->attempts)

@@ -66,14 +66,13 @@ void following_add(Following *following, Submission *submission, Sending sending
 }
 
 // The server is given the timeout too, and this is for when it fails to act. Where a run has many steps or retries,
-// only the server knows when the time of each begins.
+// the engine times each by itself.
 static void enforce_timeout(Following *following, FollowedRun *followed)
 {
     Tracker *tracker = followed->tracker;
-    const GPtrArray *attempts = tracker->submission->attempts;
-    const Attempt *first = attempts->pdata[0];
+    const Attempt *first = tracker->submission->attempts->pdata[0];
     Millis timeout = first->step->timeout;
-    if (attempts->len > 1 || first->engine_retries > 0 || !timeout || !tracker->run)
+    if (!submission_is_one_try(tracker->submission) || !timeout || !tracker->run)
         return;
     if (!tracker->stop && loop_due(following->execution->context->loop, tracker->run->began + timeout))
         tracker->stop = STATUS_TIMED_OUT;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LARGEST_FILE (4 * MEGABYTE)
+#define LARGEST_NUMBER (G_MAXINT64 / 4)
 #define DATE_PATTERN "^\\d{4}-\\d\\d-\\d\\d$"
 #define FORMS "KEY=a,b,c, KEY=1..12, KEY=2027-01-01..2027-01-31 or KEY=@FILE"
 
@@ -73,8 +74,8 @@ static bool add_range(const char *typed, GPtrArray *values, GError **error)
     if (g_regex_match_simple(DATE_PATTERN, from, 0, 0) && g_regex_match_simple(DATE_PATTERN, to, 0, 0))
         return add_dates(from, to, values, error);
     gint64 first, last;
-    if (!g_ascii_string_to_signed(from, 10, G_MININT32, G_MAXINT32, &first, NULL) ||
-        !g_ascii_string_to_signed(to, 10, G_MININT32, G_MAXINT32, &last, NULL))
+    if (!g_ascii_string_to_signed(from, 10, -LARGEST_NUMBER, LARGEST_NUMBER, &first, NULL) ||
+        !g_ascii_string_to_signed(to, 10, -LARGEST_NUMBER, LARGEST_NUMBER, &last, NULL))
         return fail(error, ERROR_USAGE,
                     "a range has two whole numbers or two dates, as in 1..12 or "
                     "2027-01-01..2027-01-31. Other values go in a list: a,b,c.");
@@ -117,6 +118,8 @@ static bool add_file(const char *path, GPtrArray *values, GError **error)
     for (char **line = lines; *line; line++)
         if (*g_strstrip(*line))
             g_ptr_array_add(values, g_strdup(*line));
+    if (values->len == 0)
+        return fail(error, ERROR_USAGE, "%s has no values. Put one on each line.", path);
     return check_count(values->len, error);
 }
 

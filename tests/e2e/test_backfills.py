@@ -153,8 +153,8 @@ def test_a_backfill_that_is_stopped_goes_on_where_it_was(bronze, workspace, kind
         (("day=@missing.txt",), "missing.txt"),
         (("day=north,south,north",), "north"),
         (("day=1,2", "--param", "day=3"), "--param"),
-        (("day=1..3334",), "10,000"),
-        (("day=1..999999999999",), "10,000"),
+        (("day=1..3334",), "10000"),
+        (("day=1..999999999999",), "10000"),
     ],
 )
 def test_bad_values_are_refused_before_anything_starts(bronze, workspace, flags, phrase):

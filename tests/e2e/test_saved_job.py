@@ -266,7 +266,7 @@ def test_a_created_job_passes_task_values_and_keeps_the_users_tags(bronze, works
 
 
 def test_replace_leaves_a_job_without_our_tag_alone(bronze, workspace):
-    job = workspace.jobs.add("shop-dev")
+    job = workspace.jobs.add("shop-dev-bronze")
     bronze.run(*CREATE, "--replace").expect(3, job.id)
     assert changes(workspace) == []
 

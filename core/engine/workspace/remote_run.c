@@ -29,8 +29,8 @@ typedef struct {
     Millis cancel_at;      // for a run that has timed out; else 0
     bool has_other_settings;
     bool has_ended;
-    Withdrawal *withdrawal; // once a step has failed, if the waiting ones are to be cancelled
-    GPtrArray *collectors;  // Collector
+    Withdrawal *withdrawal;
+    GPtrArray *collectors; // Collector
 } RemoteRun;
 
 Run *remote_run_new(Api *api, SavedJob *job, const Submission *submission, Sending sending, cJSON *body,
@@ -42,6 +42,7 @@ Run *remote_run_new(Api *api, SavedJob *job, const Submission *submission, Sendi
     remote->is_inherited = sending == SEND_NEVER || sending == SEND_AGAIN;
     remote->sources = remote->is_inherited ? NULL : sources;
     remote->sender = run_sender_new(api, job, &remote->run, sending, body);
+    remote->withdrawal = withdrawal_new(api);
     remote->collectors = g_ptr_array_new_with_free_func((GDestroyNotify)collector_free);
     return &remote->run;
 }
@@ -51,7 +52,7 @@ void remote_run_free(Run *run)
     RemoteRun *remote = (RemoteRun *)run;
     g_clear_pointer(&remote->sender, run_sender_free);
     follower_free(remote->follower);
-    g_clear_pointer(&remote->withdrawal, withdrawal_free);
+    withdrawal_free(remote->withdrawal);
     g_ptr_array_unref(remote->collectors);
     run_clear(run);
     g_free(remote);
@@ -78,15 +79,15 @@ static void read_steps(RemoteRun *remote, const RunStatus *status)
         gint64 id = task_run_ids[attempt->position];
         if (id)
             g_ptr_array_add(remote->collectors, collector_new(remote->api, seen, id, attempt->step, remote->sources));
+        if (!submission_is_one_try(run->submission) && attempt->step->timeout)
+            withdrawal_watch_time(remote->withdrawal, g_hash_table_lookup(status->own, attempt->step->task_key),
+                                  attempt->step->timeout);
         one_has_failed |= status_is_failure(seen->outcome.status);
     }
-    if (remote->has_ended) {
+    if (remote->has_ended)
         run->error = run_status_unexplained_failure(run, status);
-    } else if (one_has_failed && run->stops_at_failure && !run->stop) {
-        if (!remote->withdrawal)
-            remote->withdrawal = withdrawal_new(remote->api);
+    else if (one_has_failed && run->stops_at_failure && !run->stop)
         withdrawal_advance(remote->withdrawal, status->latest);
-    }
 }
 
 static void end_open_steps(Run *run, Status status, const char *reason)

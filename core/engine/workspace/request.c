@@ -1,10 +1,13 @@
 #include "engine/workspace/request.h"
 
+#include "api/runs.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "engine/workspace/ordering.h"
+#include "engine/workspace/saved_job.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 // The API can't find a run by its token, so a one-time run's name ends in the token's first characters. A saved job's
 // runs all have the job's name, so there each task's description does.
@@ -244,15 +247,66 @@ static bool has_tag(const char *text, const char *token)
     return g_str_has_suffix(text, tag);
 }
 
-bool run_is_ours(const cJSON *run, const char *token)
+static const cJSON *first_task(const cJSON *run)
 {
-    const cJSON *first_task = cJSON_GetArrayItem(json_get(run, "tasks"), 0);
-    return has_tag(json_text(run, "run_name"), token) || has_tag(json_text(first_task, "description"), token);
+    return cJSON_GetArrayItem(json_get(run, "tasks"), 0);
 }
 
-bool task_has_other_settings(const cJSON *task, const Submission *submission)
+// A job's run has the job's name.
+static bool is_run_of_our_job(const cJSON *run)
 {
-    const char *description = json_text(task, "description");
-    return submission->kind != SUBMISSION_ONE_TIME && has_tag(description, NULL) &&
-           !has_tag(description, token_of_run(submission));
+    return json_is(run, "run_type", "JOB_RUN") && fnmatch(JOB_NAME_PATTERN, json_text_or(run, "run_name", ""), 0) == 0;
+}
+
+static bool run_has_tag(const cJSON *run, const char *token)
+{
+    return has_tag(json_text(run, "run_name"), token) || has_tag(json_text(first_task(run), "description"), token);
+}
+
+bool run_is_ours(const cJSON *run)
+{
+    return run_has_tag(run, NULL) || is_run_of_our_job(run);
+}
+
+static bool task_does_step(const cJSON *task, const Step *step)
+{
+    g_autofree char *digest = parameters_digest(json_get(task, "notebook_task.base_parameters"));
+    return json_is(task, "task_key", step->task_key) && streq(digest, step->parameters_digest);
+}
+
+bool run_is_of(const cJSON *run, const Submission *submission)
+{
+    if (submission->run_id)
+        return json_int(run, "run_id") == submission->run_id;
+    if (run_has_tag(run, NULL))
+        return run_has_tag(run, submission->token);
+    // The workspace may leave out the descriptions. No two active runs do the same work, so that will do instead.
+    if (submission->kind == SUBMISSION_ONE_TIME || !is_run_of_our_job(run) || run_has_ended(run))
+        return false;
+    FOR_EACH (const Attempt, attempt, submission->attempts)
+        if (task_does_step(first_task(run), attempt->step))
+            return true;
+    return false;
+}
+
+// The server may add parameters, and may fill in references such as {{job.id}}.
+bool task_has_other_parameters(const cJSON *task, const Step *step)
+{
+    const cJSON *seen = json_get(task, "notebook_task.base_parameters"), *sent;
+    cJSON_ArrayForEach (sent, json_get(step->task, "notebook_task.base_parameters")) {
+        const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(seen, sent->string));
+        if (value && cJSON_IsString(sent) && !strstr(sent->valuestring, "{{") && !streq(value, sent->valuestring))
+            return true;
+    }
+    return false;
+}
+
+bool task_has_tag(const cJSON *task)
+{
+    return has_tag(json_text(task, "description"), NULL);
+}
+
+bool task_has_tag_of(const cJSON *task, const Submission *submission)
+{
+    return has_tag(json_text(task, "description"), token_of_run(submission));
 }

@@ -10,7 +10,11 @@ cJSON *request_job_settings(const Invocation *invocation, const Submission *subm
 // The settings of a job that runs a whole plan by itself, without its name.
 cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters);
 
-// Whether a listed run is one that we sent: with that token, or with any if it is NULL.
-bool run_is_ours(const cJSON *run, const char *token);
-// Whether a task of a run of our saved job shows that the job had another submission's settings when the task began.
-bool task_has_other_settings(const cJSON *task, const Submission *submission);
+// Whether a listed run is one that databricks-run sent, from any machine.
+bool run_is_ours(const cJSON *run);
+// Whether a listed run is that submission's.
+bool run_is_of(const cJSON *run, const Submission *submission);
+// For a task in a run of our saved job, these tell whose settings the job had when the task began.
+bool task_has_tag(const cJSON *task);
+bool task_has_tag_of(const cJSON *task, const Submission *submission);
+bool task_has_other_parameters(const cJSON *task, const Step *step);

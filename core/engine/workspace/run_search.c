@@ -102,7 +102,7 @@ static bool advance_listing(RunSearch *search, gint64 *id, GError **error)
             end_look(search);
             return false;
         }
-        if (run && run_is_ours(run, search->submission->token) && json_int(run, "run_id")) {
+        if (run && run_is_of(run, search->submission) && json_int(run, "run_id")) {
             *id = json_int(run, "run_id");
             return true;
         }

@@ -37,7 +37,7 @@ void run_status_clear(RunStatus *status)
     g_hash_table_unref(status->tries);
 }
 
-static Status status_of(const Run *run, const cJSON *judged)
+static Status status_of(const cJSON *judged, Status if_cancelled)
 {
     const char *state = run_state(judged);
     if (run_succeeded(judged))
@@ -45,7 +45,7 @@ static Status status_of(const Run *run, const cJSON *judged)
     if (streq(state, "TIMEDOUT"))
         return STATUS_TIMED_OUT;
     if (streq(state, "CANCELED"))
-        return run->stop ? run->stop : STATUS_CANCELED;
+        return if_cancelled;
     return STATUS_FAILED;
 }
 
@@ -75,9 +75,10 @@ static void explain_failure(Output *output, const cJSON *judged, const cJSON *ta
 }
 
 // `judged` is the document that decides: the task's or, where that says less, the run's.
-static void end_step(const Run *run, Observation *seen, const cJSON *judged, const cJSON *task)
+static void end_step(const Run *run, Observation *seen, const cJSON *judged, const cJSON *task, bool was_overdue)
 {
-    seen->outcome.status = status_of(run, judged);
+    bool timed_out = was_overdue || run->stop == STATUS_TIMED_OUT;
+    seen->outcome.status = status_of(judged, timed_out ? STATUS_TIMED_OUT : STATUS_CANCELED);
     take_duration(run, &seen->outcome, judged);
     if (seen->outcome.status == STATUS_TIMED_OUT) {
         text_assign(&seen->output.error, "it did not end within its timeout");
@@ -112,13 +113,15 @@ static void read_only_step(const Run *run, Observation *seen, const cJSON *docum
 {
     note_progress(seen, document, task);
     if (run_has_ended(document))
-        end_step(run, seen, task_decides(run, document, task) ? task : document, task);
+        end_step(run, seen, task_decides(run, document, task) ? task : document, task, false);
 }
 
 // A task that is cancelled while it waits ends as one does that is cancelled while it runs.
 static bool was_cancelled_before_its_start(const RunStatus *status, const cJSON *task, const Withdrawal *withdrawal)
 {
     if (!streq(run_state(task), "CANCELED") || json_int(task, "execution_duration") > 0)
+        return false;
+    if (withdrawal_found_overdue(withdrawal, task))
         return false;
     const cJSON *dependency;
     cJSON_ArrayForEach (dependency, json_get(task, "depends_on")) {
@@ -160,7 +163,7 @@ static void read_one_of_many(const Run *run, const Attempt *attempt, const RunSt
     } else if (is_passed_over) {
         seen->outcome = (Outcome){.status = STATUS_SKIPPED};
     } else {
-        end_step(run, seen, run_has_ended(task) ? task : document, task);
+        end_step(run, seen, run_has_ended(task) ? task : document, task, withdrawal_found_overdue(withdrawal, task));
     }
 }
 
@@ -199,6 +202,14 @@ GError *run_status_unexplained_failure(const Run *run, const RunStatus *status)
 
 bool run_status_shows_other_settings(const Run *run, const RunStatus *status)
 {
+    const Submission *submission = run->submission;
+    if (submission->kind == SUBMISSION_ONE_TIME)
+        return false;
     g_autoptr(GList) tasks = g_hash_table_get_values(status->own);
-    return tasks && task_has_other_settings(tasks->data, run->submission);
+    if (tasks && task_has_tag(tasks->data))
+        return !task_has_tag_of(tasks->data, submission);
+    FOR_EACH (const Attempt, attempt, submission->attempts)
+        if (task_has_other_parameters(g_hash_table_lookup(status->own, attempt->step->task_key), attempt->step))
+            return true;
+    return false;
 }

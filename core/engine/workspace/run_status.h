@@ -18,8 +18,7 @@ void run_status_clear(RunStatus *status);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunStatus, run_status_clear)
 
 // Brings the observations of the steps that were still going up to date. For each step that has ended with this reply
-// and has a result or error to fetch, `task_run_ids` (one for each attempt) gets the id to fetch it by. `withdrawal`
-// may be NULL.
+// and has a result or error to fetch, `task_run_ids` (one for each attempt) gets the id to fetch it by.
 void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdrawal, gint64 *task_run_ids);
 // For a run that has ended: an error if it failed though none of its steps did, else NULL.
 GError *run_status_unexplained_failure(const Run *run, const RunStatus *status);

@@ -52,7 +52,7 @@ static bool identify(SavedJob *job, GError **error)
         return true;
     job->user = who_am_i(job->api, error);
     if (job->user)
-        job->name = g_strdup_printf("databricks-run %s (%s)", job->label, job->user);
+        job->name = g_strdup_printf(JOB_NAME_FORMAT, job->label, job->user);
     return job->user != NULL;
 }
 
@@ -161,12 +161,18 @@ bool saved_job_restore(SavedJob *job, const cJSON *settings, bool may_create, gi
     if (!take_lease(job, error) || !saved_job_find(job, id, error))
         return false;
     g_autoptr(cJSON) complete = complete_settings(job, settings);
-    if (!*id && !may_create)
-        return fail(error, ERROR_NOT_FOUND, "the job '%s' no longer exists", job->name);
-    bool ok = *id ? job_reset(job->api, *id, complete, error) : create(job, complete, id, error);
-    if (!ok)
-        g_prefix_error(error, "cannot set up the job '%s': ", job->name);
-    return ok;
+    g_autoptr(GError) cause = NULL;
+    if (*id && job_reset(job->api, *id, complete, &cause))
+        return true;
+    if (!*id || error_is(cause, ERROR_NOT_FOUND)) {
+        if (!may_create)
+            return fail(error, ERROR_NOT_FOUND, "the job '%s' no longer exists", job->name);
+        g_clear_error(&cause);
+        if (create(job, complete, id, &cause))
+            return true;
+    }
+    g_prefix_error(&cause, "cannot set up the job '%s': ", job->name);
+    return fail_with(error, &cause);
 }
 
 static bool check_idle(Api *api, const cJSON *listed, GError **error)

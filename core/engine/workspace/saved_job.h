@@ -4,6 +4,10 @@
 
 #include "api/api.h"
 
+// A label and the identity's name go into the name of our job.
+#define JOB_NAME_FORMAT "databricks-run %s (%s)"
+#define JOB_NAME_PATTERN "databricks-run * (*)"
+
 typedef struct SavedJob SavedJob;
 
 // Sends nothing yet. `label`, such as "shop dev", tells it from the identity's other jobs.

@@ -20,6 +20,7 @@ struct RunSender {
     RunState refusal;      // what that failure means if there turns out to be no run
     GError *failure;       // of the last request, once there is to be no other
     bool may_have_arrived; // one of this command's requests
+    bool has_lost_a_job;
     RunSearch *search;
 };
 
@@ -129,6 +130,16 @@ static gint64 run_id_in(const RunSender *sender, const cJSON *reply)
     return json_int(reply, "repair_id") ? json_int(submission->repair, "run_id") : 0;
 }
 
+// Someone may delete the job between our setting it up and starting it. It is then made again, once.
+static bool needs_new_job(RunSender *sender, const GError *cause)
+{
+    bool was_deleted = sender->run->submission->kind == SUBMISSION_JOB_RUN && error_is(cause, ERROR_NOT_FOUND);
+    if (!was_deleted || run_may_exist(sender) || sender->has_lost_a_job)
+        return false;
+    sender->has_lost_a_job = true;
+    return true;
+}
+
 static void take_reply(RunSender *sender, bool lease_has_lapsed)
 {
     Run *run = sender->run;
@@ -140,7 +151,8 @@ static void take_reply(RunSender *sender, bool lease_has_lapsed)
         return;
     sender->may_have_arrived |= reply || call_in_doubt(call);
     bool was_cut_short = error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_INTERRUPTED);
-    if (lease_has_lapsed && was_cut_short && clock_now() - sender->began < RETRY_LONG_LIMIT) {
+    bool needs_new_lease = lease_has_lapsed && was_cut_short && clock_now() - sender->began < RETRY_LONG_LIMIT;
+    if (needs_new_lease || needs_new_job(sender, cause)) {
         sender->send_at = 0;
         loop_wake_at(sender->api->loop, 0);
         return;

@@ -77,7 +77,7 @@ static bool check_run(Api *api, const cJSON *run, GHashTable *steps_by_key, GErr
 static bool belongs_to(const cJSON *run, const Invocation *invocation)
 {
     FOR_EACH (const Submission, submission, invocation->submissions)
-        if (run_is_ours(run, submission->token))
+        if (run_is_of(run, submission))
             return true;
     return false;
 }
@@ -97,7 +97,7 @@ bool twins_check(Twins *twins, const Invocation *invocation, const GPtrArray *st
         }
         if (!run)
             return true;
-        bool is_suspect = run_is_ours(run, NULL) && !belongs_to(run, invocation);
+        bool is_suspect = run_is_ours(run) && !belongs_to(run, invocation);
         if (is_suspect && !check_run(twins->api, run, steps_by_key, error))
             return false;
     }
