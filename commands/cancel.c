@@ -1,6 +1,7 @@
 // cancel: stop an invocation and its runs, or all that are under way.
 #include "base/each.h"
 #include "history/describe.h"
+#include "report/document.h"
 #include "report/report.h"
 #include "run/attach.h"
 #include "run/cancel_request.h"
@@ -17,12 +18,12 @@ static const Option options[] = {
     {0},
 };
 
-// With `documents`, the invocation's JSON is added to those instead of being printed.
-static bool cancel_one(Cli *cli, const Pickup *pickup, const char *id, cJSON *documents, GError **error)
+// With `unreported`, the Invocation is added to those instead of being reported.
+static bool cancel_one(Cli *cli, const Pickup *pickup, const char *id, GPtrArray *unreported, GError **error)
 {
     Report report = {cli, .jobs = 1};
     Context context = *pickup->context;
-    if (!documents) {
+    if (!unreported) {
         context.observe = report_observe;
         context.observer = &report;
     }
@@ -30,9 +31,19 @@ static bool cancel_one(Cli *cli, const Pickup *pickup, const char *id, cJSON *do
     bool ok = invocation_cancel(&(Pickup){&context, pickup->options, pickup->history}, id, invocation, error);
     if (report.begun)
         report_end(&report, invocation);
-    if (documents && invocation->id)
-        cJSON_AddItemToArray(documents, invocation_describe(invocation));
+    if (unreported && invocation->id)
+        g_ptr_array_add(unreported, g_steal_pointer(&invocation));
     return ok;
+}
+
+static void print_documents(const GPtrArray *invocations)
+{
+    DocumentList documents = {0};
+    FOR_EACH (const Invocation, invocation, invocations) {
+        g_autoptr(cJSON) head = invocation_describe_head(invocation);
+        document_list_print(&documents, head, invocation);
+    }
+    document_list_end(&documents);
 }
 
 // One that can't be stopped does not keep the others going.
@@ -48,19 +59,20 @@ static bool cancel_each(Cli *cli, const Pickup *pickup, const GPtrArray *invocat
     FOR_EACH (const Invocation, invocation, invocations)
         if (invocations->len > 1)
             invocation_send_cancels(pickup, invocation->id);
-    g_autoptr(cJSON) documents = common_args.json ? cJSON_CreateArray() : NULL;
+    // The documents come last, because printing them waits for the reader.
+    g_autoptr(GPtrArray) unreported = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free);
     g_autoptr(GError) failure = NULL;
     FOR_EACH (const Invocation, invocation, invocations) {
         g_autoptr(GError) cause = NULL;
-        if (cancel_one(cli, pickup, invocation->id, documents, &cause))
+        if (cancel_one(cli, pickup, invocation->id, common_args.json ? unreported : NULL, &cause))
             continue;
         if (failure)
             error_append(&failure, "%s", cause->message);
         else
             failure = g_steal_pointer(&cause);
     }
-    if (documents)
-        print_json(documents);
+    if (common_args.json)
+        print_documents(unreported);
     return !failure || fail_with(error, &failure);
 }
 
