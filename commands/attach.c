@@ -2,9 +2,9 @@
 #include "run/attach.h"
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/running.h"
 #include "report/ci_reports.h"
 #include "report/report.h"
+#include "report/running.h"
 #include "run/candidates.h"
 #include "settings/secrets.h"
 

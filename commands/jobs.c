@@ -1,9 +1,9 @@
 // `jobs`: saved jobs.
 #include "api/jobs.h"
 #include "api/runs.h"
-#include "cli/job_settings.h"
 #include "cli/selection.h"
 #include "services/job_run.h"
+#include "services/job_settings.h"
 
 static struct {
     const char *name, *file, *idempotency_token;

@@ -1,7 +1,7 @@
 // resume: continue an invocation that failed or was stopped, with the selection and the flags that it recorded.
-#include "cli/running.h"
 #include "cli/selection.h"
 #include "report/ci_reports.h"
+#include "report/running.h"
 #include "run/attach.h"
 #include "run/candidates.h"
 #include "run/command.h"

@@ -1,7 +1,7 @@
 // The default command: run notebooks, a layer or the pipeline.
-#include "cli/running.h"
 #include "cli/selection.h"
 #include "report/ci_reports.h"
+#include "report/running.h"
 
 static struct {
     const char *each;

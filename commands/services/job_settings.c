@@ -1,4 +1,4 @@
-#include "cli/job_settings.h"
+#include "services/job_settings.h"
 
 #include "api/jobs.h"
 #include "base/each.h"

@@ -1,4 +1,4 @@
-#include "cli/running.h"
+#include "report/running.h"
 
 #include "base/each.h"
 #include "report/ci_reports.h"
