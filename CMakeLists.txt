@@ -3,7 +3,8 @@ project(databricks-run VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Runs folders of Databricks notebooks as pipelines")
 
 option(BUILD_TESTING "Build the unit tests" ON)
-option(SANITIZE "Build with AddressSanitizer and UBSan, and a clock that tests can speed up" OFF)
+option(SANITIZE "Build with AddressSanitizer and UBSan; implies ADJUSTABLE_CLOCK" OFF)
+option(ADJUSTABLE_CLOCK "Build with a clock that tests and benchmarks can speed up" OFF)
 option(FUZZ "Build the libFuzzer targets (needs clang); implies SANITIZE" OFF)
 option(WERROR "Treat warnings as errors" OFF)
 
@@ -22,6 +23,8 @@ if(SANITIZE OR FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
                       $<$<BOOL:${FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(ADJUSTABLE_CLOCK OR SANITIZE OR FUZZ)
   add_compile_definitions(ADJUSTABLE_CLOCK)
 endif()
 

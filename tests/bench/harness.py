@@ -41,10 +41,12 @@ def wrap(paragraph):
 
 
 @contextlib.contextmanager
-def sandbox(latency=LATENCY):
-    """A support.Project with a fake workspace of its own, in real time."""
-    with tempfile.TemporaryDirectory() as folder, Workspace(latency=latency) as workspace:
-        cli = Cli(Path(folder))
+def sandbox(latency=LATENCY, speed=1, realistic=False):
+    """A support.Project with a fake workspace of its own. Both run `speed` times faster than real time."""
+    if speed != 1 and b"DATABRICKS_RUN_CLOCK_SPEED" not in BINARY.read_bytes():
+        sys.exit(f"{BINARY} cannot speed up its clock. Build it with -DADJUSTABLE_CLOCK=ON.")
+    with tempfile.TemporaryDirectory() as folder, Workspace(speed, latency, realistic=realistic) as workspace:
+        cli = Cli(Path(folder), speed)
         cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN, G_SLICE=None)
         yield Project(Path(folder) / "shop", cli, workspace, workspace.clusters.add("etl-shared"))
         assert not workspace.violations, workspace.violations

@@ -1,6 +1,6 @@
 """Runs benchmarks against a Release binary and prints their tables.
 
-The binary is $DATABRICKS_RUN_BINARY, or else is built in build-release/. The comparisons need databricks-sdk.
+The binary is $DATABRICKS_RUN_BINARY, or else is built in build-bench/. The comparisons need databricks-sdk.
 """
 
 import argparse
@@ -26,8 +26,9 @@ real Databricks workspace. Where the official Python SDK is compared, it ran in 
 
 
 def build_release():
-    build = REPOSITORY / "build-release"
-    configure = ["cmake", "-S", REPOSITORY, "-B", build, "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON"]
+    build = REPOSITORY / "build-bench"
+    options = ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=ON", "-DADJUSTABLE_CLOCK=ON"]
+    configure = ["cmake", "-S", REPOSITORY, "-B", build, *options]
     for command in (configure, ["cmake", "--build", build, "--parallel", str(os.cpu_count())]):
         subprocess.run(command, check=True, stdout=sys.stderr)
     return build / "databricks-run"
