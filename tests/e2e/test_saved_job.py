@@ -114,7 +114,8 @@ def test_a_job_that_someone_deleted_is_made_again(bronze, workspace, before):
     else:
         workspace.jobs.remove(the_job(workspace))
     bronze.run(*LAYER).expect(0)
-    assert (bronze_ran(bronze), the_job(workspace).settings["name"]) == (ALL, JOB_NAME)
+    assert (bronze_ran(bronze), run_types(workspace)) == (ALL, ["JOB_RUN"] * 2)
+    assert the_job(workspace).settings["name"] == JOB_NAME
 
 
 @pytest.mark.speed(50)
