@@ -26,6 +26,7 @@ typedef struct {
     yaml_event_t event;
     GHashTable *anchors; // only of complete nodes, which rules out cycles
     gsize size;          // of everything so far, with aliases written out
+    bool last_key_wins;
 } YamlReader;
 
 static void node_free(YamlNode *node)
@@ -220,6 +221,8 @@ static bool read_map(YamlReader *reader, YamlNode *map, int depth, GError **erro
             return false;
         value->line = key->line;
         GError *flaw = NULL;
+        if (reader->last_key_wins && key->text)
+            node_remove(map, key->text);
         if (!check_key(map, key, &flaw))
             note_flaw(reader, map, flaw);
         else if (streq(key->text, "<<") && !key->quoted)
@@ -299,22 +302,38 @@ static bool read_documents(YamlReader *reader, GError **error)
     return false;
 }
 
-Tree *tree_parse(const char *file, GBytes *content, GError **error)
+Tree *tree_new(void)
 {
-    g_autoptr(Tree) tree = g_new0(Tree, 1);
+    Tree *tree = g_new0(Tree, 1);
     tree->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     tree->strings = g_string_chunk_new(4096);
+    return tree;
+}
+
+static Tree *parse(const char *file, GBytes *content, bool last_key_wins, GError **error)
+{
+    g_autoptr(Tree) tree = tree_new();
     tree->file = g_string_chunk_insert(tree->strings, file);
     if (g_bytes_get_size(content) == 0)
         return g_steal_pointer(&tree);
     g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
-    YamlReader reader = {.tree = tree, .content = content, .anchors = anchors};
+    YamlReader reader = {.tree = tree, .content = content, .anchors = anchors, .last_key_wins = last_key_wins};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
     bool ok = read_documents(&reader, error);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return ok ? g_steal_pointer(&tree) : NULL;
+}
+
+Tree *tree_parse(const char *file, GBytes *content, GError **error)
+{
+    return parse(file, content, false, error);
+}
+
+Tree *tree_parse_last_key_wins(const char *file, GBytes *content, GError **error)
+{
+    return parse(file, content, true, error);
 }
 
 Tree *tree_read(const char *folder, const char *file, GError **error)
@@ -355,6 +374,14 @@ const YamlNode *node_get(const YamlNode *map, const char *key)
     return node_is_null(member) ? NULL : member;
 }
 
+const YamlNode *node_find(const YamlNode *map, const char *path)
+{
+    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
+    for (char **key = keys; *key; key++)
+        map = node_get(map, *key);
+    return map;
+}
+
 char *node_origin(const YamlNode *node)
 {
     return g_strdup_printf("%s:%d", node->file, node->line);
@@ -368,4 +395,62 @@ bool node_fail(const YamlNode *node, GError **error, const char *format, ...)
     va_end(arguments);
     return fail(error, ERROR_CONFIG, "%s:%d: %s%s%s", node->file, node->line, node->key, *node->key ? ": " : "",
                 message);
+}
+
+const char *tree_keep(Tree *tree, const char *text)
+{
+    return g_string_chunk_insert(tree->strings, text);
+}
+
+YamlNode *node_new(Tree *tree, YamlKind kind, const YamlNode *at)
+{
+    YamlNode *node = g_new(YamlNode, 1);
+    *node = (YamlNode){.kind = kind, .file = at->file, .line = at->line, .key = at->key};
+    if (kind != NODE_TEXT)
+        node->children = g_ptr_array_new();
+    if (kind == NODE_MAP)
+        node->by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_add(tree->nodes, node);
+    return node;
+}
+
+YamlNode *node_new_text(Tree *tree, const char *text, const YamlNode *at)
+{
+    YamlNode *node = node_new(tree, NODE_TEXT, at);
+    node->text = tree_keep(tree, text);
+    node->quoted = true;
+    return node;
+}
+
+YamlNode *node_copy(Tree *tree, const YamlNode *node)
+{
+    YamlNode *copy = node_new(tree, node->kind, node);
+    copy->text = node->text;
+    copy->quoted = node->quoted;
+    copy->flaw = node->flaw;
+    if (node->children)
+        FOR_EACH (const YamlNode, child, node->children)
+            adopt(copy, node_copy(tree, child));
+    return copy;
+}
+
+YamlNode *node_edit(YamlNode *map, const char *key)
+{
+    return (YamlNode *)node_get(map, key);
+}
+
+void node_put(YamlNode *map, const char *key, YamlNode *value)
+{
+    node_remove(map, key);
+    value->key = key;
+    adopt(map, value);
+}
+
+void node_remove(YamlNode *map, const char *key)
+{
+    YamlNode *member = map && map->by_key ? g_hash_table_lookup(map->by_key, key) : NULL;
+    if (!member)
+        return;
+    g_hash_table_remove(map->by_key, key);
+    g_ptr_array_remove(map->children, member);
 }

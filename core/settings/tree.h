@@ -25,6 +25,8 @@ typedef struct Tree Tree;
 
 // `file` is the name for messages, which never quote a value: it could be a secret.
 Tree *tree_parse(const char *file, GBytes *content, GError **error);
+// The same, but a repeated key is no flaw: its last value counts, as it does for the Databricks CLI.
+Tree *tree_parse_last_key_wins(const char *file, GBytes *content, GError **error);
 // `file` is relative to `folder`, unless it is absolute.
 Tree *tree_read(const char *folder, const char *file, GError **error);
 void tree_free(Tree *tree);
@@ -36,7 +38,28 @@ const YamlNode *tree_root(const Tree *tree);
 bool node_is_null(const YamlNode *node);
 // A map's member; NULL if that is null, or if `map` is no map.
 const YamlNode *node_get(const YamlNode *map, const char *key);
+// node_get() for each key of a path such as "bundle.git.branch".
+const YamlNode *node_find(const YamlNode *map, const char *path);
 // "overlays/dev.yaml:4".
 char *node_origin(const YamlNode *node);
 // Sets the ERROR_CONFIG "FILE:LINE: KEY: message". Always false.
 bool node_fail(const YamlNode *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+// The same for a function that returns a pointer.
+#define node_fail_null(node, error, ...) (node_fail((node), (error), __VA_ARGS__), NULL)
+
+// Parsed nodes never change, since aliases share them. To edit one, copy it into a tree that starts empty. A new node
+// borrows its file's name, its key and a copied text, so the tree that those came from must live as long.
+Tree *tree_new(void);
+// A copy of the text, which lives as long as the tree.
+const char *tree_keep(Tree *tree, const char *text);
+// Both take their file, line and key from `at`.
+YamlNode *node_new(Tree *tree, YamlKind kind, const YamlNode *at);
+YamlNode *node_new_text(Tree *tree, const char *text, const YamlNode *at);
+// With everything within it.
+YamlNode *node_copy(Tree *tree, const YamlNode *node);
+// node_get() on a copy.
+YamlNode *node_edit(YamlNode *map, const char *key);
+// Adds or replaces a member. The key is borrowed.
+void node_put(YamlNode *map, const char *key, YamlNode *value);
+// Does nothing unless `map` is a map with that key.
+void node_remove(YamlNode *map, const char *key);
