@@ -2,6 +2,7 @@
 #include "api/jobs.h"
 #include "api/runs.h"
 #include "cli/selection.h"
+#include "jobs_show.h"
 #include "services/job_run.h"
 #include "services/job_settings.h"
 
@@ -154,6 +155,11 @@ static const Option run_options[] = {
 static const Command verbs[] = {
     {"list", "list saved jobs", NULL, {name_options, list_options}, .run = list},
     {"get", "show a job and its tasks", "JOB", .run = get},
+    {"show",
+     "print a job of databricks.yml, or a job file, as it would be sent",
+     "[JOB]",
+     {jobs_show_options},
+     .run = jobs_show},
     {"create",
      "save a selection of notebooks, or a JSON file, as a job",
      "[NOTEBOOK...]",

@@ -12,8 +12,9 @@ struct Settings {
     const YamlNode *environment;
     // Of the overlay, the environment and the project, strongest first. Any may be NULL.
     const YamlNode *blocks[BLOCK_COUNT];
-    struct Patterns *entries; // the members of the `notebooks` setting
-    bool has_for_each;        // whether any of them has that key
+    struct Patterns *entries;  // the members of the `notebooks` setting
+    bool has_for_each;         // whether any of them has that key
+    const YamlNode *workspace; // a bundle's `host` and `profile`, which are stronger still; usually NULL
 };
 
 // The setting in the strongest block that has it, or NULL.

@@ -155,6 +155,11 @@ void settings_free(Settings *settings)
     g_free(settings);
 }
 
+void settings_override_workspace(Settings *settings, const YamlNode *workspace)
+{
+    settings->workspace = workspace;
+}
+
 const char *settings_root(const Settings *settings)
 {
     return settings->root;

@@ -1,8 +1,7 @@
 // Finds a project, and loads its files for one environment.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "settings/tree.h"
 
 #define PROJECT_FILE "config/project.yaml"
 
@@ -15,6 +14,9 @@ Settings *settings_load(const char *project, const char *env, GError **error);
 Settings *settings_new_empty(void);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+// Lets the `host` and `profile` of a map, which is borrowed, override those of the files. NULL ends that.
+void settings_override_workspace(Settings *settings, const YamlNode *workspace);
 
 const char *settings_root(const Settings *settings);         // absolute; NULL outside a project
 const char *settings_project_name(const Settings *settings); // else the root's base name; NULL outside a project

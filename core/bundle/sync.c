@@ -1,0 +1,218 @@
+#include "bundle/sync.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "bundle/git.h"
+#include "bundle/job.h"
+#include "bundle/local_path.h"
+#include "bundle/types.h"
+
+#include <sys/stat.h>
+
+// These stay here whatever the patterns say: they hold credentials and records of runs.
+#define PRIVATE_NAMES ".git .databricks .databricks-run"
+
+typedef struct {
+    const char *root;
+    IgnoreRules *ignore_rules; // NULL to look at every file
+    GPtrArray *wanted;         // GRegex; NULL to take every file that is looked at
+    GHashTable *files;         // the result: a set of names
+} SyncWalk;
+
+// The entries of a list under `sync`, each relative to the file that holds it.
+static const YamlNode *read_entries(Resolver *resolver, const char *setting, GError **error)
+{
+    const YamlNode *entries = resolver_section(resolver, setting, NODE_LIST, error);
+    if (!entries)
+        return NULL;
+    FOR_EACH (const YamlNode, entry, entries->children)
+        if (!node_check_kind(entry, NODE_TEXT, error))
+            return NULL;
+    return entries;
+}
+
+// As for the Databricks CLI, a slash at the start makes no difference.
+static char *entry_path(const Bundle *bundle, const YamlNode *entry)
+{
+    return path_beside(bundle->root, entry, entry->text + strspn(entry->text, "/"));
+}
+
+char *sync_find_root(Resolver *resolver, GError **error)
+{
+    const YamlNode *entries = read_entries(resolver, "sync.paths", error);
+    if (!entries)
+        return NULL;
+    char *root = g_strdup(resolver->bundle->root);
+    FOR_EACH (const YamlNode, entry, entries->children) {
+        g_autofree char *path = entry_path(resolver->bundle, entry);
+        while (!path_below(root, path)) {
+            g_autofree char *parent = g_path_get_dirname(root);
+            text_assign(&root, parent);
+        }
+    }
+    return root;
+}
+
+// The patterns are like git's, but the Databricks CLI anchors one at the top only if it names a folder and then an
+// extension, as "dist/*.whl" does. Any other matches at every depth. A folder matches with all that is in it.
+static GRegex *compile_pattern(const char *pattern, GError **error)
+{
+    const char *slash = strchr(pattern, '/');
+    g_autoptr(GString) regex = g_string_new(slash && strstr(slash, "*.") ? "^" : "(^|/)");
+    for (const char *at = pattern; *at; at++) {
+        if (g_str_has_prefix(at, "**/")) {
+            g_string_append(regex, "(.*/)?");
+            at += strlen("*/");
+        } else if (*at == '*') {
+            g_string_append(regex, "[^/]*");
+        } else if (strchr("\\.+?(){}|^$", *at)) {
+            g_string_append_printf(regex, "\\%c", *at);
+        } else {
+            g_string_append_c(regex, *at);
+        }
+    }
+    g_string_append(regex, "(/|$)");
+    return g_regex_new(regex->str, G_REGEX_RAW, 0, error);
+}
+
+static GPtrArray *read_patterns(const DeclaredJob *job, const char *setting, GError **error)
+{
+    const YamlNode *entries = read_entries(job->resolver, setting, error);
+    if (!entries)
+        return NULL;
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+    FOR_EACH (const YamlNode, entry, entries->children) {
+        if (*entry->text == '!')
+            return node_fail_null(entry, error, "a pattern that starts with ! is not supported. Narrow the others.");
+        g_autofree char *path = entry_path(job->resolver->bundle, entry);
+        g_autofree char *relative = path_relative(job->sync_root, path);
+        GRegex *pattern = compile_pattern(relative, NULL);
+        if (!pattern)
+            return node_fail_null(entry, error, "'%s' is not a pattern. Check its brackets.", entry->text);
+        g_ptr_array_add(patterns, pattern);
+    }
+    return g_steal_pointer(&patterns);
+}
+
+static bool matches_any(const GPtrArray *patterns, const char *name)
+{
+    FOR_EACH (const GRegex, pattern, patterns)
+        if (g_regex_match(pattern, name, 0, NULL))
+            return true;
+    return false;
+}
+
+static bool is_private(const char *name)
+{
+    g_autofree char *base = g_path_get_basename(name);
+    return text_in(base, PRIVATE_NAMES) || streq(name, CREDENTIALS_FILE) ||
+           g_str_has_suffix(name, "/" CREDENTIALS_FILE);
+}
+
+// Takes a file, or adds a folder's names to `deeper`. Links are not followed.
+static bool visit(const SyncWalk *walk, const char *name, GPtrArray *deeper, GError **error)
+{
+    g_autofree char *path = g_build_filename(walk->root, name, NULL);
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return file_fail(error, "read", path);
+    if (S_ISREG(status.st_mode) && (!walk->wanted || matches_any(walk->wanted, name)))
+        g_hash_table_add(walk->files, g_strdup(name));
+    if (!S_ISDIR(status.st_mode))
+        return true;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder)
+        return file_fail(error, "read", path);
+    for (const char *inner = g_dir_read_name(folder); inner; inner = g_dir_read_name(folder))
+        g_ptr_array_add(deeper, streq(name, ".") ? g_strdup(inner) : g_build_filename(name, inner, NULL));
+    return true;
+}
+
+// Goes down a level at a time, so that git is asked once for each, and an ignored folder is never opened.
+static bool walk_from(const SyncWalk *walk, const GPtrArray *names, GError **error)
+{
+    if (!names->len)
+        return true;
+    g_autoptr(GHashTable) ignored = NULL;
+    if (walk->ignore_rules) {
+        ignored = ignore_rules_match(walk->ignore_rules, names, error);
+        if (!ignored)
+            return false;
+    }
+    g_autoptr(GPtrArray) deeper = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const char, name, names) {
+        bool is_ignored = ignored && !streq(name, ".") && g_hash_table_contains(ignored, name);
+        if (!is_ignored && !is_private(name) && !visit(walk, name, deeper, error))
+            return false;
+    }
+    return walk_from(walk, deeper, error);
+}
+
+// The names at which the walk starts: those of `sync.paths`, or else the bundle's root.
+static GPtrArray *read_starts(const DeclaredJob *job, GError **error)
+{
+    const Bundle *bundle = job->resolver->bundle;
+    const YamlNode *entries = read_entries(job->resolver, "sync.paths", error);
+    if (!entries)
+        return NULL;
+    g_autoptr(GPtrArray) starts = g_ptr_array_new_with_free_func(g_free);
+    if (!node_find(bundle->config, "sync.paths"))
+        g_ptr_array_add(starts, g_strdup("."));
+    FOR_EACH (const YamlNode, entry, entries->children) {
+        g_autofree char *path = entry_path(bundle, entry);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return node_fail_null(entry, error, "there is no file or folder %s.", entry->text);
+        g_ptr_array_add(starts, path_relative(job->sync_root, path));
+    }
+    return g_steal_pointer(&starts);
+}
+
+static bool add_not_ignored(const DeclaredJob *job, GHashTable *files, GError **error)
+{
+    g_autoptr(GPtrArray) starts = read_starts(job, error);
+    if (!starts)
+        return false;
+    g_autoptr(IgnoreRules) rules = ignore_rules_new(job->sync_root, error);
+    if (!rules)
+        return false;
+    return walk_from(&(SyncWalk){job->sync_root, .ignore_rules = rules, .files = files}, starts, error);
+}
+
+static bool add_included(const DeclaredJob *job, GHashTable *files, GError **error)
+{
+    g_autoptr(GPtrArray) patterns = read_patterns(job, "sync.include", error);
+    if (!patterns)
+        return false;
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    if (patterns->len)
+        g_ptr_array_add(starts, ".");
+    return walk_from(&(SyncWalk){job->sync_root, .wanted = patterns, .files = files}, starts, error);
+}
+
+static bool uses_file_path(const DeclaredJob *job)
+{
+    g_autofree char *settings = json_print(job->settings);
+    return strstr(settings, job->file_path) != NULL;
+}
+
+GPtrArray *declared_job_files(const DeclaredJob *job, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    if (job->resolver->bundle->is_job_file && !uses_file_path(job))
+        return g_steal_pointer(&names);
+    g_autoptr(GPtrArray) excluded = read_patterns(job, "sync.exclude", error);
+    if (!excluded)
+        return NULL;
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!add_not_ignored(job, files, error) || !add_included(job, files, error))
+        return NULL;
+    GHashTableIter each;
+    void *name;
+    g_hash_table_iter_init(&each, files);
+    while (g_hash_table_iter_next(&each, &name, NULL))
+        if (!matches_any(excluded, name))
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, path_compare);
+    return g_steal_pointer(&names);
+}
