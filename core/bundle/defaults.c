@@ -175,52 +175,18 @@ static void complete_clusters(cJSON *settings)
     }
 }
 
-static cJSON *section_json(const DeclaredJob *job, const char *path, YamlKind kind, GError **error)
-{
-    const YamlNode *section = resolver_section(job->resolver, path, kind, error);
-    return section ? typed_json(section, true, error) : NULL;
-}
-
 static bool apply_run_as(DeclaredJob *job, GError **error)
 {
     if (json_get(job->settings, "run_as"))
         return true;
-    g_autoptr(cJSON) run_as = section_json(job, "run_as", NODE_MAP, error);
+    const YamlNode *declared = resolver_section(job->resolver, "run_as", NODE_MAP, error);
+    if (!declared)
+        return false;
+    g_autoptr(cJSON) run_as = typed_json(declared, true, error);
     if (!run_as)
         return false;
     if (run_as->child)
         json_set(job->settings, "run_as", g_steal_pointer(&run_as));
-    return true;
-}
-
-static bool names_same_principal(const cJSON *permissions, const cJSON *permission)
-{
-    static const char *const principals[] = {"user_name", "group_name", "service_principal_name"};
-    const cJSON *other;
-    cJSON_ArrayForEach (other, permissions) {
-        for (size_t i = 0; i < G_N_ELEMENTS(principals); i++) {
-            const char *name = json_text(permission, principals[i]);
-            if (name && json_is(other, principals[i], name))
-                return true;
-        }
-    }
-    return false;
-}
-
-// The bundle's permissions hold for each job, except for those whom the job names itself.
-static bool apply_permissions(DeclaredJob *job, GError **error)
-{
-    g_autoptr(cJSON) shared = section_json(job, "permissions", NODE_LIST, error);
-    if (!shared)
-        return false;
-    g_autoptr(cJSON) own = cJSON_Duplicate(job->permissions, true);
-    cJSON *permission;
-    cJSON_ArrayForEach (permission, shared) {
-        if (json_is(permission, "level", "CAN_RUN"))
-            json_set_text(permission, "level", "CAN_MANAGE_RUN");
-        if (!names_same_principal(own, permission))
-            cJSON_AddItemToArray(job->permissions, cJSON_Duplicate(permission, true));
-    }
     return true;
 }
 
@@ -238,5 +204,5 @@ bool defaults_apply(DeclaredJob *job, GError **error)
         return false;
     if (!apply_concurrency(job, error) || !apply_cluster(job, error))
         return false;
-    return apply_run_as(job, error) && apply_permissions(job, error);
+    return apply_run_as(job, error);
 }

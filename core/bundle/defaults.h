@@ -1,4 +1,4 @@
-// What the Databricks CLI adds to a job: presets, the mode, the target's cluster, `run_as`, permissions and defaults.
+// What the Databricks CLI adds to a job: presets, the mode, the target's cluster, `run_as` and defaults.
 // For this folder only.
 #pragma once
 
@@ -6,5 +6,5 @@
 
 // What goes before each job's name, or "".
 const char *defaults_name_prefix(struct Resolver *resolver, GError **error);
-// Changes job->settings and job->permissions.
+// Changes job->settings.
 bool defaults_apply(DeclaredJob *job, GError **error);

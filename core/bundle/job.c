@@ -8,6 +8,7 @@
 #include "bundle/find_job.h"
 #include "bundle/merge.h"
 #include "bundle/paths.h"
+#include "bundle/permissions.h"
 #include "bundle/sync.h"
 #include "bundle/types.h"
 #include "bundle/unsupported.h"
@@ -158,23 +159,6 @@ static bool read_target(DeclaredJob *job, const YamlNode *at, GError **error)
     return job->sync_root != NULL;
 }
 
-// They are no part of a job's settings. A bundle has them as `permissions`, and the API as `access_control_list`.
-static cJSON *take_permissions(cJSON *settings)
-{
-    g_autoptr(cJSON) declared = cJSON_DetachItemFromObjectCaseSensitive(settings, "permissions");
-    g_autoptr(cJSON) listed = cJSON_DetachItemFromObjectCaseSensitive(settings, "access_control_list");
-    cJSON *permissions = cJSON_IsArray(declared) ? g_steal_pointer(&declared) : cJSON_CreateArray();
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, listed) {
-        if (!cJSON_IsObject(entry))
-            continue;
-        cJSON *permission = json_append_object(permissions);
-        json_merge(permission, entry);
-        json_set(permission, "level", cJSON_DetachItemFromObjectCaseSensitive(permission, "permission_level"));
-    }
-    return permissions;
-}
-
 static bool resolve_job(DeclaredJob *job, const YamlNode *declared, GError **error)
 {
     Resolver *resolver = job->resolver;
@@ -189,7 +173,8 @@ static bool resolve_job(DeclaredJob *job, const YamlNode *declared, GError **err
     job->settings = typed_json(settings, !resolver->api, error);
     if (!job->settings)
         return false;
-    job->permissions = take_permissions(job->settings);
+    if (!permissions_gather(job, error))
+        return false;
     if (!resolver->bundle->is_job_file && !defaults_apply(job, error))
         return false;
     job->name = tree_keep(resolver->nodes, json_text_or(job->settings, "name", job->key));

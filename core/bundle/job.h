@@ -29,7 +29,7 @@ typedef struct {
     cJSON *settings;
     GPtrArray *tasks; // DeclaredTask, in the order of the settings' tasks
     // The job's and the bundle's, as an array of objects: `level`, and `user_name`, `group_name` or
-    // `service_principal_name`.
+    // `service_principal_name`. Each is named once, with their highest level.
     cJSON *permissions;
     GPtrArray *warnings; // char *: what `bundle deploy` would do and we don't. Show them.
 
