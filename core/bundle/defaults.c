@@ -177,7 +177,7 @@ static void complete_clusters(cJSON *settings)
 
 static bool apply_run_as(DeclaredJob *job, GError **error)
 {
-    if (json_get(job->settings, "run_as"))
+    if (json_get(job->settings, "run_as") || !node_get(job->resolver->bundle->config, "run_as"))
         return true;
     const YamlNode *declared = resolver_section(job->resolver, "run_as", NODE_MAP, error);
     if (!declared)
@@ -185,8 +185,10 @@ static bool apply_run_as(DeclaredJob *job, GError **error)
     g_autoptr(cJSON) run_as = typed_json(declared, true, error);
     if (!run_as)
         return false;
-    if (run_as->child)
-        json_set(job->settings, "run_as", g_steal_pointer(&run_as));
+    // An empty name must not quietly mean whoever is logged in.
+    if (cJSON_GetArraySize(run_as) != 1)
+        return node_fail(declared, error, "this must have either a `user_name` or a `service_principal_name`.");
+    json_set(job->settings, "run_as", g_steal_pointer(&run_as));
     return true;
 }
 

@@ -92,6 +92,9 @@ static bool check_source(const YamlNode *node, const char *typed, const char *pa
             return node_fail(node, error, "there is no %s. Write it with its extension: %s%s", typed, typed, extension);
         return node_fail(node, error, "there is no %s. A path is relative to the file that holds it.", typed);
     }
+    // The workspace names such a file differently from other notebooks.
+    if (kind == PATH_NOTEBOOK && g_str_has_suffix(path, ".designer.ipynb"))
+        return node_fail(node, error, "Lakeflow Designer files are not supported. Use `databricks bundle run`.");
     if (kind == PATH_NOTEBOOK && !is_notebook(path))
         return node_fail(node, error, "%s is not a notebook: its first line lacks \"Databricks notebook source\".",
                          typed);

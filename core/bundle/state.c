@@ -185,6 +185,8 @@ static const YamlNode *fail_not_deployed(const Bundle *bundle, const char *refer
 const YamlNode *state_value(Resolver *resolver, char **parts, const char *reference, const YamlNode *at, GError **error)
 {
     const Bundle *bundle = resolver->bundle;
+    if (bundle->is_job_file)
+        return node_fail_null(at, error, "${%s} has a meaning only in a bundle. Name the job by its key.", reference);
     if (g_strv_length(parts) < 3)
         return node_fail_null(at, error, "${%s} names no field, as ${resources.jobs.KEY.id} does.", reference);
     const YamlNode *declared = node_get(node_get(node_get(bundle->config, "resources"), parts[0]), parts[1]);

@@ -147,6 +147,9 @@ const YamlNode *variable_value(Resolver *resolver, const char *name, const YamlN
     }
     if (node_get(bundle->typed_variables, name))
         return node_get(bundle->typed_variables, name);
+    // The Databricks CLI stores its result under `value`, and takes one that is written there as settled.
+    if (node_get(declaration, "value"))
+        return node_get(declaration, "value");
     g_autofree char *exported = g_strconcat("BUNDLE_VAR_", name, NULL);
     if (g_getenv(exported))
         return from_environment(resolver, declaration, g_getenv(exported), error);
@@ -162,6 +165,9 @@ const YamlNode *variable_value(Resolver *resolver, const char *name, const YamlN
     if (value)
         return value;
     g_autofree char *file = overrides_file(bundle);
+    if (is_complex(declaration))
+        return node_fail_null(at, error, "the variable '%s' (%s:%d) has no value. Set it in the target, or in %s.",
+                              name, declaration->file, declaration->line, file);
     return node_fail_null(at, error,
                           "the variable '%s' (%s:%d) has no value. Pass --var %s=VALUE, or set it in %s or %s.", name,
                           declaration->file, declaration->line, name, exported, file);

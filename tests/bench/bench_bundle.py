@@ -39,6 +39,6 @@ def tables():
     figures = {size: resolve(*size) for size in ((64, 500), (640, 5000))}
     rows = [[f"{j} jobs, {t:,} tasks", f"{s * 1000:.0f} ms", f"{mb:.0f} MB"] for (j, t), (s, mb) in figures.items()]
     rows.append(["Ratio", *(f"{large / small:.1f}x" for small, large in zip(*figures.values(), strict=True))])
-    method = f"""`jobs show` for the largest job, which has 62% of the tasks: the whole process (median of {REPEATS}) and
+    method = f"""`jobs show` for the largest job, with 62% of the tasks: the whole process (median of {REPEATS}) and
         its peak resident memory, with no added latency. Each job has a file, and each task three references."""
     yield Table("Resolving a bundle's job", method, ["Bundle", "Time", "Memory"], rows)

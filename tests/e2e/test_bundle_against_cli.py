@@ -22,7 +22,7 @@ MAIN = """
       workers: {default: 2}
       version: {default: 1.10}
       retry: {default: True}
-      nothing: {default: ""}
+      nothing: {value: ""}
       notebook: {default: ../src/a.py}
       warehouse: {lookup: {warehouse: "${var.catalog}"}}
       policy: {lookup: {cluster_policy: small}}
@@ -40,7 +40,10 @@ MAIN = """
       shared:
         mode: development
         cluster_id: 0102-shared
-        presets: {name_prefix: "${workspace.current_user.short_name} ", jobs_max_concurrent_runs: 9, tags: {team: data, a.b: 1}}
+        presets:
+          name_prefix: "${workspace.current_user.short_name} "
+          jobs_max_concurrent_runs: 9
+          tags: {team: data, a.b: 1}
         variables:
           warehouse: abc
           cluster: {spark_version: "16.4", autoscale: {min_workers: 1, max_workers: "${var.workers}"}}

@@ -98,7 +98,9 @@ def test_only_the_wheels_that_the_job_uses_are_built_and_only_when_asked(bundle)
           jobs:
             etl:
               environments: [{{environment_key: e, spec: {{dependencies: [pandas, "lib/dist/*.whl[fast]"]}}}}]
-              tasks: [{{task_key: a, libraries: [{{whl: ./lib/dist/*.whl}}, {{jar: vendor/tool.jar}}, {{whl: /Volumes/x.whl}}]}}]
+              tasks:
+                - task_key: a
+                  libraries: [{{whl: ./lib/dist/*.whl}}, {{jar: vendor/tool.jar}}, {{whl: /Volumes/x.whl}}]
         """)
     assert bundle.details()["artifacts"] == ["used"]
     assert not (bundle.root / "lib/dist" / WHEEL).exists()

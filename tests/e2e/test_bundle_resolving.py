@@ -251,6 +251,7 @@ DOUBLING = {"v0": {"default": "x" * 100}} | {f"v{i + 1}": {"default": f"${{var.v
     "text, task, line, phrase",
     [
         ("variables: {v: }", described("${var.v}"), 2, "Pass --var v=VALUE"),
+        ("variables: {v: {type: complex}}", 'new_cluster: "${var.v}"', 2, "Set it in the target"),
         ("variables: {catalog: }", described("${var.catalgo}"), 2, "Did you mean 'catalog'?"),
         ('variables: {a: {default: "${var.b}"}, b: {default: "${var.a}"}}', described("${var.a}"), 1, "var.b -> var.a"),
         (f"variables: {json.dumps(DOUBLING)}", described("${var.v40}"), 1, "passes the limit"),
@@ -265,6 +266,7 @@ DOUBLING = {"v0": {"default": "x" * 100}} | {f"v{i + 1}": {"default": f"${{var.v
         ("", "libraries: [{whl: dist/*.whl}]", 1, "nothing under `artifacts` builds it"),
         ("", "max_retries: many", 1, "must be a whole number"),
         ("", "description: {{job.id}}", 1, "in quotes"),
+        ("run_as: {user_name: ''}", A, 1, "either a `user_name` or"),
         ("include: [gone.yml]", A, 1, "there is no file gone.yml"),
         ("targets: {a: {}, b: {}}", A, 1, "The targets are: a, b"),
         ("targets: {dev: {variables: {v: 1}}}", A, 1, "no variable 'v' is declared"),
@@ -342,3 +344,14 @@ def test_a_job_file_may_name_local_files_and_permissions(bundle):
     assert details["settings"] == {"tasks": [{"task_key": "b", "notebook_task": {"notebook_path": f"{OURS}/files/b"}}]}
     assert details["permissions"] == [{"group_name": "ops", "level": "CAN_VIEW"}]
     assert "b.py" in details["files"]
+
+
+def test_a_job_file_has_no_deployment_to_refer_to(bundle):
+    bundle.write("job.yml", "tasks: [{task_key: a, run_job_task: {job_id: '${resources.jobs.job.id}'}}]")
+    bundle.show("job.yml").expect(2, "job.yml:1", "only in a bundle")
+
+
+def test_a_designer_file_is_refused_by_name(bundle):
+    bundle.write("a.designer.ipynb", "{}")
+    bundle.declare(task="notebook_task: {notebook_path: a.designer.ipynb}")
+    bundle.show().expect(2, "databricks.yml:1", "Designer files are not supported")
