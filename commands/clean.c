@@ -32,7 +32,8 @@ static bool clean(Cli *cli, GError **error)
 {
     if (!cli_settings(cli, error) || !settings_require_env(cli->settings, error) || !cli_api(cli, error))
         return false;
-    g_autoptr(SavedJob) job = saved_job_of_environment(cli->api, cli->settings);
+    g_autofree char *label = saved_job_label(cli->settings);
+    g_autoptr(SavedJob) job = saved_job_new(cli->api, label);
     g_autoptr(cJSON) removed = saved_job_delete(job, args.dry_run, error);
     if (removed)
         report(removed);

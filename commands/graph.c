@@ -4,6 +4,7 @@
 #include "cli/selection.h"
 #include "history/describe.h"
 #include "report/document.h"
+#include "run/planning.h"
 
 static struct {
     const char *format;
@@ -81,13 +82,26 @@ static const Dialect *find_dialect(const char *name, GError **error)
     return fail_null(error, ERROR_USAGE, "--format takes mermaid or dot, not '%s'", name);
 }
 
+static bool make_plan(Cli *cli, Invocation *invocation, GError **error)
+{
+    g_auto(RunOptions) for_job = {0};
+    cli_run_options(cli->operands, &for_job);
+    bool no_selection = for_job.selection.notebooks->len == 0 && for_job.selection.layers->len == 0;
+    if (!cli_choose_project(cli, no_selection, &for_job, error))
+        return false;
+    if (for_job.bundle)
+        return plan_declared_job(&(Context){cli_loop(cli), cli->user, cli->settings}, &for_job, NULL, invocation,
+                                 error);
+    g_auto(RunOptions) for_folder = {0};
+    g_autoptr(Engine) engine = cli_plan(cli, &for_folder, invocation, error);
+    return engine != NULL;
+}
+
 static bool run_graph(Cli *cli, GError **error)
 {
     const Dialect *dialect = find_dialect(args.format, error);
-    g_auto(RunOptions) options = {0};
     g_autoptr(Invocation) invocation = invocation_new();
-    g_autoptr(Engine) engine = dialect ? cli_plan(cli, &options, invocation, error) : NULL;
-    if (!engine)
+    if (!dialect || !make_plan(cli, invocation, error))
         return false;
     if (common_args.json) {
         invocation->status = STATUS_PLANNED;
@@ -112,7 +126,7 @@ const Command graph_command = {
     .name = "graph",
     .summary = "print which notebook needs which, as Mermaid or DOT",
     .operands = "[NOTEBOOK...]",
-    .options = {graph_options, selection_options},
+    .options = {graph_options, selection_options, job_options},
     .examples = "# the whole pipeline; a hexagon is a notebook that could not be analysed\n"
                 "databricks-run graph --env dev\n"
                 "# all that one notebook needs, as a picture\n"

@@ -17,36 +17,6 @@ const Option jobs_show_options[] = {
     {0},
 };
 
-// With a bundle, --env is a target, which the project's own files need not know.
-static Settings *load_settings(Cli *cli, GError **error)
-{
-    g_autofree char *file = g_build_filename(common_args.project ? common_args.project : ".", PROJECT_FILE, NULL);
-    if (common_args.project && !g_file_test(file, G_FILE_TEST_EXISTS)) {
-        cli->settings = settings_new_empty();
-        return cli->settings;
-    }
-    cli->settings = settings_load(common_args.project, NULL, error);
-    if (!cli->settings || !common_args.env)
-        return cli->settings;
-    g_autoptr(GPtrArray) environments = settings_environments(cli->settings);
-    if (!g_ptr_array_find_with_equal_func(environments, common_args.env, g_str_equal, NULL))
-        return cli->settings;
-    g_clear_pointer(&cli->settings, settings_free);
-    return cli_settings(cli, error);
-}
-
-static Bundle *load_bundle(const Settings *settings, const char *job_file, GError **error)
-{
-    g_autofree char *root = bundle_find_root(common_args.project);
-    if (job_file)
-        return bundle_load_job_file(job_file, settings_root(settings) ? settings_root(settings) : root, error);
-    if (!root)
-        return fail_null(error, ERROR_USAGE,
-                         "there is no databricks.yml in this folder or above it. Name the bundle with --project DIR, "
-                         "or give a job file. For a job in the workspace, use `databricks-run jobs get`.");
-    return bundle_load(root, error);
-}
-
 static cJSON *text_array(const GPtrArray *texts)
 {
     cJSON *array = cJSON_CreateArray();
@@ -102,16 +72,11 @@ bool jobs_show(Cli *cli, GError **error)
 {
     const char *typed = cli_operand(cli, 0);
     const char *job_file = typed && names_job_file(typed) ? typed : NULL;
-    if (!load_settings(cli, error))
+    const Bundle *bundle = cli_bundle(cli, job_file, args.variables, error);
+    if (!bundle)
         return false;
-    g_autoptr(Bundle) bundle = load_bundle(cli->settings, job_file, error);
-    if (!bundle || !bundle_select(bundle, common_args.env, args.variables, error))
+    if (!args.offline && !cli_api(cli, error))
         return false;
-    if (!args.offline) {
-        cli->api = bundle_connect(bundle, cli_loop(cli), cli->user, cli->settings, common_args.profile, error);
-        if (!cli->api)
-            return false;
-    }
     g_autoptr(DeclaredJob) job = declared_job_resolve(bundle, cli->api, job_file ? NULL : typed, error);
     if (!job)
         return false;

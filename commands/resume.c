@@ -16,6 +16,7 @@ static const Option options[] = {
      .flag = &args.only_remaining},
     {"param", 0, "KEY=VALUE", "a parameter that held a credential, and so was not recorded; repeats",
      .pairs = &selection_args.parameters},
+    {"var", 0, "KEY=VALUE", "the same for a variable of a bundle", .pairs = &selection_args.variables},
     {0},
 };
 
@@ -58,11 +59,17 @@ static bool resume(Cli *cli, GError **error)
     running_read_options(&wanted);
 
     g_autoptr(Invocation) recorded = ci_reports_begin(error) ? find_invocation(cli, wanted.dry_run, error) : NULL;
-    g_autoptr(Settings) settings = recorded ? settings_load(settings_root(cli->settings), recorded->env, error) : NULL;
+    g_autoptr(cJSON) variables = recorded ? command_variables(recorded, selection_args.variables, error) : NULL;
+    g_autoptr(Bundle) bundle = NULL;
+    g_autoptr(Settings) settings = NULL;
+    if (variables)
+        bundle = command_open_project(recorded, settings_root(cli->settings), variables, &settings, error);
     if (!settings || !command_recall(recorded, settings, &wanted, error)) {
         running_refuse(cli, *error);
         return false;
     }
+    wanted.bundle = bundle;
+    wanted.selection.variables = variables->child ? variables : NULL;
     wanted.reuse.id = recorded->id;
     return running_run(cli, settings, &wanted, error);
 }

@@ -22,29 +22,31 @@ static const Option options[] = {
 static bool run(Cli *cli, GError **error)
 {
     g_auto(Backfill) backfill = {0};
-    bool is_valid = ci_reports_begin(error) && cli_settings(cli, error);
+    g_auto(RunOptions) wanted = {.reuse.resume = args.resume, .single_run = args.single_run, .no_wait = args.no_wait};
+    cli_run_options(cli->operands, &wanted);
+    running_read_options(&wanted);
+    bool is_valid = ci_reports_begin(error) && cli_choose_project(cli, false, &wanted, error);
     if (is_valid && args.each)
         is_valid = backfill_parse(args.each, &backfill, error);
     if (!is_valid) {
         running_refuse(cli, *error);
         return false;
     }
-    g_auto(RunOptions) wanted = {.reuse.resume = args.resume, .single_run = args.single_run, .no_wait = args.no_wait};
     wanted.backfill = backfill;
-    cli_run_options(cli->operands, &wanted);
-    running_read_options(&wanted);
     return running_run(cli, cli->settings, &wanted, error);
 }
 
 const Command run_command = {
     "run",
-    "run notebooks, a layer or the whole pipeline",
+    "run notebooks, a layer, the whole pipeline or a declared job",
     "[NOTEBOOK...]",
-    {selection_options, compute_options, running_options, options, report_options},
+    {selection_options, job_options, compute_options, running_options, options, report_options},
     "databricks-run --env dev --layer bronze\n"
     "databricks-run --env dev --pipeline -j 8\n"
     "databricks-run --env dev bronze/orders --param date=2027-01-31\n"
     "databricks-run --env dev --layer bronze --each day=2027-01-01..2027-01-31\n"
+    "# a job of databricks.yml, from this checkout\n"
+    "databricks-run --job nightly\n"
     "# a release step: deploy, then run\n"
     "databricks-run --env prod --pipeline --deploy\n"
     "# after a failure or a crash\n"

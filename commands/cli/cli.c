@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 
 #include "base/each.h"
+#include "base/text.h"
+#include "bundle/open.h"
 #include "cli/signals.h"
 #include "history/opslog.h"
 
@@ -9,6 +11,7 @@ void cli_clear(Cli *cli)
     signals_let_go();
     g_clear_pointer(&cli->api, api_free);
     g_clear_pointer(&cli->settings, settings_free);
+    g_clear_pointer(&cli->bundle, bundle_free);
     g_clear_pointer(&cli->loop, loop_free);
     g_autoptr(GPtrArray) options = command_options(cli->command);
     FOR_EACH (const Option, option, options)
@@ -56,6 +59,14 @@ Settings *cli_settings(Cli *cli, GError **error)
     return cli->settings;
 }
 
+Bundle *cli_bundle(Cli *cli, const char *job_file, const cJSON *variables, GError **error)
+{
+    g_assert(!cli->settings);
+    BundleRequest request = {common_args.project, common_args.env, job_file, variables};
+    cli->bundle = bundle_open(&request, &cli->settings, error);
+    return cli->bundle;
+}
+
 Api *cli_api(Cli *cli, GError **error)
 {
     if (!cli->api && cli_settings(cli, error))
@@ -77,8 +88,30 @@ Api *cli_deploy_api(Cli *cli, GError **error)
     return cli_api(cli, error);
 }
 
+// Without a project, runs are recorded at the bundle's root or, for a job file, in some folder above it.
+static char *find_record_outside_project(void)
+{
+    g_autofree char *project = settings_find_root(common_args.project);
+    char *bundle = project ? NULL : bundle_find_root(common_args.project);
+    if (project || bundle)
+        return bundle;
+    g_autofree char *folder = g_canonicalize_filename(common_args.project ? common_args.project : ".", NULL);
+    while (!history_exists(folder)) {
+        g_autofree char *parent = g_path_get_dirname(folder);
+        if (streq(parent, folder))
+            return NULL;
+        text_assign(&folder, parent);
+    }
+    return g_steal_pointer(&folder);
+}
+
 History *cli_history(Cli *cli, bool writable, GError **error)
 {
+    g_autofree char *root = cli->settings ? NULL : find_record_outside_project();
+    if (root) {
+        cli->settings = settings_new_empty();
+        settings_adopt_bundle(cli->settings, root, common_args.env, NULL);
+    }
     if (!cli_settings(cli, error))
         return NULL;
     if (!settings_root(cli->settings))

@@ -3,6 +3,7 @@
 
 #include "api/api.h"
 #include "base/error.h"
+#include "bundle/bundle.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "history/history.h"
@@ -22,6 +23,7 @@ struct Cli {
     User *user;
     // Made by the functions below.
     Loop *loop;
+    Bundle *bundle;
     Settings *settings;
     Api *api;
 };
@@ -50,3 +52,5 @@ Invocation *cli_load_invocation(const Cli *cli, const History *history, const ch
 
 // Writes to ops.log, if there is a project.
 void cli_log(Cli *cli, const char *action, const char *summary, bool ok);
+// Opens the bundle or the job file (which may be NULL), and the settings with it. Those must not have been loaded yet.
+Bundle *cli_bundle(Cli *cli, const char *job_file, const cJSON *variables, GError **error);

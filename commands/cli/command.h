@@ -11,7 +11,7 @@ struct Command {
     const char *name;
     const char *summary;
     const char *operands;     // "NAME", "[ID]", "SOURCE TARGET", "[NOTEBOOK...]" or NULL; it also fixes their number
-    const Option *options[5]; // groups, so that commands can share some
+    const Option *options[6]; // groups, so that commands can share some
     const char *examples;     // command lines and "# comments", a line each
     // It prints the result; main() prints the error, unless its message is empty, and turns it into the exit code.
     bool (*run)(Cli *cli, GError **error);

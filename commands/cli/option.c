@@ -71,9 +71,12 @@ static bool store_number(const Option *option, const char *typed, GError **error
 {
     if (g_ascii_string_to_signed(typed, 10, option->least, option->most, option->number, NULL))
         return true;
-    return fail(error, ERROR_USAGE,
+    g_set_error(error, ERROR_DOMAIN, ERROR_USAGE,
                 "--%s takes a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT ", not '%s'", option->name,
                 option->least, option->most, typed);
+    if (streq(option->name, "jobs") && g_ascii_isalpha(*typed))
+        error_append(error, "To run a declared job, write --job %s.", typed);
+    return false;
 }
 
 static bool store_duration(const Option *option, const char *typed, GError **error)

@@ -24,7 +24,7 @@ static void append_case(GString *xml, const char *suite, const Attempt *attempt,
         g_autofree char *headline = attempt_headline(attempt), *text = attempt_failure_text(attempt);
         markup_append(xml, "<%s type=\"%s\" message=\"%s\">%s</%s>", element, status, headline ? headline : status,
                       text, element);
-    } else if (!status_is_success(attempt->outcome.status)) {
+    } else if (!status_is_success(attempt->outcome.status) || attempt->outcome.status == STATUS_EXCLUDED) {
         counts->skipped++;
         markup_append(xml, "<skipped message=\"%s\"/>", status);
     }

@@ -20,7 +20,7 @@ static const struct {
     [STATUS_SUCCEEDED] = {"SUCCESS", STYLE_GOOD},  [STATUS_FAILED] = {"FAILED", STYLE_BAD},
     [STATUS_TIMED_OUT] = {"TIMED OUT", STYLE_BAD}, [STATUS_CANCELED] = {"CANCELED", STYLE_WARN},
     [STATUS_SKIPPED] = {"SKIPPED", STYLE_DIM},     [STATUS_REUSED] = {"REUSED", STYLE_GOOD},
-    [STATUS_UNKNOWN] = {"UNKNOWN", STYLE_WARN},
+    [STATUS_UNKNOWN] = {"UNKNOWN", STYLE_WARN},    [STATUS_EXCLUDED] = {"EXCLUDED", STYLE_DIM},
 };
 
 const char *status_label(Status status)
@@ -126,10 +126,12 @@ static void print_header(const Report *report, const Invocation *invocation)
     if (invocation->sent_as)
         print("Sent as:   %s, because %s\n", describe_sending(invocation->sent_as),
               json_text(invocation->sent_as, "reason"));
-    print("Notebooks: %u\n", invocation->attempts->len);
+    print("%-10s %u\n", invocation->job_label ? "Tasks:" : "Notebooks:", invocation->attempts->len);
     print_left_out(invocation);
     FOR_EACH (const char, note, invocation->plan->notes)
         print("Order:     %s\n", note);
+    FOR_EACH (const char, remark, invocation->plan->remarks)
+        print("Note:      %s\n", remark);
     print("\n");
 }
 
@@ -217,7 +219,8 @@ static void print_summary(const Invocation *invocation)
         bool always;
     } rows[] = {{"Succeeded:", STATUS_SUCCEEDED, true}, {"Reused:", STATUS_REUSED},
                 {"Submitted:", STATUS_SUBMITTED},       {"Failed:", STATUS_FAILED, true},
-                {"Unknown:", STATUS_UNKNOWN},           {"Skipped:", STATUS_SKIPPED, true}};
+                {"Unknown:", STATUS_UNKNOWN},           {"Skipped:", STATUS_SKIPPED, true},
+                {"Excluded:", STATUS_EXCLUDED}};
     print_styled(STYLE_BOLD, "\n=== SUMMARY ===\n");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         if (rows[i].always || counts[rows[i].status])

@@ -63,7 +63,8 @@ static char *flags_to_repeat(void)
 static bool fix_needs_deploy(const Settings *settings, const Invocation *invocation)
 {
     bool is_local = false;
-    if (args.deploy || !settings_env(settings) || !settings_local_engine(settings, &is_local, NULL) || is_local)
+    if (args.deploy || invocation->job_label || !settings_env(settings) ||
+        !settings_local_engine(settings, &is_local, NULL) || is_local)
         return false;
     FOR_EACH (const Attempt, attempt, invocation->attempts)
         if (attempt->outcome.status == STATUS_FAILED && attempt_may_have_run(attempt))

@@ -48,6 +48,7 @@ void api_free(Api *api)
     http_free(api->http);
     credentials_free(api->credentials);
     g_ptr_array_unref(api->paces);
+    cJSON_Delete(api->identity);
     g_free(api);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     Credentials *credentials;
     Authorizer *authorizer;
     GPtrArray *paces;
+    cJSON *identity; // for identity_get()
 } Api;
 
 // Finds the credentials, and sends nothing yet. `profile` is the flag, or NULL.

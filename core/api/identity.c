@@ -2,9 +2,16 @@
 
 #include "base/error.h"
 
+const cJSON *identity_get(Api *api, GError **error)
+{
+    if (!api->identity)
+        api->identity = api_get(api, WHO_AM_I, error);
+    return api->identity;
+}
+
 char *who_am_i(Api *api, GError **error)
 {
-    g_autoptr(cJSON) me = api_get(api, WHO_AM_I, error);
+    const cJSON *me = identity_get(api, error);
     if (!me)
         return NULL;
     const char *user = json_text_or(me, "userName", NULL);

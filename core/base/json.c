@@ -226,3 +226,19 @@ int json_compare_keys(const void *a, const void *b)
 {
     return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
 }
+
+void json_remove(cJSON *object, const char *keys)
+{
+    g_auto(GStrv) each = g_strsplit(keys, " ", -1);
+    for (char **key = each; *key; key++)
+        cJSON_DeleteItemFromObjectCaseSensitive(object, *key);
+}
+
+bool json_contains(const cJSON *array, const cJSON *value)
+{
+    const cJSON *element;
+    cJSON_ArrayForEach (element, array)
+        if (cJSON_Compare(element, value, true))
+            return true;
+    return false;
+}

@@ -37,3 +37,7 @@ void json_drop_empty(cJSON *value);
 void json_assign(cJSON **slot, const cJSON *value);
 // For g_ptr_array_sort() on an object's members.
 int json_compare_keys(const void *a, const void *b);
+// Removes members from an object, which may be NULL. `keys` are separated by spaces.
+void json_remove(cJSON *object, const char *keys);
+// Whether an array has an element that equals the value.
+bool json_contains(const cJSON *array, const cJSON *value);

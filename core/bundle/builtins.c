@@ -48,17 +48,16 @@ static char *short_name(const cJSON *user)
 
 static char *user_field(Resolver *resolver, const char *field, const YamlNode *at, GError **error)
 {
-    if (!resolver->user)
-        resolver->user = api_get(resolver->api, WHO_AM_I, error);
-    if (!resolver->user)
+    const cJSON *user = identity_get(resolver->api, error);
+    if (!user)
         return NULL;
     if (streq(field, "short_name"))
-        return short_name(resolver->user);
+        return short_name(user);
     if (streq(field, "domain_friendly_name")) {
-        g_autofree char *name = short_name(resolver->user);
+        g_autofree char *name = short_name(user);
         return g_strcanon(g_str_to_ascii(name, "C"), G_CSET_a_2_z G_CSET_DIGITS, '-');
     }
-    const char *text = json_text(resolver->user, field);
+    const char *text = json_text(user, field);
     if (!text && !text_in(field, "displayName externalId name.givenName name.familyName"))
         return node_fail_null(at, error, "there is no ${" CURRENT_USER "%s}.", field);
     return g_strdup(text ? text : "");

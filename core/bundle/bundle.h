@@ -1,13 +1,15 @@
 // A bundle's configuration: databricks.yml with the files that it includes, or a job file that stands in for one.
 // Loading needs no workspace, and resolves nothing. Start here, then read job.h:
 //
-//     bundle_find_root() -> bundle_load() -> bundle_select() -> bundle_connect() -> declared_job_resolve()
+//     bundle_open() in open.h, which loads it and selects a target -> declared_job_resolve()
 #pragma once
 
 #include "api/api.h"
 #include "settings/tree.h"
 
-// Only `root`, `target` and `is_job_file` are for use outside this folder.
+#define IMPLICIT_TARGET "default" // of a bundle that declares none
+
+// Only `root`, `target`, `is_job_file` and `files` are for use outside this folder.
 typedef struct {
     char *root;         // absolute
     const char *target; // NULL until one is selected
@@ -41,7 +43,3 @@ GPtrArray *bundle_targets(const Bundle *bundle);
 bool bundle_select(Bundle *bundle, const char *target, const cJSON *variables, GError **error);
 // The jobs' keys (char *, borrowed), in the order of the files. Until a target is selected, its own jobs are missing.
 GPtrArray *bundle_jobs(const Bundle *bundle);
-
-// api_new() for the selected target: its `host` and `profile` override those of `settings`, which may be empty.
-Api *bundle_connect(const Bundle *bundle, Loop *loop, User *user, Settings *settings, const char *profile,
-                    GError **error);

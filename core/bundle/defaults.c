@@ -17,13 +17,6 @@ static void set_default(cJSON *object, const char *path, cJSON *value)
         json_set(object, path, value);
 }
 
-static void remove_members(cJSON *object, const char *keys)
-{
-    g_auto(GStrv) each = g_strsplit(keys, " ", -1);
-    for (char **key = each; *key; key++)
-        cJSON_DeleteItemFromObjectCaseSensitive(object, *key);
-}
-
 const char *defaults_name_prefix(Resolver *resolver, GError **error)
 {
     const char *prefix, *mode;
@@ -121,10 +114,9 @@ static bool apply_cluster(DeclaredJob *job, GError **error)
         return true;
     cJSON *outer;
     cJSON_ArrayForEach (outer, json_get(job->settings, "tasks")) {
-        cJSON *repeated = json_get(outer, "for_each_task.task");
-        cJSON *task = repeated ? repeated : outer;
+        cJSON *task = task_work(outer);
         int before = cJSON_GetArraySize(task);
-        remove_members(task, "new_cluster job_cluster_key environment_key existing_cluster_id");
+        json_remove(task, "new_cluster job_cluster_key environment_key existing_cluster_id");
         if (cJSON_GetArraySize(task) < before)
             json_set_text(task, "existing_cluster_id", cluster);
     }
@@ -147,10 +139,10 @@ static void keep_only(cJSON *cluster, const char *attributes, const char *kept)
 static void fit_to_pool(cJSON *cluster)
 {
     if (!json_get(cluster, "instance_pool_id")) {
-        remove_members(cluster, "driver_instance_pool_id");
+        json_remove(cluster, "driver_instance_pool_id");
         return;
     }
-    remove_members(cluster, "node_type_id driver_node_type_id enable_elastic_disk");
+    json_remove(cluster, "node_type_id driver_node_type_id enable_elastic_disk");
     keep_only(cluster, "aws_attributes", "instance_profile_arn");
     keep_only(cluster, "gcp_attributes", "google_service_account");
     keep_only(cluster, "azure_attributes", NULL);

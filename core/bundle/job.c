@@ -49,6 +49,7 @@ void declared_job_free(DeclaredJob *job)
     g_free(job->origin);
     g_free(job->sync_root);
     cJSON_Delete(job->settings);
+    cJSON_Delete(job->as_declared);
     cJSON_Delete(job->permissions);
     g_ptr_array_unref(job->tasks);
     g_ptr_array_unref(job->warnings);
@@ -178,6 +179,7 @@ static bool resolve_job(DeclaredJob *job, const YamlNode *declared, GError **err
     if (!resolver->bundle->is_job_file && !defaults_apply(job, error))
         return false;
     job->name = tree_keep(resolver->nodes, json_text_or(job->settings, "name", job->key));
+    job->as_declared = cJSON_Duplicate(job->settings, true);
     return artifacts_choose(job, libraries, error);
 }
 
@@ -193,4 +195,25 @@ DeclaredJob *declared_job_resolve(const Bundle *bundle, Api *api, const char *wa
     if (!resolve_job(job, declared, error))
         return NULL;
     return g_steal_pointer(&job);
+}
+
+bool declared_job_is_user(const DeclaredJob *job, const cJSON *principal)
+{
+    const char *name = json_text_or(principal, "user_name", json_text(principal, "service_principal_name"));
+    return name && g_ascii_strcasecmp(name, json_text_or(job->resolver->api->identity, "userName", "")) == 0;
+}
+
+cJSON *task_work(const cJSON *task)
+{
+    cJSON *repeated = json_get(task, "for_each_task.task");
+    return repeated ? repeated : (cJSON *)task;
+}
+
+const cJSON *task_environment(const cJSON *job, const cJSON *task)
+{
+    const cJSON *environment;
+    cJSON_ArrayForEach (environment, json_get(job, "environments"))
+        if (streq(json_text(environment, "environment_key"), json_text_or(task, "environment_key", "")))
+            return environment;
+    return NULL;
 }

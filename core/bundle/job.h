@@ -27,7 +27,8 @@ typedef struct {
     // For jobs/create, without schedule, triggers, deployment, edit mode, folder, health rules and notifications.
     // `run_as` is in it. Until declared_job_build(), local libraries are globs, relative to `sync_root`.
     cJSON *settings;
-    GPtrArray *tasks; // DeclaredTask, in the order of the settings' tasks
+    cJSON *as_declared; // a copy that no override and no build changes
+    GPtrArray *tasks;   // DeclaredTask, in the order of the settings' tasks
     // The job's and the bundle's, as an array of objects: `level`, and `user_name`, `group_name` or
     // `service_principal_name`. Each is named once, with their highest level.
     cJSON *permissions;
@@ -55,6 +56,14 @@ typedef struct {
 DeclaredJob *declared_job_resolve(const Bundle *bundle, Api *api, const char *wanted, GError **error);
 void declared_job_free(DeclaredJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeclaredJob, declared_job_free)
+
+// Whether a permission or a `run_as` names whoever is logged in.
+bool declared_job_is_user(const DeclaredJob *job, const cJSON *principal);
+
+// The part of a task that says what it does and where: the task itself, or the one that a `for_each_task` repeats.
+cJSON *task_work(const cJSON *task);
+// The entry of a job's `environments` that a task names, or NULL.
+const cJSON *task_environment(const cJSON *job, const cJSON *task);
 
 // Runs the build commands of `artifacts`, fills in `uploads`, and points the settings' local libraries at those. Call
 // it once, and not for a dry run. A build that fails is ERROR_USAGE, with the end of its output.

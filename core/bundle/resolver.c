@@ -34,7 +34,6 @@ void resolver_free(Resolver *resolver)
     g_regex_unref(resolver->syntax);
     g_hash_table_unref(resolver->known);
     g_ptr_array_unref(resolver->in_progress);
-    cJSON_Delete(resolver->user);
     cJSON_Delete(resolver->deployed);
     g_free(resolver);
 }

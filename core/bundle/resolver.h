@@ -12,7 +12,6 @@ typedef struct Resolver {
     GHashTable *known;      // YamlNode by reference
     GPtrArray *in_progress; // the references (char *) that are being worked out, outermost first
     gsize size;             // of all that was substituted
-    cJSON *user;            // who is logged in, once asked
     cJSON *deployed;        // what `bundle deploy` made, once read; see state.c
 } Resolver;
 

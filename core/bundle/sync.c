@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 
 // These stay here whatever the patterns say: they hold credentials and records of runs.
-#define PRIVATE_NAMES ".git .databricks .databricks-run"
+#define PRIVATE_NAMES ".git .databricks .databricks-run ops.log"
 
 typedef struct {
     const char *root;
@@ -106,7 +106,7 @@ static bool matches_any(const GPtrArray *patterns, const char *name)
 static bool is_private(const char *name)
 {
     g_autofree char *base = g_path_get_basename(name);
-    return text_in(base, PRIVATE_NAMES) || streq(name, CREDENTIALS_FILE) ||
+    return text_in(base, PRIVATE_NAMES) || streq(name, ".deploy") || streq(name, CREDENTIALS_FILE) ||
            g_str_has_suffix(name, "/" CREDENTIALS_FILE);
 }
 

@@ -8,7 +8,6 @@
 #include "bundle/variables.h"
 
 #define MOST_NAMES_SHOWN 20
-#define IMPLICIT_TARGET "default" // of a bundle that declares none
 
 // `environments` is the older name.
 static const YamlNode *targets_of(const Bundle *bundle)

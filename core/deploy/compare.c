@@ -53,17 +53,12 @@ Comparison *comparison_new(const char *root, const char *project, const char *en
     return comparison;
 }
 
-Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error)
+Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPlace *place, GError **error)
 {
-    g_autoptr(Assembly) assembly = assembly_new(settings, error);
-    if (!assembly)
-        return NULL;
-    g_autofree char *root = settings_workspace_path(settings, error);
-    if (!root)
-        return NULL;
-    g_autoptr(Comparison) comparison = comparison_new(root, settings_project_name(settings), settings_env(settings));
+    g_autoptr(Comparison) comparison = comparison_new(place->root, place->project, place->environment);
     comparison->api = api;
-    comparison->assembly = g_steal_pointer(&assembly);
+    comparison->assembly = assembly;
+    comparison->has_hidden_files = place->has_hidden_files;
     FOR_EACH (const Item, item, assembly_items(comparison->assembly)) {
         if (loop_interrupted(api->loop, error))
             return NULL;
@@ -72,6 +67,18 @@ Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **e
             return NULL;
     }
     return g_steal_pointer(&comparison);
+}
+
+Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error)
+{
+    g_autoptr(Assembly) assembly = assembly_new(settings, error);
+    if (!assembly)
+        return NULL;
+    g_autofree char *root = settings_workspace_path(settings, error);
+    if (!root)
+        return NULL;
+    DeployPlace place = {root, settings_project_name(settings), settings_env(settings)};
+    return comparison_of_assembly(api, g_steal_pointer(&assembly), &place, error);
 }
 
 void comparison_free(Comparison *comparison)
@@ -197,12 +204,13 @@ static bool list_waiting(FolderListing *listing, GError **error)
     return ok;
 }
 
-static Manifest *parse_download(const ObjectRequest *download, const char *path, GError **error)
+static Manifest *parse_download(const Comparison *comparison, const ObjectRequest *download, const char *path,
+                                GError **error)
 {
     GString *text = g_string_new(NULL);
     download_stream(download->file, sink_to_string, text);
     g_autoptr(GBytes) content = g_string_free_to_bytes(text);
-    Manifest *manifest = manifest_parse(content, error);
+    Manifest *manifest = manifest_parse(content, comparison->has_hidden_files, error);
     g_prefix_error(error, "cannot read the manifest %s: ", path);
     return manifest;
 }
@@ -211,7 +219,7 @@ static bool take_manifest(Comparison *comparison, const char *path, const Object
 {
     g_autoptr(GError) cause = NULL;
     bool found = object_request_finish(download, "read the manifest", path, &cause);
-    Manifest *manifest = found ? parse_download(download, path, &cause) : NULL;
+    Manifest *manifest = found ? parse_download(comparison, download, path, &cause) : NULL;
     if (!manifest && !error_is(cause, ERROR_NOT_FOUND))
         return fail_with(error, &cause);
     if (found && !manifest && !comparison->manifest_damaged)

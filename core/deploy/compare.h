@@ -1,6 +1,7 @@
 // Finds out how the workspace folder differs from the sources. It writes nothing.
 #pragma once
 
+#include "deploy/deploy.h"
 #include "deploy/entry.h"
 
 typedef struct {
@@ -14,12 +15,15 @@ typedef struct {
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
     bool manifest_damaged;
+    bool has_hidden_files; // as in DeployPlace
 } Comparison;
 
 // An empty comparison. It borrows `project` and `environment`.
 Comparison *comparison_new(const char *root, const char *project, const char *environment);
 // A comparison that has read the project's sources, and not yet the workspace.
 Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error);
+// The same for other files. It takes the assembly.
+Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPlace *place, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

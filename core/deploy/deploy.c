@@ -57,18 +57,28 @@ static bool compare_without_lock(Deploy *deploy, GError **error)
     }
 }
 
-Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
+// It takes the comparison.
+static Deploy *prepare(Comparison *comparison, bool force, GError **error)
 {
     g_autoptr(Deploy) deploy = g_new(Deploy, 1);
-    *deploy = (Deploy){.id = new_id(), .force = force};
-    deploy->comparison = comparison_of_sources(api, settings, error);
-    if (!deploy->comparison)
-        return NULL;
+    *deploy = (Deploy){comparison, new_id(), .force = force};
     if (!compare_without_lock(deploy, error))
         return NULL;
     if (!refuse_leaks(deploy->comparison, error))
         return NULL;
     return g_steal_pointer(&deploy);
+}
+
+Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
+{
+    Comparison *comparison = comparison_of_sources(api, settings, error);
+    return comparison ? prepare(comparison, force, error) : NULL;
+}
+
+Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace *place, bool force, GError **error)
+{
+    Comparison *comparison = comparison_of_assembly(api, assembly, place, error);
+    return comparison ? prepare(comparison, force, error) : NULL;
 }
 
 // What was prepared may be out of date by now, so it is all decided again under the lock.

@@ -2,12 +2,21 @@
 #pragma once
 
 #include "api/api.h"
-#include "project/sources.h"
+#include "project/assemble.h"
 
 typedef struct Deploy Deploy;
 
+// Where files go, and whose they are.
+typedef struct {
+    const char *root;
+    const char *project, *environment; // a deploy borrows these
+    bool has_hidden_files;             // a bundle syncs them, and a folder of notebooks never has any
+} DeployPlace;
+
 // Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.
 Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error);
+// The same for other files. It takes the assembly.
+Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace *place, bool force, GError **error);
 void deploy_free(Deploy *deploy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 

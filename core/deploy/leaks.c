@@ -34,8 +34,9 @@ static bool check_item(const Comparison *comparison, const Item *item, const cha
     if (search.found)
         return fail(error, ERROR_USAGE,
                     "%s holds the credential from %s, which anyone who may read the folder would see. "
-                    "Take it out, or add the file to the overlay's exclude.",
-                    item->path, comparison->api->credentials->origin);
+                    "Take it out, or add the file to %s.",
+                    item->path, comparison->api->credentials->origin,
+                    comparison->has_hidden_files ? ".gitignore or `sync.exclude`" : "the overlay's exclude");
     return true;
 }
 

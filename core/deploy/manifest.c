@@ -46,14 +46,18 @@ static Version parse_version(const cJSON *json)
     return version;
 }
 
-// No name that a deploy records can lead out of the workspace folder, or into a hidden one.
-static bool is_deployable(const char *name)
+// No name that a deploy records can lead out of the workspace folder, or into the deploy's own.
+static bool is_deployable(const char *name, bool may_be_hidden)
 {
     g_autofree char *enclosed = g_strconcat("/", name, "/", NULL);
-    return g_utf8_validate(name, -1, NULL) && !strstr(enclosed, "/.") && !strstr(enclosed, "//");
+    if (!g_utf8_validate(name, -1, NULL) || strstr(enclosed, "//"))
+        return false;
+    if (!may_be_hidden)
+        return !strstr(enclosed, "/.");
+    return !strstr(enclosed, "/./") && !strstr(enclosed, "/../") && !g_str_has_prefix(enclosed, "/" STATE_FOLDER "/");
 }
 
-Manifest *manifest_parse(GBytes *content, GError **error)
+Manifest *manifest_parse(GBytes *content, bool has_hidden_files, GError **error)
 {
     g_autoptr(cJSON) json = json_parse_bytes(content);
     gint64 version = json_int(json, "version");
@@ -70,7 +74,7 @@ Manifest *manifest_parse(GBytes *content, GError **error)
     cJSON_ArrayForEach (object, objects) {
         Record record = {parse_version(object), .pending = parse_version(json_get(object, "pending"))};
         g_strlcpy(record.stamp.text, json_text_or(object, "stamp", ""), sizeof record.stamp.text);
-        if (is_deployable(object->string))
+        if (is_deployable(object->string, has_hidden_files))
             manifest_add(manifest, object->string, &record);
     }
     return manifest;

@@ -30,8 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 
 // Ignores a record that names no version.
 void manifest_add(Manifest *manifest, const char *name, const Record *record);
-// A damaged manifest is ERROR_NOT_FOUND, being as good as none. A newer format is ERROR_REFUSED.
-Manifest *manifest_parse(GBytes *content, GError **error);
+// A damaged manifest is ERROR_NOT_FOUND, being as good as none. A newer format is ERROR_REFUSED. Records of hidden
+// names count only if the folder `has_hidden_files`.
+Manifest *manifest_parse(GBytes *content, bool has_hidden_files, GError **error);
 char *manifest_print(const Manifest *manifest);
 // Whoever wrote them.
 bool manifest_equal(const Manifest *a, const Manifest *b);

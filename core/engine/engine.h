@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "bundle/job.h"
 #include "engine/observation.h"
 #include "plan/plan.h"
 
@@ -31,6 +32,8 @@ struct Engine {
     // The notebooks to plan from, which the engine owns. It may take `with_upstream` out of the selection, if the
     // notebooks that are named can be run but their folder can't be listed.
     Sources *(*load)(Engine *engine, Selection *selection, bool will_deploy, GError **error);
+    // In place of load(), for steps that are tasks of this job, which it borrows. NULL if it can't run one.
+    void (*use_job)(Engine *engine, const DeclaredJob *job);
     // Refuses (ERROR_DUPLICATE) steps (Step) that another invocation has under way. It changes nothing.
     // NULL if the project's history knows of all the engine's runs.
     bool (*check_duplicates)(Engine *engine, const Invocation *invocation, const GPtrArray *steps, GError **error);
@@ -43,7 +46,7 @@ struct Engine {
 
     // What Submission.repair needs for the run that `start` began, or ERROR_NOT_FOUND with the reason why that can't be
     // repaired. NULL if the engine has no repairs.
-    cJSON *(*examine_for_repair)(Engine *engine, const Submission *start, GError **error);
+    cJSON *(*examine_for_repair)(Engine *engine, const Invocation *invocation, const Submission *start, GError **error);
 
     Run *(*open_run)(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending);
     // Brings the Run up to date as far as it can without blocking, and tells the loop when to wake. Once `run->stop` is

@@ -34,14 +34,14 @@ void attempt_free(Attempt *attempt)
 
 //   planned --> submitted <--> unknown
 //      |            \           /
-//      |      succeeded, failed, timed_out, canceled or skipped
-//      +--> reused or skipped
+//      |      succeeded, failed, timed_out, canceled, skipped or excluded
+//      +--> reused, skipped or excluded
 static bool may_become(Status from, Status to)
 {
     if (from == to)
         return true;
     if (from == STATUS_PLANNED)
-        return to == STATUS_SUBMITTED || to == STATUS_REUSED || to == STATUS_SKIPPED;
+        return to == STATUS_SUBMITTED || to == STATUS_REUSED || to == STATUS_SKIPPED || to == STATUS_EXCLUDED;
     return status_is_open(from) && to != STATUS_PLANNED && to != STATUS_REUSED;
 }
 
@@ -52,7 +52,8 @@ bool attempt_update(Attempt *attempt, const Outcome *outcome, Sequence now)
     if (status_is_open(attempt->outcome.status) && !status_is_open(outcome->status)) {
         attempt->ended = now;
         // Each of the engine's retries counts as a try, and one that never started does not.
-        attempt->number += outcome->status == STATUS_SKIPPED ? -1 : outcome->retries;
+        bool never_started = outcome->status == STATUS_SKIPPED || outcome->status == STATUS_EXCLUDED;
+        attempt->number += never_started ? -1 : outcome->retries;
     }
     attempt->outcome = *outcome;
     return true;

@@ -71,7 +71,8 @@ void attempt_free(Attempt *attempt);
 bool attempt_update(Attempt *attempt, const Outcome *outcome, Sequence now);
 // attempt_update() with nothing but another status.
 bool attempt_set_status(Attempt *attempt, Status status, Sequence now);
-// Whether it executed the step, or may have. One that the engine refused or passed over did not.
+// Whether it executed the step, or may have. One that the engine refused or passed over did not. One that was
+// excluded counts, since that is its outcome.
 bool attempt_may_have_run(const Attempt *attempt);
 
 // The outcome and the run, as the journal and the index keep them.

@@ -97,6 +97,8 @@ cJSON *invocation_describe_head(const Invocation *invocation)
     cJSON *notes = json_set(document, "notes", cJSON_CreateArray());
     FOR_EACH (const char, note, invocation->plan->notes)
         cJSON_AddItemToArray(notes, cJSON_CreateString(note));
+    FOR_EACH (const char, remark, invocation->plan->remarks)
+        cJSON_AddItemToArray(notes, cJSON_CreateString(remark));
     json_set(document, "sent_as", cJSON_Duplicate(invocation->sent_as, true));
     json_set(document, "deploy", cJSON_Duplicate(invocation->deploy, true));
     json_drop_empty(document);

@@ -27,6 +27,12 @@ Fd history_open_mark(const History *history, const char *id)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+bool history_exists(const char *project)
+{
+    g_autofree char *path = g_build_filename(project, ".databricks-run", "journal", NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 History *history_new(const char *project, User *user, bool writable)
 {
     History *history = g_new(History, 1);

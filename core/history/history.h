@@ -18,6 +18,8 @@ typedef struct {
     GError *damage;  // about a journal that the index could not take in
 } History;
 
+// Whether anything has been run in that folder.
+bool history_exists(const char *project);
 // Touches nothing yet. Unless it is `writable`, it never does.
 History *history_new(const char *project, User *user, bool writable);
 void history_free(History *history);

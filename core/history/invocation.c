@@ -26,6 +26,7 @@ void invocation_free(Invocation *invocation)
     g_free(invocation->host);
     g_free(invocation->selection);
     g_free(invocation->scope);
+    g_free(invocation->job_label);
     g_free(invocation->configured);
     g_free(invocation->run_error);
     g_free(invocation->error);
@@ -74,7 +75,8 @@ static Attempt *plan_attempt(Invocation *invocation, const Step *step, const Att
 static void reuse(Attempt *attempt, const Success *success, Attempt *previous)
 {
     Outcome outcome = success->outcome;
-    outcome.status = STATUS_REUSED;
+    if (outcome.status != STATUS_EXCLUDED)
+        outcome.status = STATUS_REUSED;
     attempt_update(attempt, &outcome, 0);
     attempt->number = success->number;
     attempt->run_id = success->run_id;
@@ -90,7 +92,7 @@ bool attempt_is_under_way(const Attempt *attempt)
 {
     if (status_is_open(attempt->outcome.status))
         return true;
-    return attempt->outcome.status == STATUS_SUCCEEDED && submission_is_open(attempt->submission);
+    return attempt->submission && status_is_success(attempt->outcome.status) && submission_is_open(attempt->submission);
 }
 
 void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *const *reused)

@@ -18,6 +18,7 @@ typedef struct {
     // What it plans to do. The plan is empty until there is one.
     const Plan *plan;
     Sequence planned;
+    char *job_label;    // tells our copy of a declared job from our other jobs; NULL for a folder
     cJSON *compute;     // {id, name}, for the report
     cJSON *sent_as;     // {mode, reason}, for the report
     cJSON *deploy;      // what --deploy will do or has done, for the report

@@ -77,7 +77,7 @@ static void write_node(const Invocation *invocation, const Step *step, cJSON *en
     json_set_text(entry, "task_key", step->task_key);
     json_set_text(entry, "parameters", step->parameters_digest);
     const Attempt *attempt = invocation->attempts->pdata[step->index];
-    if (attempt->outcome.status == STATUS_REUSED)
+    if (!attempt->submission && status_is_success(attempt->outcome.status))
         json_set(entry, "reused", attempt_to_json(attempt));
 }
 
@@ -88,6 +88,7 @@ cJSON *record_of_plan(const Invocation *invocation)
     json_set_int(plan, "sequence", invocation->planned);
     json_set(plan, "command", cJSON_Duplicate(invocation->command, true));
     json_set(plan, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
+    json_set_text(plan, "job_label", invocation->job_label);
     json_set(plan, "compute", cJSON_Duplicate(invocation->compute, true));
     cJSON *left_out = json_set(plan, "left_out", cJSON_CreateArray());
     FOR_EACH (const LeftOut, item, invocation->plan->left_out) {
@@ -152,6 +153,7 @@ static bool apply_plan(const cJSON *json, Invocation *invocation)
     invocation->planned = record_read_moment(json, "sequence");
     invocation->deploy_is_due = json_true(json, "deploy_is_due");
     json_assign(&invocation->command, json_get(json, "command"));
+    text_assign(&invocation->job_label, json_text(json, "job_label"));
     json_assign(&invocation->compute, json_get(json, "compute"));
     return invocation_has_plan(invocation);
 }

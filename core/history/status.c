@@ -3,9 +3,10 @@
 #include "base/text.h"
 
 static const char *const names[] = {
-    [STATUS_PLANNED] = "planned", [STATUS_SUBMITTED] = "submitted", [STATUS_SUCCEEDED] = "succeeded",
-    [STATUS_FAILED] = "failed",   [STATUS_TIMED_OUT] = "timed_out", [STATUS_CANCELED] = "canceled",
-    [STATUS_SKIPPED] = "skipped", [STATUS_REUSED] = "reused",       [STATUS_UNKNOWN] = "unknown",
+    [STATUS_PLANNED] = "planned",   [STATUS_SUBMITTED] = "submitted", [STATUS_SUCCEEDED] = "succeeded",
+    [STATUS_FAILED] = "failed",     [STATUS_TIMED_OUT] = "timed_out", [STATUS_CANCELED] = "canceled",
+    [STATUS_SKIPPED] = "skipped",   [STATUS_REUSED] = "reused",       [STATUS_UNKNOWN] = "unknown",
+    [STATUS_EXCLUDED] = "excluded",
 };
 
 const char *status_name(Status status)
@@ -26,7 +27,7 @@ bool status_from_name(const char *name, Status *status)
 
 bool status_is_success(Status status)
 {
-    return status == STATUS_SUCCEEDED || status == STATUS_REUSED;
+    return status == STATUS_SUCCEEDED || status == STATUS_REUSED || status == STATUS_EXCLUDED;
 }
 
 bool status_is_failure(Status status)

@@ -13,10 +13,12 @@ typedef enum {
     STATUS_SKIPPED,
     STATUS_REUSED,
     STATUS_UNKNOWN,
+    STATUS_EXCLUDED, // a declared job has ruled it out, which is no failure
 } Status;
 
 const char *status_name(Status status);
 bool status_from_name(const char *name, Status *status);
+// Nothing is left to do for it.
 bool status_is_success(Status status);
 bool status_is_failure(Status status);
 // It may be running, for all we know.

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "project/remembered.h"
 
-static Plan *plan_one_value(const char *key, const char *value, const Selection *selection, const Settings *settings,
+static Plan *plan_one_value(const char *key, const char *value, const RoundPlanner *planner,
                             const RunSettings *overrides, Sources *sources, GError **error)
 {
     g_autoptr(cJSON) parameters =
@@ -13,14 +13,14 @@ static Plan *plan_one_value(const char *key, const char *value, const Selection 
     cJSON_AddStringToObject(parameters, key, value);
     RunSettings with_value = *overrides;
     with_value.parameters = parameters;
-    return plan_make(selection, settings, &with_value, sources, error);
+    return planner->plan(planner->data, &with_value, sources, error);
 }
 
-// The steps of all rounds may share a run, and then need keys of their own. With task values each round is a run, and
-// keeps the keys that its notebooks ask for.
+// The steps of all rounds may share a run, and then need keys of their own. If each round is a run, it
+// keeps its keys, by which its tasks refer to each other.
 static void mark_round(Plan *plan, guint round, const char *key, const char *value)
 {
-    bool keeps_keys = plan_passes_values(plan);
+    bool keeps_keys = plan_is_one_run(plan);
     FOR_EACH (Step, step, plan->graph) {
         step->round = round;
         if (!step->id)
@@ -55,17 +55,18 @@ static void append_round(Plan *plan, Plan *round)
         g_ptr_array_add(plan->steps, nodes[i]);
     }
     add_new_texts(plan->notes, round->notes);
+    add_new_texts(plan->remarks, round->remarks);
     add_new_texts(plan->warnings, round->warnings);
 }
 
-Plan *backfill_plan(const Backfill *backfill, const Selection *selection, const Settings *settings,
-                    const RunSettings *overrides, Sources *sources, GError **error)
+Plan *backfill_plan(const Backfill *backfill, const RoundPlanner *planner, const RunSettings *overrides,
+                    Sources *sources, GError **error)
 {
     g_autoptr(Sources) remembered = sources_remembered(sources);
     g_autoptr(Plan) plan = NULL;
     for (guint round = 0; round < backfill->values->len; round++) {
         const char *value = backfill->values->pdata[round];
-        g_autoptr(Plan) next = plan_one_value(backfill->key, value, selection, settings, overrides, remembered, error);
+        g_autoptr(Plan) next = plan_one_value(backfill->key, value, planner, overrides, remembered, error);
         if (!next)
             return NULL;
         guint64 total = (guint64)next->steps->len * backfill->values->len;

@@ -4,6 +4,12 @@
 #include "plan/plan.h"
 #include "settings/backfill_values.h"
 
-// As plan_make(), with a round of steps for each value. Each is analysed with its own value.
-Plan *backfill_plan(const Backfill *backfill, const Selection *selection, const Settings *settings,
-                    const RunSettings *overrides, Sources *sources, GError **error);
+// Makes the plan for one set of flags.
+typedef struct {
+    Plan *(*plan)(const void *data, const RunSettings *overrides, Sources *sources, GError **error);
+    const void *data;
+} RoundPlanner;
+
+// A round of steps for each value. Each is analysed with its own value.
+Plan *backfill_plan(const Backfill *backfill, const RoundPlanner *planner, const RunSettings *overrides,
+                    Sources *sources, GError **error);

@@ -2,7 +2,6 @@
 
 #include "base/each.h"
 #include "plan/candidate.h"
-#include "project/launches.h"
 
 typedef struct {
     Plan *plan;
@@ -56,21 +55,23 @@ static void add_code(Step *step, const Loader *loader, const char *notebook, GHa
             g_ptr_array_add(step->code, g_strdup(name));
 }
 
-static void describe_code(Step *step, const Candidate *candidate, const Loader *loader, const Launches *launches)
+void step_describe_code(Step *step, const Scan *scan, const CodeReader *reader)
 {
+    const Loader *loader = reader->loader;
+    const Launches *launches = reader->launches;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    add_code(step, loader, candidate->notebook, seen);
+    add_code(step, loader, step->notebook, seen);
     step->first_launched = step->code->len;
-    if (!candidate->scan)
+    if (!scan)
         return;
-    g_autoptr(GPtrArray) launched = launches_names(launches, candidate->scan);
+    g_autoptr(GPtrArray) launched = launches_names(launches, scan);
     FOR_EACH (const char, name, launched)
         add_code(step, loader, name, seen);
-    step->source_digest = loader_digest(loader, candidate->notebook);
-    LaunchSummary summary = launches_summarise(launches, candidate->scan);
+    step->source_digest = loader_digest(loader, step->notebook);
+    LaunchSummary summary = launches_summarise(launches, scan);
     step->launched_digest = summary.digest;
     step->may_launch_others = summary.may_launch_others;
-    step->has_unseen_code = candidate->scan->has_unseen_code || summary.has_unseen_code || summary.may_launch_others;
+    step->has_unseen_code = scan->has_unseen_code || summary.has_unseen_code || summary.may_launch_others;
 }
 
 static bool read_launched(Launches *launches, const GPtrArray *candidates, GError **error)
@@ -96,7 +97,7 @@ bool result_add_steps(Plan *plan, const GPtrArray *candidates, const Graph *grap
         step->notebook = g_strdup(candidate->notebook);
         step->barrier = g_strdup(candidate->barrier);
         add_step_needs(&builder, candidate->position, step);
-        describe_code(step, candidate, loader, launches);
+        step_describe_code(step, candidate->scan, &(CodeReader){loader, launches});
     }
     return true;
 }

@@ -3,7 +3,16 @@
 
 #include "plan/graph/graph.h"
 #include "plan/step.h"
-#include "project/loader.h"
+#include "project/launches.h"
+
+// What has read the notebooks of the steps, and those that they launch.
+typedef struct {
+    const Loader *loader;
+    const Launches *launches;
+} CodeReader;
+
+// Fills in the code of a step that has its notebook, and its digests unless the notebook's `scan` is NULL.
+void step_describe_code(Step *step, const Scan *scan, const CodeReader *reader);
 
 // Adds a node to the plan for each node of the graph, which is that of the numbered `candidates`. It has the notebooks
 // read that they launch, and fails only if that is interrupted.

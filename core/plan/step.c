@@ -6,12 +6,22 @@
 
 #include <string.h>
 
+static void declaration_free(Declaration *declaration)
+{
+    cJSON_Delete(declaration->depends_on);
+    cJSON_Delete(declaration->gates);
+    cJSON_Delete(declaration->job_parameters);
+    cJSON_Delete(declaration->widgets);
+    g_free(declaration);
+}
+
 static void step_free(Step *step)
 {
     g_free(step->id);
     g_free(step->notebook);
     g_ptr_array_unref(step->needs);
     g_free(step->barrier);
+    g_clear_pointer(&step->declaration, declaration_free);
     g_free(step->path);
     g_free(step->identity);
     g_free(step->task_key);
@@ -40,6 +50,7 @@ Plan *plan_new(void)
     plan->steps = g_ptr_array_new();
     plan->left_out = g_ptr_array_new_with_free_func((GDestroyNotify)left_out_free);
     plan->notes = g_ptr_array_new_with_free_func(g_free);
+    plan->remarks = g_ptr_array_new_with_free_func(g_free);
     plan->warnings = g_ptr_array_new_with_free_func(g_free);
     return plan;
 }
@@ -50,6 +61,7 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->graph);
     g_ptr_array_unref(plan->left_out);
     g_ptr_array_unref(plan->notes);
+    g_ptr_array_unref(plan->remarks);
     g_ptr_array_unref(plan->warnings);
     cJSON_Delete(plan->run_settings);
     g_free(plan);
@@ -78,12 +90,12 @@ void plan_leave_out(Plan *plan, const char *name, const char *reason)
     g_ptr_array_add(plan->left_out, left_out);
 }
 
-bool plan_passes_values(const Plan *plan)
+bool plan_is_one_run(const Plan *plan)
 {
     FOR_EACH (const Step, step, plan->steps)
         if (step->value_sources->len > 0)
             return true;
-    return false;
+    return plan->is_declared;
 }
 
 // The ways in which a step may wait for an earlier node. Several can hold at once.

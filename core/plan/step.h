@@ -5,8 +5,19 @@
 
 #define NOT_SELECTED G_MAXUINT
 #define MOST_STEPS 10000 // in a plan that makes several steps of one notebook
+#define MOST_TASKS_IN_A_RUN 1000
 // How long a step is taken to last that has no history.
 #define GUESSED_DURATION (30 * SECOND)
+
+// What a step of a declared job has beside the others' members. The task itself stays in the job's settings.
+typedef struct {
+    cJSON *depends_on; // as declared; NULL if there is none
+    cJSON *gates;      // entries like those, for the outcomes of conditions without which it does not run
+    bool is_condition;
+    bool follows_failure;  // it runs only after some task has failed
+    cJSON *job_parameters; // strings by name: the values of all the job's parameters
+    cJSON *widgets;        // strings by key, to add to its notebook's parameters; NULL if it has no notebook
+} Declaration;
 
 // A node of the plan's graph. Most are selected steps. The rest never run, and only pass their needs on: a step that
 // was not selected, or a join, which stands for a large group of steps so that many steps can need all of it cheaply.
@@ -21,13 +32,17 @@ typedef struct {
     GPtrArray *needs; // Step: earlier nodes of the graph; never NULL
     char *barrier;    // why it could not be analysed, with the line; else NULL
 
+    Declaration *declaration; // NULL unless it is a task of a declared job
+
     // How it is run. These are set for the selected steps; one that was read from a journal has only the key.
     char *task_key;
     cJSON *task; // as the Jobs API has it, without its key, its needs, its compute and its limits
     Compute compute;
     Millis timeout; // 0: none
     int retries;
-    GPtrArray *value_sources; // Step: the other selected steps whose task values it reads, in order; never NULL
+    // Step: the other selected steps that must be in its run. It reads their task values or, in a declared job, they
+    // decide whether it runs. Never NULL.
+    GPtrArray *value_sources;
 
     // What goes into it.
     char *parameters_digest;
@@ -49,7 +64,8 @@ typedef struct {
     GPtrArray *steps;            // Step: the selected ones, in running order
     GPtrArray *left_out;         // LeftOut
     GPtrArray *notes, *warnings; // char *
-    bool is_backfill;
+    GPtrArray *remarks;          // char *: what the user should know of a declared job
+    bool is_backfill, is_declared;
     cJSON *run_settings; // the Jobs API's fields for every run of its steps; may be NULL
 } Plan;
 
@@ -60,8 +76,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 Step *plan_add(Plan *plan, const char *id, bool selected);
 void plan_leave_out(Plan *plan, const char *name, const char *reason);
 
-// Whether some step reads another's task values.
-bool plan_passes_values(const Plan *plan);
+// Whether its steps belong in one run, for each value of a backfill: it is a declared job, or they pass task values.
+bool plan_is_one_run(const Plan *plan);
 
 // The selected steps (Step, in order) that a step waits for, directly or by way of nodes that never run.
 GPtrArray *step_selected_needs(const Step *step);

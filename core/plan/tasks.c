@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-// The fields under `task` and `submit` that concern compute, limits or who is told, and so can't change a result.
-#define WITHOUT_EFFECT_ON_RESULTS \
-    "access_control_list budget_policy_id description disable_auto_optimization email_notifications health " \
-    "min_retry_interval_millis notification_settings performance_target queue retry_on_timeout run_name tags " \
-    "timeout_seconds usage_policy_id webhook_notifications"
-
 static void add_fields_with_effect(GPtrArray *fields, const cJSON *object)
 {
     const cJSON *field;

@@ -22,12 +22,21 @@ static void item_free(Item *item)
     g_free(item);
 }
 
-void assembly_free(Assembly *assembly)
+static void assembly_clear(Assembly *assembly)
 {
     source_settings_clear(&assembly->settings);
     g_hash_table_unref(assembly->by_name);
     g_ptr_array_unref(assembly->items);
-    g_free(assembly);
+}
+
+void assembly_free(Assembly *assembly)
+{
+    g_rc_box_release_full(assembly, (GDestroyNotify)assembly_clear);
+}
+
+Assembly *assembly_ref(Assembly *assembly)
+{
+    return g_rc_box_acquire(assembly);
 }
 
 static bool add_item(Assembly *assembly, const char *relative, const char *path, bool patch, GError **error)
@@ -100,19 +109,39 @@ static int compare_items(const void *a, const void *b)
     return strcmp((*(Item *const *)a)->name, (*(Item *const *)b)->name);
 }
 
-Assembly *assembly_new(const Settings *settings, GError **error)
+static Assembly *assembly_new_empty(void)
 {
-    g_autoptr(Assembly) assembly = g_new0(Assembly, 1);
+    Assembly *assembly = g_rc_box_new0(Assembly);
     assembly->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_free);
     assembly->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return assembly;
+}
+
+static bool sort_and_check(Assembly *assembly, GError **error)
+{
+    g_ptr_array_sort(assembly->items, compare_items);
+    return check_folder_clashes(assembly, error);
+}
+
+Assembly *assembly_of_files(const char *folder, const GPtrArray *files, GError **error)
+{
+    g_autoptr(Assembly) assembly = assembly_new_empty();
+    FOR_EACH (const char, relative, files) {
+        g_autofree char *path = g_build_filename(folder, relative, NULL);
+        if (!add_item(assembly, relative, path, false, error))
+            return NULL;
+    }
+    return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
+}
+
+Assembly *assembly_new(const Settings *settings, GError **error)
+{
+    g_autoptr(Assembly) assembly = assembly_new_empty();
     if (!settings_sources(settings, &assembly->settings, error))
         return NULL;
     if (!add_items(assembly, settings_root(settings), error))
         return NULL;
-    g_ptr_array_sort(assembly->items, compare_items);
-    if (!check_folder_clashes(assembly, error))
-        return NULL;
-    return g_steal_pointer(&assembly);
+    return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
 }
 
 const GPtrArray *assembly_items(const Assembly *assembly)
@@ -190,7 +219,7 @@ static void checksum_piece(void *checksum, const char *piece, gsize length)
     g_checksum_update(checksum, (const guchar *)piece, (gssize)length);
 }
 
-Sources *assembly_sources(Assembly *assembly, const char *root, GError **error)
+Sources *assembly_sources(Assembly *assembly, const char *root, GHashTable *uncounted, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GChecksum) files = g_checksum_new(G_CHECKSUM_SHA256);
@@ -199,6 +228,8 @@ Sources *assembly_sources(Assembly *assembly, const char *root, GError **error)
             g_ptr_array_add(names, g_strdup(item->name));
             continue;
         }
+        if (uncounted && g_hash_table_contains(uncounted, item->path))
+            continue;
         checksum_piece(files, item->name, strlen(item->name) + 1);
         if (!assembly_stream(assembly, item, checksum_piece, files, error))
             return NULL;

@@ -20,6 +20,10 @@ typedef struct Assembly Assembly;
 
 // Finds and checks the sources. Contents are read only on demand, so memory does not grow with their size.
 Assembly *assembly_new(const Settings *settings, GError **error);
+// Exactly these files (char *, relative to `folder`), as they are.
+Assembly *assembly_of_files(const char *folder, const GPtrArray *files, GError **error);
+// Each reference is given up with assembly_free().
+Assembly *assembly_ref(Assembly *assembly);
 void assembly_free(Assembly *assembly);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assembly, assembly_free)
 
@@ -30,5 +34,6 @@ GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **er
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error);
 // Parses those of the names that are its notebooks into `found`, as Sources do.
 bool assembly_read(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error);
-// The assembly to plan from, which must outlive the result. `root` may be NULL.
-Sources *assembly_sources(Assembly *assembly, const char *root, GError **error);
+// The assembly to plan from, which must outlive the result. `root` may be NULL. So may `uncounted`, a set of the local
+// paths of plain files that are no part of Sources.files.
+Sources *assembly_sources(Assembly *assembly, const char *root, GHashTable *uncounted, GError **error);

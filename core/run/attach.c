@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "run/cancel_request.h"
+#include "run/command.h"
 #include "run/following.h"
 #include "run/verdict.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     Context context;
     RunOptions options;
     Settings *settings;
+    Bundle *bundle; // NULL unless it ran a declared job
 } Takeover;
 
 static void takeover_clear(Takeover *takeover)
@@ -26,6 +28,7 @@ static void takeover_clear(Takeover *takeover)
     g_clear_pointer(&takeover->execution.journal, journal_free);
     g_clear_error(&takeover->execution.problem);
     g_clear_pointer(&takeover->settings, settings_free);
+    g_clear_pointer(&takeover->bundle, bundle_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Takeover, takeover_clear)
 
@@ -85,7 +88,11 @@ static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, 
     execution->journal = take_journal(pickup, id, patience, invocation, error);
     if (!execution->journal)
         return false;
-    takeover->settings = settings_load(pickup->history->project, invocation->env, error);
+    // Only the host is needed of a bundle, and that holds no credential.
+    g_autoptr(cJSON) variables = cJSON_Duplicate(json_get(invocation->command, "variables"), true);
+    json_drop_empty(variables);
+    takeover->bundle =
+        command_open_project(invocation, pickup->history->project, variables, &takeover->settings, error);
     if (!takeover->settings)
         return false;
     takeover->context.settings = takeover->settings;

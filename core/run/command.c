@@ -3,6 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "bundle/local_path.h"
+#include "bundle/open.h"
 #include "settings/secrets.h"
 
 #define MOST_IN_SCOPE 5
@@ -28,6 +30,11 @@ char *command_selection_digest(const Selection *selection, const Settings *setti
     add_words(parts, 1, selection->notebooks);
     add_words(parts, 2, selection->select);
     add_words(parts, 3, selection->exclude);
+    if (selection->job) {
+        g_autofree char *variables = parameters_digest(selection->variables);
+        cJSON_AddStringToObject(parts, "job", selection->job);
+        cJSON_AddStringToObject(parts, "variables", variables);
+    }
     return parameters_digest(parts);
 }
 
@@ -43,9 +50,32 @@ static void write_flag(cJSON *command, const char *key, bool is_set)
         json_set(command, key, cJSON_CreateTrue());
 }
 
-cJSON *command_describe(const RunOptions *options)
+// The values, with null for each that holds a credential.
+static cJSON *without_secrets(const cJSON *values, const GPtrArray *secrets)
+{
+    cJSON *recorded = cJSON_CreateObject();
+    const cJSON *value;
+    cJSON_ArrayForEach (value, values) {
+        if (secrets_is_secret_parameter(secrets, value->string, value->valuestring))
+            cJSON_AddNullToObject(recorded, value->string);
+        else
+            cJSON_AddStringToObject(recorded, value->string, value->valuestring);
+    }
+    return recorded;
+}
+
+cJSON *command_describe(const RunOptions *options, const Settings *settings)
 {
     cJSON *command = cJSON_CreateObject();
+    json_set_text(command, "job", options->selection.job);
+    if (options->bundle) {
+        g_autofree char *folder = path_relative(settings_root(settings), options->bundle->root);
+        json_set_text(command, "bundle", folder);
+    }
+    if (options->selection.variables) {
+        g_autoptr(GPtrArray) secrets = secrets_known(settings, options->profile);
+        json_set(command, "variables", without_secrets(options->selection.variables, secrets));
+    }
     write_flag(command, "pipeline", options->selection.pipeline);
     write_words(command, "layers", options->selection.layers);
     write_words(command, "notebooks", options->selection.notebooks);
@@ -98,20 +128,15 @@ void command_record(Invocation *invocation, const RunOptions *options, const Set
     const Selection *selection = &options->selection;
     const GPtrArray *named = selection->layers->len > 0 ? selection->layers : selection->notebooks;
     invocation->scope = named->len > 0 ? text_join(named, ",", MOST_IN_SCOPE) : g_strdup("pipeline");
+    if (selection->job)
+        text_assign(&invocation->scope, selection->job);
     invocation->profile = g_strdup(options->profile);
     invocation->host = g_strdup(host);
     invocation->selection = command_selection_digest(selection, settings, host);
 
-    invocation->parameters = cJSON_CreateObject();
     g_autoptr(cJSON) given = command_given_parameters(options);
+    invocation->parameters = without_secrets(given, secrets);
     invocation->configured = digest_configured_parameters(settings, given);
-    const cJSON *parameter;
-    cJSON_ArrayForEach (parameter, given) {
-        if (secrets_is_secret_parameter(secrets, parameter->string, parameter->valuestring))
-            cJSON_AddNullToObject(invocation->parameters, parameter->string);
-        else
-            cJSON_AddStringToObject(invocation->parameters, parameter->string, parameter->valuestring);
-    }
 }
 
 static void read_words(const cJSON *command, const char *key, GPtrArray *words)
@@ -124,6 +149,7 @@ static void read_words(const cJSON *command, const char *key, GPtrArray *words)
 
 static void read_selection(const cJSON *command, Selection *selection)
 {
+    selection->job = json_text(command, "job");
     selection->pipeline = json_true(command, "pipeline");
     read_words(command, "layers", selection->layers);
     read_words(command, "notebooks", selection->notebooks);
@@ -180,6 +206,40 @@ static cJSON *reconstruct_command(const Invocation *invocation, const Settings *
     FOR_EACH (const Step, step, invocation->plan->steps)
         cJSON_AddItemToArray(notebooks, cJSON_CreateString(step->id));
     return command;
+}
+
+cJSON *command_variables(const Invocation *invocation, const cJSON *given, GError **error)
+{
+    g_autoptr(cJSON) variables = cJSON_CreateObject();
+    json_merge(variables, json_get(invocation->command, "variables"));
+    const cJSON *variable;
+    cJSON_ArrayForEach (variable, given) {
+        const cJSON *recorded = cJSON_GetObjectItemCaseSensitive(variables, variable->string);
+        if (!cJSON_IsNull(recorded) && !streq(cJSON_GetStringValue(recorded), variable->valuestring))
+            return fail_null(error, ERROR_USAGE, "invocation %s did not have this --var %s. " KEEPS_PARAMETERS,
+                             invocation->id, variable->string);
+    }
+    json_merge(variables, given);
+    cJSON_ArrayForEach (variable, variables)
+        if (!cJSON_IsString(variable))
+            return fail_null(error, ERROR_USAGE, "--var %s held a credential, so it was not recorded. Give it again.",
+                             variable->string);
+    return g_steal_pointer(&variables);
+}
+
+Bundle *command_open_project(const Invocation *invocation, const char *root, const cJSON *variables,
+                             Settings **settings, GError **error)
+{
+    const char *job = json_text(invocation->command, "job");
+    if (!job) {
+        *settings = settings_load(root, invocation->env, error);
+        return NULL;
+    }
+    g_autofree char *file = names_job_file(job) ? g_canonicalize_filename(job, root) : NULL;
+    g_autofree char *folder = g_canonicalize_filename(json_text_or(invocation->command, "bundle", "."), root);
+    // A job file has a target of any name, which need not be an environment.
+    const char *target = file && streq(invocation->env, IMPLICIT_TARGET) ? NULL : invocation->env;
+    return bundle_open(&(BundleRequest){file ? root : folder, target, file, variables, root}, settings, error);
 }
 
 bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error)

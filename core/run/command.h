@@ -10,11 +10,17 @@
 // Tells commands apart that ask for other work, whatever the order of their flags. Parameters don't count.
 char *command_selection_digest(const Selection *selection, const Settings *settings, const char *host);
 // The selection and the flags, for Invocation.command.
-cJSON *command_describe(const RunOptions *options);
+cJSON *command_describe(const RunOptions *options, const Settings *settings);
 // Fills in what a new invocation records of its command. The values in `secrets` (char *) are not recorded.
 void command_record(Invocation *invocation, const RunOptions *options, const Settings *settings, const char *host,
                     const GPtrArray *secrets);
 
+// The invocation's --var, with those that were `given` again because they held a credential.
+cJSON *command_variables(const Invocation *invocation, const cJSON *given, GError **error);
+// Sets *settings to those of the invocation's environment in the project at `root`; it stays NULL after an error. If it
+// ran a declared job, that job's bundle is returned, and the settings borrow from it.
+Bundle *command_open_project(const Invocation *invocation, const char *root, const cJSON *variables,
+                             Settings **settings, GError **error);
 // Gives options that have an empty selection the invocation's, and its flags where they have none. They borrow from it.
 bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error);
 // A journal of format 1 does not say whether --cluster was given. This refuses to resume it by its id on other compute

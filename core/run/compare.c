@@ -19,6 +19,8 @@ static char *explain(const Execution *execution, const Step *step, const Judgeme
     case REUSE_OTHER_PARAMETERS:
         return g_strdup_printf("has run since with other parameters, in invocation %s", latest.invocation);
     case REUSE_SETTINGS_CHANGED:
+        if (step->declaration)
+            return g_strdup("is declared differently than when it ran");
         return g_strdup("has other `task` or `submit` settings than it ran with");
     case REUSE_SOURCE_CHANGED:
         return g_strdup("has changed since it ran, or a notebook that it includes has");
@@ -99,6 +101,15 @@ static bool check_dropped_steps(const Execution *execution, const ReuseOptions *
     return true;
 }
 
+// In a declared job, a task such as a clean-up runs after a failure too. It is meant to run again when that is
+// repaired. One that was excluded has done nothing that could be done twice.
+static bool follows_a_rerun(const Step *step, const Attempt *own, const Judgement *judgement)
+{
+    if (own->outcome.status == STATUS_EXCLUDED)
+        return true;
+    return step->declaration && judgement->reason == REUSE_NEED_WILL_RUN && judgement->need->index != NOT_SELECTED;
+}
+
 // Running a success again takes --changed, and what is still running can't be run again at all.
 static bool check_own_attempts(const Execution *execution, const ReuseOptions *options, const Plan *plan,
                                const Judgement *judgements, GError **error)
@@ -107,16 +118,17 @@ static bool check_own_attempts(const Execution *execution, const ReuseOptions *o
     g_autoptr(GHashTable) own_attempts = invocation_attempts_by_id(invocation);
     FOR_EACH (const Step, step, plan->steps) {
         const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
-        if (!own || judgements[step->index].reason == REUSE_STANDS)
+        const Judgement *judgement = &judgements[step->index];
+        if (!own || judgement->reason == REUSE_STANDS)
             continue;
-        g_autofree char *why = explain(execution, step, &judgements[step->index]);
+        g_autofree char *why = explain(execution, step, judgement);
         if (attempt_is_under_way(own))
             return fail(error, ERROR_REFUSED,
                         "the run of %s is still going, but it %s.\n"
                         "  To stop it first: databricks-run cancel %s\n"
                         "  To let it count, and run only what is left: databricks-run resume %s --only-remaining%s",
                         step->id, why, invocation->id, invocation->id, options->flags);
-        if (status_is_success(own->outcome.status) && !options->changed) {
+        if (status_is_success(own->outcome.status) && !options->changed && !follows_a_rerun(step, own, judgement)) {
             g_autofree char *reason = g_strdup_printf("%s %s, so its success no longer stands.", step->id, why);
             return refuse_with_choices(invocation, reason, "To run it again, with what follows from it", options->flags,
                                        error);
@@ -138,6 +150,8 @@ static GPtrArray *find_successes(const Execution *execution, const Plan *plan, c
         const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
         if (judgements[step->index].is_own)
             latest.run = (Success){own->outcome, own->number, own->run_id, own->url};
+        if (judgements[step->index].is_excluded)
+            latest.run = (Success){.outcome.status = STATUS_EXCLUDED};
         successes->pdata[step->index] = g_memdup2(&latest.run, sizeof(Success));
     }
     return successes;
@@ -158,9 +172,10 @@ static bool add_lost_setters(const Execution *execution, const ReuseOptions *opt
     const char *id = execution->invocation->id;
     if (!options->changed && invocation_has_plan(execution->invocation))
         return fail(error, ERROR_REFUSED,
-                    "cannot resume %s as it is: the task values of %s are gone, because %s.\n"
+                    "cannot resume %s as it is: the %s of %s are gone, because %s.\n"
                     "  To run it again, with what follows from it: databricks-run resume %s --changed%s",
-                    id, ((const Step *)setters->pdata[0])->id, cause->message, id, options->flags);
+                    id, plan->is_declared ? "outcome and task values" : "task values",
+                    ((const Step *)setters->pdata[0])->id, cause->message, id, options->flags);
     FOR_EACH (Step, setter, setters)
         g_hash_table_add(must_run, setter);
     return true;
@@ -195,7 +210,7 @@ static Judgement *judge_plan(const Execution *execution, const ReuseOptions *opt
         if (!check_own_attempts(execution, options, plan, judgements, error))
             return NULL;
         guint count = g_hash_table_size(must_run);
-        bool has_values = execution->engine->examine_for_repair && plan_passes_values(plan);
+        bool has_values = execution->engine->examine_for_repair && plan_is_one_run(plan);
         if (has_values && !find_lost_setters(execution, options, plan, judgements, must_run, error))
             return NULL;
         if (g_hash_table_size(must_run) == count)

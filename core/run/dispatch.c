@@ -132,7 +132,7 @@ static void submit_separately(Dispatcher *self)
 static bool look_for_repair(Dispatcher *self, const GPtrArray *steps, cJSON **repair, GError **error)
 {
     const Plan *plan = self->execution->invocation->plan;
-    if (!plan_passes_values(plan))
+    if (!plan_is_one_run(plan))
         return true;
     g_autoptr(GError) cause = NULL;
     *repair = task_values_find_repair(self->execution, plan, steps, &cause);
@@ -151,7 +151,7 @@ static void submit_together(Dispatcher *self)
     const Plan *plan = execution->invocation->plan;
     if (!may_start_more(self) || following_count(self->following) > 0)
         return;
-    StepChoice choice = {MOST_TASKS_IN_A_RUN, .one_round = plan_passes_values(plan)};
+    StepChoice choice = {MOST_TASKS_IN_A_RUN, .one_round = plan_is_one_run(plan)};
     g_autoptr(GPtrArray) steps = scheduler_next_together(self->scheduler, &choice);
     if (steps->len == 0)
         return;
@@ -180,6 +180,8 @@ static void submit_what_is_ready(Dispatcher *self)
 
 static bool will_retry(Dispatcher *self, const Attempt *attempt)
 {
+    if (attempt->step->declaration) // its retries are the server's alone
+        return false;
     Status status = attempt->outcome.status;
     bool ran_and_failed = attempt_may_have_run(attempt) && (status == STATUS_FAILED || status == STATUS_TIMED_OUT);
     return ran_and_failed && attempt->outcome.retries < retries_left(self, attempt->step) && may_start_more(self);
@@ -193,6 +195,8 @@ static bool was_passed_over(const Attempt *attempt)
         return false;
     if (attempt->submission->was_not_allowed)
         return true;
+    if (attempt->step->declaration) // it has no edges but its own
+        return false;
     FOR_EACH (const Attempt, other, attempt->submission->attempts)
         if (status_is_failure(other->outcome.status))
             return true;
@@ -221,6 +225,13 @@ static void choose_grouping(Dispatcher *self)
 static void do_without_saved_job(Dispatcher *self)
 {
     self->has_saved_job = false;
+    if (self->execution->invocation->plan->is_declared) {
+        g_autoptr(GError) cause =
+            g_error_new_literal(ERROR_DOMAIN, ERROR_DENIED,
+                                "a declared job runs as a saved job of ours, and the workspace does not allow that");
+        execution_note_problem(self->execution, cause);
+        return;
+    }
     choose_grouping(self);
     user_tell(self->execution->context->user, TONE_WARNING, "without a saved job, %s",
               self->shares_runs ? "this is a one-time run: it can't share a job cluster, or be repaired by a resume"
@@ -286,7 +297,8 @@ bool dispatch(Execution *execution, const RunOptions *options, const Sources *so
     g_autofree int *retries_used = g_new0(int, invocation->attempts->len);
     Dispatcher self = {execution, options, sources, scheduler, .has_saved_job = true, .retries_used = retries_used};
     choose_grouping(&self);
-    Starter starter = {on_ended, on_completed, &self, .stops_at_failure = !options->keep_going};
+    bool stops_at_failure = !options->keep_going && !invocation->plan->is_declared;
+    Starter starter = {on_ended, on_completed, &self, stops_at_failure};
     g_autoptr(Following) following = following_new(execution, &starter);
     self.following = following;
 

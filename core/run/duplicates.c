@@ -2,14 +2,13 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "run/left_running.h"
 
 // Two steps on one host are duplicates if they agree in this.
 static char *duplicate_key(const Step *step)
 {
-    return g_strconcat(step->parameters_digest, workspace_plain_path(step->path), NULL);
+    return g_strconcat(step->parameters_digest, step_identity(step), NULL);
 }
 
 // The keys of the steps that the invocation has yet to submit.

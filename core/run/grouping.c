@@ -24,9 +24,11 @@ Grouping grouping_choose(const Plan *plan, const GPtrArray *steps, const RunOpti
 {
     if (options->is_local)
         return (Grouping){GROUPING_SEPARATE_RUNS, "each notebook is a process of its own on this machine"};
+    if (plan->is_declared)
+        return (Grouping){GROUPING_SAVED_JOB, "that is our copy of the declared job"};
     if (options->separate_runs)
         return (Grouping){GROUPING_SEPARATE_RUNS, "that was asked for"};
-    if (plan_passes_values(plan))
+    if (plan_is_one_run(plan))
         return (Grouping){has_saved_job ? GROUPING_SAVED_JOB : GROUPING_ONE_TIME_RUN, "the notebooks pass task values"};
     if (has_saved_job && two_have_the_same_new_cluster(steps))
         return (Grouping){GROUPING_SAVED_JOB, "its tasks can share one job cluster"};
@@ -50,7 +52,10 @@ static bool check_no_wait(const Plan *plan, const GPtrArray *steps, const RunOpt
     if (steps->len > MOST_TASKS_IN_A_RUN)
         return fail(error, ERROR_USAGE, "a run takes at most %d notebooks, and the plan has %u. Leave out --no-wait.",
                     MOST_TASKS_IN_A_RUN, steps->len);
-    if (spans_rounds(steps) && (plan_passes_values(plan) || options->keep_going))
+    if (plan->is_declared)
+        return !spans_rounds(steps) ||
+               fail(error, ERROR_USAGE, "with --job, --each takes a run for each value. Leave out --no-wait.");
+    if (spans_rounds(steps) && (plan_is_one_run(plan) || options->keep_going))
         return fail(error, ERROR_USAGE,
                     "with task values or --keep-going, --each may take more than one run. Leave out --no-wait.");
     if (options->jobs > 1 && !options->keep_going)
@@ -88,7 +93,7 @@ static bool check_task_values(const Grouping *grouping, const GPtrArray *steps, 
 bool grouping_check(const Grouping *grouping, const Plan *plan, const GPtrArray *steps, const RunOptions *options,
                     GError **error)
 {
-    if (!options->is_local && plan_passes_values(plan) && !check_task_values(grouping, steps, error))
+    if (!options->is_local && plan_is_one_run(plan) && !check_task_values(grouping, steps, error))
         return false;
     return !options->no_wait || steps->len <= 1 || check_no_wait(plan, steps, options, error);
 }

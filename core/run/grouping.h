@@ -5,7 +5,6 @@
 #include "run/options.h"
 
 // The API's limit for one run.
-#define MOST_TASKS_IN_A_RUN 1000
 
 typedef enum {
     GROUPING_SEPARATE_RUNS,

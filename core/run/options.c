@@ -22,7 +22,9 @@ static bool check_combination(const RunOptions *options, const Settings *setting
     if (kinds > 1)
         return fail(error, ERROR_USAGE,
                     "give only one of: notebooks, --layer and --pipeline. For several layers, repeat --layer.");
-    if (kinds == 0 && selection->select->len == 0 && selection->exclude->len == 0)
+    if (!selection->job && selection->variables)
+        return fail(error, ERROR_USAGE, "--var only applies to --job. For a notebook's widget, use --param.");
+    if (kinds == 0 && !selection->job && selection->select->len == 0 && selection->exclude->len == 0)
         return fail(error, ERROR_USAGE, "say what to run: --pipeline, --layer NAME or a notebook. See --help.");
     if (options->overrides.compute.cluster && options->overrides.compute.serverless)
         return fail(error, ERROR_USAGE, "give only one of --cluster and --serverless");
@@ -32,7 +34,7 @@ static bool check_combination(const RunOptions *options, const Settings *setting
     const char *key = options->backfill.key;
     if (key && cJSON_GetObjectItemCaseSensitive(options->overrides.parameters, key))
         return fail(error, ERROR_USAGE, "%s is given by both --each and --param. Remove one.", key);
-    if (options->force && !options->deploy)
+    if (options->force && !options->deploy && !selection->job)
         return fail(error, ERROR_USAGE, "--force only applies to --deploy");
     if (options->reuse.changed && options->reuse.only_remaining)
         return fail(error, ERROR_USAGE, "give only one of --changed and --only-remaining");
@@ -41,11 +43,39 @@ static bool check_combination(const RunOptions *options, const Settings *setting
     return true;
 }
 
+static const char *flag_that_a_job_lacks(const RunOptions *options)
+{
+    if (options->jobs)
+        return "-j";
+    if (options->separate_runs)
+        return "--separate-runs";
+    return options->selection.layers->len > 0 ? "--layer" : NULL;
+}
+
+static bool resolve_for_job(RunOptions *options, const Settings *settings, GError **error)
+{
+    const char *flag = flag_that_a_job_lacks(options);
+    if (flag)
+        return fail(error, ERROR_USAGE,
+                    "%s does not apply to a declared job, whose tasks the server runs in the job's own order. To run a "
+                    "part of it, use --select.",
+                    flag);
+    if (!settings_local_engine(settings, &options->is_local, error))
+        return false;
+    if (options->is_local)
+        return fail(error, ERROR_USAGE, "--job needs a workspace, and this environment has `engine: local`");
+    options->deploy = true;
+    options->jobs = 1;
+    return true;
+}
+
 bool options_resolve(RunOptions *options, const Settings *settings, GError **error)
 {
     if (!check_combination(options, settings, error))
         return false;
     options->single_run |= options->no_wait;
+    if (options->selection.job)
+        return resolve_for_job(options, settings, error);
     // Whether a success stands depends on all that its step needs, selected or not.
     options->selection.with_upstream = options->reuse.changed;
     if (needs_environment(options) && !settings_require_env(settings, error))

@@ -1,6 +1,7 @@
 // What the user asks of a run.
 #pragma once
 
+#include "bundle/bundle.h"
 #include "plan/backfill.h"
 
 // What to do about the steps that have succeeded before.
@@ -17,7 +18,8 @@ typedef struct {
     RunSettings overrides;
     ReuseOptions reuse;
     Backfill backfill;
-    int jobs; // 0: as the settings say
+    const Bundle *bundle; // has the job that the selection names; NULL for a folder
+    int jobs;             // 0: as the settings say
     const char *profile, *role;
     bool deploy, force;
     bool yes, no_start; // about starting a cluster

@@ -153,7 +153,7 @@ static Judgement judge_latest(const Judge *judge, const Step *step, const PastAt
 {
     if (latest->submitted && !streq(latest->inputs.parameters, step->parameters_digest))
         return (Judgement){REUSE_OTHER_PARAMETERS};
-    if (latest->run.outcome.status != STATUS_SUCCEEDED)
+    if (!status_is_success(latest->run.outcome.status))
         return (Judgement){REUSE_NO_SUCCESS};
     if (g_hash_table_contains(judge->about_to_run, step_identity(step)))
         return (Judgement){REUSE_EARLIER_VALUE};
@@ -184,6 +184,9 @@ static Judgement judge_step(const Judge *judge, const Step *step, const Upstream
         return (Judgement){REUSE_STANDS, .is_own = true};
     if (is_under_way)
         return judge_under_way(judge, step, own, upstream);
+
+    if (step->declaration && step->declaration->follows_failure && upstream->latest.activity.until != NEVER)
+        return (Judgement){REUSE_STANDS, .is_excluded = true};
 
     g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
     if (invocation_has_plan(invocation) && !own_succeeded && latest.submitted <= invocation->began)

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/deploy.h"
+#include "engine/workspace/saved_job.h"
 #include "history/opslog.h"
-#include "plan/backfill.h"
 #include "run/begin.h"
 #include "run/cancel_request.h"
 #include "run/command.h"
@@ -15,6 +15,7 @@
 #include "run/duplicates.h"
 #include "run/following.h"
 #include "run/grouping.h"
+#include "run/planning.h"
 #include "run/verdict.h"
 
 typedef struct {
@@ -23,9 +24,10 @@ typedef struct {
     RunOptions options; // with all that follows from the settings and from a resumed invocation
     ResumedValues resumed;
     CancelWatch *cancel_watch;
+    Checkout *checkout; // NULL unless it runs a declared job
     Deploy *deploy;
     Sources *future;  // with a deploy: the folder as that will leave it
-    Sources *sources; // what the steps run: that, or the engine's
+    Sources *sources; // what the steps run: that, the checkout's or the engine's
     bool is_resumed;  // an earlier invocation has been taken up
     bool adds_deploy; // to that one, which had none due
     bool is_claimed;  // the journal has this command's plan
@@ -36,6 +38,7 @@ static void main_job_clear(MainJob *job)
     g_clear_pointer(&job->cancel_watch, cancel_watch_free);
     sources_free(job->future);
     g_clear_pointer(&job->deploy, deploy_free);
+    g_clear_pointer(&job->checkout, checkout_free);
     g_clear_pointer(&job->execution.engine, engine_free);
     g_clear_pointer(&job->execution.journal, journal_free);
     g_clear_pointer(&job->execution.history, history_free);
@@ -57,7 +60,7 @@ static bool begin(MainJob *job, GError **error)
     Invocation *invocation = execution->invocation;
     RunOptions *options = &job->options;
     if (!options->reuse.resume) {
-        invocation->command = command_describe(&job->given);
+        invocation->command = command_describe(&job->given, execution->context->settings);
         if (!begin_new(execution, options, error))
             return false;
     } else {
@@ -78,8 +81,24 @@ static bool begin(MainJob *job, GError **error)
     return true;
 }
 
+static bool load_checkout(MainJob *job, GError **error)
+{
+    Execution *execution = &job->execution;
+    job->checkout = checkout_open(execution->context, &job->options, execution->engine->api, error);
+    if (!job->checkout)
+        return false;
+    const DeclaredJob *declared = job->checkout->job;
+    execution->engine->use_job(execution->engine, declared);
+    g_free(execution->invocation->job_label);
+    execution->invocation->job_label = saved_job_label_of_copy(declared->bundle_name, declared->target, declared->key);
+    job->sources = job->checkout->sources;
+    return true;
+}
+
 static bool load(MainJob *job, GError **error)
 {
+    if (job->options.bundle)
+        return load_checkout(job, error);
     Engine *engine = job->execution.engine;
     bool will_deploy = job->options.deploy && engine->api;
     job->sources = engine->load(engine, &job->options.selection, will_deploy, error);
@@ -91,20 +110,6 @@ static bool load(MainJob *job, GError **error)
     job->future = deploy_sources(job->deploy, job->sources);
     job->sources = job->future;
     return true;
-}
-
-static Plan *make_plan(const Context *context, const RunOptions *options, Sources *sources, GError **error)
-{
-    const Selection *selection = &options->selection;
-    const Backfill *backfill = &options->backfill;
-    g_autoptr(Plan) plan =
-        backfill->key ? backfill_plan(backfill, selection, context->settings, &options->overrides, sources, error)
-                      : plan_make(selection, context->settings, &options->overrides, sources, error);
-    if (!plan)
-        return NULL;
-    FOR_EACH (const char, warning, plan->warnings)
-        user_tell(context->user, TONE_WARNING, "%s", warning);
-    return g_steal_pointer(&plan);
 }
 
 static bool check_engine_for_duplicates(const MainJob *job, GError **error)
@@ -131,10 +136,17 @@ static bool check(MainJob *job, GError **error)
         return false;
     if (!job->options.dry_run && !check_engine_for_duplicates(job, error))
         return false;
+    if (job->checkout && !checkout_check(job->checkout, execution->engine->api, &job->options, error))
+        return false;
     g_autoptr(cJSON) compute = execution->engine->choose_compute(execution->engine, steps, error);
     if (!compute || !command_check_compute(invocation, &job->options, compute, error))
         return false;
     json_assign(&invocation->compute, compute);
+    // A real run builds first, which can take long, so that waits until the plan is claimed.
+    bool shows_deploy = job->checkout && job->options.dry_run;
+    if (shows_deploy &&
+        !checkout_prepare_deploy(job->checkout, execution->engine->api, &job->options, &job->deploy, error))
+        return false;
     if (job->deploy)
         invocation->deploy = deploy_describe(job->deploy);
     return true;
@@ -150,8 +162,8 @@ static bool claim(MainJob *job, GError **error)
     if (!history_lock(execution->history, error))
         return false;
     cJSON_Delete(invocation->command);
-    invocation->command = command_describe(&job->given);
-    invocation->deploy_is_due = job->deploy != NULL;
+    invocation->command = command_describe(&job->given, execution->context->settings);
+    invocation->deploy_is_due = job->deploy || job->checkout;
     invocation->planned = history_next_sequence(execution->history);
     if (refuse_steps_of_live_commands(execution, error))
         job->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
@@ -159,7 +171,7 @@ static bool claim(MainJob *job, GError **error)
     return job->is_claimed;
 }
 
-static bool deploy(MainJob *job, GError **error)
+static bool apply_deploy(MainJob *job, GError **error)
 {
     Execution *execution = &job->execution;
     const Context *context = execution->context;
@@ -171,7 +183,24 @@ static bool deploy(MainJob *job, GError **error)
     if (!ok)
         return false;
     user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
-    return record_deploy(execution, false, error) && deploy_update_sources(job->future, error);
+    return true;
+}
+
+static bool deploy_folder(MainJob *job, GError **error)
+{
+    if (!apply_deploy(job, error) || !record_deploy(&job->execution, false, error))
+        return false;
+    return deploy_update_sources(job->future, error);
+}
+
+static bool deploy_checkout(MainJob *job, GError **error)
+{
+    Api *api = job->execution.engine->api;
+    if (!checkout_prepare_deploy(job->checkout, api, &job->options, &job->deploy, error))
+        return false;
+    if (job->deploy && !apply_deploy(job, error))
+        return false;
+    return checkout_finish_deploy(job->checkout, api, error) && record_deploy(&job->execution, false, error);
 }
 
 // A cluster boots while the files go up.
@@ -180,7 +209,9 @@ static bool prepare(MainJob *job, GError **error)
     Engine *engine = job->execution.engine;
     if (engine->start_compute && !engine->start_compute(engine, error))
         return false;
-    if (job->deploy && !deploy(job, error))
+    if (job->checkout && !deploy_checkout(job, error))
+        return false;
+    if (job->future && !deploy_folder(job, error))
         return false;
     if (!engine->get_ready(engine, job->sources, error))
         return false;
@@ -193,7 +224,7 @@ static bool run_stages(MainJob *job, GError **error)
     Execution *execution = &job->execution;
     if (!begin(job, error) || !load(job, error))
         return false;
-    Plan *plan = make_plan(execution->context, &job->options, job->sources, error);
+    Plan *plan = planning_make_plan(execution->context, &job->options, job->checkout, job->sources, error);
     if (!plan || !compare_with_history(execution, &job->options.reuse, plan, job->sources, error))
         return false;
     if (!check(job, error) || !claim(job, error))
@@ -269,18 +300,4 @@ bool run_selection(const Context *context, const RunOptions *options, Invocation
             execution_log(execution, options->role, !verdict);
     }
     return !verdict || fail_with(error, &verdict);
-}
-
-Engine *plan_selection(const Context *context, RunOptions *options, Invocation *invocation, GError **error)
-{
-    options->dry_run = true;
-    if (!options_resolve(options, context->settings, error))
-        return NULL;
-    g_autoptr(Engine) engine = engine_new(context, options, error);
-    Sources *sources = engine ? engine->load(engine, &options->selection, false, error) : NULL;
-    Plan *plan = sources ? make_plan(context, options, sources, error) : NULL;
-    if (!plan)
-        return NULL;
-    invocation_set_plan(invocation, plan, NULL);
-    return g_steal_pointer(&engine);
 }

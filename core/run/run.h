@@ -5,6 +5,3 @@
 
 // Fills in the empty invocation, however it ends. The error is the verdict (see verdict.h).
 bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error);
-
-// Only plans, as for `graph`, and gives the empty invocation that plan. It changes nothing, and returns the engine.
-Engine *plan_selection(const Context *context, RunOptions *options, Invocation *invocation, GError **error);

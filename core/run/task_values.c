@@ -85,7 +85,8 @@ cJSON *task_values_find_repair(const Execution *execution, const Plan *plan, con
     const Submission *start = find_start(execution->invocation, steps, error);
     if (!start || !check_setters_ran_in(execution->invocation, start->run_id, steps, error))
         return NULL;
-    g_autoptr(cJSON) repair = execution->engine->examine_for_repair(execution->engine, start, error);
+    g_autoptr(cJSON) repair =
+        execution->engine->examine_for_repair(execution->engine, execution->invocation, start, error);
     if (!repair || !check_same_tasks(repair, plan, steps, error))
         return NULL;
     return g_steal_pointer(&repair);

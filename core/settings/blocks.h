@@ -8,6 +8,7 @@
 
 struct Settings {
     char *root, *name, *overlay_path;
+    const char *target; // a bundle's, which serves as the environment's name if the project has none such
     Tree *project, *overlay;
     const YamlNode *environment;
     // Of the overlay, the environment and the project, strongest first. Any may be NULL.

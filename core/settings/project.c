@@ -155,8 +155,23 @@ void settings_free(Settings *settings)
     g_free(settings);
 }
 
-void settings_override_workspace(Settings *settings, const YamlNode *workspace)
+char *settings_find_root(const char *folder)
 {
+    char *root = NULL;
+    if (!folder)
+        find_root(false, &root, NULL);
+    else if (has_file(folder, PROJECT_FILE))
+        root = g_canonicalize_filename(folder, NULL);
+    return root;
+}
+
+void settings_adopt_bundle(Settings *settings, const char *root, const char *target, const YamlNode *workspace)
+{
+    if (!settings->root) {
+        settings->root = g_strdup(root);
+        settings->name = g_path_get_basename(root);
+    }
+    settings->target = target;
     settings->workspace = workspace;
 }
 
@@ -172,7 +187,7 @@ const char *settings_project_name(const Settings *settings)
 
 const char *settings_env(const Settings *settings)
 {
-    return settings->environment ? settings->environment->key : NULL;
+    return settings->environment ? settings->environment->key : settings->target;
 }
 
 GPtrArray *settings_environments(const Settings *settings)
@@ -187,7 +202,7 @@ GPtrArray *settings_environments(const Settings *settings)
 
 bool settings_require_env(const Settings *settings, GError **error)
 {
-    if (!settings->root)
+    if (!settings->project)
         return fail_no_project(error);
     if (settings->environment)
         return true;

@@ -15,8 +15,11 @@ Settings *settings_new_empty(void);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
-// Lets the `host` and `profile` of a map, which is borrowed, override those of the files. NULL ends that.
-void settings_override_workspace(Settings *settings, const YamlNode *workspace);
+// The root of the project that `folder` is, or if that is NULL of the nearest one upwards; NULL if there is none.
+char *settings_find_root(const char *folder);
+// Where there is no project or no environment, a bundle's root and target take their places. The `host` and `profile`
+// of the map `workspace` override those of the files. It borrows the target and the map.
+void settings_adopt_bundle(Settings *settings, const char *root, const char *target, const YamlNode *workspace);
 
 const char *settings_root(const Settings *settings);         // absolute; NULL outside a project
 const char *settings_project_name(const Settings *settings); // else the root's base name; NULL outside a project

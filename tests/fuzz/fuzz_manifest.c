@@ -7,12 +7,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) content = g_bytes_new(data, size);
-    g_autoptr(Manifest) manifest = manifest_parse(content, NULL);
+    g_autoptr(Manifest) manifest = manifest_parse(content, true, NULL);
     if (!manifest)
         return 0;
     g_autofree char *text = manifest_print(manifest);
     g_autoptr(GBytes) written = g_bytes_new(text, strlen(text));
-    g_autoptr(Manifest) again = manifest_parse(written, NULL);
+    g_autoptr(Manifest) again = manifest_parse(written, true, NULL);
     g_assert(again && manifest_equal(manifest, again));
     return 0;
 }

@@ -33,7 +33,7 @@ static Sources *load(Engine *engine, Selection *selection G_GNUC_UNUSED, bool wi
         return NULL;
     // It only gives absolute notebook paths a meaning, so this engine can do without.
     g_autofree char *root = settings_workspace_path(self->settings, NULL);
-    self->sources = assembly_sources(self->assembly, root, error);
+    self->sources = assembly_sources(self->assembly, root, NULL, error);
     return self->sources;
 }
 

@@ -32,7 +32,7 @@ Collector *collector_new(Api *api, Observation *seen, gint64 task_run_id, const 
     *collector = (Collector){seen, step, sources, run_start_output(api, task_run_id)};
     collector->statuses = g_ptr_array_new_with_free_func((GDestroyNotify)call_free);
     seen->output_is_coming = true;
-    if (!sources || seen->outcome.status != STATUS_SUCCEEDED || !step->source_digest)
+    if (!sources || !sources->stamp || seen->outcome.status != STATUS_SUCCEEDED || !step->source_digest)
         return collector;
     if (step->code->len > MOST_VERIFIED || !has_all_stamps(step, sources))
         return collector;

@@ -103,6 +103,8 @@ static bool pick_cluster(Clusters *clusters, GError **error)
 
 static bool runs_on_all_purpose_cluster(const Step *step)
 {
+    if (step->declaration) // any other compute is the server's business
+        return step->compute.cluster != NULL;
     return !step->compute.serverless && !step->compute.new_cluster;
 }
 
@@ -135,6 +137,8 @@ static cJSON *describe_compute(const Clusters *clusters, const Step *step)
     json_set_text(compute, "id", clusters_id_for(clusters, step));
     if (cluster)
         json_set_text(compute, "name", json_text(cluster->found, "cluster_name"));
+    else if (step->declaration)
+        json_set_text(compute, "name", "the job's own compute");
     else
         json_set_text(compute, "name", step->compute.serverless ? "serverless" : "a new job cluster");
     return compute;

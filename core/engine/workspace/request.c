@@ -208,10 +208,8 @@ static const char *token_of_run(const Submission *submission)
     return json_text_or(submission->repair, "token", submission->token);
 }
 
-cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
+void request_tag_tasks(cJSON *tasks, const Submission *submission)
 {
-    cJSON *tasks = submission->kind == SUBMISSION_REPAIR ? describe_repair(invocation, submission, clusters)
-                                                         : describe_attempts(submission, clusters);
     cJSON *task;
     cJSON_ArrayForEach (task, tasks) {
         g_autofree char *own =
@@ -219,6 +217,13 @@ cJSON *request_job_settings(const Invocation *invocation, const Submission *subm
         g_autofree char *description = g_strdup_printf("%s" TAG_FORMAT, own, token_of_run(submission));
         json_set_text(task, "description", description);
     }
+}
+
+cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
+{
+    cJSON *tasks = submission->kind == SUBMISSION_REPAIR ? describe_repair(invocation, submission, clusters)
+                                                         : describe_attempts(submission, clusters);
+    request_tag_tasks(tasks, submission);
     cJSON *job = describe_run(invocation, tasks);
     turn_into_job(job);
     return job;
@@ -268,10 +273,25 @@ bool run_is_ours(const cJSON *run)
     return run_has_tag(run, NULL) || is_run_of_our_job(run);
 }
 
-static bool task_does_step(const cJSON *task, const Step *step)
+char *task_parameters_digest(const cJSON *run, const cJSON *task)
 {
-    g_autofree char *digest = parameters_digest(json_get(task, "notebook_task.base_parameters"));
-    return json_is(task, "task_key", step->task_key) && streq(digest, step->parameters_digest);
+    g_autoptr(cJSON) parameters = cJSON_CreateObject();
+    json_merge(parameters, json_get(task_work(task), "notebook_task.base_parameters"));
+    const cJSON *parameter;
+    cJSON_ArrayForEach (parameter, json_get(run, "job_parameters")) {
+        const char *name = json_text_or(parameter, "name", "");
+        cJSON_DeleteItemFromObjectCaseSensitive(parameters, name);
+        cJSON_AddStringToObject(parameters, name, json_text_or(parameter, "default", ""));
+    }
+    return parameters_digest(parameters);
+}
+
+static bool first_task_does_step(const cJSON *run, const Step *step)
+{
+    if (!json_is(first_task(run), "task_key", step->task_key))
+        return false;
+    g_autofree char *digest = task_parameters_digest(run, first_task(run));
+    return streq(digest, step->parameters_digest);
 }
 
 bool run_is_of(const cJSON *run, const Submission *submission)
@@ -284,7 +304,7 @@ bool run_is_of(const cJSON *run, const Submission *submission)
     if (submission->kind == SUBMISSION_ONE_TIME || !is_run_of_our_job(run) || run_has_ended(run))
         return false;
     FOR_EACH (const Attempt, attempt, submission->attempts)
-        if (task_does_step(first_task(run), attempt->step))
+        if (first_task_does_step(run, attempt->step))
             return true;
     return false;
 }

@@ -7,6 +7,8 @@
 cJSON *request_for_submit(const Invocation *invocation, const Submission *submission, const Clusters *clusters);
 // The settings that our saved job needs, for the submission to start or repair a run of it.
 cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters);
+// Marks the tasks of those settings as the submission's.
+void request_tag_tasks(cJSON *tasks, const Submission *submission);
 // The settings of a job that runs a whole plan by itself, without its name.
 cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters);
 
@@ -14,6 +16,8 @@ cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters);
 bool run_is_ours(const cJSON *run);
 // Whether a listed run is that submission's.
 bool run_is_of(const cJSON *run, const Submission *submission);
+// Of a task in a run of ours, as Step.parameters_digest has it.
+char *task_parameters_digest(const cJSON *run, const cJSON *task);
 // For a task in a run of our saved job, these tell whose settings the job had when the task began.
 bool task_has_tag(const cJSON *task);
 bool task_has_tag_of(const cJSON *task, const Submission *submission);

@@ -178,7 +178,9 @@ void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdr
         const char *key = attempt->step->task_key;
         const cJSON *task = g_hash_table_lookup(status->own, key);
         seen->outcome.retries = MAX(GPOINTER_TO_INT(g_hash_table_lookup(status->tries, key)) - 1, 0);
-        if (is_alone)
+        if (text_in(run_state(task), "EXCLUDED DISABLED"))
+            seen->outcome = (Outcome){.status = STATUS_EXCLUDED};
+        else if (is_alone)
             read_only_step(run, seen, status->document, task);
         else
             read_one_of_many(run, attempt, status, task, withdrawal);

@@ -30,11 +30,15 @@ SavedJob *saved_job_new(Api *api, const char *label)
     return job;
 }
 
-SavedJob *saved_job_of_environment(Api *api, const Settings *settings)
+char *saved_job_label(const Settings *settings)
 {
     const char *project = settings_root(settings) ? settings_project_name(settings) : "notebooks";
-    g_autofree char *label = g_strjoin(" ", project, settings_env(settings), NULL);
-    return saved_job_new(api, label);
+    return g_strjoin(" ", project, settings_env(settings), NULL);
+}
+
+char *saved_job_label_of_copy(const char *bundle, const char *target, const char *key)
+{
+    return g_strjoin(" ", bundle, target, key, NULL);
 }
 
 void saved_job_free(SavedJob *job)

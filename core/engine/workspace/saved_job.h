@@ -1,5 +1,6 @@
-// Our own saved job, of which there is one for each project, environment and identity. Commands share it: each gives it
-// its own settings just before it starts or repairs a run, and holds a lease from then until the reply.
+// Our own saved job, of which there is one for each project, environment and identity, and one for each declared job.
+// Commands share it: each gives it its own settings just before it starts or repairs a run, and holds a lease from then
+// until the reply.
 #pragma once
 
 #include "api/api.h"
@@ -12,8 +13,10 @@ typedef struct SavedJob SavedJob;
 
 // Sends nothing yet. `label`, such as "shop dev", tells it from the identity's other jobs.
 SavedJob *saved_job_new(Api *api, const char *label);
-// The one for the notebooks of the settings' project and environment, if they have those.
-SavedJob *saved_job_of_environment(Api *api, const Settings *settings);
+// The label for the notebooks of the settings' project and environment, if they have those.
+char *saved_job_label(const Settings *settings);
+// The label for our copy of a declared job.
+char *saved_job_label_of_copy(const char *bundle, const char *target, const char *key);
 // Gives up the lease too.
 void saved_job_free(SavedJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SavedJob, saved_job_free)

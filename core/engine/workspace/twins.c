@@ -4,7 +4,9 @@
 #include "api/workspace.h"
 #include "base/each.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/workspace/request.h"
+#include "engine/workspace/saved_job.h"
 
 // After a wait as long as this, what we know of the active runs is out of date.
 #define STALE_AFTER (5 * SECOND)
@@ -36,10 +38,10 @@ void twins_free(Twins *twins)
     g_free(twins);
 }
 
-// Two steps are twins if they agree in this.
-static char *twin_key(const char *path, const char *parameters_digest)
+// Two steps are twins if they agree in this. `name` is the notebook's path, or the key of a declared job's task.
+static char *twin_key(const char *name, const char *parameters_digest)
 {
-    return g_strconcat(parameters_digest, workspace_plain_path(path), NULL);
+    return g_strconcat(parameters_digest, workspace_plain_path(name), NULL);
 }
 
 // A listing holds a hundred tasks of a run at most.
@@ -53,15 +55,15 @@ static cJSON *all_tasks(Api *api, const cJSON *run, GError **error)
     return pager_all(pager, error);
 }
 
-static bool check_run(Api *api, const cJSON *run, GHashTable *steps_by_key, GError **error)
+static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashTable *steps_by_key, GError **error)
 {
     g_autoptr(cJSON) tasks = all_tasks(api, run, error);
     if (!tasks)
         return false;
     const cJSON *task;
     cJSON_ArrayForEach (task, tasks) {
-        g_autofree char *digest = parameters_digest(json_get(task, "notebook_task.base_parameters"));
-        g_autofree char *key = twin_key(json_text_or(task, "notebook_task.notebook_path", ""), digest);
+        g_autofree char *digest = task_parameters_digest(run, task);
+        g_autofree char *key = twin_key(json_text_or(task, name_field, ""), digest);
         const Step *step = g_hash_table_lookup(steps_by_key, key);
         const char *id = json_text_or(run, "run_id", "");
         if (step && !run_has_ended(task))
@@ -82,13 +84,24 @@ static bool belongs_to(const cJSON *run, const Invocation *invocation)
     return false;
 }
 
-bool twins_check(Twins *twins, const Invocation *invocation, const GPtrArray *steps, GError **error)
+// On a development target everyone works on things of their own, so only our own copy of the job counts.
+static bool is_run_of_a_copy(const Twins *twins, const cJSON *run, const Invocation *invocation, const DeclaredJob *job)
+{
+    const char *user = json_text_or(twins->api->identity, "userName", "");
+    g_autofree char *name = g_strdup_printf(JOB_NAME_FORMAT, invocation->job_label, user);
+    if (!streq(job->mode, "development"))
+        name[strlen(name) - strlen(user) - strlen(")")] = '\0';
+    return g_str_has_prefix(json_text_or(run, "run_name", ""), name);
+}
+
+bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *job, const GPtrArray *steps,
+                 GError **error)
 {
     if (clock_now() - twins->listed_at > clock_from_wall(STALE_AFTER))
         start_listing(twins);
     g_autoptr(GHashTable) steps_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Step, step, steps)
-        g_hash_table_insert(steps_by_key, twin_key(step->path, step->parameters_digest), step);
+        g_hash_table_insert(steps_by_key, twin_key(job ? step->task_key : step->path, step->parameters_digest), step);
     for (;;) {
         cJSON *run;
         if (!pager_next(twins->listing, &run, error)) {
@@ -97,8 +110,10 @@ bool twins_check(Twins *twins, const Invocation *invocation, const GPtrArray *st
         }
         if (!run)
             return true;
-        bool is_suspect = run_is_ours(run) && !belongs_to(run, invocation);
-        if (is_suspect && !check_run(twins->api, run, steps_by_key, error))
+        bool is_alike = job ? is_run_of_a_copy(twins, run, invocation, job) : run_is_ours(run);
+        if (!is_alike || belongs_to(run, invocation))
+            continue;
+        if (!check_run(twins->api, run, job ? "task_key" : "notebook_task.notebook_path", steps_by_key, error))
             return false;
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "bundle/job.h"
 #include "history/invocation.h"
 
 typedef struct Twins Twins;
@@ -10,4 +11,6 @@ typedef struct Twins Twins;
 Twins *twins_new(Api *api);
 void twins_free(Twins *twins);
 // ERROR_DUPLICATE if one of the steps (Step) has a twin. The invocation's own runs are none.
-bool twins_check(Twins *twins, const Invocation *invocation, const GPtrArray *steps, GError **error);
+// `job` is NULL unless the steps are the tasks of a declared one.
+bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *job, const GPtrArray *steps,
+                 GError **error);

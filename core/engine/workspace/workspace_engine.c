@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "engine/workspace/compute.h"
+#include "engine/workspace/declared_request.h"
 #include "engine/workspace/folder.h"
 #include "engine/workspace/remote_run.h"
 #include "engine/workspace/repair.h"
@@ -15,9 +16,10 @@ typedef struct {
     EngineOptions options;
     Clusters *clusters;
     Twins *twins;
-    SavedJob *job;
-    Sources *folder;        // as it was listed
-    const Sources *sources; // what the steps run: that, or the folder after a deploy
+    GHashTable *jobs;            // SavedJob, by label
+    const DeclaredJob *declared; // NULL for a folder
+    Sources *folder;             // as it was listed
+    const Sources *sources;      // what the steps run: that, or the folder after a deploy
 } WorkspaceEngine;
 
 // Absolute paths need no workspace_path, but where there is one they are named relative to it.
@@ -31,6 +33,15 @@ static bool needs_root(const Selection *selection)
     return false;
 }
 
+// These requests travel beside whatever is done to make the plan.
+static void start_lookups(WorkspaceEngine *self)
+{
+    if (self->clusters)
+        return;
+    self->clusters = clusters_new(self->engine.api, self->settings, &self->options);
+    self->twins = self->options.dry_run ? NULL : twins_new(self->engine.api);
+}
+
 static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, bool will_deploy, GError **error)
 {
     bool is_required = will_deploy || needs_root(selection);
@@ -38,11 +49,7 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
     if (is_required && !root)
         return NULL;
 
-    // These requests travel beside the listing.
-    if (!self->clusters) {
-        self->clusters = clusters_new(self->engine.api, self->settings, &self->options);
-        self->twins = self->options.dry_run ? NULL : twins_new(self->engine.api);
-    }
+    start_lookups(self);
     FolderOptions options = {
         .root = root,
         .project = settings_root(self->settings),
@@ -69,10 +76,17 @@ static Sources *load(Engine *engine, Selection *selection, bool will_deploy, GEr
     return self->folder;
 }
 
+static void use_job(Engine *engine, const DeclaredJob *job)
+{
+    WorkspaceEngine *self = (WorkspaceEngine *)engine;
+    self->declared = job;
+    start_lookups(self);
+}
+
 static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
-    return twins_check(self->twins, invocation, steps, error);
+    return twins_check(self->twins, invocation, self->declared, steps, error);
 }
 
 static cJSON *choose_compute(Engine *engine, const GPtrArray *steps, GError **error)
@@ -89,31 +103,48 @@ static cJSON *choose_compute(Engine *engine, const GPtrArray *steps, GError **er
 static bool start_compute(Engine *engine, GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
-    return clusters_start(self->clusters, error);
+    // A declared job starts a cluster when it comes to a task on it, which a condition may rule out.
+    return self->declared || clusters_start(self->clusters, error);
 }
 
 static bool get_ready(Engine *engine, const Sources *sources, GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
     self->sources = sources;
-    return clusters_wait(self->clusters, error);
+    return self->declared || clusters_wait(self->clusters, error);
 }
 
-static cJSON *examine_for_repair(Engine *engine, const Submission *start, GError **error)
+static SavedJob *saved_job_for(WorkspaceEngine *self, const Invocation *invocation)
+{
+    g_autofree char *label = invocation->job_label ? g_strdup(invocation->job_label) : saved_job_label(self->settings);
+    SavedJob *job = g_hash_table_lookup(self->jobs, label);
+    if (!job) {
+        job = saved_job_new(self->engine.api, label);
+        g_hash_table_insert(self->jobs, g_steal_pointer(&label), job);
+    }
+    return job;
+}
+
+static cJSON *examine_for_repair(Engine *engine, const Invocation *invocation, const Submission *start, GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
-    return repair_examine(engine->api, self->job, start, error);
+    return repair_examine(engine->api, saved_job_for(self, invocation), start, error);
+}
+
+static cJSON *describe_request(const WorkspaceEngine *self, const Invocation *invocation, const Submission *submission)
+{
+    if (self->declared)
+        return declared_request(self->declared, invocation, submission, self->clusters);
+    if (submission->kind == SUBMISSION_ONE_TIME)
+        return request_for_submit(invocation, submission, self->clusters);
+    return request_job_settings(invocation, submission, self->clusters);
 }
 
 static Run *open_run(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
-    cJSON *body = NULL;
-    if (sending != SEND_NEVER && submission->kind == SUBMISSION_ONE_TIME)
-        body = request_for_submit(invocation, submission, self->clusters);
-    else if (sending != SEND_NEVER)
-        body = request_job_settings(invocation, submission, self->clusters);
-    return remote_run_new(engine->api, self->job, submission, sending, body, self->sources);
+    cJSON *body = sending == SEND_NEVER ? NULL : describe_request(self, invocation, submission);
+    return remote_run_new(engine->api, saved_job_for(self, invocation), submission, sending, body, self->sources);
 }
 
 static void poll_run(Engine *engine G_GNUC_UNUSED, Run *run)
@@ -132,7 +163,7 @@ static void free_engine(Engine *engine)
     sources_free(self->folder);
     g_clear_pointer(&self->clusters, clusters_free);
     g_clear_pointer(&self->twins, twins_free);
-    saved_job_free(self->job);
+    g_hash_table_unref(self->jobs);
     api_free(engine->api);
     g_free(engine->host);
     g_free(self);
@@ -145,12 +176,13 @@ Engine *workspace_engine_new(Loop *loop, User *user, const Settings *settings, c
     if (!api)
         return NULL;
     WorkspaceEngine *self = g_new(WorkspaceEngine, 1);
-    *self =
-        (WorkspaceEngine){.settings = settings, .options = *options, .job = saved_job_of_environment(api, settings)};
+    *self = (WorkspaceEngine){.settings = settings, .options = *options};
+    self->jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)saved_job_free);
     self->engine = (Engine){
         .host = g_strdup(api->credentials->host),
         .api = api,
         .load = load,
+        .use_job = use_job,
         .check_duplicates = check_duplicates,
         .choose_compute = choose_compute,
         .start_compute = start_compute,

@@ -1,16 +1,21 @@
 // What the user asked to run.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/json.h"
 
 // The arrays hold strings as typed, and are never NULL.
 typedef struct {
     GPtrArray *notebooks, *layers;
     bool pipeline;
     GPtrArray *select, *exclude;
-    bool with_upstream; // also work out what the selection needs from the rest of the project
+    bool with_upstream;     // also work out what the selection needs from the rest of the project
+    const char *job;        // the declared job that these choose from, or NULL: its key, its name, or its file
+    const cJSON *variables; // --var, or NULL
 } Selection;
+
+// A selector such as "+gold/revenue" without its marks, which say whether to add what it needs and what follows from
+// it.
+char *selector_split(const char *typed, bool *upstream, bool *downstream);
 
 // Whether planning needs the whole folder listed. If not, Sources.names need only hold those of
 // selection_candidates() that exist.

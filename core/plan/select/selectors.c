@@ -31,13 +31,20 @@ static void selector_clear(Selector *selector)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selector, selector_clear)
 
+char *selector_split(const char *typed, bool *upstream, bool *downstream)
+{
+    *upstream = *typed == '+';
+    char *glob = g_strdup(*upstream ? typed + 1 : typed);
+    *downstream = g_str_has_suffix(glob, "+");
+    if (*downstream)
+        glob[strlen(glob) - 1] = '\0';
+    return glob;
+}
+
 static Selector selector_parse(const char *typed, const ProjectNames *project)
 {
-    bool upstream = *typed == '+';
-    g_autofree char *glob = g_strdup(upstream ? typed + 1 : typed);
-    bool downstream = g_str_has_suffix(glob, "+");
-    if (downstream)
-        glob[strlen(glob) - 1] = '\0';
+    bool upstream, downstream;
+    g_autofree char *glob = selector_split(typed, &upstream, &downstream);
     g_auto(StepPattern) step = step_pattern_split(glob, project);
     return (Selector){pattern_relative(step.notebooks, project->root), g_strdup(step.suffix), upstream, downstream};
 }

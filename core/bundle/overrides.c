@@ -1,0 +1,135 @@
+#include "bundle/overrides.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define JOB_CLUSTER_KEY "databricks_run"
+// The version of serverless environment for a task that had a cluster.
+#define ENVIRONMENT_VERSION "4"
+
+static bool needs_compute(const cJSON *task)
+{
+    if (json_get(task, "notebook_task.warehouse_id"))
+        return false;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, task)
+        if (text_in(member->string, "notebook_task spark_python_task python_wheel_task spark_jar_task dbt_task"))
+            return true;
+    return false;
+}
+
+static bool is_serverless(const cJSON *task)
+{
+    return !json_get(task, "existing_cluster_id") && !json_get(task, "new_cluster") &&
+           !json_get(task, "job_cluster_key");
+}
+
+static cJSON *list_of(cJSON *object, const char *key)
+{
+    cJSON *list = json_get(object, key);
+    return list ? list : json_set(object, key, cJSON_CreateArray());
+}
+
+// A dependency of an environment is a line for pip.
+static void add_library(cJSON *task, const char *dependency)
+{
+    cJSON *library = json_append_object(list_of(task, "libraries"));
+    if (g_str_has_prefix(dependency, "-r "))
+        json_set_text(library, "requirements", dependency + strlen("-r "));
+    else if (g_str_has_suffix(dependency, ".whl"))
+        json_set_text(library, "whl", dependency);
+    else
+        json_set_text(library, "pypi.package", dependency);
+}
+
+static void move_to_cluster(const DeclaredJob *job, cJSON *task, const Compute *compute)
+{
+    const cJSON *environment = task_environment(job->settings, task), *dependency;
+    cJSON_ArrayForEach (dependency, json_get(environment, "spec.dependencies"))
+        add_library(task, json_text_or(dependency, NULL, ""));
+    json_remove(task, "existing_cluster_id new_cluster job_cluster_key environment_key");
+    json_set_text(task, "existing_cluster_id", compute->cluster);
+    if (compute->new_cluster)
+        json_set_text(task, "job_cluster_key", JOB_CLUSTER_KEY);
+}
+
+// NULL if pip can't install it.
+static char *dependency_for(const cJSON *library)
+{
+    if (json_get(library, "requirements"))
+        return g_strconcat("-r ", json_text_or(library, "requirements", ""), NULL);
+    if (json_get(library, "pypi.repo"))
+        return NULL;
+    return g_strdup(json_text_or(library, "whl", json_text(library, "pypi.package")));
+}
+
+static bool move_to_serverless(DeclaredJob *job, const DeclaredTask *declared, cJSON *task, GError **error)
+{
+    if (is_serverless(task))
+        return true;
+    g_autoptr(cJSON) dependencies = cJSON_CreateArray();
+    const cJSON *library;
+    cJSON_ArrayForEach (library, json_get(task, "libraries")) {
+        g_autofree char *dependency = dependency_for(library);
+        if (!dependency)
+            return fail(error, ERROR_USAGE,
+                        "%s: the task %s has a %s library, which can't be moved to serverless compute. Run it on a "
+                        "cluster.",
+                        declared->origin, declared->key, library->child ? library->child->string : "");
+        cJSON_AddItemToArray(dependencies, cJSON_CreateString(dependency));
+    }
+    json_remove(task, "existing_cluster_id new_cluster job_cluster_key libraries");
+    if (json_get(task, "notebook_task") && !dependencies->child)
+        return true;
+    cJSON *environments = list_of(job->settings, "environments");
+    g_autofree char *key = g_strdup_printf("databricks_run_%d", cJSON_GetArraySize(environments));
+    cJSON *environment = json_append_object(environments);
+    json_set_text(environment, "environment_key", key);
+    json_set_text(environment, "spec.environment_version", ENVIRONMENT_VERSION);
+    json_set(environment, "spec.dependencies", g_steal_pointer(&dependencies));
+    json_set_text(task, "environment_key", key);
+    return true;
+}
+
+bool declared_job_move(DeclaredJob *job, const Compute *compute, GError **error)
+{
+    if (!compute->cluster && !compute->new_cluster && !compute->serverless)
+        return true;
+    guint position = 0;
+    cJSON *outer;
+    cJSON_ArrayForEach (outer, json_get(job->settings, "tasks")) {
+        const DeclaredTask *declared = job->tasks->pdata[position++];
+        cJSON *task = task_work(outer);
+        if (!needs_compute(task))
+            continue;
+        if (!compute->serverless)
+            move_to_cluster(job, task, compute);
+        else if (!move_to_serverless(job, declared, task, error))
+            return false;
+    }
+    if (compute->new_cluster) {
+        cJSON *cluster = json_append_object(list_of(job->settings, "job_clusters"));
+        json_set_text(cluster, "job_cluster_key", JOB_CLUSTER_KEY);
+        json_set(cluster, "new_cluster", cJSON_Duplicate(compute->new_cluster, true));
+    }
+    return true;
+}
+
+void declared_job_limit(DeclaredJob *job, Millis timeout, int retries)
+{
+    cJSON *outer;
+    cJSON_ArrayForEach (outer, json_get(job->settings, "tasks")) {
+        cJSON *task = task_work(outer);
+        if (json_get(task, "condition_task"))
+            continue;
+        if (timeout >= 0)
+            json_set_int(task, "timeout_seconds", timeout / SECOND);
+        if (retries < 0)
+            continue;
+        json_set_int(task, "max_retries", retries);
+        json_set(task, "retry_on_timeout", cJSON_CreateBool(retries > 0));
+        // Serverless compute would otherwise make retries of its own.
+        if (needs_compute(task) && is_serverless(task))
+            json_set(task, "disable_auto_optimization", cJSON_CreateTrue());
+    }
+}

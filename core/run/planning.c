@@ -1,0 +1,62 @@
+#include "run/planning.h"
+
+#include "base/each.h"
+#include "plan/declared/declared_plan.h"
+
+typedef struct {
+    const Selection *selection;
+    const Settings *settings;
+    const Checkout *checkout;
+} PlanRequest;
+
+static Plan *plan_once(const void *data, const RunSettings *overrides, Sources *sources, GError **error)
+{
+    const PlanRequest *request = data;
+    if (!request->checkout)
+        return plan_make(request->selection, request->settings, overrides, sources, error);
+    return declared_plan(request->checkout->job, request->selection, request->settings, overrides->parameters, sources,
+                         error);
+}
+
+Plan *planning_make_plan(const Context *context, const RunOptions *options, const Checkout *checkout, Sources *sources,
+                         GError **error)
+{
+    PlanRequest request = {&options->selection, context->settings, checkout};
+    RoundPlanner planner = {plan_once, &request};
+    Plan *plan = options->backfill.key ? backfill_plan(&options->backfill, &planner, &options->overrides, sources, error)
+                                       : plan_once(&request, &options->overrides, sources, error);
+    if (!plan)
+        return NULL;
+    if (checkout)
+        checkout_remark(checkout, plan);
+    FOR_EACH (const char, warning, plan->warnings)
+        user_tell(context->user, TONE_WARNING, "%s", warning);
+    return plan;
+}
+
+Engine *plan_selection(const Context *context, RunOptions *options, Invocation *invocation, GError **error)
+{
+    options->dry_run = true;
+    if (!options_resolve(options, context->settings, error))
+        return NULL;
+    g_autoptr(Engine) engine = engine_new(context, options, error);
+    Sources *sources = engine ? engine->load(engine, &options->selection, false, error) : NULL;
+    Plan *plan = sources ? planning_make_plan(context, options, NULL, sources, error) : NULL;
+    if (!plan)
+        return NULL;
+    invocation_set_plan(invocation, plan, NULL);
+    return g_steal_pointer(&engine);
+}
+
+bool plan_declared_job(const Context *context, RunOptions *options, Api *api, Invocation *invocation, GError **error)
+{
+    options->dry_run = true;
+    if (!options_resolve(options, context->settings, error))
+        return false;
+    g_autoptr(Checkout) checkout = checkout_open(context, options, api, error);
+    Plan *plan = checkout ? planning_make_plan(context, options, checkout, checkout->sources, error) : NULL;
+    if (!plan)
+        return false;
+    invocation_set_plan(invocation, plan, NULL);
+    return true;
+}
