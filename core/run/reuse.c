@@ -68,6 +68,7 @@ typedef struct {
     GHashTable *unfinished_rounds; // a set of numbers
     GHashTable *about_to_run;      // a set of identities
     Millis others_saved_at;        // when a notebook of the folder that is not in the plan was last saved
+    const Judgement *judgements;   // by step: those so far
 } Judge;
 
 static Millis saved_at(const Sources *sources, const char *name)
@@ -164,8 +165,21 @@ static Judgement judge_latest(const Judge *judge, const Step *step, const PastAt
 
     StepActivity before = upstream_outside(upstream, latest->token);
     if (before.activity.until <= latest->submitted)
-        return (Judgement){REUSE_STANDS};
+        return (Judgement){REUSE_STANDS, .is_excluded = latest->run.outcome.status == STATUS_EXCLUDED};
     return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+}
+
+// Sent without its needs, such a task would run, though in the whole job it would not.
+static bool is_ruled_out(const Judge *judge, const Step *step, const Upstream *upstream)
+{
+    if (!step->declaration || step->needs->len == 0)
+        return false;
+    if (step->declaration->follows_failure)
+        return upstream->latest.activity.until != NEVER;
+    FOR_EACH (const Step, need, step->needs)
+        if (need->index == NOT_SELECTED || !judge->judgements[need->index].is_excluded)
+            return false;
+    return true;
 }
 
 static Judgement judge_step(const Judge *judge, const Step *step, const Upstream *upstream)
@@ -181,11 +195,11 @@ static Judgement judge_step(const Judge *judge, const Step *step, const Upstream
     bool value_is_finished =
         question->plan->is_backfill && !g_hash_table_contains(judge->unfinished_rounds, GUINT_TO_POINTER(step->round));
     if (value_is_finished || (question->keep_own_successes && (own_succeeded || is_under_way)))
-        return (Judgement){REUSE_STANDS, .is_own = true};
+        return (Judgement){REUSE_STANDS, .is_own = true, .is_excluded = own->outcome.status == STATUS_EXCLUDED};
     if (is_under_way)
         return judge_under_way(judge, step, own, upstream);
 
-    if (step->declaration && step->declaration->follows_failure && upstream->latest.activity.until != NEVER)
+    if (is_ruled_out(judge, step, upstream))
         return (Judgement){REUSE_STANDS, .is_excluded = true};
 
     g_auto(PastAttempt) latest = index_latest_attempt(question->index, invocation, step);
@@ -245,6 +259,7 @@ Judgement *reuse_judge(const ReuseQuestion *question)
                    find_others_saved_at(plan, question->sources)};
 
     Judgement *judgements = g_new0(Judgement, plan->steps->len);
+    judge.judgements = judgements;
     g_autofree Upstream *upstreams = g_new0(Upstream, plan->graph->len); // each with the node's own work, once judged
     FOR_EACH (const Step, step, plan->graph) {
         Upstream *upstream = &upstreams[step->position];

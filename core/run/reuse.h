@@ -30,7 +30,7 @@ typedef enum {
 typedef struct {
     ReuseReason reason;
     const Step *need; // the one that is meant by the last two reasons
-    bool is_excluded; // it stands without any attempt: it follows a failure, and nothing before it is to run
+    bool is_excluded; // what stands is that its declared job rules it out
     bool is_own;      // what stands is the invocation's own attempt, whatever the step's latest is
 } Judgement;
 
