@@ -47,12 +47,10 @@ void cli_run_options(const GPtrArray *operands, RunOptions *options)
     GPtrArray *notebooks = copy_list(args->notebooks);
     if (operands)
         g_ptr_array_extend(notebooks, (GPtrArray *)operands, NULL, NULL);
-    options->selection = (Selection){notebooks,
-                                     copy_list(args->layers),
-                                     args->pipeline,
-                                     copy_list(args->select),
-                                     copy_list(args->exclude),
-                                     .variables = args->variables};
+    options->selection = (Selection){notebooks, copy_list(args->layers), args->pipeline, copy_list(args->select),
+                                     copy_list(args->exclude)};
+    if (cJSON_GetArraySize(args->variables) > 0)
+        options->selection.variables = args->variables;
     options->overrides = (RunSettings){
         .parameters = args->parameters ? cJSON_Duplicate(args->parameters, true) : cJSON_CreateObject(),
         .timeout = args->timeout,

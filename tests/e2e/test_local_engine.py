@@ -242,6 +242,7 @@ def test_the_example_has_a_real_graph(example):
 @pytest.mark.parametrize("environment", ["dev", "prod"])
 def test_the_example_deploys_and_runs_in_a_workspace(example, workspace, environment):
     example("-e", environment, "--pipeline", "--deploy", env={"DATABRICKS_USER_PATH": "/Workspace/Shared"}).expect(0)
-    tasks = [request.json["tasks"][0]["notebook_task"] for request in workspace.requests("runs/submit")]
+    (submit,) = workspace.requests("runs/submit")
+    tasks = [task["notebook_task"] for task in submit.json["tasks"]]
     assert len(tasks) == 8 and tasks[-1]["notebook_path"].endswith("/coffee/gold/report")
     assert tasks[0]["base_parameters"] == {"folder": f"/Volumes/main/default/coffee/{environment}"}
