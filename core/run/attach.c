@@ -90,7 +90,8 @@ static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, 
         return false;
     // Only the host is needed of a bundle, and that holds no credential.
     g_autoptr(cJSON) variables = cJSON_Duplicate(json_get(invocation->command, "variables"), true);
-    json_drop_empty(variables);
+    if (variables)
+        json_drop_empty(variables);
     takeover->bundle =
         command_open_project(invocation, pickup->history->project, variables, &takeover->settings, error);
     if (!takeover->settings)
