@@ -30,6 +30,9 @@ static const Option options[] = {
 // Each invocation as a line of JSON.
 static char *read_history(Cli *cli, GError **error)
 {
+    // Outside a project, cli_history() looks for the record of declared jobs only if no settings are loaded.
+    if (!settings_root(cli->settings))
+        g_clear_pointer(&cli->settings, settings_free);
     g_autoptr(History) history = cli_history(cli, false, error);
     if (!history) {
         error_append(error, "To export other records than a project's run history, use --from FILE.");

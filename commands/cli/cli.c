@@ -54,7 +54,12 @@ Loop *cli_loop(Cli *cli)
 
 Settings *cli_settings(Cli *cli, GError **error)
 {
-    if (!cli->settings)
+    if (cli->settings)
+        return cli->settings;
+    // A bundle's target stands in for an environment, and gives the host and the profile.
+    if (common_args.env && bundle_stands_alone(common_args.project))
+        cli_bundle(cli, NULL, NULL, error);
+    else
         cli->settings = settings_load(common_args.project, common_args.env, error);
     return cli->settings;
 }

@@ -78,7 +78,9 @@ bool options_resolve(RunOptions *options, const Settings *settings, GError **err
         return resolve_for_job(options, settings, error);
     // Whether a success stands depends on all that its step needs, selected or not.
     options->selection.with_upstream = options->reuse.changed;
-    if (needs_environment(options) && !settings_require_env(settings, error))
+    // A bundle's target will not do for one: a resume or a cancel would look for the project.
+    bool names_environment = settings_env(settings) != NULL;
+    if ((names_environment || needs_environment(options)) && !settings_require_env(settings, error))
         return false;
     options->selection.with_upstream |= options->reuse.resume;
 

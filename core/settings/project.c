@@ -10,12 +10,13 @@
 #include "settings/values.h"
 
 #define MOST_NAMES_SHOWN 20
+#define BUNDLE_HINT "\nA bundle needs no such file: --job JOB deploys and runs a job of its databricks.yml."
 
 static bool fail_no_project(GError **error)
 {
     return fail(error, ERROR_CONFIG,
                 "there is no " PROJECT_FILE " in this folder or above it. Name the project with --project DIR, or "
-                "make one with `databricks-run init`.");
+                "make one with `databricks-run init`." BUNDLE_HINT);
 }
 
 static bool use_root(const char *named, char **root, GError **error)
@@ -25,8 +26,8 @@ static bool use_root(const char *named, char **root, GError **error)
         return true;
     if (!check_not_misnamed(*root, PROJECT_FILE, error))
         return false;
-    return fail(error, ERROR_CONFIG, "--project %s: there is no " PROJECT_FILE " in it. Name the project's root.",
-                named);
+    return fail(error, ERROR_CONFIG,
+                "--project %s: there is no " PROJECT_FILE " in it. Name the project's root." BUNDLE_HINT, named);
 }
 
 // Outside any project *root stays NULL, which is an error only if one is `needed`.
@@ -158,11 +159,12 @@ void settings_free(Settings *settings)
 char *settings_find_root(const char *folder)
 {
     char *root = NULL;
-    if (!folder)
+    if (!folder) {
         find_root(false, &root, NULL);
-    else if (has_file(folder, PROJECT_FILE))
-        root = g_canonicalize_filename(folder, NULL);
-    return root;
+        return root;
+    }
+    g_autofree char *named = g_canonicalize_filename(folder, NULL);
+    return has_file(named, PROJECT_FILE) ? g_steal_pointer(&named) : NULL;
 }
 
 void settings_adopt_bundle(Settings *settings, const char *root, const char *target, const YamlNode *workspace)
@@ -202,6 +204,10 @@ GPtrArray *settings_environments(const Settings *settings)
 
 bool settings_require_env(const Settings *settings, GError **error)
 {
+    if (!settings->project && settings->target)
+        return fail(error, ERROR_CONFIG,
+                    "this is for a folder of notebooks, and there is no " PROJECT_FILE " here. To deploy and run a "
+                    "declared job, use --job JOB, with --select for a part of it. `databricks-run init` says more.");
     if (!settings->project)
         return fail_no_project(error);
     if (settings->environment)
