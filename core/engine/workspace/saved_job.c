@@ -21,12 +21,21 @@ struct SavedJob {
     char *label;
     char *user, *name; // NULL until we have asked who we are
     Lock *lease;
+    GPtrArray *keys; // only if it stands for all copies; the label then lacks a key
 };
 
 SavedJob *saved_job_new(Api *api, const char *label)
 {
     SavedJob *job = g_new(SavedJob, 1);
     *job = (SavedJob){api, g_strdup(label)};
+    return job;
+}
+
+SavedJob *saved_job_all_copies(Api *api, const char *bundle, const char *target, GPtrArray *keys)
+{
+    g_autofree char *label = saved_job_label_of_copy(bundle, target, "");
+    SavedJob *job = saved_job_new(api, label);
+    job->keys = keys;
     return job;
 }
 
@@ -60,11 +69,28 @@ static bool identify(SavedJob *job, GError **error)
     return job->user != NULL;
 }
 
+// Whether it is the job's name with a key added. A key with a space must be a declared one, or the bundle "shop" with
+// the target "dev" would claim the jobs of a bundle named "shop dev".
+static bool is_name_of_copy(const SavedJob *job, const char *name)
+{
+    if (strlen(name) <= strlen(job->name))
+        return false;
+    size_t key_starts = strcspn(JOB_NAME_FORMAT, "%") + strlen(job->label);
+    g_autofree char *key = g_strndup(name + key_starts, strlen(name) - strlen(job->name));
+    g_autofree char *label = g_strconcat(job->label, key, NULL);
+    g_autofree char *expected = g_strdup_printf(JOB_NAME_FORMAT, label, job->user);
+    if (!streq(name, expected))
+        return false;
+    return !strchr(key, ' ') || g_ptr_array_find_with_equal_func(job->keys, key, g_str_equal, NULL);
+}
+
 // Anyone can give a job our name, and cloning one copies its tags too.
 static bool is_ours(const SavedJob *job, const cJSON *listed)
 {
     const char *creator = json_text_or(listed, "creator_user_name", job->user);
-    return json_is(listed, "settings.name", job->name) && json_is(listed, "settings.tags." JOB_TAG, JOB_TAG_FOR_RUNS) &&
+    const char *name = json_text_or(listed, "settings.name", "");
+    bool has_our_name = job->keys ? is_name_of_copy(job, name) : streq(name, job->name);
+    return has_our_name && json_is(listed, "settings.tags." JOB_TAG, JOB_TAG_FOR_RUNS) &&
            g_ascii_strcasecmp(creator, job->user) == 0;
 }
 
@@ -73,7 +99,7 @@ static cJSON *list_ours(SavedJob *job, GError **error)
 {
     if (!identify(job, error))
         return NULL;
-    g_autoptr(Pager) pager = kind_list(job->api, KIND_JOB, job->name);
+    g_autoptr(Pager) pager = kind_list(job->api, KIND_JOB, job->keys ? NULL : job->name);
     cJSON *jobs = pager_all(pager, error);
     for (cJSON *listed = jobs ? jobs->child : NULL, *next; listed; listed = next) {
         next = listed->next;
@@ -106,7 +132,7 @@ void saved_job_release(SavedJob *job, bool may_still_start)
     g_clear_pointer(&job->lease, lock_free);
 }
 
-static bool take_lease(SavedJob *job, GError **error)
+bool saved_job_hold(SavedJob *job, GError **error)
 {
     if (saved_job_is_held(job))
         return true;
@@ -162,7 +188,7 @@ static cJSON *complete_settings(const SavedJob *job, const cJSON *settings)
 bool saved_job_restore(SavedJob *job, const cJSON *settings, bool may_create, gint64 *id, GError **error)
 {
     // It is looked for each time, because someone may have deleted it, or taken it over by removing the tag.
-    if (!take_lease(job, error) || !saved_job_find(job, id, error))
+    if (!saved_job_hold(job, error) || !saved_job_find(job, id, error))
         return false;
     g_autoptr(cJSON) complete = complete_settings(job, settings);
     g_autoptr(GError) cause = NULL;
@@ -198,7 +224,7 @@ cJSON *saved_job_delete(SavedJob *job, bool dry_run, GError **error)
     if (!jobs)
         return NULL;
     // With the lease, no command can start a run between our look and the deletion, which would end it.
-    if (jobs->child && !dry_run && !take_lease(job, error))
+    if (jobs->child && !dry_run && !saved_job_hold(job, error))
         return NULL;
     const cJSON *listed;
     cJSON_ArrayForEach (listed, jobs)
@@ -210,7 +236,7 @@ cJSON *saved_job_delete(SavedJob *job, bool dry_run, GError **error)
             return NULL;
         cJSON *entry = json_append_object(deleted);
         json_set_int(entry, "job_id", json_int(listed, "job_id"));
-        json_set_text(entry, "name", job->name);
+        json_set_text(entry, "name", json_text(listed, "settings.name"));
     }
     return g_steal_pointer(&deleted);
 }

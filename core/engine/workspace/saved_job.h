@@ -13,6 +13,9 @@ typedef struct SavedJob SavedJob;
 
 // Sends nothing yet. `label`, such as "shop dev", tells it from the identity's other jobs.
 SavedJob *saved_job_new(Api *api, const char *label);
+// Stands for all our copies of a target's jobs, and is only for holding and deleting. It borrows `keys` (char *), the
+// jobs that are declared. Copies of jobs that no longer are count too.
+SavedJob *saved_job_all_copies(Api *api, const char *bundle, const char *target, GPtrArray *keys);
 // The label for the notebooks of the settings' project and environment, if they have those.
 char *saved_job_label(const Settings *settings);
 // The label for our copy of a declared job.
@@ -26,6 +29,8 @@ bool saved_job_find(SavedJob *job, gint64 *id, GError **error);
 // Takes the lease unless it is held, gives the job these settings, and sets *id. The job is created if it does not
 // exist and `may_create`; if not, that is ERROR_NOT_FOUND. It is ERROR_DENIED if we are not allowed to have a job.
 bool saved_job_restore(SavedJob *job, const cJSON *settings, bool may_create, gint64 *id, GError **error);
+// Takes the lease unless it is held.
+bool saved_job_hold(SavedJob *job, GError **error);
 // Whether nobody else can have changed the settings since.
 bool saved_job_is_held(SavedJob *job);
 // With `may_still_start`, a request may be on its way that relies on the settings, so the lease is left to run out.

@@ -1,0 +1,140 @@
+#include "deploy/removal.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "bundle/local_path.h"
+#include "deploy/compare.h"
+
+#define MOST_LISTED 50
+
+// The paths of everything but folders.
+typedef struct {
+    GPtrArray *paths;
+    GHashTable *deployed, *edited; // those that a manifest records, by whether they are still as it says
+} FolderContents;
+
+static void folder_contents_clear(FolderContents *contents)
+{
+    g_ptr_array_unref(contents->paths);
+    g_hash_table_unref(contents->deployed);
+    g_hash_table_unref(contents->edited);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FolderContents, folder_contents_clear)
+
+// Unlike a single walk, this also looks into the folders whose names start with a dot.
+static bool list_all(Api *api, const char *folder, GPtrArray *paths, GError **error)
+{
+    g_autoptr(GHashTable) objects = workspace_walk(api, folder, error);
+    if (!objects)
+        return false;
+    g_autoptr(GList) all = g_hash_table_get_values(objects);
+    for (const GList *item = all; item; item = item->next) {
+        const Object *object = item->data;
+        g_autofree char *path = workspace_path(folder, object->name);
+        if (object->type != OBJECT_FOLDER)
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+        else if (!object_is_visible_folder(object) && !list_all(api, path, paths, error))
+            return false;
+    }
+    return true;
+}
+
+static bool compare_with_manifest(Api *api, const OurPlace *place, const char *folder, FolderContents *contents,
+                                  GError **error)
+{
+    g_autoptr(Comparison) comparison = comparison_new(folder, place->bundle_name, place->target);
+    comparison->api = api;
+    comparison->has_hidden_files = true;
+    if (!compare_with_workspace(comparison, error))
+        return false;
+    FOR_EACH (const DeployEntry, entry, comparison->entries)
+        g_hash_table_add(entry_is_ours(entry) ? contents->deployed : contents->edited, g_strdup(entry->path));
+    return true;
+}
+
+// There is a manifest for each `file_path` that the bundle has had.
+static bool read_contents(Api *api, const OurPlace *place, FolderContents *contents, GError **error)
+{
+    if (!list_all(api, place->root_path, contents->paths, error))
+        return false;
+    g_ptr_array_sort(contents->paths, path_compare);
+    FOR_EACH (const char, path, contents->paths) {
+        if (!g_str_has_suffix(path, "/" MANIFEST_NAME))
+            continue;
+        g_autofree char *folder = g_strndup(path, strlen(path) - strlen("/" MANIFEST_NAME));
+        if (!compare_with_manifest(api, place, folder, contents, error))
+            return false;
+    }
+    return true;
+}
+
+// A deploy's manifest and locks, the libraries that were built for a job, and what Python has compiled.
+static bool is_made_by_a_run(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(folder);
+    return text_in(name, STATE_FOLDER " .internal __pycache__");
+}
+
+// NULL if nothing is lost with it.
+static const char *describe_loss(const FolderContents *contents, const char *path)
+{
+    if (g_hash_table_contains(contents->deployed, path))
+        return NULL;
+    if (g_hash_table_contains(contents->edited, path))
+        return "was edited in the workspace";
+    if (strstr(path, "/" STATE_FOLDER "/saved/"))
+        return "is the saved copy of an edit";
+    return is_made_by_a_run(path) ? NULL : "is not on record as deployed from here";
+}
+
+static bool refuse_losses(Api *api, const OurPlace *place, GError **error)
+{
+    g_auto(FolderContents) contents = {
+        .paths = g_ptr_array_new_with_free_func(g_free),
+        .deployed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    if (!read_contents(api, place, &contents, error))
+        return false;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const char, path, contents.paths) {
+        const char *loss = describe_loss(&contents, path);
+        if (loss)
+            g_ptr_array_add(lines, g_strdup_printf("%s %s", path_below(place->root_path, path), loss));
+    }
+    if (lines->len == 0)
+        return true;
+    g_autofree char *list = text_join(lines, "\n  ", MOST_LISTED);
+    return fail(error, ERROR_REFUSED,
+                "removing %s would lose work:\n  %s\n"
+                "Move what you want to keep out of that folder. To remove it all, with no copy, add --force.",
+                place->root_path, list);
+}
+
+bool removal_check(Api *api, const OurPlace *place, bool force, bool *exists, GError **error)
+{
+    g_auto(ObjectRequest) status = {0};
+    g_autoptr(GError) cause = NULL;
+    object_get_status(&status, api, place->root_path);
+    *exists = object_request_finish(&status, "look at", place->root_path, &cause);
+    if (!*exists)
+        return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
+    return force || refuse_losses(api, place, error);
+}
+
+bool removal_apply(Api *api, const OurPlace *place, GError **error)
+{
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_set_text(body, "path", place->root_path);
+    json_set(body, "recursive", cJSON_CreateTrue());
+    g_autoptr(GError) cause = NULL;
+    Request request = {"POST", "/api/2.0/workspace/delete", .json = body, .resend_safe = true};
+    g_autoptr(cJSON) reply = api_send(api, &request, &cause);
+    // After a lost reply, the request that is sent again finds nothing.
+    if (reply || error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    g_prefix_error(&cause, "cannot remove %s: ", place->root_path);
+    return fail_with(error, &cause);
+}
