@@ -2,7 +2,9 @@
 // The first line of its reply is "files", "folders" or "words". Each word follows on a line, with a tab and its help.
 #include "base/each.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "bundle/job.h"
+#include "bundle/open.h"
+#include "cli/selection.h"
 #include "plan/select/words.h"
 #include "project/assemble.h"
 
@@ -13,7 +15,7 @@ typedef struct {
     const Command *command;
     bool wants_command, wants_verb, only_operands;
     const Option *pending; // the option whose value is being typed
-    const char *env, *project;
+    const char *env, *project, *job;
     const char *word;
     int kept; // how much of the word stands before the value, as in --env=dev and +gold/report
 } TypedLine;
@@ -85,6 +87,8 @@ static void read_line(TypedLine *line, char **words)
             line->env = value;
         if (option && option->text == &common_args.project)
             line->project = value;
+        if (option && option->text == &selection_args.job)
+            line->job = value;
     }
 }
 
@@ -123,16 +127,89 @@ static void offer_sources(const TypedLine *line, const Settings *settings, bool 
     }
 }
 
+// The shell has not yet expanded what is being completed. NULL for NULL.
+static char *expand_home(const char *path)
+{
+    bool in_home = path && g_str_has_prefix(path, "~/");
+    return in_home ? g_build_filename(g_get_home_dir(), path + 2, NULL) : g_strdup(path);
+}
+
+static Bundle *load_bundle(const char *project)
+{
+    g_autofree char *root = bundle_find_root(project);
+    return root ? bundle_load(root, NULL) : NULL;
+}
+
+// The bundle or the job file, with a target. If none is named and none is the default, the first is a fair guess.
+static Bundle *open_bundle(const TypedLine *line, const char *project, const char *job_file)
+{
+    g_autoptr(Settings) settings = NULL;
+    BundleRequest request = {project, line->env, job_file};
+    if (job_file)
+        return bundle_open(&request, &settings, NULL);
+    g_autoptr(Bundle) bundle = load_bundle(project);
+    if (!bundle)
+        return NULL;
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(GPtrArray) targets = bundle_targets(bundle);
+    if (!bundle_select(bundle, line->env, NULL, &ignored) && !bundle->target)
+        bundle_select(bundle, targets->pdata[0], NULL, NULL);
+    return g_steal_pointer(&bundle);
+}
+
+static void offer_targets(const TypedLine *line, const char *project, GPtrArray *offered)
+{
+    g_autoptr(Bundle) bundle = load_bundle(project);
+    if (!bundle)
+        return;
+    g_autoptr(GPtrArray) targets = bundle_targets(bundle);
+    FOR_EACH (const char, name, targets)
+        if (!g_ptr_array_find_with_equal_func(offered, name, g_str_equal, NULL))
+            offer(line, name, NULL);
+}
+
+// What starts no job's key may be the path of a job file.
+static void reply_with_jobs(const TypedLine *line)
+{
+    g_autofree char *project = expand_home(line->project);
+    g_autoptr(Bundle) bundle = open_bundle(line, project, NULL);
+    g_autoptr(GPtrArray) keys = bundle ? bundle_jobs(bundle) : g_ptr_array_new();
+    bool any_fits = false;
+    FOR_EACH (const char, key, keys)
+        any_fits |= g_str_has_prefix(key, line->word + line->kept);
+    print("%s\n", any_fits ? "words" : "files");
+    FOR_EACH (const char, key, keys)
+        offer(line, key, NULL);
+}
+
+static void offer_tasks(const TypedLine *line, const char *project)
+{
+    g_autofree char *job_file = line->job && names_job_file(line->job) ? expand_home(line->job) : NULL;
+    g_autoptr(Bundle) bundle = open_bundle(line, project, job_file);
+    if (!bundle)
+        return;
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(DeclaredJob) job = declared_job_resolve(bundle, NULL, job_file ? NULL : line->job, &ignored);
+    if (job)
+        FOR_EACH (const DeclaredTask, task, job->tasks)
+            offer(line, task->key, NULL);
+}
+
 static void offer_from_project(const TypedLine *line, const char *placeholder)
 {
-    bool in_home = line->project && g_str_has_prefix(line->project, "~/");
-    g_autofree char *project =
-        in_home ? g_build_filename(g_get_home_dir(), line->project + 2, NULL) : g_strdup(line->project);
+    g_autofree char *project = expand_home(line->project);
+    // Without --job, an operand is no task even in a bundle.
+    bool means_tasks = line->job || (line->pending && bundle_stands_alone(project));
+    if (streq(placeholder, "NOTEBOOK") && means_tasks) {
+        offer_tasks(line, project);
+        return;
+    }
     g_autoptr(Settings) top = settings_load(project, NULL, NULL);
     g_autoptr(GPtrArray) environments = top ? settings_environments(top) : g_ptr_array_new();
     if (streq(placeholder, "ENV")) {
         FOR_EACH (const char, name, environments)
             offer(line, name, NULL);
+        offer_targets(line, project, environments);
     } else if (environments->len) {
         // Until one is named, any environment's sources are a fair guess.
         g_autoptr(Settings) settings = settings_load(project, line->env ? line->env : environments->pdata[0], NULL);
@@ -178,6 +255,8 @@ static bool run_complete(Cli *cli, GError **error G_GNUC_UNUSED)
         print("files\n");
     } else if (streq(placeholder, "DIR")) {
         print("folders\n");
+    } else if (line.pending && line.pending->text == &selection_args.job) {
+        reply_with_jobs(&line);
     } else {
         print("words\n");
         if (streq(placeholder, "NOTEBOOK") && line.word[line.kept] == '+')

@@ -2,9 +2,12 @@
 #include "api/clusters.h"
 #include "api/identity.h"
 #include "api/resolve.h"
+#include "base/each.h"
 #include "base/text.h"
+#include "bundle/open.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
+#include "run/planning.h"
 
 #include <string.h>
 
@@ -18,6 +21,9 @@ typedef struct {
     Compute compute;
     cJSON *cluster;
     Call *me, *folder_status, *cluster_lookup, *runs;
+    // For a bundle.
+    const char *job;         // the one that --job names, or that is being checked
+    GPtrArray *job_clusters; // char *: the all-purpose clusters that its jobs run on
 } Doctor;
 
 static void doctor_clear(Doctor *doctor)
@@ -32,6 +38,7 @@ static void doctor_clear(Doctor *doctor)
     call_free(doctor->folder_status);
     call_free(doctor->cluster_lookup);
     call_free(doctor->runs);
+    g_ptr_array_unref(doctor->job_clusters);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Doctor, doctor_clear)
 
@@ -79,6 +86,22 @@ static char *check_configuration(Doctor *doctor, GError **error)
     if (!read_run_settings(doctor, settings, error))
         return NULL;
     return g_strdup_printf("%s, environment %s", settings_project_name(settings), settings_env(settings));
+}
+
+static char *check_bundle(Doctor *doctor, GError **error)
+{
+    Cli *cli = doctor->cli;
+    g_auto(RunOptions) options = {0};
+    cli_run_options(NULL, &options);
+    if (selection_args.job && !cli_choose_project(cli, false, &options, error))
+        return NULL;
+    if (!selection_args.job && !cli_bundle(cli, NULL, options.selection.variables, error))
+        return NULL;
+    doctor->job = options.selection.job;
+    if (cli->bundle->is_job_file)
+        return g_strdup_printf("the job file %s", doctor->job);
+    g_autoptr(GPtrArray) keys = bundle_jobs(cli->bundle);
+    return g_strdup_printf("a bundle with %u job%s, target %s", keys->len, plural(keys->len), cli->bundle->target);
 }
 
 static char *check_python(Doctor *doctor G_GNUC_UNUSED, GError **error)
@@ -175,6 +198,28 @@ static char *check_pipeline(Doctor *doctor, GError **error)
                            ((const Step *)steps->pdata[0])->id);
 }
 
+static char *check_job(Doctor *doctor, GError **error)
+{
+    Cli *cli = doctor->cli;
+    g_auto(RunOptions) options = {.bundle = cli->bundle};
+    cli_run_options(NULL, &options);
+    options.selection.job = doctor->job;
+    g_autoptr(Invocation) invocation = invocation_new();
+    if (!plan_declared_job(&(Context){cli_loop(cli), cli->user, cli->settings}, &options, cli->api, invocation,
+                           error)) {
+        g_prefix_error(error, "%s: ", doctor->job);
+        return NULL;
+    }
+    const GPtrArray *steps = invocation->plan->steps;
+    FOR_EACH (const Step, step, steps) {
+        const char *cluster = step->compute.cluster;
+        if (cluster && !g_ptr_array_find_with_equal_func(doctor->job_clusters, cluster, g_str_equal, NULL))
+            g_ptr_array_add(doctor->job_clusters, g_strdup(cluster));
+    }
+    return g_strdup_printf("%s: %u task%s, starting with %s", doctor->job, steps->len, plural(steps->len),
+                           ((const Step *)steps->pdata[0])->id);
+}
+
 static char *check_cluster(Doctor *doctor, GError **error)
 {
     const Compute *compute = &doctor->compute;
@@ -247,7 +292,7 @@ static bool run_check(Doctor *doctor, const char *name, Check check)
 }
 
 // A check is left out where an earlier failure would only make it fail too.
-static void examine(Doctor *doctor)
+static void examine_folder(Doctor *doctor)
 {
     bool configured = run_check(doctor, "configuration", check_configuration);
     if (!doctor->cli->settings)
@@ -267,10 +312,43 @@ static void examine(Doctor *doctor)
     run_check(doctor, "permissions", check_permissions);
 }
 
+static void examine_job_cluster(Doctor *doctor, const char *cluster)
+{
+    text_assign(&doctor->compute.cluster, cluster);
+    doctor->cluster_lookup = resolve_start(doctor->cli->api, KIND_CLUSTER, cluster);
+    run_check(doctor, "cluster", check_cluster);
+    g_clear_pointer(&doctor->cluster_lookup, call_free);
+    // A job may run as someone else, so whom its cluster is dedicated to says nothing about our permissions.
+    g_clear_pointer(&doctor->cluster, cJSON_Delete);
+}
+
+static void examine_bundle(Doctor *doctor)
+{
+    if (!run_check(doctor, "configuration", check_bundle))
+        return;
+    if (!run_check(doctor, "credentials", check_credentials) || !run_check(doctor, "identity", check_identity))
+        return;
+    if (doctor->job) {
+        run_check(doctor, "job", check_job);
+    } else {
+        g_autoptr(GPtrArray) keys = bundle_jobs(doctor->cli->bundle);
+        FOR_EACH (const char, key, keys) {
+            doctor->job = key;
+            run_check(doctor, "job", check_job);
+        }
+    }
+    FOR_EACH (const char, cluster, doctor->job_clusters)
+        examine_job_cluster(doctor, cluster);
+    run_check(doctor, "permissions", check_permissions);
+}
+
 static bool run_doctor(Cli *cli, GError **error)
 {
-    g_auto(Doctor) doctor = {cli, cJSON_CreateArray()};
-    examine(&doctor);
+    g_auto(Doctor) doctor = {cli, cJSON_CreateArray(), .job_clusters = g_ptr_array_new_with_free_func(g_free)};
+    if (selection_args.job || bundle_stands_alone(common_args.project))
+        examine_bundle(&doctor);
+    else
+        examine_folder(&doctor);
     if (common_args.json) {
         g_autoptr(cJSON) document = cJSON_CreateObject();
         json_set_text(document, "status", doctor.first_failure ? "failed" : "ok");
@@ -286,7 +364,10 @@ static bool run_doctor(Cli *cli, GError **error)
 const Command doctor_command = {
     "doctor",
     "check the configuration, login, folder, cluster and permissions, with a fix for each failure",
+    .options = {job_options},
     .examples = "databricks-run doctor --env dev\n"
+                "# one job of a bundle; without --job, all of them\n"
+                "databricks-run doctor --job nightly\n"
                 "# outside a project, only the login\n"
                 "databricks-run doctor --profile staging\n",
     .run = run_doctor,

@@ -1,10 +1,13 @@
 // `init`: writes a project around existing notebooks, or else the example project. It overwrites nothing.
+// A bundle needs no project, so there it only says how to go on.
 #include "api/identity.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "bundle/open.h"
 #include "cli/cli.h"
 #include "deploy/discovery.h"
 #include "embedded/example.h"
+#include "init_bundle.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -40,6 +43,15 @@
     "\n" \
     "  # parameters: {catalog: dev}\n" \
     "  # pipeline_order: [bronze, silver, gold]\n"
+
+static struct {
+    bool folder;
+} args;
+
+static const Option options[] = {
+    {"folder", 0, NULL, "write the project even in a bundle, to run its notebooks as a folder", .flag = &args.folder},
+    {0},
+};
 
 typedef struct {
     Cli *cli;
@@ -225,6 +237,8 @@ static void print_outcome(const NewProject *project)
 static bool init(Cli *cli, GError **error)
 {
     const char *named = common_args.project;
+    if (!args.folder && bundle_stands_alone(named))
+        return init_explain_bundle(error);
     g_autofree char *root = g_canonicalize_filename(named ? named : ".", NULL);
     g_autoptr(GPtrArray) next = g_ptr_array_new();
     g_autoptr(cJSON) document = cJSON_CreateObject();
@@ -243,6 +257,7 @@ static bool init(Cli *cli, GError **error)
 const Command init_command = {
     "init",
     "write a project around the notebooks in this folder, or an example in an empty one",
+    .options = {options},
     .examples = "databricks-run init\n"
                 "databricks-run init --project example\n",
     .run = init,
