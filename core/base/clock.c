@@ -6,7 +6,7 @@
 #define LONGEST_SHOWN (100000 * HOUR)
 #define MOST_DIGITS 8
 
-// How many times faster than wall time clock_now() goes. Only the tests of a sanitizer build make it more than 1.
+// How many times faster than wall time clock_now() goes. Only a build for tests or benchmarks makes it more than 1.
 static int clock_speed(void)
 {
 #ifdef ADJUSTABLE_CLOCK
