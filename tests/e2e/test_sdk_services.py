@@ -105,6 +105,7 @@ def test_the_catalog_is_listed_past_empty_pages(client, workspace):
     assert [schema.full_name for schema in client.schemas.list("shop")] == ["shop.sales"]
     assert [table.name for table in client.tables.list("shop", "sales", omit_columns=True)] == ["orders"]
     assert [volume.volume_type.value for volume in client.volumes.list("shop", "sales")] == ["MANAGED"]
+    assert client.volumes.read("shop.sales.inbox").name == "inbox"
     with pytest.raises(errors.NotFound):
         list(client.schemas.list("nowhere"))
 
@@ -125,3 +126,16 @@ def test_files_are_uploaded_listed_downloaded_and_deleted(client, workspace):
     files.delete(path)
     files.delete_directory(folder)
     assert (workspace.files.all, workspace.files.folders) == ({}, set())
+
+
+def test_access_to_a_folder_is_granted_and_read(client, workspace):
+    levels = sdk.service.workspace.WorkspaceObjectPermissionLevel
+    folder = str(client.workspace.get_status("/Shared").object_id)
+    for principal in ({"service_principal_name": "robot"}, {"user_name": "ann"}, {"user_name": "ann"}):
+        grant = sdk.service.workspace.WorkspaceObjectAccessControlRequest(permission_level=levels.CAN_READ, **principal)
+        client.workspace.update_permissions("directories", folder, access_control_list=[grant])
+    robot, ann = client.workspace.get_permissions("directories", folder).access_control_list
+    assert (robot.service_principal_name, ann.user_name) == ("robot", "ann")
+    assert ann.all_permissions[0].permission_level == levels.CAN_READ
+    with pytest.raises(errors.NotFound):
+        client.workspace.get_permissions("directories", "1")

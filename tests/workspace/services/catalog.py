@@ -1,4 +1,4 @@
-"""Unity Catalog's listings of catalogs, schemas, tables and volumes."""
+"""Unity Catalog's listings of catalogs, schemas, tables and volumes, and reading a volume."""
 
 from ..protocol import ApiError, Service, Violation, compact, page, route
 from ..shapes import Required
@@ -65,3 +65,7 @@ class Catalog(Service):
     @route("GET", f"{ROOT}/volumes", query=IN_SCHEMA)
     def list_volumes(self, request):
         return self._list(request, "volumes")
+
+    @route("GET", ROOT + "/volumes/{full_name}")
+    def get_volume(self, request, full_name):
+        return self.find("volumes", full_name)

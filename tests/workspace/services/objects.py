@@ -164,6 +164,14 @@ class Objects(Service):
     def import_object(self, request):
         multipart = request.headers.get_content_type() == "multipart/form-data"
         fields, content = read_multipart(request) if multipart else read_json(request)
+        return self._import(fields, content)
+
+    @route("POST", "/api/2.0/workspace-files/import-file/{path...}", query={"overwrite": bool}, body=bytes, limit=20)
+    def import_file(self, request, path):
+        """The route by which the Databricks CLI uploads."""
+        self._import({"path": f"/{path}", "format": "AUTO", **request.query}, request.body)
+
+    def _import(self, fields, content):
         path, language, jupyter = formats.classify(fields, content)
         kind = "NOTEBOOK" if language else "FILE"
         check_size(len(content), MAX_SIZE * (10 if jupyter else 1 if language else 50))
@@ -205,7 +213,7 @@ class Objects(Service):
         items.sort(key=lambda item: item.path, reverse=True)
         return compact({"objects": [self._document(item, request.query["path"]) for item in items]})
 
-    @route("GET", "/api/2.0/workspace/get-status", query=PATH)
+    @route("GET", "/api/2.0/workspace/get-status", query={**PATH, "return_export_info": bool})
     def get_status(self, request):
         return self._document(self.find(request.query["path"]), request.query["path"])
 
