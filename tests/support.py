@@ -21,6 +21,14 @@ BINARY = Path(os.environ.get("DATABRICKS_RUN_BINARY", REPOSITORY / "build/databr
 PATIENCE = 60  # real seconds before something counts as hung
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:|GLib-(CRITICAL|WARNING|ERROR)")
 CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGTRAP}
+# With these the Databricks CLI contacts nothing but the workspace.
+OFFICIAL_CLI_SETTINGS = {
+    "DATABRICKS_CLI_DISABLE_TELEMETRY": "1",
+    "DATABRICKS_CLI_DISABLE_UPDATE_CHECK": "1",
+    "DATABRICKS_CACHE_ENABLED": "false",
+    "DATABRICKS_BUNDLE_ENGINE": "direct",
+    "DATABRICKS_AUTH_TYPE": "pat",
+}
 
 
 def wait_until(condition, what="the condition", timeout=PATIENCE):

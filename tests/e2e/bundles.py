@@ -4,7 +4,7 @@ import json
 import subprocess
 import textwrap
 
-from support import PATIENCE
+from support import OFFICIAL_CLI_SETTINGS, PATIENCE
 from workspace import USER
 
 NOTEBOOK = "# Databricks notebook source\nprint('hello')\n"
@@ -63,17 +63,10 @@ def environment(cli):
 
 def official(cli, root, *arguments, env=None):
     """Runs `databricks bundle ...` against the fake workspace, and lets it contact nothing else."""
-    quiet = {
-        "DATABRICKS_CLI_DISABLE_TELEMETRY": "1",
-        "DATABRICKS_CLI_DISABLE_UPDATE_CHECK": "1",
-        "DATABRICKS_CACHE_ENABLED": "false",
-        "DATABRICKS_BUNDLE_ENGINE": "direct",
-        "DATABRICKS_AUTH_TYPE": "pat",
-    }
     return subprocess.run(
         ["databricks", "bundle", *arguments],
         cwd=root,
-        env={**environment(cli), **quiet, **(env or {})},
+        env={**environment(cli), **OFFICIAL_CLI_SETTINGS, **(env or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

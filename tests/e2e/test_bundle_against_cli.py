@@ -1,11 +1,13 @@
 """The job that we resolve is the one that `databricks bundle validate` does. Needs the Databricks CLI on PATH."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from bundles import NOTEBOOK, Bundle, as_our_copy, official
+from declared import comparable
 from workspace import USER
 
 pytestmark = [pytest.mark.cli, pytest.mark.skipif(not shutil.which("databricks"), reason="no Databricks CLI on PATH")]
@@ -150,10 +152,14 @@ def bundle(tmp_path, cli, workspace):
     return bundle
 
 
-def assert_same_jobs(bundle, target, *variables, env=None):
+def validate(bundle, target, *variables, env=None):
     result = official(bundle.cli, bundle.root, "validate", "-o", "json", "-t", target, *variables, env=env)
     assert result.returncode == 0, result.stderr
-    validated = json.loads(result.stdout)
+    return json.loads(result.stdout)
+
+
+def assert_same_jobs(bundle, target, *variables, env=None):
+    validated = validate(bundle, target, *variables, env=env)
     for key, job in validated["resources"]["jobs"].items():
         details = bundle.details(key, "--env", target, *variables, env=env)
         assert details["settings"] == as_our_copy(validated, key, details)
@@ -165,6 +171,22 @@ def assert_same_jobs(bundle, target, *variables, env=None):
 @pytest.mark.parametrize("target", ["dev", "shared", "prod"])
 def test_each_target_resolves_alike(bundle, target):
     assert_same_jobs(bundle, target)
+
+
+@pytest.mark.parametrize("target", ["dev", "shared", "prod"])
+@pytest.mark.parametrize("key", ["etl", "from_git"])
+def test_the_job_that_is_sent_is_the_one_that_was_validated(bundle, workspace, target, key):
+    workspace.clusters.add("shared", cluster_id="0102-shared")
+    wheel = "shop-1.0-py3-none-any.whl"
+    bundle.write("databricks.yml", MAIN.replace('"false"', f"mkdir -p dist && echo > dist/{wheel}"))
+    validated, details = validate(bundle, target), bundle.details(key, "--env", target)
+    bundle.cli("--job", key, "--env", target, "--no-wait", cwd=bundle.root).expect(0)
+    # Validating builds and uploads nothing, so it still has the local patterns.
+    expected = json.dumps(as_our_copy(validated, key, details))
+    for pattern, name in (("dist/*.whl", wheel), ("vendor/*.whl", "v.whl")):
+        expected = re.sub(rf'[^"]*{re.escape(pattern)}', f"{details['artifact_path']}/.internal/{name}", expected)
+    (job,) = workspace.jobs.all.values()
+    assert comparable(job.settings) == comparable(json.loads(expected))
 
 
 def test_variables_from_outside_the_bundle_resolve_alike(bundle):

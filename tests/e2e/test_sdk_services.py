@@ -115,7 +115,10 @@ def test_files_are_uploaded_listed_downloaded_and_deleted(client, workspace):
     files = sdk.service.files.FilesAPI(client.api_client)  # client.files first tries routes that are not documented
     folder = "/Volumes/shop/sales/inbox/new"
     path = f"{folder}/a #1?.bin"
+    with pytest.raises(errors.NotFound):
+        files.get_directory_metadata(folder)
     files.create_directory(folder)
+    files.get_directory_metadata(folder)
     assert list(files.list_directory_contents(folder)) == []
     files.upload(path, io.BytesIO(b"\0\1"))
     with pytest.raises(errors.AlreadyExists):

@@ -54,6 +54,7 @@ TASK = {
     "run_if": set(RUN_IF),
     "existing_cluster_id": str,
     "new_cluster": dict,
+    "compute": {"hardware_accelerator": str},
     "environment_key": str,
     "libraries": [dict],
     "timeout_seconds": int,

@@ -82,6 +82,11 @@ class Files(Service):
         children, token = page(request, self._children(path), size)
         return compact({"contents": [self._entry(child) for child in children], "next_page_token": token})
 
+    @route("HEAD", FOLDERS)
+    def check_folder(self, request, path):
+        self._admit(path := path.removesuffix("/"))
+        self._children(path)
+
     @route("PUT", FOLDERS)
     def create_folder(self, request, path):
         self._admit(path := path.removesuffix("/"), writing=True)
