@@ -13,14 +13,23 @@ extern const Command run_command, deploy_command, diff_command, graph_command, r
     jobs_command, runs_command, pipelines_command, sql_command, warehouses_command, catalog_command, files_command,
     workspace_command, api_command, watch_command, export_command, completion_command, complete_command, man_command;
 
+// clang-format off
 const Command *const commands[] = {
-    &run_command,        &deploy_command,     &diff_command,    &graph_command,
-    &resume_command,     &attach_command,     &cancel_command,  &history_command,
-    &clean_command,      &init_command,       &doctor_command,  &config_command,
-    &clusters_command,   &jobs_command,       &runs_command,    &pipelines_command,
-    &sql_command,        &warehouses_command, &catalog_command, &files_command,
-    &workspace_command,  &api_command,        &watch_command,   &export_command,
-    &completion_command, &complete_command,   &man_command,     NULL,
+    &run_command, &resume_command, &deploy_command, &diff_command, &history_command, &cancel_command, &attach_command,
+    &init_command, &doctor_command, &config_command, &graph_command, &clean_command, &completion_command,
+    &sql_command, &jobs_command, &runs_command, &clusters_command, &pipelines_command, &warehouses_command,
+    &catalog_command, &files_command, &workspace_command, &api_command,
+    &watch_command, &export_command,
+    &complete_command, &man_command, NULL,
+};
+// clang-format on
+
+const CommandHeading command_headings[] = {
+    {"Everyday commands", &run_command},
+    {"Commands that set up and explain a project", &init_command},
+    {"Commands for the workspace", &sql_command},
+    {"Commands that feed other systems", &watch_command},
+    {0},
 };
 
 static void run_chosen_command(Cli *cli, GError **error)

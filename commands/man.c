@@ -75,7 +75,12 @@ static void print_command(const Command *group, const Command *command)
     print_text(".SS ", usage, "");
     print_text("", command->summary, ".");
     g_autoptr(GPtrArray) options = command_own_options(command);
-    print_options(options);
+    for (Topic topic = 0; topic < TOPICS; topic++) {
+        g_autoptr(GPtrArray) of_topic = help_topic_options(options, topic);
+        if (topic != TOPIC_EVERYDAY && of_topic->len > 0)
+            print_text(".PP\n", help_topic_title(topic), ":");
+        print_options(of_topic);
+    }
     if (command->examples)
         print_text(".PP\n.EX\n", command->examples, "\n.EE");
     for (const Command *verb = command->verbs; verb && verb->name; verb++)

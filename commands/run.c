@@ -10,12 +10,14 @@ static struct {
 
 static const Option options[] = {
     {"each", 0, "KEY=VALUES",
-     "run everything once for each value, in turn: a,b,c, 1..12, 2027-01-01..2027-01-31 or @FILE", .text = &args.each},
+     "run everything once for each value, in turn: a,b,c, 1..12, 2027-01-01..2027-01-31 or @FILE", .text = &args.each,
+     .topic = TOPIC_CHOOSING},
     {"resume", 0, NULL, "continue the latest invocation of this command; what succeeded is not run again",
-     .flag = &args.resume},
+     .flag = &args.resume, .topic = TOPIC_FAILURES},
     {"single-run", 0, NULL, "submit everything as one run, which goes on if this command dies",
-     .flag = &args.single_run},
-    {"no-wait", 0, NULL, "submit a single run and return; follow it later with `attach`", .flag = &args.no_wait},
+     .flag = &args.single_run, .topic = TOPIC_COMPUTE},
+    {"no-wait", 0, NULL, "submit a single run and return; follow it later with `attach`", .flag = &args.no_wait,
+     .topic = TOPIC_COMPUTE},
     {0},
 };
 

@@ -7,17 +7,23 @@ CommonArgs common_args;
 const Option common_options[] = {
     {"env", 'e', "ENV", "the environment, from config/project.yaml", .text = &common_args.env},
     {"project", 'p', "DIR", "the project (default: the nearest folder upwards with config/project.yaml)",
-     .text = &common_args.project},
-    {"profile", 0, "NAME", "log in with this ~/.databrickscfg profile", .text = &common_args.profile},
-    {"json", 0, NULL, "print the result as JSON", .flag = &common_args.json},
-    {"verbose", 'v', NULL, "trace requests, without their secrets", .flag = &common_args.verbose},
-    {"help", 'h', NULL, "show this help", .flag = &common_args.help},
-    {"version", 0, NULL, "show the version", .flag = &common_args.version},
+     .text = &common_args.project, .topic = TOPIC_GENERAL},
+    {"profile", 0, "NAME", "log in with this ~/.databrickscfg profile", .text = &common_args.profile,
+     .topic = TOPIC_GENERAL},
+    {"json", 0, NULL, "print the result as JSON", .flag = &common_args.json, .topic = TOPIC_REPORTS},
+    {"verbose", 'v', NULL, "trace requests, without their secrets", .flag = &common_args.verbose,
+     .topic = TOPIC_GENERAL},
+    {"help", 'h', NULL, "show this help", .flag = &common_args.help, .topic = TOPIC_GENERAL},
+    {"version", 0, NULL, "show the version", .flag = &common_args.version, .topic = TOPIC_GENERAL},
     {0},
 };
 
-const Option role_option = {"role", 0, "NAME", "who to name in ops.log (default: $DATABRICKS_RUN_ROLE, else cli)",
-                            .text = &common_args.role};
+const Option role_option = {"role",
+                            0,
+                            "NAME",
+                            "who to name in ops.log (default: $DATABRICKS_RUN_ROLE, else cli)",
+                            .text = &common_args.role,
+                            .topic = TOPIC_REPORTS};
 
 const Command *command_find(const char *name)
 {

@@ -23,6 +23,12 @@ struct Command {
 
 // All of them, ending with NULL. The first is the default.
 extern const Command *const commands[];
+// Each heading of --help, with the first of the commands that stand under it. It ends with an empty element.
+typedef struct {
+    const char *title;
+    const Command *first;
+} CommandHeading;
+extern const CommandHeading command_headings[];
 
 // What every command takes.
 extern const Option common_options[];

@@ -32,6 +32,28 @@ char *help_option_label(const Option *option)
     return g_string_free(label, false);
 }
 
+const char *help_topic_title(Topic topic)
+{
+    static const char *const titles[TOPICS] = {
+        [TOPIC_EVERYDAY] = "Options",
+        [TOPIC_CHOOSING] = "Choosing what runs",
+        [TOPIC_FAILURES] = "When something goes wrong",
+        [TOPIC_COMPUTE] = "Compute, and how runs are sent",
+        [TOPIC_REPORTS] = "Reports",
+        [TOPIC_GENERAL] = "General options",
+    };
+    return titles[topic];
+}
+
+GPtrArray *help_topic_options(const GPtrArray *options, Topic topic)
+{
+    GPtrArray *found = g_ptr_array_new();
+    FOR_EACH (const Option, option, options)
+        if (option->topic == topic)
+            g_ptr_array_add(found, (Option *)option);
+    return found;
+}
+
 static void print_row(const char *label, const char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
@@ -49,6 +71,34 @@ static void print_row(const char *label, const char *text)
     print("%s\n", row->str);
 }
 
+static void print_options(const Command *command)
+{
+    g_autoptr(GPtrArray) all = command_options(command);
+    for (Topic topic = 0; topic < TOPICS; topic++) {
+        g_autoptr(GPtrArray) options = help_topic_options(all, topic);
+        if (options->len > 0)
+            print_styled(STYLE_BOLD, "\n%s:\n", help_topic_title(topic));
+        FOR_EACH (const Option, option, options) {
+            g_autofree char *label = help_option_label(option);
+            print_row(label, option->help);
+        }
+    }
+}
+
+static void print_commands(void)
+{
+    const CommandHeading *next = command_headings;
+    for (const Command *const *command = commands; *command; command++) {
+        if (*command == next->first) {
+            print_styled(STYLE_BOLD, "\n%s:\n", next->title);
+            next++;
+        }
+        if (!command_is_hidden(*command))
+            print_row((*command)->name, (*command)->summary);
+    }
+    print("\nThe command is the first word, and `run` if there is none. Each has a --help.\n");
+}
+
 void help_print(const Command *group, const Command *command)
 {
     g_autofree char *usage = help_usage(group, command);
@@ -63,16 +113,7 @@ void help_print(const Command *group, const Command *command)
         print_styled(STYLE_BOLD, "\nVerbs (each has its own --help):\n");
     for (const Command *verb = command->verbs; verb && verb->name; verb++)
         print_row(verb->name, verb->summary);
-    print_styled(STYLE_BOLD, "\nOptions:\n");
-    g_autoptr(GPtrArray) options = command_options(command);
-    FOR_EACH (const Option, option, options) {
-        g_autofree char *label = help_option_label(option);
-        print_row(label, option->help);
-    }
-    if (command != commands[0])
-        return;
-    print_styled(STYLE_BOLD, "\nCommands (the first word, `run` if there is none; each has its own --help):\n");
-    for (const Command *const *other = commands; *other; other++)
-        if (!command_is_hidden(*other))
-            print_row((*other)->name, (*other)->summary);
+    print_options(command);
+    if (command == commands[0])
+        print_commands();
 }

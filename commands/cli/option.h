@@ -4,6 +4,17 @@
 #include "base/clock.h"
 #include "base/json.h"
 
+// The heading that --help and the man page show an option under, in their order.
+typedef enum {
+    TOPIC_EVERYDAY,
+    TOPIC_CHOOSING,
+    TOPIC_FAILURES,
+    TOPIC_COMPUTE,
+    TOPIC_REPORTS,
+    TOPIC_GENERAL,
+    TOPICS
+} Topic;
+
 // A row names exactly one destination, and that also says what kind of value the option takes:
 //
 //     {"limit", 0, "N", "show only the first N", .number = &args.limit, .least = 1, .most = 1000},
@@ -25,6 +36,8 @@ struct Option { // NOLINT(clang-analyzer-optin.performance.Padding): in the orde
     Millis *duration; // seconds, or "90s", "30m", "2h"
     Millis *time;     // since the epoch; from a date, a time, or "2h" for two hours ago
     gint64 least, most;
+
+    Topic topic; // left out, it is an everyday option
 
     // The row {.shared = &role_option} stands for an option that is defined elsewhere.
     const Option *shared;

@@ -13,10 +13,11 @@ const Option selection_options[] = {
     {"pipeline", 0, NULL, "the whole project, in order", .flag = &selection_args.pipeline},
     {"layer", 0, "LAYER", "one layer, such as bronze; repeats", .list = &selection_args.layers},
     {"notebook", 0, "NOTEBOOK", "one notebook, below workspace_path or absolute; repeats",
-     .list = &selection_args.notebooks},
+     .list = &selection_args.notebooks, .topic = TOPIC_CHOOSING},
     {"select", 0, "NOTEBOOK", "only these, by name or glob: 'x+' adds what follows from x, '+x' what it needs",
-     .list = &selection_args.select},
-    {"exclude", 0, "NOTEBOOK", "leave these out, by name or glob", .list = &selection_args.exclude},
+     .list = &selection_args.select, .topic = TOPIC_CHOOSING},
+    {"exclude", 0, "NOTEBOOK", "leave these out, by name or glob", .list = &selection_args.exclude,
+     .topic = TOPIC_CHOOSING},
     {"param", 0, "KEY=VALUE", "a widget's value; repeats", .pairs = &selection_args.parameters},
     {0},
 };
@@ -24,15 +25,17 @@ const Option selection_options[] = {
 const Option job_options[] = {
     {"job", 0, "JOB", "a job of databricks.yml, by key or name, or a job file; --env is the bundle's target",
      .text = &selection_args.job},
-    {"var", 0, "KEY=VALUE", "the value of one of the bundle's variables; repeats", .pairs = &selection_args.variables},
+    {"var", 0, "KEY=VALUE", "the value of one of the bundle's variables; repeats", .pairs = &selection_args.variables,
+     .topic = TOPIC_CHOOSING},
     {0},
 };
 
 const Option compute_options[] = {
-    {"cluster", 'c', "ID|NAME", "run on this all-purpose cluster", .text = &selection_args.cluster},
-    {"serverless", 0, NULL, "run on serverless compute", .flag = &selection_args.serverless},
+    {"cluster", 'c', "ID|NAME", "run on this all-purpose cluster", .text = &selection_args.cluster,
+     .topic = TOPIC_COMPUTE},
+    {"serverless", 0, NULL, "run on serverless compute", .flag = &selection_args.serverless, .topic = TOPIC_COMPUTE},
     {"timeout", 0, "TIME", "the limit for each notebook: seconds, or 90s, 30m, 2h; 0 for none (default: 1h)",
-     .duration = &selection_args.timeout},
+     .duration = &selection_args.timeout, .topic = TOPIC_FAILURES},
     {0},
 };
 

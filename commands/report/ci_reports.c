@@ -8,8 +8,9 @@ static struct {
 } args;
 
 const Option report_options[] = {
-    {"junit", 0, "FILE", "also write the report as JUnit XML", .text = &args.junit},
-    {"html", 0, "FILE", "also write the report as one web page, with a timeline", .text = &args.html},
+    {"junit", 0, "FILE", "also write the report as JUnit XML", .text = &args.junit, .topic = TOPIC_REPORTS},
+    {"html", 0, "FILE", "also write the report as one web page, with a timeline", .text = &args.html,
+     .topic = TOPIC_REPORTS},
     {0},
 };
 

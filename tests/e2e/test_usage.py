@@ -34,6 +34,16 @@ def test_the_help_for_run_lists_every_option(cli):
     assert set(RUN_OPTIONS.split()) <= set(re.findall(r"--[a-z-]+", cli("run", "--help").out))
 
 
+def test_help_has_groups_with_the_everyday_ones_first(cli):
+    blocks = re.findall(r"^(\S.*):\n((?:  .*\n)+)", cli("--help").out, re.M)
+    groups = {title: re.findall(r"^  (?:-\w, )?([a-z-]+)", rows, re.M) for title, rows in blocks[1:]}
+    options = [names for names in groups.values() if names[0].startswith("--")]
+    commands = [names for names in groups.values() if names not in options]
+    assert {"--env", "--layer", "--pipeline", "--job", "--deploy"} <= set(options[0])
+    assert {"run", "resume", "deploy"} <= set(commands[0])
+    assert max(map(len, groups.values())) <= 12
+
+
 def test_version(cli):
     assert re.match(r"databricks-run \d+\.\d+\.\d+", cli("--version").expect(0).out)
 
