@@ -82,6 +82,7 @@ static void finish_output(GError **error)
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
+    signals_follow_caller();
     // A closed pipe or a file at its size limit must not end us with a run under way.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -1,7 +1,15 @@
 #include "cli/signals.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#define CALLER_VARIABLE "DATABRICKS_RUN_CALLER"
+// Not SIGTERM itself: it may come once for each thread of the caller, and must never count as a second signal.
+#define CALLER_DIED SIGUSR1
 
 static Loop *volatile interruptible;
 static volatile sig_atomic_t first_signal;
@@ -29,12 +37,27 @@ static void on_signal(int number)
         watch_for_a_second();
         return;
     }
+    if (first_signal && number == CALLER_DIED)
+        return;
     if (first_signal)
         watch_for_a_second();
     else
-        first_signal = number;
+        first_signal = number == CALLER_DIED ? SIGTERM : number;
     if (interruptible)
         loop_interrupt(interruptible);
+}
+
+void signals_follow_caller(void)
+{
+    const char *caller = getenv(CALLER_VARIABLE);
+    if (!caller)
+        return;
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, CALLER_DIED);
+#endif
+    if (getppid() != g_ascii_strtoll(caller, NULL, 10)) // it has died already
+        _exit(128 + SIGTERM);
+    unsetenv(CALLER_VARIABLE); // what we start has another parent
 }
 
 void signals_interrupt(Loop *loop)
@@ -46,6 +69,7 @@ void signals_interrupt(Loop *loop)
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGQUIT, &action, NULL);
     sigaction(SIGALRM, &action, NULL);
+    sigaction(CALLER_DIED, &action, NULL);
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as it is under nohup
         sigaction(SIGHUP, &action, NULL);
 }

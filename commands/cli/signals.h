@@ -8,3 +8,5 @@ void signals_interrupt(Loop *loop);
 void signals_let_go(void);
 // The first signal that arrived, or 0.
 int signals_first(void);
+// If DATABRICKS_RUN_CALLER has the id of our parent process, its death acts as a SIGTERM. The Python module sets it.
+void signals_follow_caller(void);
