@@ -1,8 +1,8 @@
 // A candidate is what may become a step: a notebook, with all that planning has found out about it.
 #pragma once
 
-#include "notebook/scan.h"
 #include "plan/step.h"
+#include "scan/scan.h"
 
 typedef struct {
     char *id;       // of its step; this is what messages show

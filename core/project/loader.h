@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "notebook/scan.h"
 #include "project/sources.h"
+#include "scan/scan.h"
 
 // It owns the notebooks, names and scans that it hands out.
 typedef struct Loader Loader;

@@ -1,7 +1,7 @@
 // Any code is scanned within the limits, and what is found is spelt as scan.h promises.
 // The input is a notebook without its header, which may also %run itself as ./helper.
 #include "base/each.h"
-#include "notebook/scan.h"
+#include "scan/scan.h"
 
 #include <stdint.h>
 #include <string.h>

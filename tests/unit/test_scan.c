@@ -1,7 +1,7 @@
 // What the scanner finds in notebooks. The cases are the text files in scan/; their format is described in python.txt.
 #include "base/each.h"
 #include "base/text.h"
-#include "notebook/scan.h"
+#include "scan/scan.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bundle/job.h"
-#include "notebook/scan.h"
 #include "plan/step.h"
+#include "scan/scan.h"
 
 typedef struct {
     const DeclaredTask *declared;

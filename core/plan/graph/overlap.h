@@ -2,7 +2,7 @@
 // accesses are not compared in pairs. Instead each is filed under some keys, and looks for the others under some more.
 #pragma once
 
-#include "notebook/scan.h"
+#include "scan/scan.h"
 
 // Two accesses overlap exactly when one is filed under a key that the other looks up.
 typedef struct {

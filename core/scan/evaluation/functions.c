@@ -1,0 +1,211 @@
+// Calls of the notebook's own functions, and values that leave the scan's sight.
+#include "scan/libraries/library.h"
+#include "scan/sql/statements.h"
+#include "scan/values/findings.h"
+#include "scan/values/variables.h"
+
+static ScanValue *positional_argument(ScanWalk *walk, const PythonCall *call, int position)
+{
+    if (position < 0)
+        return NULL;
+    if (!call->positional->exact)
+        return value_either(walk, value_any_item(walk, call->positional), walk->unknown);
+    return (guint)position < call->positional->items->len ? call->positional->items->pdata[position] : NULL;
+}
+
+ScanValue *call_argument(ScanWalk *walk, const PythonCall *call, int position, const char *keywords)
+{
+    ScanValue *found = positional_argument(walk, call, position);
+    for (guint i = 0; keywords && i < call->keywords->items->len && walk_spend(walk, 1); i++) {
+        const char *keyword = value_known(call->keywords->keys->pdata[i]);
+        if (!keyword || text_in(keyword, keywords))
+            found = value_either(walk, found, call->keywords->items->pdata[i]);
+    }
+    return found;
+}
+
+static bool has_parameter(const PythonNode *parameters, const char *name)
+{
+    while (parameters && (parameters->b || !streq(parameters->text, name)))
+        parameters = parameters->next;
+    return parameters;
+}
+
+static ScanValue *remaining_keywords(ScanWalk *walk, const PythonNode *parameters, const ScanValue *keywords)
+{
+    ScanValue *rest = value_collection(walk, VALUE_DICT, keywords->exact);
+    for (guint i = 0; i < keywords->items->len && walk_spend(walk, 1); i++)
+        if (!has_parameter(parameters, value_known(keywords->keys->pdata[i])))
+            value_put(rest, keywords->keys->pdata[i], keywords->items->pdata[i]);
+    return rest;
+}
+
+static void bind_parameters(ScanWalk *walk, const ScanValue *function, const PythonCall *call)
+{
+    int position = 0;
+    ScanValue **fallback = (ScanValue **)function->items->pdata;
+    for (const PythonNode *parameter = function->node->a; parameter; parameter = parameter->next, fallback++) {
+        ScanValue *value = NULL;
+        if (!parameter->b) {
+            value = call_argument(walk, call, position, parameter->text);
+            if (!value || !call->positional->exact || !call->keywords->exact)
+                value = value_either(walk, value, *fallback);
+            position += position >= 0;
+        } else if (parameter->b->text[1]) {
+            value = remaining_keywords(walk, function->node->a, call->keywords);
+        } else {
+            value =
+                python_slice(walk, value_elements(walk, call->positional), value_integer(walk, position), NULL, NULL);
+            position = -1;
+        }
+        if (parameter->text)
+            scope_variable(walk, walk->frame.scope, parameter->text, value ? value : walk->unknown);
+        walk->steps++;
+    }
+}
+
+static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *call)
+{
+    Frame caller = walk->frame;
+    int line = walk->line, helper_line = walk->helper_line;
+    Mark start = variables_mark(walk);
+    walk->frame = (Frame){scope_new(walk, function->scope), NULL, function->text};
+    bind_parameters(walk, function, call);
+    bool busy = function->busy;
+    function->busy = true;
+    bool ends = python_execute(walk, function->node->b);
+    function->busy = busy;
+    Frame callee = walk->frame;
+    callee.scope->finished = true;
+    walk->frame = caller;
+    walk->line = line;
+    walk->helper_line = helper_line;
+    if (callee.jumps & JUMP_RETURN)
+        variables_blur(walk, start);
+    return value_either(walk, callee.result, ends ? walk->none : NULL);
+}
+
+void python_call_back(ScanWalk *walk, ScanValue *function)
+{
+    PythonCall call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
+    value_put(call.keywords, walk->unknown, walk->unknown);
+    guint64 settled = walk->settled;
+    Mark start = variables_mark(walk);
+    walk->settled = walk->steps;
+    walk->in_callback++;
+    value_lose(walk, enter(walk, function, &call));
+    walk->in_callback--;
+    walk->settled = settled;
+    variables_blur(walk, start);
+}
+
+void call_lend(ScanWalk *walk, const PythonCall *call, bool blindly)
+{
+    const ScanValue *both[] = {call->positional, call->keywords};
+    for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
+        FOR_EACH_VALUE (argument, both[i]->items)
+            FOR_EACH_OPTION (option, argument)
+                (blindly && option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
+}
+
+static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call)
+{
+    if (callee->kind == VALUE_NAMED)
+        return library_call(walk, callee, call);
+    if (callee->kind == VALUE_FUNCTION && !callee->busy)
+        return enter(walk, callee, &call);
+    if (callee->kind == VALUE_TEXT)
+        note_barrier(walk, "calls a name that may hold a string");
+    if (callee->kind == VALUE_FUNCTION || callee->kind == VALUE_CLASS) { // recursion, or a new object
+        value_lose(walk, callee);
+        return library_keep(walk, &call);
+    }
+    call_lend(walk, &call, true);
+    return walk->unknown;
+}
+
+ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
+{
+    ScanValue *result = NULL;
+    FOR_EACH_OPTION (option, callee) {
+        Mark start = variables_mark(walk);
+        result = value_either(walk, result, walk_spend(walk, 1) ? call_option(walk, option, call) : NULL);
+        if (option != callee)
+            variables_blur(walk, start);
+    }
+    return result;
+}
+
+static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good);
+
+static void hand_over_all(ScanWalk *walk, const GPtrArray *values, bool for_good)
+{
+    FOR_EACH_VALUE (value, values)
+        hand_over(walk, value, for_good);
+}
+
+static void forget(ScanWalk *walk, ScanValue *collection)
+{
+    GPtrArray *items = collection->items, *keys = collection->keys;
+    ScanValue *anything = value_collection(walk, collection->kind, false);
+    value_put(anything, walk->unknown, walk->unknown);
+    walk->oldest_changed = MIN(walk->oldest_changed, collection->born);
+    collection->forgotten = true;
+    collection->exact = false;
+    collection->items = anything->items;
+    collection->keys = anything->keys;
+    hand_over_all(walk, keys, true);
+    hand_over_all(walk, items, true);
+}
+
+static void hand_over_function(ScanWalk *walk, ScanValue *function)
+{
+    if (!walk->callbacks->len)
+        walk->first_callback = walk->assignments->len;
+    if (!function->forgotten)
+        g_ptr_array_add(walk->callbacks, function);
+    else if (function->busy)
+        return;
+    function->forgotten = true;
+    python_call_back(walk, function);
+}
+
+static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
+{
+    walk->steps++;
+    if (!value || (value->kind <= VALUE_PATH && !value_has_subquery(value)) || value == walk->empty ||
+        !walk_descend(walk))
+        return;
+    if (value->kind == VALUE_TEXT) {
+        sql_scan_condition(walk, value);
+    } else if (value->kind == VALUE_NAMED) {
+        if (streq(value->text, "dbutils.notebook.run"))
+            note_launch(walk, NULL, false);
+        if (!library_may_go(value, for_good))
+            note_barrier(walk, "uses %s in a way that cannot be followed", value->text);
+        hand_over(walk, value->subject, for_good);
+    } else if (value->kind == VALUE_FUNCTION) {
+        hand_over_function(walk, value);
+    } else if (value->kind == VALUE_EITHER) {
+        hand_over_all(walk, value->items, for_good);
+    } else if (for_good || value->kind == VALUE_CLASS) {
+        if (!value->forgotten)
+            forget(walk, value);
+    } else if (!value->busy) {
+        value->busy = true;
+        hand_over_all(walk, value->keys, false);
+        hand_over_all(walk, value->items, false);
+        value->busy = false;
+    }
+    walk->depth--;
+}
+
+void value_lend(ScanWalk *walk, ScanValue *value)
+{
+    hand_over(walk, value, false);
+}
+
+void value_lose(ScanWalk *walk, ScanValue *value)
+{
+    hand_over(walk, value, true);
+}

@@ -1,0 +1,105 @@
+// The parts of Python's libraries that touch no data, and the exceptions among them.
+#include "scan/libraries/library.h"
+#include "scan/values/unseen.h"
+#include "scan/values/variables.h"
+
+// The variable may be bound on only some of the ways here, so the default always counts.
+static ScanValue *get_global(ScanWalk *walk, const PythonCall *call)
+{
+    const char *name = value_known(call_first(walk, call));
+    if (!name)
+        return library_refuse(walk, call);
+    ScanValue *value = scope_find(walk->globals, name), *fallback = call_argument(walk, call, 1, NULL);
+    if (!value && g_hash_table_contains(walk->scanner->library, name))
+        value = library_value(walk, name, NULL);
+    return value_either(walk, value, fallback ? fallback : walk->none);
+}
+
+// The default may come back as an unknown value.
+static ScanValue *keep_default(ScanWalk *walk, const PythonCall *call)
+{
+    value_lose(walk, call_argument(walk, call, 1, "default"));
+    return NULL;
+}
+
+static ScanValue *configure_logging(ScanWalk *walk, const PythonCall *call)
+{
+    ScanValue *file = call_argument(walk, call, -1, "filename");
+    if (file)
+        note_path(walk, file, USE_WRITE, NULL);
+    return NULL;
+}
+
+static ScanValue *add_module_folder(ScanWalk *walk, const PythonCall *call)
+{
+    int position = g_str_has_suffix(call->name, "insert") ? 1 : 0;
+    note_module_folder(walk, call_argument(walk, call, position, "sitedir"));
+    return library_keep(walk, call);
+}
+
+const LibraryRow harmless_calls[] = {
+    // Importing these is harmless, whatever their functions do.
+    {"import",
+     "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "
+     "socket ssl smtplib email http urllib urllib3 requests importlib inspect concurrent threading multiprocessing "
+     "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython scipy sklearn"},
+    {"abc base64 binascii calendar cmath datetime dateutil decimal difflib enum fnmatch fractions hashlib hmac html "
+     "json locale logging math matplotlib numbers numpy platform plotly pprint pytz random re seaborn secrets "
+     "statistics string struct textwrap time traceback typing unicodedata uuid warnings yaml zlib zoneinfo __future__ "
+     "ast errno getpass ipaddress tabulate unidecode scipy.stats sklearn.cluster sklearn.compose sklearn.decomposition "
+     "sklearn.ensemble sklearn.impute sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline "
+     "sklearn.preprocessing "
+     "gc faker str open() os.environ sys.path sys.stdout sys.stderr sys.version_info sys.argv urllib.parse "
+     "requests.exceptions urllib.error pandas.api pandas.options pandas.errors pandas.Timestamp pandas.DataFrame "
+     "pyspark.sql.functions pyspark.sql.types pyspark.sql.window pyspark.sql.Window pyspark.sql.utils "
+     "pyspark.sql.column pyspark.sql.dataframe pyspark.sql.DataFrame .stat pyspark.errors pyspark.ml "
+     "pyspark.StorageLevel pyspark.storagelevel",
+     "*"},
+    {"bisect collections contextlib copy dataclasses functools heapq itertools operator queue types "
+     "concurrent.futures tqdm",
+     "*", library_keep},
+    {NULL, "print display displayHTML repr ascii type isinstance issubclass hasattr callable id bytes bytearray chr "
+           "format object slice divmod complex bin hex oct dir help exit quit Exception BaseException StopIteration "
+           "KeyboardInterrupt SystemExit NotImplemented Ellipsis __name__ __file__ __doc__"},
+    {NULL, "len float bool round ord hash any all", library_number, .flags = KNOWN_PURE},
+    {NULL, "abs pow"},
+    {NULL, "min max sum next iter map filter super property staticmethod classmethod setattr", library_keep},
+    {"typing", "cast", library_keep},
+    {"any()", "get pop", keep_default, .flags = KNOWN_PURE},
+    {"dict", "fromkeys", library_keep},
+    {"random", "shuffle choice choices sample", library_keep},
+    {"threading", "Thread Lock RLock Event", library_keep},
+    {"any()",
+     "append extend insert add update setdefault put appendleft submit map apply applymap transform "
+     "applyInPandas mapInPandas foreach foreachPartition",
+     library_keep},
+    {"os", "getenv getcwd getpid cpu_count urandom linesep name"},
+    {"sys", "exit exc_info version platform executable maxsize getsizeof"},
+    {"sys.path", "append insert extend", add_module_folder},
+    {"any()", "addsitedir", add_module_folder},
+    {"io", "StringIO BytesIO TextIOWrapper", .result = "open()"},
+    {"csv", "reader writer DictReader DictWriter Sniffer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE "
+            "QUOTE_NONNUMERIC"},
+    {"json yaml pickle", "load loads dump dumps"},
+    {"pandas", "Series Index Categorical Timedelta DateOffset NA NaT concat merge melt pivot_table crosstab cut qcut "
+               "isna isnull notna notnull to_datetime to_numeric to_timedelta date_range get_dummies json_normalize "
+               "set_option Grouper"},
+    {"pyspark.sql", "Row Column Observation"},
+    {"IPython.display", "display HTML Markdown"},
+    {"logging", "basicConfig", configure_logging},
+    {"logging", "handlers config", library_refuse, .flags = KNOWN_PROPERTY},
+
+    {NULL, "globals", .result = "globals()"},
+    {NULL, "locals", .result = "locals()"},
+    {NULL, "globals() locals()", library_refuse, .flags = KNOWN_OBJECT},
+    {"globals()", "get", get_global},
+    {NULL, "exec eval getattr compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
+    {"numpy", "lib ctypeslib f2py", library_refuse, .flags = KNOWN_PROPERTY},
+    {"plotly", "offline", library_refuse, .flags = KNOWN_PROPERTY},
+    {"operator", "attrgetter methodcaller", library_refuse},
+    {"any()",
+     "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jsc "
+     "_jsparkSession _sc",
+     library_refuse, .flags = KNOWN_PROPERTY},
+    {0},
+};

@@ -1,0 +1,132 @@
+// What Python's operators make of values.
+#include "scan/libraries/library.h"
+
+static Truth contains(ScanWalk *walk, ScanValue *whole, ScanValue *part)
+{
+    if (whole->kind == VALUE_TEXT && value_known(whole) && value_known(part))
+        return strstr(whole->text, part->text) ? TRUTH_YES : TRUTH_NO;
+    if (whole->kind != VALUE_LIST && whole->kind != VALUE_DICT)
+        return TRUTH_MAYBE;
+    Truth truth = TRUTH_NO;
+    FOR_EACH_VALUE (element, whole->keys ? whole->keys : whole->items) {
+        Truth match = walk_spend(walk, 1) ? value_equals(element, part) : TRUTH_MAYBE;
+        if (match == TRUTH_YES && whole->exact)
+            return TRUTH_YES;
+        truth |= match;
+    }
+    return truth;
+}
+
+static ScanValue *calculate(ScanWalk *walk, const char *symbol, const ScanValue *left, const ScanValue *right)
+{
+    gint64 x = 0, y = 0;
+    if (!value_is_integer(left, &x) || !value_is_integer(right, &y) || !text_in(symbol, "+ - *"))
+        return value_new(walk, VALUE_CONSTANT, ANY_WORD);
+    return value_integer(walk, *symbol == '+' ? x + y : *symbol == '-' ? x - y : x * y);
+}
+
+static bool is_collection(const ScanValue *value)
+{
+    return value->kind == VALUE_LIST || value->kind == VALUE_DICT;
+}
+
+// Sums, unions, differences and repetitions hold nothing but the items of their operands.
+static ScanValue *combine(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
+{
+    ScanValue *result = value_collection(walk, is_collection(left) ? left->kind : right->kind, *symbol == '+');
+    if (left->kind != VALUE_CONSTANT)
+        value_put_all(walk, result, left);
+    if (right->kind != VALUE_CONSTANT)
+        value_put_all(walk, result, right);
+    return result;
+}
+
+static ScanValue *operate(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
+{
+    if (streq(symbol, "in"))
+        return value_of_truth(walk, contains(walk, right, left));
+    if (streq(symbol, "==") || (streq(symbol, "is") && value_is_none(right))) {
+        bool columns = left->kind == VALUE_UNKNOWN || right->kind == VALUE_UNKNOWN; // compare into a new column
+        return columns ? walk->unknown : value_of_truth(walk, value_equals(left, right));
+    }
+    if (streq(symbol, "%") && left->kind == VALUE_TEXT)
+        return python_interpolate(walk, left->text, right);
+    if (streq(symbol, "+") && (left->kind == VALUE_TEXT || right->kind == VALUE_TEXT))
+        return value_concatenate(walk, left, right);
+    if (streq(symbol, "/") && (left->kind == VALUE_PATH || right->kind == VALUE_PATH))
+        return path_join(walk, VALUE_PATH, left, right);
+    if (left->kind == VALUE_CONSTANT && right->kind == VALUE_CONSTANT)
+        return calculate(walk, symbol, left, right);
+    if (text_in(symbol, "+ - * | & ^") && (is_collection(left) || is_collection(right)))
+        return combine(walk, symbol, left, right);
+    return walk->unknown;
+}
+
+ScanValue *python_operate(ScanWalk *walk, const char *symbol, ScanValue *left, ScanValue *right)
+{
+    ScanValue *result = NULL;
+    FOR_EACH_OPTION (x, left)
+        FOR_EACH_OPTION (y, right)
+            result = walk_spend(walk, 1) ? value_either(walk, result, operate(walk, symbol, x, y)) : walk->unknown;
+    return result;
+}
+
+static ScanValue *index_option(ScanWalk *walk, ScanValue *collection, ScanValue *key)
+{
+    bool sure = false;
+    gint64 position = 0;
+    if (collection->kind == VALUE_DICT)
+        return value_look_up(walk, collection, key, &sure);
+    if (collection->kind != VALUE_LIST) {
+        value_lose(walk, collection);
+        value_lend(walk, key);
+        return value_is_none(collection) ? NULL : walk->unknown;
+    }
+    if (!collection->exact || !value_is_integer(key, &position))
+        return value_any_item(walk, collection);
+    position += position < 0 ? collection->items->len : 0;
+    return position >= 0 && position < collection->items->len ? collection->items->pdata[position] : NULL;
+}
+
+ScanValue *python_index(ScanWalk *walk, ScanValue *collection, ScanValue *key)
+{
+    ScanValue *result = NULL;
+    FOR_EACH_OPTION (option, collection)
+        result = value_either(walk, result, index_option(walk, option, key));
+    return result;
+}
+
+// Leaves *position as it is for a bound that is left out.
+static bool resolve_bound(const ScanValue *bound, gint64 length, gint64 *position)
+{
+    if (bound && !value_is_integer(bound, position))
+        return false;
+    *position = CLAMP(*position < 0 ? *position + length : *position, 0, length);
+    return true;
+}
+
+static ScanValue *slice_option(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step)
+{
+    bool is_text = sequence->kind == VALUE_TEXT && value_known(sequence) && g_str_is_ascii(sequence->text);
+    if (!is_text && sequence->kind != VALUE_LIST) {
+        value_lose(walk, sequence);
+        return walk->unknown;
+    }
+    gint64 length = is_text ? (gint64)strlen(sequence->text) : sequence->items->len, from = 0, to = length;
+    bool exact = !step && resolve_bound(start, length, &from) && resolve_bound(stop, length, &to);
+    if (is_text)
+        return exact ? value_substring(walk, sequence->text + from, (gsize)MAX(to - from, 0)) : walk->unknown;
+    ScanValue *part = value_collection(walk, VALUE_LIST, exact && sequence->exact);
+    for (gint64 i = 0; i < length && walk_spend(walk, 1); i++)
+        if (!part->exact || (i >= from && i < to))
+            value_put(part, NULL, sequence->items->pdata[i]);
+    return part;
+}
+
+ScanValue *python_slice(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step)
+{
+    ScanValue *result = NULL;
+    FOR_EACH_OPTION (option, sequence)
+        result = value_either(walk, result, slice_option(walk, option, start, stop, step));
+    return result;
+}

@@ -1,0 +1,84 @@
+#include "scan/values/walk.h"
+
+#include "scan/values/findings.h"
+#include "scan/values/variables.h"
+
+#define DEEPEST_WALK 1500
+#define STEPS_PER_TABLE 8
+
+void walk_start(ScanWalk *walk)
+{
+    walk->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    walk->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    walk->assignments = g_array_new(false, false, sizeof(Assignment));
+    walk->noted = walk_table(walk);
+    walk->methods = walk_table(walk);
+    walk->running = walk_array(walk);
+    walk->callbacks = walk_array(walk);
+    walk->unknown = value_new(walk, VALUE_UNKNOWN, NULL);
+    walk->none = value_new(walk, VALUE_CONSTANT, "None");
+    walk->empty = value_collection(walk, VALUE_DICT, true);
+    walk->session = scope_new(walk, NULL);
+    walk->globals = walk->frame.scope = scope_new(walk, NULL);
+}
+
+void walk_clear(ScanWalk *walk)
+{
+    g_ptr_array_unref(walk->arrays);
+    g_ptr_array_unref(walk->tables);
+    g_array_unref(walk->assignments);
+    pool_clear(&walk->pool);
+}
+
+bool walk_spend(ScanWalk *walk, guint64 steps)
+{
+    walk->steps += steps;
+    if (walk->steps > walk->budget)
+        note_lost_track(walk, "takes too many steps to follow");
+    return walk->steps <= walk->budget;
+}
+
+bool walk_descend(ScanWalk *walk)
+{
+    if (walk->depth >= DEEPEST_WALK)
+        note_lost_track(walk, "is nested too deeply to follow");
+    bool allowed = walk_spend(walk, 1) && walk->depth < DEEPEST_WALK;
+    walk->depth += allowed;
+    return allowed;
+}
+
+void walk_to_line(ScanWalk *walk, int line)
+{
+    *(walk->frame.helper ? &walk->helper_line : &walk->line) = line;
+}
+
+GPtrArray *walk_array(ScanWalk *walk)
+{
+    GPtrArray *array = g_ptr_array_new();
+    g_ptr_array_add(walk->arrays, array);
+    walk->steps++;
+    return array;
+}
+
+GHashTable *walk_table(ScanWalk *walk)
+{
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_add(walk->tables, table);
+    walk->steps += STEPS_PER_TABLE;
+    return table;
+}
+
+const char *walk_text(ScanWalk *walk, const char *text, gsize length)
+{
+    walk->steps += length / BYTES_PER_STEP;
+    return pool_text(&walk->pool, text, length);
+}
+
+const char *walk_join(ScanWalk *walk, const char *first, const char *separator, const char *second)
+{
+    gsize size = strlen(first) + strlen(separator) + strlen(second) + 1;
+    char *joined = pool_take(&walk->pool, size);
+    g_stpcpy(g_stpcpy(g_stpcpy(joined, first), separator), second);
+    walk->steps += size / BYTES_PER_STEP;
+    return joined;
+}

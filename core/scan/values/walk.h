@@ -1,0 +1,84 @@
+// One scan in progress: a walk through a notebook that keeps, for each variable, every value it may have.
+#pragma once
+
+#include "base/each.h"
+#include "base/text.h"
+#include "scan/scan.h"
+#include "scan/syntax/holes.h"
+#include "scan/syntax/python_syntax.h"
+
+#include <string.h>
+
+#define BYTES_PER_STEP 32 // of text that is copied or searched
+#define INERT_MAGICS "md md-sandbox skip environment"
+
+typedef struct ScanValue ScanValue;
+typedef struct PythonScope PythonScope;
+
+struct Scanner {
+    Pattern *python, *sql;
+    GHashTable *library;  // dotted name to LibraryRow
+    GHashTable *keywords; // SQL's word to Keyword
+    GHashTable *helpers;  // a %run target's NotebookCell to its PythonNode, so that each is parsed once
+    GPtrArray *kept;      // Notebook: the owners of those cells
+    Pool pool;
+};
+
+typedef enum { JUMP_RETURN = 1, JUMP_BREAK = 2, JUMP_CONTINUE = 4 } Jump;
+
+// A call of one of the notebook's functions, or the top level.
+typedef struct {
+    PythonScope *scope;
+    ScanValue *result;
+    const char *helper; // the %run target that the code stands in; NULL for the scanned notebook
+    Jump jumps;         // those that may have been taken
+} Frame;
+
+typedef struct {
+    Scanner *scanner;
+    const ScanContext *context;
+    const Notebook *notebook;
+    const char *name;
+    Scan *scan;
+
+    Pool pool;
+    GPtrArray *arrays, *tables; // to be freed with the walk
+    GHashTable *noted;          // what the scan lists already
+    ScanValue *unknown, *none;
+    ScanValue *empty; // stands for the arguments of a call that has none
+
+    Frame frame;
+    PythonScope *globals, *session; // the session holds widgets, settings, temporary views, the catalog and the schema
+    GArray *assignments;            // Assignment: all that were made, in order
+    guint stamp;
+    GPtrArray *running;   // char *: the notebooks that are being %run
+    GPtrArray *callbacks; // ScanValue: functions that others may call at any time
+    guint first_callback; // the number of assignments when the first was handed over
+    GHashTable *methods;  // the names that the notebook's classes define
+    bool imported_all;    // after `from pyspark... import *`
+    guint functions;      // how many have been defined
+    int in_callback;
+    int catching;    // how many of the `try` statements around this point would catch a ValueError
+    bool lost_track; // some Python was skipped, or a variable may have values that the walk does not know of
+
+    guint64 steps, budget;
+    guint64 settled;        // a list or dict born before this step must not grow any more
+    guint64 oldest_changed; // the birth of the oldest list or dict that has changed in this round of a loop
+    int depth, line, helper_line;
+} ScanWalk;
+
+// Completes a walk whose first members and budget are set.
+void walk_start(ScanWalk *walk);
+void walk_clear(ScanWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScanWalk, walk_clear)
+
+// Counts work. False, with a barrier, once the scan has had its share.
+bool walk_spend(ScanWalk *walk, guint64 steps);
+// Goes one level deeper, if that and a step are to be had. The caller then decrements `depth` again.
+bool walk_descend(ScanWalk *walk);
+void walk_to_line(ScanWalk *walk, int line);
+// These last as long as the walk.
+GPtrArray *walk_array(ScanWalk *walk);
+GHashTable *walk_table(ScanWalk *walk); // keyed by strings
+const char *walk_text(ScanWalk *walk, const char *text, gsize length);
+const char *walk_join(ScanWalk *walk, const char *first, const char *separator, const char *second);
