@@ -1,9 +1,13 @@
-// Walks a notebook's cells, and those of the notebooks that it %runs. The parts are in scan/; start at walk.h.
+// Walks a notebook's cells, and those of the notebooks that it %runs. The state that all parts share is in
+// values/walk.h.
 #include "scan/scan.h"
 
 #include "notebook/references.h"
+#include "scan/evaluation/functions.h"
+#include "scan/evaluation/statements.h"
 #include "scan/launch_check.h"
 #include "scan/libraries/library.h"
+#include "scan/sql/query.h"
 #include "scan/sql/statements.h"
 #include "scan/values/variables.h"
 
@@ -181,61 +185,17 @@ static void walk_callbacks(ScanWalk *walk)
         note_lost_track(walk, "changes a list or dict from a function whose calls cannot be followed");
 }
 
-static void schema_change_free(void *data)
-{
-    SchemaChange *change = data;
-    g_free(change->catalog);
-    g_free(change->schema);
-    g_free(change);
-}
-
-static void launch_free(void *data)
-{
-    Launch *launch = data;
-    g_free(launch->name);
-    g_free(launch);
-}
-
-static void task_value_read_free(void *data)
-{
-    TaskValueRead *read = data;
-    g_free(read->task_key);
-    g_free(read->name);
-    g_free(read);
-}
-
 Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name, const ScanContext *context)
 {
-    Scan *scan = g_new0(Scan, 1);
-    scan->accesses = g_ptr_array_new_with_free_func(access_free);
-    scan->folders = g_ptr_array_new_with_free_func(g_free);
-    scan->schemas = g_ptr_array_new_with_free_func(schema_change_free);
-    scan->launches = g_ptr_array_new_with_free_func(launch_free);
-    scan->widgets = g_ptr_array_new_with_free_func(g_free);
-    scan->values_read = g_ptr_array_new_with_free_func(task_value_read_free);
-    scan->values_set = g_ptr_array_new_with_free_func(g_free);
+    Scan *scan = scan_new();
     scan->runs = notebook_run_targets(notebook, name, context->root);
     scan->only_runs = scan->runs->len > 0;
 
     g_auto(ScanWalk) walk = {scanner, context, notebook, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
-    walk_start(&walk);
+    python_start(&walk);
     walk_notebook(&walk, notebook, name);
     walk_callbacks(&walk);
     walk_spend(&walk, 0);
     scan->unknown_launches = may_launch_unknown(&walk);
     return scan;
-}
-
-void scan_free(Scan *scan)
-{
-    g_ptr_array_unref(scan->accesses);
-    g_ptr_array_unref(scan->folders);
-    g_ptr_array_unref(scan->schemas);
-    g_ptr_array_unref(scan->launches);
-    g_ptr_array_unref(scan->widgets);
-    g_ptr_array_unref(scan->values_read);
-    g_ptr_array_unref(scan->values_set);
-    g_ptr_array_unref(scan->runs);
-    g_free(scan->barrier);
-    g_free(scan);
 }

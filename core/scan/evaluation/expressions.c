@@ -1,6 +1,9 @@
-// Walks Python's expressions.
+#include "scan/evaluation/expressions.h"
+
+#include "scan/evaluation/functions.h"
+#include "scan/evaluation/loops.h"
 #include "scan/libraries/library.h"
-#include "scan/values/findings.h"
+#include "scan/values/unseen.h"
 #include "scan/values/variables.h"
 
 static ScanValue *evaluate_optional(ScanWalk *walk, const PythonNode *node)
@@ -84,6 +87,79 @@ static ScanValue *comprehend(ScanWalk *walk, const PythonNode *node)
     scope->finished = true;
     walk->frame.scope = scope->outer;
     return result;
+}
+
+static void unpack(ScanWalk *walk, const PythonNode *targets, ScanValue *value)
+{
+    guint count = 0, position = 0;
+    bool starred = false;
+    for (const PythonNode *target = targets; target; target = target->next, count++)
+        starred |= target->kind == NODE_STAR;
+    for (const PythonNode *target = targets; target; target = target->next, position++) {
+        ScanValue *part = NULL;
+        FOR_EACH_OPTION (option, value) {
+            ScanValue *list = value_elements(walk, option);
+            bool fits = list->exact && list->items->len == count && !starred;
+            part = value_either(walk, part, fits ? list->items->pdata[position] : value_any_item(walk, list));
+        }
+        part = part ? part : walk->unknown;
+        if (target->kind == NODE_STAR) {
+            ScanValue *rest = value_collection(walk, VALUE_LIST, false);
+            value_put(rest, NULL, part);
+            part = rest;
+        }
+        python_assign(walk, target->kind == NODE_STAR ? target->a : target, part);
+    }
+}
+
+// A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
+Variable *python_variable(ScanWalk *walk, PythonScope *scope, const char *name)
+{
+    bool given = scope == walk->globals && text_in(name, "spark dbutils sc sqlContext open");
+    return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
+}
+
+// Whether the target is `sys.path`, or an item or a slice of it.
+static bool is_module_path(const PythonNode *target, const ScanValue *owner)
+{
+    if (owner->kind != VALUE_NAMED)
+        return false;
+    if (target->kind == NODE_INDEX)
+        return streq(owner->text, "sys.path");
+    return streq(owner->text, "sys") && streq(target->text, "path");
+}
+
+void python_store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
+{
+    ScanValue *owner = python_evaluate(walk, target->a);
+    ScanValue *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
+    if (value && is_module_path(target, owner))
+        note_module_folder(walk, value);
+    FOR_EACH_OPTION (option, owner) {
+        if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
+            variable_set(walk, python_variable(walk, walk->globals, key->text), value);
+        } else if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
+            value_change(walk, option, key, value);
+        } else {
+            value_lose(walk, option);
+            value_lose(walk, value);
+        }
+    }
+}
+
+void python_assign(ScanWalk *walk, const PythonNode *target, ScanValue *value)
+{
+    if (!walk_descend(walk))
+        return;
+    if (target->kind == NODE_NAME)
+        variable_set(walk, python_variable(walk, walk->frame.scope, target->text), value);
+    else if (target->kind == NODE_LIST)
+        unpack(walk, target->a, value);
+    else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE)
+        python_store(walk, target, value);
+    else
+        note_lost_track(walk, "has Python that is not understood");
+    walk->depth--;
 }
 
 // Even within a comprehension, := assigns outside it.
@@ -188,7 +264,7 @@ static ScanValue *define_class(ScanWalk *walk, const PythonNode *node)
         value_put(class, NULL, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
     class->exact = !node->a;
     PythonScope *body = walk->frame.scope = scope_new(walk, walk->frame.scope);
-    python_execute(walk, node->b);
+    walk->execute(walk, node->b);
     walk->frame.scope = body->outer;
     class->scope = scope_new(walk, NULL);
     GHashTableIter members;

@@ -1,28 +1,8 @@
-// Calls of the notebook's own functions, and values that leave the scan's sight.
+#include "scan/evaluation/functions.h"
+
 #include "scan/libraries/library.h"
 #include "scan/sql/statements.h"
-#include "scan/values/findings.h"
 #include "scan/values/variables.h"
-
-static ScanValue *positional_argument(ScanWalk *walk, const PythonCall *call, int position)
-{
-    if (position < 0)
-        return NULL;
-    if (!call->positional->exact)
-        return value_either(walk, value_any_item(walk, call->positional), walk->unknown);
-    return (guint)position < call->positional->items->len ? call->positional->items->pdata[position] : NULL;
-}
-
-ScanValue *call_argument(ScanWalk *walk, const PythonCall *call, int position, const char *keywords)
-{
-    ScanValue *found = positional_argument(walk, call, position);
-    for (guint i = 0; keywords && i < call->keywords->items->len && walk_spend(walk, 1); i++) {
-        const char *keyword = value_known(call->keywords->keys->pdata[i]);
-        if (!keyword || text_in(keyword, keywords))
-            found = value_either(walk, found, call->keywords->items->pdata[i]);
-    }
-    return found;
-}
 
 static bool has_parameter(const PythonNode *parameters, const char *name)
 {
@@ -73,7 +53,7 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
     bind_parameters(walk, function, call);
     bool busy = function->busy;
     function->busy = true;
-    bool ends = python_execute(walk, function->node->b);
+    bool ends = walk->execute(walk, function->node->b);
     function->busy = busy;
     Frame callee = walk->frame;
     callee.scope->finished = true;
@@ -97,15 +77,6 @@ void python_call_back(ScanWalk *walk, ScanValue *function)
     walk->in_callback--;
     walk->settled = settled;
     variables_blur(walk, start);
-}
-
-void call_lend(ScanWalk *walk, const PythonCall *call, bool blindly)
-{
-    const ScanValue *both[] = {call->positional, call->keywords};
-    for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
-        FOR_EACH_VALUE (argument, both[i]->items)
-            FOR_EACH_OPTION (option, argument)
-                (blindly && option->kind == VALUE_NAMED ? value_lose : value_lend)(walk, option);
 }
 
 static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call)
@@ -135,8 +106,6 @@ ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
     }
     return result;
 }
-
-static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good);
 
 static void hand_over_all(ScanWalk *walk, const GPtrArray *values, bool for_good)
 {
@@ -170,7 +139,7 @@ static void hand_over_function(ScanWalk *walk, ScanValue *function)
     python_call_back(walk, function);
 }
 
-static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
+void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
 {
     walk->steps++;
     if (!value || (value->kind <= VALUE_PATH && !value_has_subquery(value)) || value == walk->empty ||
@@ -198,14 +167,4 @@ static void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
         value->busy = false;
     }
     walk->depth--;
-}
-
-void value_lend(ScanWalk *walk, ScanValue *value)
-{
-    hand_over(walk, value, false);
-}
-
-void value_lose(ScanWalk *walk, ScanValue *value)
-{
-    hand_over(walk, value, true);
 }

@@ -1,84 +1,10 @@
-// Walks Python's statements.
+#include "scan/evaluation/statements.h"
+
+#include "scan/evaluation/expressions.h"
+#include "scan/evaluation/functions.h"
+#include "scan/evaluation/loops.h"
 #include "scan/libraries/library.h"
-#include "scan/values/findings.h"
-#include "scan/values/unseen.h"
 #include "scan/values/variables.h"
-
-#define MOST_ROUNDS 12
-
-static void unpack(ScanWalk *walk, const PythonNode *targets, ScanValue *value)
-{
-    guint count = 0, position = 0;
-    bool starred = false;
-    for (const PythonNode *target = targets; target; target = target->next, count++)
-        starred |= target->kind == NODE_STAR;
-    for (const PythonNode *target = targets; target; target = target->next, position++) {
-        ScanValue *part = NULL;
-        FOR_EACH_OPTION (option, value) {
-            ScanValue *list = value_elements(walk, option);
-            bool fits = list->exact && list->items->len == count && !starred;
-            part = value_either(walk, part, fits ? list->items->pdata[position] : value_any_item(walk, list));
-        }
-        part = part ? part : walk->unknown;
-        if (target->kind == NODE_STAR) {
-            ScanValue *rest = value_collection(walk, VALUE_LIST, false);
-            value_put(rest, NULL, part);
-            part = rest;
-        }
-        python_assign(walk, target->kind == NODE_STAR ? target->a : target, part);
-    }
-}
-
-// A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
-static Variable *variable_in(ScanWalk *walk, PythonScope *scope, const char *name)
-{
-    bool given = scope == walk->globals && text_in(name, "spark dbutils sc sqlContext open");
-    return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
-}
-
-// Whether the target is `sys.path`, or an item or a slice of it.
-static bool is_module_path(const PythonNode *target, const ScanValue *owner)
-{
-    if (owner->kind != VALUE_NAMED)
-        return false;
-    if (target->kind == NODE_INDEX)
-        return streq(owner->text, "sys.path");
-    return streq(owner->text, "sys") && streq(target->text, "path");
-}
-
-// Stores into an item or an attribute; a NULL value deletes it.
-static void store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
-{
-    ScanValue *owner = python_evaluate(walk, target->a);
-    ScanValue *key = target->kind == NODE_INDEX ? python_evaluate(walk, target->b) : NULL;
-    if (value && is_module_path(target, owner))
-        note_module_folder(walk, value);
-    FOR_EACH_OPTION (option, owner) {
-        if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
-            variable_set(walk, variable_in(walk, walk->globals, key->text), value);
-        } else if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
-            value_change(walk, option, key, value);
-        } else {
-            value_lose(walk, option);
-            value_lose(walk, value);
-        }
-    }
-}
-
-void python_assign(ScanWalk *walk, const PythonNode *target, ScanValue *value)
-{
-    if (!walk_descend(walk))
-        return;
-    if (target->kind == NODE_NAME)
-        variable_set(walk, variable_in(walk, walk->frame.scope, target->text), value);
-    else if (target->kind == NODE_LIST)
-        unpack(walk, target->a, value);
-    else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE)
-        store(walk, target, value);
-    else
-        note_lost_track(walk, "has Python that is not understood");
-    walk->depth--;
-}
 
 static void erase(ScanWalk *walk, const PythonNode *target)
 {
@@ -86,7 +12,7 @@ static void erase(ScanWalk *walk, const PythonNode *target)
         for (const PythonNode *each = target->a; each; each = each->next)
             erase(walk, each);
     } else if (target->kind == NODE_INDEX || target->kind == NODE_ATTRIBUTE) {
-        store(walk, target, NULL);
+        python_store(walk, target, NULL);
     } else if (target->kind == NODE_NAME && g_hash_table_contains(walk->scanner->library, target->text)) {
         python_assign(walk, target, library_value(walk, target->text, NULL));
     }
@@ -99,7 +25,7 @@ static void update(ScanWalk *walk, const PythonNode *operation)
     FOR_EACH_OPTION (option, left) {
         bool in_place = option->kind == VALUE_LIST || option->kind == VALUE_DICT;
         if (in_place)
-            collection_extend(walk, option, right);
+            value_extend(walk, option, right);
         result = value_either(walk, result, in_place ? option : python_operate(walk, operation->text, option, right));
     }
     python_assign(walk, operation->a, result);
@@ -113,7 +39,7 @@ static void share(ScanWalk *walk, const PythonNode *statement)
         PythonScope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
         while (scope && !g_hash_table_contains(scope->variables, name->text))
             scope = scope->outer;
-        Variable *variable = variable_in(walk, scope ? scope : walk->globals, name->text);
+        Variable *variable = python_variable(walk, scope ? scope : walk->globals, name->text);
         g_hash_table_insert(walk->frame.scope->variables, (char *)name->text, variable);
     }
 }
@@ -216,60 +142,6 @@ static void enter_context(ScanWalk *walk, const PythonNode *statement)
         variables_blur(walk, start);
 }
 
-// Walks each element once. False if that is not all that can happen, because the list changed meanwhile.
-static bool unroll(ScanWalk *walk, ScanValue *list, Visit *visit, const void *data)
-{
-    FOR_EACH_VALUE (element, list->items) {
-        Mark start = variables_mark(walk);
-        bool ends = visit(walk, element, data);
-        if (walk->frame.jumps & JUMP_CONTINUE)
-            variables_blur(walk, start);
-        else if (!ends)
-            break;
-    }
-    return list->exact;
-}
-
-// The first round lets variables and lists gain values; what still gains in a later one becomes unknown.
-static void settle(ScanWalk *walk, ScanValue *list, Visit *visit, const void *data)
-{
-    guint64 settled = walk->settled;
-    bool gained = true;
-    for (int round = 0; gained && walk_spend(walk, 1); round++) {
-        if (round == MOST_ROUNDS) {
-            note_lost_track(walk, "has a loop that cannot be followed");
-            break;
-        }
-        Mark start = variables_mark(walk);
-        guint64 oldest_changed = walk->oldest_changed;
-        walk->oldest_changed = G_MAXUINT64;
-        walk->settled = round ? start.steps : settled;
-        FOR_EACH_VALUE (element, list->items) {
-            Mark before = variables_mark(walk);
-            visit(walk, element, data);
-            variables_blur(walk, before);
-        }
-        gained = variables_widen(walk, start, round > 0) || walk->oldest_changed < start.steps;
-        walk->oldest_changed = MIN(walk->oldest_changed, oldest_changed);
-    }
-    walk->settled = settled;
-}
-
-bool python_repeat(ScanWalk *walk, ScanValue *iterable, Visit *visit, const void *data)
-{
-    ScanValue *list = value_elements(walk, iterable);
-    Jump outer = walk->frame.jumps;
-    Mark start = variables_mark(walk);
-    walk->frame.jumps = 0;
-    bool exact = list->exact && unroll(walk, list, visit, data);
-    if (!exact || walk->frame.jumps & JUMP_BREAK)
-        variables_blur(walk, start);
-    if (!exact)
-        settle(walk, list, visit, data);
-    walk->frame.jumps = outer | (walk->frame.jumps & JUMP_RETURN);
-    return exact;
-}
-
 static bool visit_body(ScanWalk *walk, ScanValue *element, const void *data)
 {
     const PythonNode *loop = data;
@@ -346,4 +218,16 @@ void python_magic(ScanWalk *walk, const char *line)
     const char *name = walk_text(walk, line, strcspn(line, " \t\r"));
     if (!text_in(name + 1, *name == '%' ? HARMLESS_MAGICS : "pip"))
         note_barrier(walk, *name == '!' ? "runs the shell command %s" : "uses %s", name);
+}
+
+void python_start(ScanWalk *walk)
+{
+    walk_start(walk);
+    walk->hand_over = hand_over;
+    walk->execute = python_execute;
+    walk->unknown = value_new(walk, VALUE_UNKNOWN, NULL);
+    walk->none = value_new(walk, VALUE_CONSTANT, "None");
+    walk->empty = value_collection(walk, VALUE_DICT, true);
+    walk->session = scope_new(walk, NULL);
+    walk->globals = walk->frame.scope = scope_new(walk, NULL);
 }

@@ -124,21 +124,12 @@ static ScanValue *get(ScanWalk *walk, const PythonCall *call)
     return sure ? found : value_either(walk, found, fallback);
 }
 
-void collection_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more)
-{
-    ScanValue *added = value_collection(walk, collection->kind, true);
-    value_put_all(walk, added, more);
-    value_change(walk, collection, NULL, NULL);
-    for (guint i = 0; i < added->items->len && walk_spend(walk, 1); i++)
-        value_change(walk, collection, added->keys ? added->keys->pdata[i] : NULL, added->items->pdata[i]);
-}
-
 static ScanValue *extend(ScanWalk *walk, const PythonCall *call)
 {
     FOR_EACH_VALUE (more, call->positional->items)
-        collection_extend(walk, call->subject, call->positional->exact ? more : walk->unknown);
+        value_extend(walk, call->subject, call->positional->exact ? more : walk->unknown);
     if (call->keywords != walk->empty)
-        collection_extend(walk, call->subject, call->keywords);
+        value_extend(walk, call->subject, call->keywords);
     return walk->none;
 }
 

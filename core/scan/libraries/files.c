@@ -4,28 +4,6 @@
 #define PATH_KEYWORDS "path file filename name dir top fname pathname"
 #define PANDAS_KEYWORDS "filepath_or_buffer path_or_buf path_or_buffer path io excel_writer buf fname file filename"
 
-static const char *join_two(ScanWalk *walk, const char *folder, const char *name)
-{
-    if (*name == '/' || *name == *ANY_TEXT || !*folder)
-        return name;
-    return walk_join(walk, folder, g_str_has_suffix(folder, "/") ? "" : "/", name);
-}
-
-ScanValue *path_join(ScanWalk *walk, ValueKind kind, ScanValue *folder, ScanValue *name)
-{
-    ScanValue *result = NULL;
-    FOR_EACH_OPTION (x, folder)
-        FOR_EACH_OPTION (y, name) {
-            if (!walk_spend(walk, 1))
-                return walk->unknown;
-            char *path = (char *)walk_join(walk, join_two(walk, value_spelling(x), value_spelling(y)), "", "");
-            for (size_t end = strlen(path); kind == VALUE_PATH && end > 1 && path[end - 1] == '/';)
-                path[--end] = '\0';
-            result = value_either(walk, result, value_new(walk, kind, path));
-        }
-    return result;
-}
-
 static ScanValue *join_arguments(ScanWalk *walk, const PythonCall *call)
 {
     ValueKind kind = g_str_has_prefix(call->name, "os.") ? VALUE_TEXT : VALUE_PATH;

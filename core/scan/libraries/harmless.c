@@ -1,4 +1,4 @@
-// The parts of Python's libraries that touch no data, and the exceptions among them.
+// The functions of Python and its packages that touch no data, and the exceptions in packages that are harmless.
 #include "scan/libraries/library.h"
 #include "scan/values/unseen.h"
 #include "scan/values/variables.h"
@@ -38,26 +38,7 @@ static ScanValue *add_module_folder(ScanWalk *walk, const PythonCall *call)
 }
 
 const LibraryRow harmless_calls[] = {
-    // Importing these is harmless, whatever their functions do.
-    {"import",
-     "os sys io csv glob shutil pathlib sqlite3 gzip bz2 lzma zipfile tarfile tempfile pickle subprocess "
-     "socket ssl smtplib email http urllib urllib3 requests importlib inspect concurrent threading multiprocessing "
-     "configparser argparse builtins pyspark delta pandas pyarrow databricks IPython scipy sklearn"},
-    {"abc base64 binascii calendar cmath datetime dateutil decimal difflib enum fnmatch fractions hashlib hmac html "
-     "json locale logging math matplotlib numbers numpy platform plotly pprint pytz random re seaborn secrets "
-     "statistics string struct textwrap time traceback typing unicodedata uuid warnings yaml zlib zoneinfo __future__ "
-     "ast errno getpass ipaddress tabulate unidecode scipy.stats sklearn.cluster sklearn.compose sklearn.decomposition "
-     "sklearn.ensemble sklearn.impute sklearn.linear_model sklearn.metrics sklearn.model_selection sklearn.pipeline "
-     "sklearn.preprocessing "
-     "gc faker str open() os.environ sys.path sys.stdout sys.stderr sys.version_info sys.argv urllib.parse "
-     "requests.exceptions urllib.error pandas.api pandas.options pandas.errors pandas.Timestamp pandas.DataFrame "
-     "pyspark.sql.functions pyspark.sql.types pyspark.sql.window pyspark.sql.Window pyspark.sql.utils "
-     "pyspark.sql.column pyspark.sql.dataframe pyspark.sql.DataFrame .stat pyspark.errors pyspark.ml "
-     "pyspark.StorageLevel pyspark.storagelevel",
-     "*"},
-    {"bisect collections contextlib copy dataclasses functools heapq itertools operator queue types "
-     "concurrent.futures tqdm",
-     "*", library_keep},
+    {"str open() .stat", "*"},
     {NULL, "print display displayHTML repr ascii type isinstance issubclass hasattr callable id bytes bytearray chr "
            "format object slice divmod complex bin hex oct dir help exit quit Exception BaseException StopIteration "
            "KeyboardInterrupt SystemExit NotImplemented Ellipsis __name__ __file__ __doc__"},

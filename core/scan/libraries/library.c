@@ -18,7 +18,8 @@ static void add_row(GHashTable *library, const LibraryRow *row)
 
 GHashTable *library_new(void)
 {
-    const LibraryRow *tables[] = {harmless_calls, text_calls, collection_calls, file_calls, spark_calls};
+    const LibraryRow *tables[] = {known_packages,   harmless_calls, text_calls,
+                                  collection_calls, file_calls,     spark_calls};
     GHashTable *library = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const LibraryRow *row = tables[i]; row->names; row++)

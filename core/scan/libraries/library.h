@@ -1,8 +1,9 @@
 // The table of what Python's libraries, Spark and dbutils do. Calling anything that is not in it is a barrier.
 #pragma once
 
-#include "scan/evaluation/python.h"
+#include "scan/values/call.h"
 #include "scan/values/findings.h"
+#include "scan/values/operators.h"
 
 typedef enum {
     KNOWN_PROPERTY = 1, // naming it calls it
@@ -26,7 +27,8 @@ typedef struct LibraryRow {
 } LibraryRow;
 
 // Each ends with an empty row.
-extern const LibraryRow harmless_calls[], text_calls[], collection_calls[], file_calls[], spark_calls[];
+extern const LibraryRow known_packages[], harmless_calls[], text_calls[], collection_calls[], file_calls[],
+    spark_calls[];
 
 GHashTable *library_new(void);
 ScanValue *library_value(ScanWalk *walk, const char *name, ScanValue *subject);
@@ -46,7 +48,3 @@ ScanValue *library_keep(ScanWalk *walk, const PythonCall *call); // may keep or 
 ScanValue *library_refuse(ScanWalk *walk, const PythonCall *call);
 ScanValue *library_number(ScanWalk *walk, const PythonCall *call);
 ScanValue *library_subject(ScanWalk *walk, const PythonCall *call);
-
-void collection_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more);
-// As os.path.join, giving texts or paths.
-ScanValue *path_join(ScanWalk *walk, ValueKind kind, ScanValue *folder, ScanValue *name);

@@ -2,62 +2,6 @@
 #include "scan/libraries/library.h"
 
 #define BLANKS " \t\n\r\f\v"
-#define DIGITS "0123456789"
-#define WIDEST_NUMBER 20
-
-static const char *format_option(ScanWalk *walk, const ScanValue *value, const char *format)
-{
-    gint64 number = 0;
-    if (!*format || text_in(format, "!s :s :d"))
-        return value_spelling(value);
-    if (streq(format, "!r") && value->kind == VALUE_TEXT && !strpbrk(value->text, "'\\\n"))
-        return walk_join(walk, "'", value->text, "'");
-    if (g_str_has_prefix(format, ":0") && value_is_integer(value, &number) && g_ascii_isdigit(format[2]) &&
-        (!format[3] || streq(format + 3, "d"))) {
-        char padded[WIDEST_NUMBER];
-        return walk_text(walk, padded, (gsize)g_snprintf(padded, sizeof padded, "%0*d", format[2] - '0', (int)number));
-    }
-    return value->kind == VALUE_CONSTANT ? ANY_WORD : ANY_TEXT;
-}
-
-ScanValue *python_format(ScanWalk *walk, ScanValue *value, const char *format)
-{
-    ScanValue *result = NULL;
-    FOR_EACH_OPTION (option, value ? value : walk->unknown)
-        result = value_either(walk, result, value_text(walk, format_option(walk, option, format)));
-    return result;
-}
-
-ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments)
-{
-    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
-    for (gint64 position = 0; walk_spend(walk, 1);) {
-        size_t length = strcspn(layout, "%");
-        g_ptr_array_add(pieces, value_substring(walk, layout, length));
-        if (!layout[length])
-            return value_concatenate_all(walk, pieces);
-        layout += length + 1;
-        ScanValue *argument = arguments;
-        if (*layout == '%') {
-            g_ptr_array_add(pieces, value_substring(walk, layout++, 1));
-            continue;
-        }
-        if (*layout == '(') {
-            length = strcspn(++layout, ")");
-            argument = python_index(walk, arguments, value_substring(walk, layout, length));
-            layout += length + (layout[length] != '\0');
-        } else if (arguments->kind == VALUE_LIST) {
-            argument = python_index(walk, arguments, value_integer(walk, position++));
-        }
-        length = strspn(layout, DIGITS "#-+ .");
-        if (!g_ascii_isalpha(layout[length]))
-            break;
-        const char *format = walk_join(walk, *layout == 'r' ? "!" : ":", "", walk_text(walk, layout, length + 1));
-        g_ptr_array_add(pieces, python_format(walk, argument, format));
-        layout += length + 1;
-    }
-    return walk->unknown;
-}
 
 // A field of str.format, such as "0", "table!r" or ":02d".
 static ScanValue *format_field(ScanWalk *walk, const PythonCall *call, const char *field, int *position)

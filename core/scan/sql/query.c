@@ -1,6 +1,4 @@
-// Finds the tables and paths within an SQL statement, by the keywords that introduce them.
-#include "scan/sql/reader.h"
-#include "scan/sql/statements.h"
+#include "scan/sql/query.h"
 
 #define QUERY_STARTS "select with values from table"
 #define ROW_GENERATORS \

@@ -1,54 +1,17 @@
 #include "scan/sql/reader.h"
 
-#include "scan/sql/statements.h"
 #include "scan/values/variables.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-// The groups are in the order of SqlKind, and the fifth is the end. An open quote or comment matches nothing.
-// Spark takes a no-break space, which comes with SQL that is pasted from a page, for a blank.
-Pattern *sql_pattern(void)
+GArray *sql_split(ScanWalk *walk, const char *text, int line)
 {
-    return pattern_new(
-        "(?: \\s++ | \\xc2\\xa0 | --[^\\n]*+ | /\\* (?: [^*/]++ | \\*(?!/) | /(?!\\*) )*+ \\*/ )*+"
-        "(?: ( \\d++ \\. (?=\\s) | (?![rR]['\"]) (?: [\\w\\x01\\x02]++ | (?!\\xc2\\xa0) [\\x80-\\xff] )++ )"
-        "  | ( (?: `[^`]*+` )++ )"
-        "  | ( [rR] (?: '[^']*+' | \"[^\"]*+\" )"
-        "    | ' (?: [^'\\\\]++ | \\\\. )*+ ' | \" (?: [^\"\\\\]++ | \\\\. )*+ \" )"
-        "  | ( \\|\\| | :: | => | (?!/\\*|\\$\\$) [^'\"`] )"
-        "  | ( \\z ) )");
-}
-
-static const char *token_text(ScanWalk *walk, SqlKind kind, const char *start, const char *end)
-{
-    if (kind == SQL_STRING) {
-        start += 1 + g_ascii_isalpha(*start);
-        end--;
-    }
-    char *text = (char *)walk_text(walk, start, (gsize)(end - start));
-    for (char *at = text; kind == SQL_WORD && *at; at++)
-        *at = g_ascii_tolower(*at);
-    return text;
-}
-
-GArray *sql_tokens(ScanWalk *walk, const char *text, int line)
-{
-    const char *end = text + strlen(text), *counted = text;
-    GArray *tokens = g_array_new(false, false, sizeof(SqlToken));
-    SqlToken token = {SQL_END, line, "", text};
-    g_array_append_val(tokens, token);
-    for (int group = SQL_WORD; group >= SQL_WORD && group <= SQL_SYMBOL;) {
-        const char *start = text;
-        group = walk_spend(walk, 1) ? pattern_take(walk->scanner->sql, &text, end, &start) : 0;
-        for (; counted < start; counted++)
-            line += *counted == '\n';
-        if (!group)
-            note_barrier(walk, "has SQL that is not understood: %.40s", start);
-        bool ends = !group || group > SQL_SYMBOL || *start == ';';
-        token = (SqlToken){ends ? SQL_END : (SqlKind)group, line,
-                           ends ? "" : token_text(walk, (SqlKind)group, start, text), start};
-        g_array_append_val(tokens, token);
-    }
+    const char *rest = NULL;
+    bool is_allowed = walk_spend(walk, 1 + strlen(text) / BYTES_PER_STEP);
+    GArray *tokens = sql_tokens(walk->scanner->sql, &walk->pool, is_allowed ? text : "", line, &rest);
+    walk_spend(walk, tokens->len);
+    if (rest)
+        note_barrier(walk, "has SQL that is not understood: %.40s", rest);
     return tokens;
 }
 

@@ -1,16 +1,8 @@
-// SQL's tokens, and the names and strings that they spell.
+// Reads SQL's tokens, and the names and strings that they spell.
 #pragma once
 
+#include "scan/syntax/sql_tokens.h"
 #include "scan/values/findings.h"
-
-typedef enum { SQL_END, SQL_WORD, SQL_QUOTED, SQL_STRING, SQL_SYMBOL } SqlKind;
-
-typedef struct {
-    SqlKind kind;
-    int line;
-    const char *text;   // a word in lower case, a quoted name with its backticks, or a string's content
-    const char *source; // where it starts
-} SqlToken;
 
 // One statement being read.
 typedef struct {
@@ -27,8 +19,10 @@ typedef struct {
     bool lists;         // its result tells what exists
 } Sql;
 
-// The tokens (SqlToken). SQL_END stands before, between and after the statements.
-GArray *sql_tokens(ScanWalk *walk, const char *text, int line);
+// The text with each ${name} replaced by all that it may be.
+ScanValue *sql_substitute(ScanWalk *walk, const char *text);
+// As sql_tokens(), with a barrier for what makes no sense.
+GArray *sql_split(ScanWalk *walk, const char *text, int line);
 
 // Whether the token is one of the space-separated words or symbols.
 bool sql_is(const SqlToken *token, const char *words);
@@ -39,6 +33,3 @@ bool sql_take_phrase(Sql *sql, const char *phrase);
 ScanValue *sql_name(Sql *sql);
 // Strings, markers and variables, joined by || or concat(). Unknown if it is anything else.
 ScanValue *sql_string(Sql *sql);
-
-// Reads the rest of the statement, or of a bracket, noting every table and path in it.
-void sql_read_query(Sql *sql);

@@ -1,7 +1,7 @@
 // What each kind of SQL statement does. One that is not in the table is a barrier.
 #include "scan/sql/statements.h"
 
-#include "scan/sql/reader.h"
+#include "scan/sql/query.h"
 #include "scan/values/variables.h"
 
 #define SCHEMAS "schema database namespace"
@@ -333,7 +333,7 @@ static bool scan_options(ScanWalk *walk, ScanValue *text, Sql sql, bool (*scan)(
 static bool scan_filled(Sql whole, const char *text)
 {
     ScanWalk *walk = whole.walk;
-    g_autoptr(GArray) tokens = sql_tokens(walk, text, whole.line);
+    g_autoptr(GArray) tokens = sql_split(walk, text, whole.line);
     for (guint i = 1; i < tokens->len; i++) {
         const SqlToken *first = &g_array_index(tokens, SqlToken, i);
         if (first[-1].kind != SQL_END || first->kind == SQL_END)
@@ -354,7 +354,7 @@ static bool scan_unfilled(Sql sql, const char *text)
 {
     if (!strchr(text, '$'))
         return scan_filled(sql, text);
-    g_autoptr(GArray) tokens = sql_tokens(sql.walk, text, sql.line);
+    g_autoptr(GArray) tokens = sql_split(sql.walk, text, sql.line);
     for (guint start = 1, i = 1; i < tokens->len; i++) {
         const SqlToken *first = &g_array_index(tokens, SqlToken, start), *token = &g_array_index(tokens, SqlToken, i);
         if (token->kind != SQL_END)

@@ -3,9 +3,6 @@
 
 #include "scan/values/value.h"
 
-Pattern *sql_pattern(void);
-GHashTable *sql_keywords(void);
-
 // Scans statements that start on `line`, or within Python if that is 0. `arguments`, which may be NULL, is the dict
 // that fills :name markers. True if the result lists what exists, as SHOW TABLES does.
 bool sql_scan(ScanWalk *walk, ScanValue *text, int line, ScanValue *arguments);
@@ -13,5 +10,3 @@ bool sql_scan(ScanWalk *walk, ScanValue *text, int line, ScanValue *arguments);
 void sql_scan_condition(ScanWalk *walk, ScanValue *text);
 // Changes a setting of the session, which ${key} reads.
 void sql_set(ScanWalk *walk, const char *key, ScanValue *value);
-// The text with each ${name} replaced by all that it may be.
-ScanValue *sql_substitute(ScanWalk *walk, const char *text);

@@ -5,27 +5,10 @@
 #include "scan/values/unseen.h"
 #include "scan/values/variables.h"
 
-#define LONGEST_REASON 120
 #define MOST_HELPERS 2
 #define STEPS_PER_FINDING 10
 #define FORMATS_OF_FILES \
     FILE_FORMATS " cloudfiles hive image com.databricks.spark.csv com.databricks.spark.xml com.crealytics.spark.excel"
-
-void note_barrier(ScanWalk *walk, const char *format, ...)
-{
-    walk->scan->only_runs &= walk->running->len > 1;
-    if (walk->scan->barrier)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, arguments), HOLES, '?');
-    va_end(arguments);
-    g_autofree char *reason = text_one_line(text, LONGEST_REASON);
-    walk->scan->barrier_line = walk->line;
-    walk->scan->barrier = walk->frame.helper
-                              ? g_strdup_printf("%s (in %s, line %d)", reason, walk->frame.helper, walk->helper_line)
-                              : g_steal_pointer(&reason);
-}
 
 // What a %run target does by itself is not the scanned notebook's own doing.
 static void note_deed(ScanWalk *walk, bool acts, bool writes_data)
@@ -43,16 +26,6 @@ static bool is_new(ScanWalk *walk, const char *kind, const char *name)
     g_autofree char *key = g_strconcat(kind, " ", name, NULL);
     return !g_hash_table_contains(walk->noted, key) &&
            g_hash_table_add(walk->noted, (char *)walk_text(walk, key, strlen(key)));
-}
-
-void access_free(void *access)
-{
-    Access *self = access;
-    g_free(self->name);
-    g_free(self->catalog);
-    g_free(self->schema);
-    g_clear_pointer(&self->behind, g_ptr_array_unref);
-    g_free(self);
 }
 
 static Access *add_copy(GPtrArray *accesses, const Access *access)

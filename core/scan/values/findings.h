@@ -17,10 +17,6 @@ typedef enum {
     "checkpointlocation schemalocation cloudfiles.schemalocation badrecordspath " \
     "cloudfiles.cleansource.movedestination"
 
-// Only the first counts.
-void note_barrier(ScanWalk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// A barrier for code that is skipped, or whose effect on the variables is not known.
-#define note_lost_track(walk, ...) ((walk)->lost_track = true, note_barrier((walk), __VA_ARGS__))
 // These take a name as Spark or SQL does, with all that it may be. One that is unknown or NULL is a barrier.
 // `behind` (Access), if not NULL, is what stands behind the table.
 void note_table(ScanWalk *walk, ScanValue *name, Use use, const GPtrArray *behind);
@@ -47,5 +43,3 @@ void note_task_value_set(ScanWalk *walk, ScanValue *name);
 void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial);
 // The argument of a %run, else the run's parameter, else the default; NULL if there is none of them.
 ScanValue *read_widget(ScanWalk *walk, const char *name);
-
-void access_free(void *access);

@@ -204,3 +204,13 @@ ScanValue *value_concatenate_all(ScanWalk *walk, const GPtrArray *pieces)
     ScanValue *rest = value_substring(walk, run->str, run->len);
     return result ? value_concatenate(walk, result, rest) : rest;
 }
+
+void value_lend(ScanWalk *walk, ScanValue *value)
+{
+    walk->hand_over(walk, value, false);
+}
+
+void value_lose(ScanWalk *walk, ScanValue *value)
+{
+    walk->hand_over(walk, value, true);
+}

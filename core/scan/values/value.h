@@ -87,6 +87,8 @@ void value_put(ScanValue *collection, ScanValue *key, ScanValue *item);
 void value_put_all(ScanWalk *walk, ScanValue *collection, ScanValue *source);
 // Notes that a collection may gain an item or, if that is NULL, lose some or be reordered.
 void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanValue *item);
+// The same for all that iterating over `more` gives or, for a dict, for its entries.
+void value_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more);
 // A list of what iterating over the value gives.
 ScanValue *value_elements(ScanWalk *walk, ScanValue *value);
 // Any item of a collection, or NULL if it has none.

@@ -87,6 +87,15 @@ void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanVal
     collection->keys = copy->keys;
 }
 
+void value_extend(ScanWalk *walk, ScanValue *collection, ScanValue *more)
+{
+    ScanValue *added = value_collection(walk, collection->kind, true);
+    value_put_all(walk, added, more);
+    value_change(walk, collection, NULL, NULL);
+    for (guint i = 0; i < added->items->len && walk_spend(walk, 1); i++)
+        value_change(walk, collection, added->keys ? added->keys->pdata[i] : NULL, added->items->pdata[i]);
+}
+
 ScanValue *value_elements(ScanWalk *walk, ScanValue *value)
 {
     if (value->kind == VALUE_LIST)

@@ -11,17 +11,11 @@ struct PythonScope {
     bool is_comprehension;
 };
 
-typedef struct {
+struct Variable {
     ScanValue *value; // NULL while it is unbound
     PythonScope *scope;
     guint stamp;
-} Variable;
-
-// An entry of ScanWalk.assignments.
-typedef struct {
-    Variable *variable;
-    ScanValue *before;
-} Assignment;
+};
 
 // A moment of the walk.
 typedef struct {

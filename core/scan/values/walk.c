@@ -1,10 +1,8 @@
 #include "scan/values/walk.h"
 
-#include "scan/values/findings.h"
-#include "scan/values/variables.h"
-
 #define DEEPEST_WALK 1500
 #define STEPS_PER_TABLE 8
+#define LONGEST_REASON 120
 
 void walk_start(ScanWalk *walk)
 {
@@ -15,11 +13,6 @@ void walk_start(ScanWalk *walk)
     walk->methods = walk_table(walk);
     walk->running = walk_array(walk);
     walk->callbacks = walk_array(walk);
-    walk->unknown = value_new(walk, VALUE_UNKNOWN, NULL);
-    walk->none = value_new(walk, VALUE_CONSTANT, "None");
-    walk->empty = value_collection(walk, VALUE_DICT, true);
-    walk->session = scope_new(walk, NULL);
-    walk->globals = walk->frame.scope = scope_new(walk, NULL);
 }
 
 void walk_clear(ScanWalk *walk)
@@ -28,6 +21,22 @@ void walk_clear(ScanWalk *walk)
     g_ptr_array_unref(walk->tables);
     g_array_unref(walk->assignments);
     pool_clear(&walk->pool);
+}
+
+void note_barrier(ScanWalk *walk, const char *format, ...)
+{
+    walk->scan->only_runs &= walk->running->len > 1;
+    if (walk->scan->barrier)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, arguments), HOLES, '?');
+    va_end(arguments);
+    g_autofree char *reason = text_one_line(text, LONGEST_REASON);
+    walk->scan->barrier_line = walk->line;
+    walk->scan->barrier = walk->frame.helper
+                              ? g_strdup_printf("%s (in %s, line %d)", reason, walk->frame.helper, walk->helper_line)
+                              : g_steal_pointer(&reason);
 }
 
 bool walk_spend(ScanWalk *walk, guint64 steps)

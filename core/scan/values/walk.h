@@ -3,9 +3,9 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "scan/scan.h"
 #include "scan/syntax/holes.h"
 #include "scan/syntax/python_syntax.h"
+#include "scan/values/result.h"
 
 #include <string.h>
 
@@ -14,15 +14,22 @@
 
 typedef struct ScanValue ScanValue;
 typedef struct PythonScope PythonScope;
+typedef struct Variable Variable;
 
-struct Scanner {
+// An entry of ScanWalk.assignments.
+typedef struct {
+    Variable *variable;
+    ScanValue *before;
+} Assignment;
+
+typedef struct Scanner {
     Pattern *python, *sql;
     GHashTable *library;  // dotted name to LibraryRow
     GHashTable *keywords; // SQL's word to Keyword
     GHashTable *helpers;  // a %run target's NotebookCell to its PythonNode, so that each is parsed once
     GPtrArray *kept;      // Notebook: the owners of those cells
     Pool pool;
-};
+} Scanner;
 
 typedef enum { JUMP_RETURN = 1, JUMP_BREAK = 2, JUMP_CONTINUE = 4 } Jump;
 
@@ -34,12 +41,17 @@ typedef struct {
     Jump jumps;         // those that may have been taken
 } Frame;
 
-typedef struct {
+typedef struct ScanWalk ScanWalk;
+struct ScanWalk {
     Scanner *scanner;
     const ScanContext *context;
     const Notebook *notebook;
     const char *name;
     Scan *scan;
+    // Python is recursive: any value may be a function, which holds statements. These two lead back up to evaluation/,
+    // to walk statements, and to do the work of value_lend() and value_lose().
+    bool (*execute)(ScanWalk *walk, const PythonNode *statements);
+    void (*hand_over)(ScanWalk *walk, ScanValue *value, bool for_good);
 
     Pool pool;
     GPtrArray *arrays, *tables; // to be freed with the walk
@@ -65,12 +77,17 @@ typedef struct {
     guint64 settled;        // a list or dict born before this step must not grow any more
     guint64 oldest_changed; // the birth of the oldest list or dict that has changed in this round of a loop
     int depth, line, helper_line;
-} ScanWalk;
+};
 
-// Completes a walk whose first members and budget are set.
+// Makes the containers of a walk.
 void walk_start(ScanWalk *walk);
 void walk_clear(ScanWalk *walk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScanWalk, walk_clear)
+
+// Only the first counts.
+void note_barrier(ScanWalk *walk, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// A barrier for code that is skipped, or whose effect on the variables is not known.
+#define note_lost_track(walk, ...) ((walk)->lost_track = true, note_barrier((walk), __VA_ARGS__))
 
 // Counts work. False, with a barrier, once the scan has had its share.
 bool walk_spend(ScanWalk *walk, guint64 steps);
