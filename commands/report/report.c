@@ -121,6 +121,8 @@ static void print_header(const Report *report, const Invocation *invocation)
     print_styled(STYLE_BOLD, "=== Databricks Run%s ===\n", dry_run ? " (dry run)" : "");
     if (invocation->env)
         print("Env:       %s\n", invocation->env);
+    if (invocation->job_label)
+        print("Job:       %s\n", invocation->scope);
     if (compute)
         print("Cluster:   %s\n", compute);
     if (invocation->sent_as)

@@ -191,3 +191,18 @@ bool artifacts_choose(DeclaredJob *job, const GPtrArray *libraries, GError **err
     }
     return true;
 }
+
+bool declared_job_builds(const DeclaredJob *job, const char *path)
+{
+    FOR_EACH (const Artifact, artifact, job->artifacts) {
+        if (!artifact->command)
+            continue;
+        FOR_EACH (const char, glob, artifact->files)
+            if (g_pattern_match_simple(glob, path))
+                return true;
+        g_autofree char *below = path_relative(artifact->folder, path);
+        if (g_str_has_prefix(below, "dist/") || g_str_has_prefix(below, "build/") || strstr(below, ".egg-info/"))
+            return true;
+    }
+    return false;
+}

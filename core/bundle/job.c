@@ -101,6 +101,19 @@ static bool check_tasks(const Bundle *bundle, const YamlNode *settings, GError *
     return true;
 }
 
+static bool check_parameters(const YamlNode *settings, GError **error)
+{
+    const YamlNode *parameters = node_get(settings, "parameters");
+    if (!parameters || (parameters->text && strstr(parameters->text, "${")))
+        return true;
+    if (parameters->kind != NODE_LIST)
+        return node_fail(parameters, error, "this must be a list, as in `parameters: [{name: day, default: today}]`.");
+    FOR_EACH (const YamlNode, parameter, parameters->children)
+        if (!node_get(parameter, "name"))
+            return node_fail(parameter, error, "this parameter has no `name`.");
+    return true;
+}
+
 static int compare_task_keys(const void *a, const void *b)
 {
     return strcmp(node_get(*(YamlNode *const *)a, "task_key")->text, node_get(*(YamlNode *const *)b, "task_key")->text);
@@ -123,7 +136,7 @@ static YamlNode *resolve_settings(Resolver *resolver, const YamlNode *declared, 
     if (!resolver_substitute(resolver, settings, error))
         return NULL;
     drop_unwanted(settings);
-    if (!check_tasks(resolver->bundle, settings, error))
+    if (!check_tasks(resolver->bundle, settings, error) || !check_parameters(settings, error))
         return NULL;
     if (!resolver->bundle->is_job_file)
         merge_overrides(resolver->nodes, settings);

@@ -68,6 +68,8 @@ const cJSON *task_environment(const cJSON *job, const cJSON *task);
 // Runs the build commands of `artifacts`, fills in `uploads`, and points the settings' local libraries at those. Call
 // it once, and not for a dry run. A build that fails is ERROR_USAGE, with the end of its output.
 bool declared_job_build(DeclaredJob *job, Loop *loop, User *user, GError **error);
+// Whether a local file, by its absolute path, is where a build of the job's artifacts writes.
+bool declared_job_builds(const DeclaredJob *job, const char *path);
 // The files to sync (char *), sorted. Each name is relative both to `sync_root` and to `file_path`, where a notebook
 // loses its extension. Ask after the build, which may make some. A job file that names no local file has none.
 GPtrArray *declared_job_files(const DeclaredJob *job, GError **error);

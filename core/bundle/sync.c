@@ -11,13 +11,14 @@
 #include <sys/stat.h>
 
 // These stay here whatever the patterns say: they hold credentials and records of runs.
-#define PRIVATE_NAMES ".git .databricks .databricks-run ops.log"
+#define PRIVATE_NAMES ".git .databricks .databricks-run .databrickscfg .ssh ops.log"
 
 typedef struct {
     const char *root;
     IgnoreRules *ignore_rules; // NULL to look at every file
     GPtrArray *wanted;         // GRegex; NULL to take every file that is looked at
     GHashTable *files;         // the result: a set of names
+    bool skips_hidden;
 } SyncWalk;
 
 // The entries of a list under `sync`, each relative to the file that holds it.
@@ -143,7 +144,10 @@ static bool walk_from(const SyncWalk *walk, const GPtrArray *names, GError **err
     g_autoptr(GPtrArray) deeper = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, name, names) {
         bool is_ignored = ignored && !streq(name, ".") && g_hash_table_contains(ignored, name);
-        if (!is_ignored && !is_private(name) && !visit(walk, name, deeper, error))
+        bool is_hidden = !streq(name, ".") && (*name == '.' || strstr(name, "/."));
+        if (is_ignored || is_private(name) || (is_hidden && walk->skips_hidden))
+            continue;
+        if (!visit(walk, name, deeper, error))
             return false;
     }
     return walk_from(walk, deeper, error);
@@ -176,7 +180,9 @@ static bool add_not_ignored(const DeclaredJob *job, GHashTable *files, GError **
     g_autoptr(IgnoreRules) rules = ignore_rules_new(job->sync_root, error);
     if (!rules)
         return false;
-    return walk_from(&(SyncWalk){job->sync_root, .ignore_rules = rules, .files = files}, starts, error);
+    // Nobody has said that the folder around a job file is meant for a workspace, as a bundle says of its own.
+    SyncWalk walk = {job->sync_root, rules, .files = files, .skips_hidden = job->resolver->bundle->is_job_file};
+    return walk_from(&walk, starts, error);
 }
 
 static bool add_included(const DeclaredJob *job, GHashTable *files, GError **error)
@@ -196,11 +202,43 @@ static bool uses_file_path(const DeclaredJob *job)
     return strstr(settings, job->file_path) != NULL;
 }
 
+static bool check_root_of_job_file(const DeclaredJob *job, GError **error)
+{
+    if (!job->resolver->bundle->is_job_file || !path_below(job->sync_root, g_get_home_dir()))
+        return true;
+    return fail(error, ERROR_USAGE,
+                "%s: this job names a local file, so all of %s would be uploaded, and that holds your home folder. "
+                "Move the job and its files to a folder of their own, and run it there.",
+                job->origin, job->sync_root);
+}
+
+// A task would fail for lack of such a file, but only after those before it had run.
+static bool check_sources_are_synced(const DeclaredJob *job, const GPtrArray *names, GError **error)
+{
+    g_autoptr(GHashTable) synced = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (char, name, names)
+        g_hash_table_add(synced, name);
+    FOR_EACH (const DeclaredTask, task, job->tasks) {
+        FOR_EACH (const char, source, task->sources) {
+            g_autofree char *path = g_build_filename(job->sync_root, source, NULL);
+            if (g_hash_table_contains(synced, source) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                continue;
+            return fail(error, ERROR_USAGE,
+                        "%s: the task %s needs %s, which is not synced: it is a link, or git ignores it, or `sync` "
+                        "leaves it out. Make it a file that is synced.",
+                        task->origin, task->key, source);
+        }
+    }
+    return true;
+}
+
 GPtrArray *declared_job_files(const DeclaredJob *job, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     if (job->resolver->bundle->is_job_file && !uses_file_path(job))
         return g_steal_pointer(&names);
+    if (!check_root_of_job_file(job, error))
+        return NULL;
     g_autoptr(GPtrArray) excluded = read_patterns(job, "sync.exclude", error);
     if (!excluded)
         return NULL;
@@ -214,5 +252,5 @@ GPtrArray *declared_job_files(const DeclaredJob *job, GError **error)
         if (!matches_any(excluded, name))
             g_ptr_array_add(names, g_strdup(name));
     g_ptr_array_sort(names, path_compare);
-    return g_steal_pointer(&names);
+    return check_sources_are_synced(job, names, error) ? g_steal_pointer(&names) : NULL;
 }

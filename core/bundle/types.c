@@ -21,6 +21,9 @@
 #define TEXT_MAPS \
     "base_parameters custom_tags filters job_parameters named_parameters notebook_base_parameters notebook_params " \
     "parameters python_named_params spark_conf spark_env_vars sql_params tags"
+// We read these ourselves, so the server would never see one that is written in another shape.
+#define LISTS_OF_MAPS "depends_on environments job_clusters libraries tasks"
+#define MAPS "base_parameters git_source new_cluster run_as spark_conf spark_env_vars tags task"
 // An empty text is a value here. Anywhere else it means that the field is not set.
 #define MAY_BE_EMPTY "default left right"
 
@@ -118,13 +121,37 @@ static bool is_unset(const YamlNode *node, const char *field)
     return node_is_null(node) || (*field && streq(node->text, "") && !text_in(field, MAY_BE_EMPTY));
 }
 
+static bool is_reference(const YamlNode *node)
+{
+    return node->text && strstr(node->text, "${");
+}
+
+static bool check_shape(const YamlNode *node, const char *field, GError **error)
+{
+    if (text_in(field, MAPS) || g_str_has_suffix(field, "_task"))
+        return node_check_kind(node, NODE_MAP, error);
+    if (!text_in(field, LISTS_OF_MAPS))
+        return true;
+    if (!node_check_kind(node, NODE_LIST, error))
+        return false;
+    FOR_EACH (const YamlNode, item, node->children)
+        if (!node_is_null(item) && !is_reference(item) && !node_check_kind(item, NODE_MAP, error))
+            return false;
+    return true;
+}
+
 // `field` is "" for an item of a list.
 static cJSON *convert(const YamlNode *node, const char *field, bool keep_references, GError **error)
 {
     if (node->flaw)
         return fail_null(error, ERROR_CONFIG, "%s", node->flaw);
-    if (node->text && keep_references && strstr(node->text, "${"))
+    if (keep_references && is_reference(node))
         return cJSON_CreateString(node->text);
+    if (!check_shape(node, field, error)) {
+        if (streq(field, "depends_on"))
+            error_append(error, "Write it as `depends_on: [{task_key: KEY}]`.");
+        return NULL;
+    }
     if (node->text)
         return typed_scalar(node, field, error);
     bool is_map = node->kind == NODE_MAP;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "bundle/load.h"
 #include "bundle/lookup.h"
+#include "bundle/types.h"
 #include "settings/optional.h"
 
 // A variable may be declared by its name alone, which node_get() would take for absent.
@@ -171,4 +172,21 @@ const YamlNode *variable_value(Resolver *resolver, const char *name, const YamlN
     return node_fail_null(at, error,
                           "the variable '%s' (%s:%d) has no value. Pass --var %s=VALUE, or set it in %s or %s.", name,
                           declaration->file, declaration->line, name, exported, file);
+}
+
+char *bundle_digest_outside_values(const Bundle *bundle)
+{
+    g_autoptr(cJSON) values = cJSON_CreateArray();
+    g_autoptr(GPtrArray) names = keys_of(node_get(bundle->config, "variables"));
+    FOR_EACH (const char, name, names) {
+        g_autofree char *exported = g_strconcat("BUNDLE_VAR_", name, NULL);
+        const YamlNode *in_file = node_get(bundle->file_variables, name);
+        if (node_get(bundle->typed_variables, name) || (!g_getenv(exported) && !in_file))
+            continue;
+        cJSON_AddItemToArray(values, cJSON_CreateString(name));
+        cJSON_AddItemToArray(values, g_getenv(exported) ? cJSON_CreateString(g_getenv(exported))
+                                                        : typed_json(in_file, true, NULL));
+    }
+    g_autofree char *text = json_print(values);
+    return text_digest(text);
 }

@@ -52,6 +52,7 @@ typedef enum {
 
 struct Submission {
     SubmissionKind kind;
+    bool is_declared;    // its steps are tasks of a declared job
     cJSON *repair;       // for a repair: what the engine noted of the run beforehand
     guint jobs;          // how many of its steps may run at once; 0 for any number
     char *token;         // makes sending it again harmless

@@ -126,6 +126,7 @@ void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *cons
 
 void invocation_add_submission(Invocation *invocation, Submission *submission)
 {
+    submission->is_declared = invocation->job_label != NULL;
     g_ptr_array_add(invocation->submissions, submission);
 }
 

@@ -11,8 +11,9 @@
 
 // What a step of a declared job has beside the others' members. The task itself stays in the job's settings.
 typedef struct {
-    cJSON *depends_on; // as declared; NULL if there is none
-    cJSON *gates;      // entries like those, for the outcomes of conditions without which it does not run
+    cJSON *depends_on;    // as declared; NULL if there is none
+    cJSON *gates;         // entries like those, for the outcomes of conditions without which it does not run
+    bool has_other_gates; // it can be ruled out in further ways
     bool is_condition;
     bool follows_failure;  // it runs only after some task has failed
     cJSON *job_parameters; // strings by name: the values of all the job's parameters

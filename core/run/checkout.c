@@ -36,14 +36,18 @@ static Assembly *assemble(const DeclaredJob *job, GError **error)
     return files ? assembly_of_files(job->sync_root, files, error) : NULL;
 }
 
-// What the bundle's own files say is in each step's digest, so an edit there need not concern every step.
+// What the bundle's own files say is in each step's digest, so an edit there need not concern every step. What a
+// build writes comes from the other files.
 static Sources *sources_of(const Checkout *checkout, const Bundle *bundle, GError **error)
 {
-    g_autoptr(GHashTable) declarations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) uncounted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Tree, file, bundle->files)
         if (tree_root(file))
-            g_hash_table_add(declarations, g_canonicalize_filename(tree_root(file)->file, bundle->root));
-    return assembly_sources(checkout->assembly, checkout->job->file_path, declarations, error);
+            g_hash_table_add(uncounted, g_canonicalize_filename(tree_root(file)->file, bundle->root));
+    FOR_EACH (const Item, item, assembly_items(checkout->assembly))
+        if (declared_job_builds(checkout->job, item->path))
+            g_hash_table_add(uncounted, g_strdup(item->path));
+    return assembly_sources(checkout->assembly, checkout->job->file_path, uncounted, error);
 }
 
 Checkout *checkout_open(const Context *context, const RunOptions *options, Api *api, GError **error)

@@ -71,6 +71,8 @@ cJSON *command_describe(const RunOptions *options, const Settings *settings)
     if (options->bundle) {
         g_autofree char *folder = path_relative(settings_root(settings), options->bundle->root);
         json_set_text(command, "bundle", folder);
+        g_autofree char *outside_values = bundle_digest_outside_values(options->bundle);
+        json_set_text(command, "outside_values", outside_values);
     }
     if (options->selection.variables) {
         g_autoptr(GPtrArray) secrets = secrets_known(settings, options->profile);
@@ -269,6 +271,18 @@ bool command_check_compute(const Invocation *invocation, const RunOptions *optio
         return true;
     return fail(error, ERROR_USAGE, "invocation %s ran on %s, and did not record why: the settings say %s. " REPEAT_IT,
                 invocation->id, json_text(invocation->compute, "name"), json_text(compute, "name"));
+}
+
+bool command_check_outside_values(const Invocation *invocation, const RunOptions *options, GError **error)
+{
+    g_autofree char *now = bundle_digest_outside_values(options->bundle);
+    if (options->reuse.changed || streq(json_text_or(invocation->command, "outside_values", now), now))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "cannot resume %s as it is: BUNDLE_VAR_* or variable-overrides.json gave its variables other values "
+                "than they do now. Set them as they were.\n"
+                "  To go on with the new values: databricks-run resume %s --changed",
+                invocation->id, invocation->id);
 }
 
 bool command_has_changed_flag(const Invocation *invocation, const ReuseOptions *repeated)

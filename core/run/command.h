@@ -27,6 +27,8 @@ bool command_recall(Invocation *invocation, const Settings *settings, RunOptions
 // ({id, name}) than it had.
 bool command_check_compute(const Invocation *invocation, const RunOptions *options, const cJSON *compute,
                            GError **error);
+// Refuses a plain resume of a declared job whose variables now get other values from outside the bundle's files.
+bool command_check_outside_values(const Invocation *invocation, const RunOptions *options, GError **error);
 // Whether the invocation was begun with --changed. In format 1, only the command that is being repeated can tell.
 bool command_has_changed_flag(const Invocation *invocation, const ReuseOptions *repeated);
 // The key of the first of the `given` parameters that the invocation did not have with that value, or NULL.

@@ -150,7 +150,8 @@ static GPtrArray *find_successes(const Execution *execution, const Plan *plan, c
         const Attempt *own = g_hash_table_lookup(own_attempts, step->id);
         if (judgements[step->index].is_own)
             latest.run = (Success){own->outcome, own->number, own->run_id, own->url};
-        if (judgements[step->index].is_excluded)
+        // One that was ruled out keeps its run, since a repair of that run finds it so.
+        if (judgements[step->index].is_excluded && latest.run.outcome.status != STATUS_EXCLUDED)
             latest.run = (Success){.outcome.status = STATUS_EXCLUDED};
         successes->pdata[step->index] = g_memdup2(&latest.run, sizeof(Success));
     }

@@ -84,6 +84,8 @@ static bool begin(MainJob *job, GError **error)
 static bool load_checkout(MainJob *job, GError **error)
 {
     Execution *execution = &job->execution;
+    if (!command_check_outside_values(execution->invocation, &job->options, error))
+        return false;
     job->checkout = checkout_open(execution->context, &job->options, execution->engine->api, error);
     if (!job->checkout)
         return false;

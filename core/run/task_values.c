@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "plan/declared/edges.h"
 
 GPtrArray *task_values_missing_setters(const GPtrArray *steps)
 {
@@ -57,7 +58,7 @@ static bool check_same_tasks(const cJSON *repair, const Plan *plan, const GPtrAr
     const cJSON *task;
     cJSON_ArrayForEach (task, json_get(repair, "tasks")) {
         char *key = (char *)json_text_or(task, "task_key", "");
-        if (!g_hash_table_contains(planned, key))
+        if (!g_hash_table_contains(planned, key) && !streq(key, STAND_IN_KEY))
             return fail(error, ERROR_NOT_FOUND, "its run has a task %s, which the plan no longer has", key);
         g_hash_table_add(in_run, key);
     }

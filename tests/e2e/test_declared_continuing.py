@@ -318,3 +318,29 @@ def test_a_handled_failure_stops_the_later_values_unless_keep_going(shop, worksp
     assert shop.received("day") == ["a 1", "cleanup 1"]
     shop.run(*EACH, "--keep-going").expect(1)
     assert shop.received("day")[2:] == [f"{key} {day}" for day in (1, 2, 3) for key in ("a", "cleanup")]
+
+
+def test_a_resume_does_not_change_a_variable_from_the_environment_unasked(shop, workspace):
+    shop.document["variables"] = {"catalog": {"default": "prod"}}
+    script = {"python_file": "src/load.py", "parameters": ["${var.catalog}"]}
+    shop.write("src/load.py", "print(1)\n")
+    shop.define(notebook("a"), task("load", "a", spark_python_task=script, job_cluster_key="main"))
+    workspace.runs.script("load", fails(), Behaviour())
+    shop.run(env={"BUNDLE_VAR_catalog": "scratch"}).expect(1)
+    shop.command("resume").expect(3, "BUNDLE_VAR_*", "--changed")
+    shop.command("resume", env={"BUNDLE_VAR_catalog": "scratch"}).expect(0)
+    assert shop.ran == ["a", "load", "load"]
+
+
+def test_a_task_that_is_given_its_runs_id_is_never_reused(shop):
+    shop.define(*chain(), parameters=[{"name": "batch", "default": "{{job.run_id}}"}])
+    shop.run().expect(0)
+    assert shop.changed() == ["a", "b", "c"]
+
+
+def test_a_script_brings_the_earlier_tasks_that_set_values(shop):
+    shop.write("src/load.py", "print(1)\n")
+    script = task("load", "b", spark_python_task={"python_file": "src/load.py"}, job_cluster_key="main")
+    shop.define(notebook("a"), notebook("b", "a"), script)
+    shop.edit("a", "dbutils.jobs.taskValues.set('rows', 1)\n")
+    assert shop.executed_by(*JOB, "--select", "load") == ["a", "load"]

@@ -258,3 +258,27 @@ def test_a_twin_from_another_checkout_is_refused_before_any_upload(shop, tmp_pat
     other.command("--job", "other").expect(0)
     workspace.runs.release()
     first.wait().expect(0)
+
+
+@pytest.mark.parametrize("how", ["link", "exclude"])
+def test_a_source_that_would_not_be_synced_is_refused_before_anything_runs(shop, workspace, how):
+    if how == "link":
+        (shop.root / "src/c.py").unlink()
+        (shop.root / "src/c.py").symlink_to("b.py")
+    else:
+        shop.save(sync={"exclude": ["src/c.py"]})
+    shop.run().expect(2, "databricks.yml:", "src/c.py, which is not synced")
+    assert changes(workspace) == []
+
+
+def test_a_job_file_uploads_no_hidden_file_and_never_the_home_folder(cli, workspace):
+    for folder in (cli.home, cli.home / "etl"):
+        (folder / ".aws").mkdir(parents=True)
+        (folder / ".aws/credentials").write_text("made up")
+        (folder / "a.py").write_text("# Databricks notebook source\n")
+        (folder / "etl.json").write_text('{"tasks": [{"task_key": "a", "notebook_task": {"notebook_path": "a.py"}}]}')
+    cli("--job", "etl.json", cwd=cli.home).expect(2, "holds your home folder")
+    assert changes(workspace) == []
+    cli("--job", "etl.json", cwd=cli.home / "etl").expect(0)
+    uploaded = workspace.objects.under(f"{HOME}/.databricks-run/etl/default/files")
+    assert sorted(name for name in uploaded if not name.startswith(".deploy/")) == ["a", "etl.json"]

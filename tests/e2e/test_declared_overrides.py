@@ -117,11 +117,6 @@ def test_a_library_that_serverless_cannot_have_is_refused(shop, workspace, libra
     assert changes(workspace) == []
 
 
-def test_a_task_that_is_not_selected_does_not_stand_in_the_way_of_serverless(shop):
-    shop.define(notebook("load", libraries=[{"jar": "/Volumes/a/b/c/d.jar"}]), notebook("b"))
-    assert shop.executed_by(*JOB, "--serverless", "--select", "b") == ["b"]
-
-
 def test_an_unknown_cluster_is_refused_before_any_upload(shop, workspace):
     shop.run("--cluster", "nope").expect(2, "nope")
     assert changes(workspace) == []

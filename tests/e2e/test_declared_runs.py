@@ -282,3 +282,20 @@ def test_a_job_of_more_tasks_than_a_page_holds_is_reported_whole(shop, workspace
     shop.define(*(notebook(f"t{number}") for number in range(7)))
     workspace.runs.script("t6", fails())
     assert list(shop.run("--json").expect(1).statuses.values()) == ["succeeded"] * 6 + ["failed"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"depends_on": "a"},
+        {"depends_on": ["a"]},
+        {"depends_on": {"task_key": "a"}},
+        {"notebook_task": "src/b.py"},
+        {"notebook_task": {"notebook_path": "src/b.py", "base_parameters": ["x"]}},
+    ],
+)
+def test_a_field_of_the_wrong_shape_is_refused_with_its_line(shop, fields):
+    shop.etl["tasks"][1].update(fields)
+    shop.save()
+    shop.run().expect(2, "databricks.yml:", "this must be")
+    assert shop.ran == []

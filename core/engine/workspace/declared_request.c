@@ -51,6 +51,9 @@ static void keep_tasks(cJSON *tasks, GHashTable *steps, const Clusters *clusters
         else
             cJSON_Delete(cJSON_DetachItemViaPointer(tasks, task));
     }
+    cJSON *stand_in = declared_stand_in(tasks);
+    if (stand_in)
+        cJSON_AddItemToArray(tasks, stand_in);
 }
 
 // Removes the job's clusters or environments that none of the remaining tasks names by `key`.

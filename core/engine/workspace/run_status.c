@@ -82,7 +82,9 @@ static void end_step(const Run *run, Observation *seen, const cJSON *judged, con
     take_duration(run, &seen->outcome, judged);
     if (seen->outcome.status == STATUS_TIMED_OUT) {
         text_assign(&seen->output.error, "it did not end within its timeout");
-        text_assign(&seen->output.hint, "Allow more time with --timeout, or `timeout` in the overlay.");
+        text_assign(&seen->output.hint, run->submission->is_declared
+                                            ? "Allow more time with --timeout, or the task's `timeout_seconds`."
+                                            : "Allow more time with --timeout, or `timeout` in the overlay.");
     } else if (seen->outcome.status != STATUS_SUCCEEDED) {
         explain_failure(&seen->output, judged, task);
     }
@@ -167,6 +169,12 @@ static void read_one_of_many(const Run *run, const Attempt *attempt, const RunSt
     }
 }
 
+// Only a declared job can mean for a task not to run. A folder's notebook that is ruled out has not done its work.
+static bool is_ruled_out(const Run *run, const cJSON *run_or_task)
+{
+    return run->submission->is_declared && text_in(run_state(run_or_task), "EXCLUDED DISABLED");
+}
+
 void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdrawal, gint64 *task_run_ids)
 {
     const GPtrArray *attempts = run->submission->attempts;
@@ -178,7 +186,7 @@ void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdr
         const char *key = attempt->step->task_key;
         const cJSON *task = g_hash_table_lookup(status->own, key);
         seen->outcome.retries = MAX(GPOINTER_TO_INT(g_hash_table_lookup(status->tries, key)) - 1, 0);
-        if (text_in(run_state(task), "EXCLUDED DISABLED"))
+        if (is_ruled_out(run, task))
             seen->outcome = (Outcome){.status = STATUS_EXCLUDED};
         else if (is_alone)
             read_only_step(run, seen, status->document, task);
@@ -192,7 +200,7 @@ void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdr
 GError *run_status_unexplained_failure(const Run *run, const RunStatus *status)
 {
     const cJSON *document = status->document;
-    if (run_succeeded(document) || run->stop)
+    if (run_succeeded(document) || is_ruled_out(run, document) || run->stop)
         return NULL;
     for (guint i = 0; i < run->submission->attempts->len; i++)
         if (status_is_failure(run->steps[i].outcome.status))

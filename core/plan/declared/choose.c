@@ -26,7 +26,7 @@ static void add_referenced(const TaskGraph *graph, JobTask *task, const GRegex *
     }
 }
 
-// For a notebook that computes the key of the task whose value it reads.
+// For a task that reads a value of we don't know which other.
 static void add_all_earlier_setters(const TaskGraph *graph, JobTask *task)
 {
     g_autoptr(GHashTable) upstream = g_hash_table_new(NULL, NULL);
@@ -37,19 +37,32 @@ static void add_all_earlier_setters(const TaskGraph *graph, JobTask *task)
             add_companion(task, other);
 }
 
+// Whether it takes all of the task's needs to tell if it runs. Otherwise one that has succeeded can be left out, and
+// the task still runs exactly when it would have.
+static bool is_decided_by_all_needs(const JobTask *task)
+{
+    const char *run_if = job_task_run_if(task);
+    if (!run_if)
+        return task->has_other_gates;
+    return text_in(run_if, "AT_LEAST_ONE_SUCCESS ALL_FAILED") || job_task_has_uncertain_need(task);
+}
+
 static void find_companions(const TaskGraph *graph, JobTask *task, const GRegex *reference)
 {
     const cJSON *gate;
     cJSON_ArrayForEach (gate, task->gates)
         add_companion(task, g_hash_table_lookup(graph->by_key, json_text_or(gate, "task_key", "")));
-    // With the other rules, a need that has succeeded can be left out, and the task still runs when it would have.
-    bool counts_successes = text_in(job_task_run_if(task), "AT_LEAST_ONE_SUCCESS ALL_FAILED");
+    bool takes_all_needs = is_decided_by_all_needs(task);
     FOR_EACH (JobTask, need, task->needs)
-        if (counts_successes || need->is_disabled)
+        if (takes_all_needs || need->is_disabled)
             add_companion(task, need);
 
     add_referenced(graph, task, reference, task->settings);
     add_referenced(graph, task, reference, task->parameters);
+    // We don't read a script or a wheel, which may ask for any value.
+    if (json_get(task_work(task->settings), "spark_python_task") ||
+        json_get(task_work(task->settings), "python_wheel_task"))
+        add_all_earlier_setters(graph, task);
     if (!task->scan)
         return;
     FOR_EACH (const TaskValueRead, read, task->scan->values_read) {
@@ -63,7 +76,11 @@ static void find_companions(const TaskGraph *graph, JobTask *task, const GRegex 
 // A path may be typed from the working directory or from the top of the synced files.
 static bool has_source(const JobTask *task, const char *pattern, const char *from_here)
 {
+    g_autofree char *stem = notebook_name(pattern);
+    const char *extension = pattern + strlen(stem);
     FOR_EACH (const char, source, task->declared->sources) {
+        if (!g_str_has_suffix(source, extension))
+            continue;
         g_autofree char *name = notebook_name(source);
         if (streq(source, from_here) || notebook_matches(pattern, name) || notebook_matches(from_here, name))
             return true;

@@ -149,6 +149,7 @@ static void add_step(Plan *plan, const DeclaredJob *job, JobTask *task)
     *step->declaration = (Declaration){
         .depends_on = cJSON_Duplicate(json_get(task->settings, "depends_on"), true),
         .gates = cJSON_Duplicate(task->gates, true),
+        .has_other_gates = task->has_other_gates,
         .is_condition = json_get(task->settings, "condition_task") != NULL,
         .follows_failure = task->follows_failure,
     };

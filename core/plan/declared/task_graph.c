@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "plan/declared/edges.h"
 
 #define MOST_IN_CYCLE_SHOWN 10
 
@@ -98,6 +99,38 @@ static void find_gates(JobTask *task)
     }
 }
 
+bool job_task_has_uncertain_need(const JobTask *task)
+{
+    FOR_EACH (const JobTask, need, task->needs)
+        if (need->gates->child || need->has_other_gates || json_get(need->settings, "condition_task"))
+            return true;
+    return false;
+}
+
+// Whether one of its needs is sure not to be ruled out, unless one of the task's own gates is closed. That is also so
+// where two of them are the branches of one condition.
+static bool has_certain_need(const JobTask *task)
+{
+    if (task->needs->len == 1)
+        return !((const JobTask *)task->needs->pdata[0])->has_other_gates;
+    g_autoptr(cJSON) branches = cJSON_CreateArray();
+    const cJSON *dependency = json_get(task->settings, "depends_on")->child;
+    FOR_EACH (const JobTask, need, task->needs) {
+        g_autoptr(cJSON) further = gates_beyond(task->gates, dependency, need->gates);
+        dependency = dependency->next;
+        if (need->has_other_gates || cJSON_GetArraySize(further) > 1)
+            continue;
+        if (!further->child)
+            return true;
+        cJSON *gate = cJSON_Duplicate(further->child, true);
+        cJSON_AddItemToArray(branches, gate);
+        json_set_text(further->child, "outcome", json_is(gate, "outcome", "true") ? "false" : "true");
+        if (json_contains(branches, further->child))
+            return true;
+    }
+    return false;
+}
+
 // Its needs have been through this already.
 static void find_when_it_runs(JobTask *task)
 {
@@ -110,6 +143,7 @@ static void find_when_it_runs(JobTask *task)
     }
     task->follows_failure =
         all_needs_follow_failure || text_in(job_task_run_if(task), "ALL_FAILED AT_LEAST_ONE_FAILED");
+    task->has_other_gates = task->follows_failure || (task->needs->len > 0 && !has_certain_need(task));
 }
 
 static bool fail_with_cycle(const JobTask *task, GPtrArray *path, guint start, GError **error)

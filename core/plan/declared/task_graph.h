@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *needs;         // JobTask, one for each entry of its `depends_on`
     // The outcomes of conditions without which it does not run, however far upstream, as entries of `depends_on`.
     cJSON *gates;
+    bool has_other_gates; // it can be ruled out in further ways, such as by two conditions that are both false
     bool follows_failure; // it runs only after some task has failed
     bool is_disabled;     // it or a task that it needs is
 
@@ -36,6 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskGraph, task_graph_free)
 
 // Its `run_if`, or NULL if that is the usual ALL_SUCCESS.
 const char *job_task_run_if(const JobTask *task);
+// Whether a condition or a `run_if` can rule out one of the things that it waits for.
+bool job_task_has_uncertain_need(const JobTask *task);
 // Adds to a set of tasks all that they need, at any depth.
 void task_graph_add_needs(const TaskGraph *graph, GHashTable *set);
 // Adds to it all that follows from them.

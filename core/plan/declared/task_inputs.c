@@ -69,10 +69,11 @@ static const char *other_code(const JobTask *task, const DeclaredJob *job)
     return json_get(job->settings, "git_source") ? "code from `git_source`" : "code that is in the workspace";
 }
 
-// We don't look into a wheel, and a task that refers to the time has other values in each run.
+// We don't look into a wheel, and a task that refers to the time or to its run has other values in each run.
 static bool has_unseen_inputs(const char *settings, const cJSON *parameters)
 {
-    static const char *const signs[] = {".whl", ".jar", "job.start_time", "job.trigger", "{{start_"};
+    static const char *const signs[] = {".whl",     ".jar",    "job.start_time", "job.trigger",
+                                        "{{start_", ".run_id", "{{run_id",       "{{parent_run_id"};
     g_autofree char *values = json_print(parameters);
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (strstr(settings, signs[i]) || strstr(values, signs[i]))
