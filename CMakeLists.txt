@@ -30,7 +30,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  glib-2.0>=2.70 libcurl>=7.87 libcjson>=1.7.13 yaml-0.1 libpcre2-8 libmicrohttpd>=0.9.71)
+                  glib-2.0>=2.70 libcurl>=7.81 libcjson>=1.7.13 yaml-0.1 libpcre2-8 libmicrohttpd>=0.9.71)
 
 include(cmake/embed.cmake)
 

@@ -37,7 +37,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # The symbols alone would admit a libcurl that lacks options which we set.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, python3 (>= 3.9), libcurl4 (>= 7.87)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, python3 (>= 3.9), libcurl4 (>= 7.81)")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -75,11 +75,15 @@ static bool show_reply(Cli *cli, const Reply *reply, GError **error)
     gsize size;
     const char *body = g_bytes_get_data(reply->body, &size);
     const char *type = g_hash_table_lookup(reply->headers, "content-type");
-    g_autoptr(cJSON) json = json_parse(body, size);
-    if (json) {
-        g_autofree char *text = isatty(STDOUT_FILENO) ? json_print_pretty(json) : g_strndup(body, size);
+    // A huge reply is passed on as it is, since parsing it would take many times its size.
+    bool is_huge = type && strstr(type, "json") && json_has_more_values(reply->body, MOST_REPLY_VALUES);
+    g_autoptr(cJSON) json = is_huge ? NULL : json_parse(body, size);
+    if (json || is_huge) {
+        g_autofree char *text = json && isatty(STDOUT_FILENO) ? json_print_pretty(json) : g_strndup(body, size);
         g_autofree char *redacted = http_redact(cli->api->http, g_strchomp(text));
-        print_data(redacted, strlen(redacted));
+        g_autofree char *shown =
+            is_huge && isatty(STDOUT_FILENO) ? text_printable(redacted) : g_steal_pointer(&redacted);
+        print_data(shown, strlen(shown));
         print("\n");
     } else if (size == 0) {
         print("%s", common_args.json ? "{}\n" : "");

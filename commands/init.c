@@ -8,6 +8,7 @@
 #include "deploy/discovery.h"
 #include "embedded/example.h"
 #include "init_bundle.h"
+#include "settings/host.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -127,9 +128,7 @@ static char *host_setting(const Credentials *login)
 {
     if (!login)
         return g_strdup("${DATABRICKS_HOST:-}");
-    if (login->workspace_id)
-        return g_strconcat(login->host, "/?o=", login->workspace_id, NULL);
-    return g_strdup(login->host);
+    return host_with_id(login->host, login->workspace_id);
 }
 
 static char *project_text(const NewProject *project, const Discovery *found, const char *home)

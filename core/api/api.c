@@ -5,6 +5,8 @@
 #include "net/parallel.h"
 
 #define BATCH_WIDTH 20
+// A statement's rows may come inline: 25 MiB at most, in which a cell takes four bytes at least.
+#define MOST_SQL_VALUES (25 * MEGABYTE / 4)
 
 // The documented limits, which the whole workspace shares. The first row, for polling, and the last two are our own.
 static const struct {
@@ -74,6 +76,8 @@ Call *api_start(Api *api, const Request *request)
     full.url = url;
     full.authorizer = api->authorizer;
     full.credential_origin = api->credentials->origin;
+    if (g_str_has_prefix(request->url, "/api/2.0/sql/statements"))
+        full.most_values = MOST_SQL_VALUES;
     if (!full.pace)
         full.pace = pace_of(api, request->url);
     return http_start(api->http, &full);

@@ -16,6 +16,7 @@
 struct LoginStep {
     bool (*start)(Session *session, GError **error);
     bool (*finish)(Session *session, const cJSON *reply, GError **error);
+    bool is_optional; // a server that does not know the request counts as giving an empty reply
 };
 
 // It is not tried again here, because the call that needs the token does the retrying.
@@ -86,28 +87,89 @@ static bool use_personal_token(Session *session, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-static bool ask_for_endpoint(Session *session, GError **error G_GNUC_UNUSED)
+static bool ask_for_metadata(Session *session, GError **error G_GNUC_UNUSED)
+{
+    if (session->host_metadata)
+        return true;
+    g_autofree char *url = g_strconcat(session->credentials->host, "/.well-known/databricks-config", NULL);
+    send_once(session, (Request){.url = url});
+    return true;
+}
+
+static bool take_metadata(Session *session, const cJSON *reply, GError **error G_GNUC_UNUSED)
+{
+    json_assign(&session->host_metadata, reply);
+    return true;
+}
+
+static const char *account_id(const Session *session)
+{
+    const char *given = session->credentials->account_id;
+    return given ? given : json_text_or(session->host_metadata, "account_id", NULL);
+}
+
+// The URL on our own spelling of the host, so that no second reading of it can lead elsewhere. NULL if it is not there.
+static char *on_own_host(const Session *session, const char *url)
+{
+    const char *host = session->credentials->host;
+    const char *authority = strstr(url, "://");
+    const char *path = authority ? strchr(authority + strlen("://"), '/') : NULL;
+    return path && host_serves(host, url) ? g_strconcat(host, path, NULL) : NULL;
+}
+
+// A host that serves many workspaces has its login below the account.
+static char *discovery_url(const Session *session, GError **error)
+{
+    const char *given = session->credentials->discovery_url;
+    if (given) {
+        char *url = on_own_host(session, given);
+        return url ? url : fail_null(error, ERROR_REFUSED, "the discovery_url is not on that host");
+    }
+    g_autofree char *named = on_own_host(session, json_text_or(session->host_metadata, "oidc_endpoint", ""));
+    g_autoptr(GString) url = g_string_new(named ? named : session->credentials->host);
+    if (!named)
+        g_string_append(url, "/oidc");
+    if (strstr(url->str, "{account_id}") && !account_id(session))
+        return fail_null(error, ERROR_CONFIG,
+                         "%s serves many workspaces, so its login needs your account's id. Set DATABRICKS_ACCOUNT_ID, "
+                         "or `account_id` in the profile, or add `?a=ID` to the host.",
+                         session->credentials->host);
+    g_autofree char *account = g_uri_escape_string(account_id(session) ? account_id(session) : "", NULL, false);
+    g_string_replace(url, "{account_id}", account, 0);
+    const char *slash = g_str_has_suffix(url->str, "/") ? "" : "/";
+    return g_strconcat(url->str, slash, ".well-known/oauth-authorization-server", NULL);
+}
+
+static bool ask_for_endpoint(Session *session, GError **error)
 {
     if (session->token_endpoint)
         return true;
-    const char *host = session->credentials->host;
-    g_autofree char *url = g_strconcat(host, "/oidc/.well-known/oauth-authorization-server", NULL);
+    g_autofree char *url = discovery_url(session, error);
+    if (!url)
+        return false;
     send_once(session, (Request){.url = url});
     return true;
 }
 
 static bool take_endpoint(Session *session, const cJSON *reply, GError **error)
 {
-    const char *host = session->credentials->host;
     const char *endpoint = json_text_or(reply, "token_endpoint", "");
-    const char *authority = strstr(endpoint, "://");
-    const char *path = authority ? strchr(authority + strlen("://"), '/') : NULL;
-    if (!path || !host_serves(host, endpoint))
+    session->token_endpoint = on_own_host(session, endpoint);
+    if (!session->token_endpoint)
         return fail(error, ERROR_REFUSED, "the token endpoint '%s' is not on that host, so no secret was sent to it",
                     endpoint);
-    // Built on our own spelling of the host, so that no second reading of the URL can lead elsewhere.
-    session->token_endpoint = g_strconcat(host, path, NULL);
     return true;
+}
+
+// People separate them with commas, and OAuth with spaces.
+static char *scopes_to_ask_for(const Credentials *credentials)
+{
+    g_auto(GStrv) typed = g_strsplit_set(credentials->scopes ? credentials->scopes : "", ", \t", -1);
+    g_autoptr(GPtrArray) scopes = g_ptr_array_new();
+    for (char **scope = typed; *scope; scope++)
+        if (**scope && !g_ptr_array_find_with_equal_func(scopes, *scope, g_str_equal, NULL))
+            g_ptr_array_add(scopes, *scope);
+    return scopes->len ? text_join(scopes, " ", scopes->len) : g_strdup("all-apis");
 }
 
 static bool send_client_secret(Session *session, GError **error G_GNUC_UNUSED)
@@ -117,7 +179,8 @@ static bool send_client_secret(Session *session, GError **error G_GNUC_UNUSED)
     g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
     http_keep_secret(session->http, encoded);
     g_autofree char *basic = g_strconcat("Authorization: Basic ", encoded, NULL);
-    const char *fields[] = {"grant_type", "client_credentials", "scope", "all-apis", NULL};
+    g_autofree char *scopes = scopes_to_ask_for(credentials);
+    const char *fields[] = {"grant_type", "client_credentials", "scope", scopes, NULL};
     post_form(session, session->token_endpoint, basic, fields);
     return true;
 }
@@ -125,12 +188,13 @@ static bool send_client_secret(Session *session, GError **error G_GNUC_UNUSED)
 static void exchange(Session *session, const char *jwt)
 {
     http_keep_secret(session->http, jwt);
+    g_autofree char *scopes = scopes_to_ask_for(session->credentials);
     // clang-format off
     const char *fields[] = {
         "grant_type", "urn:ietf:params:oauth:grant-type:token-exchange",
         "subject_token", jwt,
         "subject_token_type", "urn:ietf:params:oauth:token-type:jwt",
-        "scope", "all-apis",
+        "scope", scopes,
         "client_id", session->credentials->client_id,
         NULL};
     // clang-format on
@@ -153,6 +217,19 @@ static bool exchange_oidc_file(Session *session, GError **error)
     return true;
 }
 
+static const char *audience(const Session *session)
+{
+    if (session->credentials->audience)
+        return session->credentials->audience;
+    const cJSON *defaults = json_get(session->host_metadata, "token_federation_default_oidc_audiences");
+    const char *first = json_text_or(cJSON_GetArrayItem(defaults, 0), NULL, NULL);
+    if (first)
+        return first;
+    bool serves_an_account = json_get(session->host_metadata, "oidc_endpoint") &&
+                             !json_text_or(session->host_metadata, "workspace_id", NULL);
+    return serves_an_account && account_id(session) ? account_id(session) : session->token_endpoint;
+}
+
 static bool ask_github(Session *session, GError **error)
 {
     const Credentials *credentials = session->credentials;
@@ -161,7 +238,7 @@ static bool ask_github(Session *session, GError **error)
     if (!issuer)
         return false;
     g_autoptr(GString) url = g_string_new(credentials->github_url);
-    url_add(url, "audience", credentials->audience ? credentials->audience : session->token_endpoint);
+    url_add(url, "audience", audience(session));
     g_autofree char *bearer = g_strconcat("Authorization: Bearer ", credentials->github_token, NULL);
     send_once(session, (Request){.url = url->str, .headers = (const char *[]){bearer, NULL}});
     return true;
@@ -258,6 +335,7 @@ static bool take_azure_cli_token(Session *session, const cJSON *reply, GError **
 }
 
 static const LoginStep personal_token = {use_personal_token};
+static const LoginStep metadata = {ask_for_metadata, take_metadata, .is_optional = true};
 static const LoginStep discovery = {ask_for_endpoint, take_endpoint};
 static const LoginStep client_secret = {send_client_secret, take_access_token};
 static const LoginStep oidc_variable = {exchange_oidc_variable, take_access_token};
@@ -269,7 +347,7 @@ static const LoginStep entra_databricks = {ask_entra_for_databricks, take_access
 static const LoginStep databricks_cli = {run_databricks_cli, take_access_token};
 static const LoginStep azure_cli = {run_azure_cli, take_azure_cli_token};
 
-#define MOST_STEPS 3
+#define MOST_STEPS 4
 #define CHECK_FEDERATION "Check the service principal's federation policy: its issuer, subject and audience."
 
 static const struct {
@@ -277,12 +355,13 @@ static const struct {
     const char *fix;
 } methods[] = {
     [LOGIN_TOKEN] = {{&personal_token}},
-    [LOGIN_OAUTH] = {{&discovery, &client_secret}, "Check the client id, and that its secret has not expired."},
+    [LOGIN_OAUTH] = {{&metadata, &discovery, &client_secret},
+                     "Check the client id, and that its secret has not expired."},
     [LOGIN_AZURE_SECRET] = {{&entra_management, &entra_databricks},
                             "Check the tenant, the client id, and that its secret has not expired."},
-    [LOGIN_ENV_OIDC] = {{&discovery, &oidc_variable}, CHECK_FEDERATION},
-    [LOGIN_FILE_OIDC] = {{&discovery, &oidc_file}, CHECK_FEDERATION},
-    [LOGIN_GITHUB_OIDC] = {{&discovery, &github_jwt, &github_exchange}, CHECK_FEDERATION},
+    [LOGIN_ENV_OIDC] = {{&metadata, &discovery, &oidc_variable}, CHECK_FEDERATION},
+    [LOGIN_FILE_OIDC] = {{&metadata, &discovery, &oidc_file}, CHECK_FEDERATION},
+    [LOGIN_GITHUB_OIDC] = {{&metadata, &discovery, &github_jwt, &github_exchange}, CHECK_FEDERATION},
     [LOGIN_DATABRICKS_CLI] = {{&databricks_cli}, "Install the Databricks CLI and run `databricks auth login`."},
     [LOGIN_AZURE_CLI] = {{&azure_cli}, "Install the Azure CLI and run `az login`."},
 };
@@ -303,9 +382,26 @@ static void forget_step(Session *session)
     g_clear_pointer(&session->tool, login_tool_free);
 }
 
+// Whether the server did answer, but not with a document, and asking again would change nothing.
+static bool has_no_such_document(Call *call)
+{
+    long status = call_reply(call)->status;
+    bool may_pass = status == HTTP_TOO_MANY_REQUESTS || status > HTTP_NOT_IMPLEMENTED;
+    return status && !may_pass && !call_wait(call, NULL);
+}
+
+static cJSON *take_step_reply(Session *session, const LoginStep *step, GError **error)
+{
+    if (session->tool)
+        return login_tool_json(session->tool, error);
+    if (step->is_optional && has_no_such_document(session->call))
+        return cJSON_CreateObject();
+    return call_json(session->call, error);
+}
+
 static bool finish_step(Session *session, const LoginStep *step, GError **error)
 {
-    g_autoptr(cJSON) reply = session->call ? call_json(session->call, error) : login_tool_json(session->tool, error);
+    g_autoptr(cJSON) reply = take_step_reply(session, step, error);
     forget_step(session);
     if (!reply)
         return false;
@@ -333,8 +429,20 @@ static GError *explain_failure(const Credentials *credentials, const GError *cau
 {
     if (error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_USAGE))
         return g_error_copy(cause);
-    return g_error_new(ERROR_DOMAIN, ERROR_DENIED, "cannot log in to %s with %s: %s\n%s", credentials->host,
-                       credentials->origin, cause->message, methods[credentials->login].fix);
+    if (reason_is_network_block(cause->message))
+        return g_error_new(ERROR_DOMAIN, ERROR_REFUSED, "cannot log in to %s: %s", credentials->host, cause->message);
+    GError *error = g_error_new(ERROR_DOMAIN, ERROR_DENIED, "cannot log in to %s with %s: %s", credentials->host,
+                                credentials->origin, cause->message);
+    bool asks_for_scopes = methods[credentials->login].steps[0] == &metadata;
+    g_autofree char *scopes = scopes_to_ask_for(credentials);
+    if (asks_for_scopes && g_regex_match_simple("scope", cause->message, G_REGEX_CASELESS, 0))
+        error_append(&error,
+                     "The login asked for the scopes '%s'. Name those that the secret has, with `scopes` in the "
+                     "profile or in " CREDENTIALS_FILE ", or with DATABRICKS_SCOPES.",
+                     scopes);
+    else
+        error_append(&error, "%s", methods[credentials->login].fix);
+    return error;
 }
 
 TokenState session_log_in(Session *session, GError **error)
@@ -355,6 +463,7 @@ TokenState session_log_in(Session *session, GError **error)
 void session_clear(Session *session)
 {
     forget_step(session);
+    cJSON_Delete(session->host_metadata);
     g_free(session->token_endpoint);
     g_free(session->token);
     g_free(session->management_token);

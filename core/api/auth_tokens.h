@@ -10,6 +10,7 @@ typedef struct LoginStep LoginStep;
 typedef struct {
     Http *http;
     const Credentials *credentials;
+    cJSON *host_metadata;   // what the host says of itself, once it has been asked
     char *token_endpoint;   // once it has been discovered
     char *token;            // the latest
     char *management_token; // Azure's, which lets a service principal into a workspace that it is new to

@@ -1,6 +1,7 @@
 #include "api/kinds.h"
 
 #include "base/text.h"
+#include "settings/host.h"
 
 #define MOST_DESCRIBED 30
 #define LONGEST_NAME 200
@@ -66,6 +67,6 @@ char *page_url(const Api *api, const char *format, ...)
     va_start(arguments, format);
     g_string_append_vprintf(url, format, arguments);
     va_end(arguments);
-    url_add(url, "o", api->credentials->workspace_id);
+    url_add(url, host_id_key(api->credentials->workspace_id), api->credentials->workspace_id);
     return g_string_free(url, false);
 }

@@ -11,7 +11,7 @@ typedef struct {
     guint columns;
     RowHandler handle;
     void *data;
-    gint64 rows; // so far
+    gint64 rows, last_chunk; // so far
 } ChunkReader;
 
 const cJSON *sql_columns(const cJSON *status)
@@ -107,17 +107,18 @@ static bool read_link(ChunkReader *reader, const cJSON *link, GError **error)
     return rows_read(file, reader->columns, count_row, reader, error);
 }
 
-// Sets *next to the index of the chunk after this one, or to 0 if there is none.
-static bool read_chunk(ChunkReader *reader, const cJSON *chunk, gint64 *next, GError **error)
+// Sets *announces_more if the chunk names one that follows it.
+static bool read_chunk(ChunkReader *reader, const cJSON *chunk, bool *announces_more, GError **error)
 {
-    *next = json_int(chunk, "next_chunk_index");
+    gint64 next = json_int(chunk, "next_chunk_index");
     const cJSON *link;
     cJSON_ArrayForEach (link, json_get(chunk, "external_links")) {
         if (!read_link(reader, link, error))
             return false;
-        if (!link->next)
-            *next = MAX(*next, json_int(link, "next_chunk_index"));
+        reader->last_chunk = MAX(reader->last_chunk, json_int(link, "chunk_index"));
+        next = MAX(next, json_int(link, "next_chunk_index"));
     }
+    *announces_more = next > reader->last_chunk;
     return read_inline(reader, json_get(chunk, "data_array"), error);
 }
 
@@ -125,14 +126,19 @@ bool sql_read_rows(Api *api, const cJSON *status, RowHandler handle, void *data,
 {
     guint columns = (guint)cJSON_GetArraySize(sql_columns(status));
     ChunkReader reader = {api, json_text_or(status, "statement_id", ""), columns, handle, data};
-    gint64 next;
-    if (!read_chunk(&reader, json_get(status, "result"), &next, error))
+    bool announces_more;
+    if (!read_chunk(&reader, json_get(status, "result"), &announces_more, error))
         return false;
-    for (gint64 index = 0; next > index;) {
-        index = next;
-        g_autoptr(cJSON) chunk = get_chunk(&reader, index, error);
-        if (!chunk || !read_chunk(&reader, chunk, &next, error))
+    // A chunk need not name its successor, and a manifest need not count them.
+    gint64 chunk_count = json_int(status, "manifest.total_chunk_count");
+    while (announces_more || reader.last_chunk + 1 < chunk_count) {
+        reader.last_chunk++;
+        gint64 rows_before = reader.rows;
+        g_autoptr(cJSON) chunk = get_chunk(&reader, reader.last_chunk, error);
+        if (!chunk || !read_chunk(&reader, chunk, &announces_more, error))
             return false;
+        if (reader.rows == rows_before && !json_get(chunk, "chunk_index") && !json_get(chunk, "external_links"))
+            return fail(error, ERROR_FAILED, "chunk %" G_GINT64_FORMAT " of the result is missing", reader.last_chunk);
     }
     gint64 total = json_int(status, "manifest.total_row_count");
     if (reader.rows >= total || json_true(status, "manifest.truncated"))

@@ -65,6 +65,25 @@ cJSON *json_parse_bytes(GBytes *bytes)
     return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
+bool json_has_more_values(GBytes *bytes, gsize most)
+{
+    gsize size;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if (size <= most)
+        return false;
+    gsize count = 0;
+    bool in_string = false;
+    for (gsize i = 0; i < size && count <= most; i++) {
+        if (text[i] == '"')
+            in_string = !in_string;
+        else if (text[i] == '\\')
+            i++;
+        else if (!in_string && (text[i] == ',' || text[i] == '[' || text[i] == '{'))
+            count++;
+    }
+    return count > most;
+}
+
 // Takes what cJSON printed. It lays out with tabs, and leaves DEL and the C1 controls unescaped, which terminals obey.
 static char *tidy(char *printed)
 {

@@ -11,6 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 // double damages ids: read them with json_int(), never through cJSON.
 cJSON *json_parse(const char *text, size_t length);
 cJSON *json_parse_bytes(GBytes *bytes);
+// Whether the bytes, taken as JSON, hold more than so many values. It parses nothing, and so needs no memory.
+bool json_has_more_values(GBytes *bytes, gsize most);
 char *json_print(const cJSON *value);
 char *json_print_pretty(const cJSON *value);
 

@@ -4,6 +4,7 @@
 #include "bundle/git.h"
 #include "bundle/local_path.h"
 #include "bundle/resolver.h"
+#include "settings/host.h"
 
 // Copies a member of `workspace`. It is needed before there is a workspace, so it is resolved without one.
 static bool copy_setting(Resolver *resolver, const char *key, YamlNode *to, GError **error)
@@ -28,7 +29,7 @@ static bool adopt_bundle(Settings *settings, const Bundle *bundle, GError **erro
     YamlNode *host = node_edit(workspace, "host");
     const YamlNode *id = node_get(workspace, "workspace_id");
     if (host && id && !strchr(host->text, '?')) {
-        g_autofree char *with_id = g_strdup_printf("%s?o=%s", host->text, id->text);
+        g_autofree char *with_id = host_with_id(host->text, id->text);
         host->text = tree_keep(bundle->nodes, with_id);
     }
     settings_adopt_bundle(settings, bundle->root, bundle->target, workspace);

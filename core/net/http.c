@@ -18,6 +18,7 @@ struct Http {
     GQueue calls; // those not done, oldest first
     guint in_flight;
     bool answered;         // some call has succeeded
+    Millis slowest_answer; // among those, apart from the ones that were expected to be slow
     Millis server_date;    // from the API's latest reply, or 0
     Millis server_date_at; // when that reply came, on the monotonic clock
     GPtrArray *secrets;
@@ -33,10 +34,10 @@ struct Call {
     GError *error;
     Failures failures;
     Millis not_before; // of the next attempt
+    Millis give_up_at; // as the user has been told; 0 until then
     bool done;
     bool in_doubt;      // an attempt that failed may have taken effect
     bool token_renewed; // it was refused once, and has been given a new token
-    bool warned;        // the user has been told that it is being tried again
 };
 
 void http_keep_secret(Http *http, const char *secret)
@@ -92,14 +93,26 @@ static void end_transfer(Call *call)
     g_clear_pointer(&call->transfer, transfer_free);
 }
 
+static void advise_on_refusal(Call *call)
+{
+    const char *origin = call->request.credential_origin;
+    if (call->reply.is_blocked)
+        error_append(&call->error, "The workspace does not admit this network, whatever the credential. Use your VPN "
+                                   "or proxy, or ask an admin to allow this address.");
+    else if (reply_is_denial(&call->reply) && origin && strstr(call->error->message, "required scope"))
+        error_append(&call->error,
+                     "The credential came from %s. Use one that has the scope; for OAuth, also add it to `scopes`.",
+                     origin);
+    else if (reply_is_denial(&call->reply) && origin)
+        error_append(&call->error, "The credential came from %s. It may have expired, or lack a permission.", origin);
+}
+
 static void finish(Call *call)
 {
     call->done = true;
     g_queue_unlink(&call->http->calls, &call->link);
     loop_wake_at(call->http->loop, 0);
-    if (reply_is_denial(&call->reply) && call->request.credential_origin)
-        error_append(&call->error, "The credential came from %s. It may have expired, or lack a permission.",
-                     call->request.credential_origin);
+    advise_on_refusal(call);
     if (call->error && call->in_doubt && !call->request.resend_safe) {
         call->error->code = ERROR_UNKNOWN;
         error_append(&call->error, "The request may have arrived, so it was not sent again: its outcome is unknown.");
@@ -136,11 +149,13 @@ static void count_failure(Call *call)
 
 static void warn_of_long_wait(Call *call)
 {
-    if (call->warned || clock_now() - call->failures.first_at <= RETRY_BRIEF_LIMIT)
+    Millis limit = MAX(retry_limit(call->request.retry, &call->failures), SLOWEST_ANSWER + call->request.slow);
+    bool limit_has_grown = call->give_up_at < call->failures.first_at + limit;
+    if (clock_now() - call->failures.first_at <= RETRY_BRIEF_LIMIT || !limit_has_grown)
         return;
-    call->warned = true;
-    g_autofree char *limit = format_duration(retry_limit(call->request.retry, &call->failures));
-    user_tell(call->http->user, TONE_WARNING, "%s; trying again for up to %s", call->error->message, limit);
+    call->give_up_at = clock_now() + MAX(limit, clock_from_wall(SLOWEST_ANSWER));
+    g_autofree char *text = format_duration(limit);
+    user_tell(call->http->user, TONE_WARNING, "%s; trying again for up to %s", call->error->message, text);
 }
 
 // Decides what follows a failed attempt: a new token, another attempt, or the end.
@@ -162,16 +177,24 @@ static void recover(Call *call)
     // A delay that this call won't sit out must not hold up the others either.
     if (call->failures.throttled && request->pace)
         pace_back_off(request->pace, worthwhile ? call->not_before : clock_now());
-    if (may_pass && worthwhile && may_resend(call))
+    bool tries_again = may_pass && worthwhile && may_resend(call);
+    if (tries_again)
         warn_of_long_wait(call);
-    else
+    if (!tries_again || (call->give_up_at && call->not_before >= call->give_up_at))
         finish(call);
+}
+
+static bool moves_a_file(const Call *call)
+{
+    return call->request.upload || call->request.download;
 }
 
 static void note_success(Call *call)
 {
     Http *http = call->http;
     http->answered = true;
+    if (!call->request.slow && !moves_a_file(call))
+        http->slowest_answer = MAX(http->slowest_answer, clock_now() - call->transfer->began);
     // Other servers, such as those that issue tokens, have clocks of their own.
     Millis date = call->request.authorizer ? reply_date(&call->reply) : 0;
     if (date) {
@@ -202,7 +225,7 @@ static void conclude_attempt(Call *call)
 {
     bool raw = call->request.raw || call->request.download;
     if (transfer_take_reply(call->transfer, &call->reply, &call->error))
-        reply_judge(&call->reply, raw, &call->error);
+        reply_judge(&call->reply, raw, call->request.most_values, &call->error);
     redact_json(call->http, call->reply.json);
     if (call->error)
         note_failure(call);
@@ -216,10 +239,19 @@ static void conclude_attempt(Call *call)
         finish(call);
 }
 
-static bool has_fallen_silent(const Call *call)
+static bool is_too_slow(const Call *call)
 {
-    Millis allowed = call->request.slow + retry_silence_limit(&call->failures, call->request.resend_safe);
-    return loop_due(call->http->loop, call->transfer->last_activity + clock_from_wall(allowed));
+    const Transfer *transfer = call->transfer;
+    bool resend_safe = call->request.resend_safe;
+    Millis extra = clock_from_wall(call->request.slow);
+    Millis silence = retry_silence_limit(&call->failures, resend_safe, call->http->slowest_answer);
+    Millis end = transfer->last_activity + extra + silence;
+    // A file may be of any size, so it gets its time for as long as it keeps moving.
+    if (!moves_a_file(call)) {
+        end = MIN(end, transfer->began + extra + retry_attempt_limit(resend_safe, transfer->moved));
+        end = MIN(end, call->give_up_at ? call->give_up_at : NEVER);
+    }
+    return loop_due(call->http->loop, end);
 }
 
 static void abandon(Call *call)
@@ -235,7 +267,7 @@ static void check_progress(Call *call)
 {
     if (call->transfer && call->transfer->done) {
         conclude_attempt(call);
-    } else if (call->transfer && has_fallen_silent(call)) {
+    } else if (call->transfer && is_too_slow(call)) {
         call->failures.silences++;
         conclude_attempt(call);
     } else if (call->request.deadline && loop_due(call->http->loop, call->request.deadline)) {

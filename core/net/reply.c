@@ -48,6 +48,8 @@ static ErrorCode classify(const Reply *reply, const char *code, const char *reas
     bool server_failed = status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED;
     if (server_failed || status == HTTP_REQUEST_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS || is_passing(code, reason))
         return ERROR_UNREACHABLE;
+    if (reply->is_blocked)
+        return ERROR_REFUSED;
     if (reply_is_denial(reply))
         return ERROR_DENIED;
     if (status == HTTP_NOT_FOUND || strstr(reason, "does not exist") || strstr(reason, "doesn't exist"))
@@ -63,11 +65,21 @@ bool http_is_success(long status)
     return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT;
 }
 
-bool reply_judge(Reply *reply, bool raw, GError **error)
+bool reason_is_network_block(const char *reason)
+{
+    return g_regex_match_simple("\\bIP (ACL|access list|address.* is blocked)|unauthorized network access|"
+                                "public access is not allowed|private.link",
+                                reason, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool reply_judge(Reply *reply, bool raw, gsize most_values, GError **error)
 {
     bool success = http_is_success(reply->status);
     if (success && raw)
         return true;
+    most_values = MAX(most_values, MOST_REPLY_VALUES);
+    if (json_has_more_values(reply->body, most_values))
+        return fail(error, ERROR_REFUSED, "the reply holds more than the limit of %zu values", most_values);
     reply->json = g_bytes_get_size(reply->body) ? json_parse_bytes(reply->body) : cJSON_CreateObject();
     if (success && reply->json)
         return true;
@@ -80,6 +92,7 @@ bool reply_judge(Reply *reply, bool raw, GError **error)
             "HTTP %ld: redirected, usually to a login page. Check the host, and that this network may reach it.",
             reply->status);
     g_autofree char *reason = reason_of(reply);
+    reply->is_blocked = reply->status == HTTP_FORBIDDEN && reason_is_network_block(reason);
     const char *code = json_text_or(reply->json, "error_code", "");
     return fail(error, classify(reply, code, reason), "%s (HTTP %ld%s%s)", *reason ? reason : "no reason given",
                 reply->status, *code ? " " : "", code);
@@ -91,6 +104,7 @@ void reply_clear(Reply *reply)
     g_clear_pointer(&reply->body, g_bytes_unref);
     g_clear_pointer(&reply->json, cJSON_Delete);
     reply->status = 0;
+    reply->is_blocked = false;
 }
 
 const char *reply_header(const Reply *reply, const char *name)
@@ -116,6 +130,8 @@ bool reply_is_refusal(const Reply *reply)
 
 bool reply_is_denial(const Reply *reply)
 {
+    if (reply->is_blocked)
+        return false;
     return reply->status == HTTP_UNAUTHORIZED || reply->status == HTTP_FORBIDDEN;
 }
 

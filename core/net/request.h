@@ -30,7 +30,8 @@ typedef struct {
     // May be NULL. Otherwise the body is a multipart form: these names and values in turn, ending with NULL, and then
     // `upload` as a file under the name "content".
     const char *const *form;
-    bool raw; // the reply need not be JSON
+    bool raw;          // the reply need not be JSON
+    gsize most_values; // that its JSON may hold, if that is more than MOST_REPLY_VALUES
 
     // Receiving it twice does no harm, which is taken as true for GET and HEAD. Any other request is only tried again
     // while it is certain that no attempt has taken effect.

@@ -10,11 +10,11 @@
 // Up to this share is added at random, so that requests which failed together don't come back together.
 #define JITTER_SHARE 0.25
 
-// The time that an attempt may stay silent doubles too, in case the server is only slow.
+// A first silence is most often a dead connection, so another is soon tried. After that the server may be only slow,
+// and gets as long as the official SDKs give it. So does a request that can't be sent again, from the start.
 #define FIRST_SILENCE_LIMIT (5 * SECOND)
-#define LONGEST_SILENCE_LIMIT (40 * SECOND)
-// Giving up on a request that can't be sent again leaves its outcome unknown, so it gets more time.
-#define ONLY_SILENCE_LIMIT MINUTE
+// Once that longer time is over, a reply must have come at this many bytes a second, on average.
+#define SLOWEST_PACE 2000
 
 // A slow failure can use up the whole limit in one attempt. So a few attempts are made whatever the time, and more of
 // them with a server that is known to be there.
@@ -65,9 +65,23 @@ bool retry_is_worthwhile(Retry retry, const Failures *failures, Millis delay, bo
     return failures->count < least->failures && failures->silences < least->silences;
 }
 
-Millis retry_silence_limit(const Failures *failures, bool resend_safe)
+// A test's fast clock shortens this only so far that a busy machine still answers in time.
+static Millis patient_limit(bool resend_safe)
 {
     if (!resend_safe)
-        return ONLY_SILENCE_LIMIT;
-    return doubled(FIRST_SILENCE_LIMIT, failures->silences, LONGEST_SILENCE_LIMIT);
+        return clock_from_wall(SLOWEST_ANSWER);
+    return MAX(SLOWEST_ANSWER, clock_from_wall(FIRST_SILENCE_LIMIT));
+}
+
+Millis retry_silence_limit(const Failures *failures, bool resend_safe, Millis slowest_seen)
+{
+    Millis patient = patient_limit(resend_safe);
+    if (!resend_safe || failures->silences > 0)
+        return patient;
+    return CLAMP(2 * slowest_seen, clock_from_wall(FIRST_SILENCE_LIMIT), patient);
+}
+
+Millis retry_attempt_limit(bool resend_safe, gint64 bytes_moved)
+{
+    return patient_limit(resend_safe) + bytes_moved * SECOND / SLOWEST_PACE;
 }

@@ -11,9 +11,8 @@ typedef enum {
     // The request is sent once at most, and its caller decides about another.
     RETRY_NEVER,
     RETRY_FOR_A_MINUTE,
-    // Briefly while nothing reaches the server, but as RETRY_LONG once the request may have arrived or has met "too
-    // many
-    // requests". It suits a request that starts work.
+    // Briefly while nothing reaches the server, but as RETRY_LONG once the request may have arrived or has met
+    // "too many requests". It suits a request that starts work.
     RETRY_LONG_ONCE_REACHED,
     // For RETRY_LONG_LIMIT, whatever happens. It suits requests about work that is under way.
     RETRY_LONG,
@@ -21,11 +20,13 @@ typedef enum {
 
 #define RETRY_BRIEF_LIMIT (6 * SECOND)
 #define RETRY_LONG_LIMIT (10 * MINUTE)
+// How long a healthy server may take to answer.
+#define SLOWEST_ANSWER MINUTE
 
 // The failed attempts at one request.
 typedef struct {
     int count;
-    int silences;    // the attempts that were given up because nothing came
+    int silences;    // the attempts that were given up because nothing came, or too slowly
     Millis first_at; // when the first of them ended
     bool throttled;  // the latest was answered with "too many requests"
     bool reached;    // one of them was throttled, or may have taken effect
@@ -37,5 +38,8 @@ Millis retry_limit(Retry retry, const Failures *failures);
 Millis retry_delay(const Failures *failures, const char *retry_after);
 // Whether to make another attempt after `delay`. `server_known` says that it has answered other requests.
 bool retry_is_worthwhile(Retry retry, const Failures *failures, Millis delay, bool server_known);
-// How long an attempt may stay silent before it is given up.
-Millis retry_silence_limit(const Failures *failures, bool resend_safe);
+// How long an attempt may stay silent before it is given up. `slowest_seen` is the longest that the server has taken
+// over an answer so far.
+Millis retry_silence_limit(const Failures *failures, bool resend_safe, Millis slowest_seen);
+// How long it may take in all, so that a reply which drips in is given up too.
+Millis retry_attempt_limit(bool resend_safe, gint64 bytes_moved);

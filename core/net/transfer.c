@@ -13,6 +13,8 @@
 // A transfer that moves fewer bytes a second than this, for this long, is given up.
 #define TRICKLE_SPEED 100L
 #define TRICKLE_SECONDS 60
+// CURLOPT_QUICK_EXIT, by number because headers before 7.87 lack it. A library that old ignores it.
+#define OPTION_QUICK_EXIT ((CURLoption)(CURLOPTTYPE_LONG + 322))
 
 static long status_of(const Transfer *transfer)
 {
@@ -69,9 +71,11 @@ static int on_sending(void *self, char *server G_GNUC_UNUSED, char *local G_GNUC
 
 static void set_route(CURL *easy, const char *url)
 {
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    if (g_str_has_prefix(url, "http:")) {
+    // libcurl speaks many other protocols, and guesses one for a URL without. Given no URL, it fails as for a bad one.
+    const char *scheme = g_uri_peek_scheme(url);
+    if (text_in(scheme, "http https"))
+        curl_easy_setopt(easy, CURLOPT_URL, url);
+    if (streq(scheme, "http")) {
         curl_easy_setopt(easy, CURLOPT_PROXY, ""); // a proxy would see the credential in the clear
         return;
     }
@@ -185,7 +189,7 @@ Transfer *transfer_start(Loop *loop, const Request *request, const char *const *
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, TRICKLE_SPEED);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(TRICKLE_SECONDS + request->slow / SECOND));
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // don't wait for a name lookup that hangs
+    curl_easy_setopt(easy, OPTION_QUICK_EXIT, 1L); // don't wait for a name lookup that hangs
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -248,8 +252,7 @@ bool transfer_take_reply(Transfer *transfer, Reply *reply, GError **error)
     case CURLE_SSL_CACERT_BADFILE:
         return fail(error, ERROR_REFUSED, "%s. For a private CA, point SSL_CERT_FILE at its certificate.", detail);
     case CURLE_URL_MALFORMAT:
-    case CURLE_UNSUPPORTED_PROTOCOL:
-        return fail(error, ERROR_USAGE, "%s", detail);
+        return fail(error, ERROR_USAGE, "that is not a valid http:// or https:// URL");
     default:
         return fail(error, ERROR_UNREACHABLE, "%s", detail);
     }

@@ -11,6 +11,7 @@
 typedef struct {
     const Settings *settings;
     char *host, *workspace_id, *host_origin; // the first source that names a host decides it
+    char *account_id;                        // from the project's host
     Credentials *found;
     GString *passed_over; // a line for each credential that is for another host
     char *profiles_path;
@@ -22,6 +23,7 @@ static void search_clear(CredentialSearch *search)
     g_free(search->host);
     g_free(search->workspace_id);
     g_free(search->host_origin);
+    g_free(search->account_id);
     g_clear_pointer(&search->found, credentials_free);
     g_string_free(search->passed_over, true);
     g_free(search->profiles_path);
@@ -40,6 +42,7 @@ static bool read_project_host(CredentialSearch *search, GError **error)
     g_autoptr(GError) cause = NULL;
     search->host = host_parse(typed, &search->workspace_id, &cause);
     search->host_origin = node_origin(node);
+    search->account_id = host_account_id(typed);
     if (!search->host)
         return node_fail(node, error, "%s", cause->message);
     return true;
@@ -49,11 +52,6 @@ static bool is_elsewhere(const CredentialSearch *search, const Credentials *offe
 {
     bool other_id = search->workspace_id && offer->workspace_id && !streq(search->workspace_id, offer->workspace_id);
     return search->host && offer->host && (!streq(search->host, offer->host) || other_id);
-}
-
-static char *label(const char *host, const char *workspace_id)
-{
-    return workspace_id ? g_strdup_printf("%s/?o=%s", host, workspace_id) : g_strdup(host);
 }
 
 // Looks at what one source offers: a host, a credential or both. The first host is kept, and so is the first credential
@@ -72,7 +70,7 @@ static bool consider(CredentialSearch *search, Credentials *taken, GError **erro
     if (search->found || !login_is_offered(offer, search->host))
         return true;
     if (is_elsewhere(search, offer)) {
-        g_autofree char *other = label(offer->host, offer->workspace_id);
+        g_autofree char *other = host_with_id(offer->host, offer->workspace_id);
         g_string_append_printf(search->passed_over, "\n  %s is for %s", offer->origin, other);
         if (!streq(offer->origin, offer->host_origin))
             g_string_append_printf(search->passed_over, " (from %s)", offer->host_origin);
@@ -217,7 +215,7 @@ static bool explain_failure(const CredentialSearch *search, GError **error)
                     "no workspace is named. Set DATABRICKS_HOST to its URL, put `host:` under `platforms: databricks:` "
                     "in " PROJECT_FILE ", or choose a profile of %s with --profile.",
                     search->profiles_path);
-    g_autofree char *workspace = label(search->host, search->workspace_id);
+    g_autofree char *workspace = host_with_id(search->host, search->workspace_id);
     return fail(error, ERROR_CONFIG,
                 "there is no credential for %s (from %s).%s\nSet DATABRICKS_HOST and DATABRICKS_TOKEN for that "
                 "workspace, run `databricks auth login --host %s`, or put a token in " CREDENTIALS_FILE ".",
@@ -249,6 +247,8 @@ Credentials *credentials_find(const Settings *settings, const char *profile, GEr
     text_assign(&found->host_origin, search.host_origin);
     if (search.workspace_id)
         text_assign(&found->workspace_id, search.workspace_id);
+    if (search.account_id)
+        text_assign(&found->account_id, search.account_id);
     if (found->login == LOGIN_DATABRICKS_CLI || found->login == LOGIN_AZURE_CLI)
         found->tool_environment = tool_environment(settings);
     if (named_elsewhere)

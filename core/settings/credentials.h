@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     char *host;         // scheme, host and port
     char *workspace_id; // for a host that serves many workspaces; usually NULL
+    char *account_id;   // likewise
     char *origin;       // where the credential came from, for messages
     char *host_origin;
     char *warning; // that a profile which was asked for by name was passed over
@@ -28,6 +29,8 @@ typedef struct {
     char *profile, *auth_type;
     char *token;
     char *client_id, *client_secret;
+    char *scopes;        // to ask an OAuth token for, as typed
+    char *discovery_url; // where the token endpoint is named
     char *azure_client_id, *azure_client_secret, *azure_tenant_id, *azure_workspace_resource_id;
     char *oidc_token, *oidc_token_filepath, *audience;
     char *github_url, *github_token; // where GitHub Actions hands out OIDC tokens

@@ -20,18 +20,46 @@ static bool is_host_name(const char *name)
     return *name && !name[strspn(name, allowed)];
 }
 
-static char *workspace_id_in(const char *query)
+#define ID_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.:"
+
+// The value of the first of those keys in the URL's query that is made of those characters.
+static char *query_value(const char *url, const char *keys, const char *characters)
 {
-    g_auto(GStrv) pairs = g_strsplit(query ? query : "", "&", -1);
+    const char *mark = strchr(url, '?');
+    g_autofree char *query = mark ? g_strndup(mark + 1, strcspn(mark + 1, "# \t\r\n")) : g_strdup("");
+    g_auto(GStrv) pairs = g_strsplit(query, "&", -1);
     for (char **pair = pairs; *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
-        if (!text_in(parts[0], "o w workspace_id") || !parts[1])
+        if (!parts[0] || !parts[1] || !text_in(parts[0], keys))
             continue;
-        bool is_number = *parts[1] && strspn(parts[1], G_CSET_DIGITS) == strlen(parts[1]);
-        if (is_number)
+        if (*parts[1] && !parts[1][strspn(parts[1], characters)])
             return g_strdup(parts[1]);
     }
     return NULL;
+}
+
+// As in the SDKs, only `w` may be something other than a number.
+static char *workspace_id_in(const char *url)
+{
+    char *id = query_value(url, "w", ID_CHARACTERS);
+    return id ? id : query_value(url, "o workspace_id", G_CSET_DIGITS);
+}
+
+char *host_account_id(const char *typed)
+{
+    return query_value(typed, "a account_id", ID_CHARACTERS);
+}
+
+const char *host_id_key(const char *workspace_id)
+{
+    return workspace_id && workspace_id[strspn(workspace_id, G_CSET_DIGITS)] ? "w" : "o";
+}
+
+char *host_with_id(const char *host, const char *workspace_id)
+{
+    if (!workspace_id)
+        return g_strdup(host);
+    return g_strdup_printf("%s/?%s=%s", host, host_id_key(workspace_id), workspace_id);
 }
 
 char *host_parse(const char *typed, char **workspace_id, GError **error)
@@ -51,7 +79,7 @@ char *host_parse(const char *typed, char **workspace_id, GError **error)
     if (!secure && !is_loopback(name))
         return fail_null(error, ERROR_CONFIG, "plain http:// would expose the credential. Write https://%s.", name);
     if (workspace_id)
-        *workspace_id = workspace_id_in(g_uri_get_query(uri));
+        *workspace_id = workspace_id_in(typed);
     int port = g_uri_get_port(uri);
     if (port == (secure ? HTTPS_PORT : HTTP_PORT))
         port = -1; // left out, so that one host has one spelling

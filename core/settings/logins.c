@@ -16,12 +16,16 @@ typedef struct {
     size_t offset;
     const char *variable;
     bool secret;
+    const char *other_key, *other_variable; // the Go and Python SDKs differ in some names
 } CredentialField;
 
 #define MEMBER(name) #name, offsetof(Credentials, name)
 static const CredentialField fields[] = {
     {MEMBER(host), "DATABRICKS_HOST"},
     {MEMBER(workspace_id), "DATABRICKS_WORKSPACE_ID"},
+    {MEMBER(account_id), "DATABRICKS_ACCOUNT_ID"},
+    {MEMBER(discovery_url), "DATABRICKS_DISCOVERY_URL"},
+    {MEMBER(scopes), "DATABRICKS_SCOPES"},
     {MEMBER(auth_type), "DATABRICKS_AUTH_TYPE"},
     {MEMBER(token), "DATABRICKS_TOKEN", true},
     {MEMBER(client_id), "DATABRICKS_CLIENT_ID"},
@@ -31,8 +35,9 @@ static const CredentialField fields[] = {
     {MEMBER(azure_tenant_id), "ARM_TENANT_ID"},
     {MEMBER(azure_workspace_resource_id), "DATABRICKS_AZURE_RESOURCE_ID"},
     {MEMBER(oidc_token), "DATABRICKS_OIDC_TOKEN", true},
-    {MEMBER(oidc_token_filepath), "DATABRICKS_OIDC_TOKEN_FILEPATH"},
-    {MEMBER(audience), "DATABRICKS_TOKEN_AUDIENCE"},
+    {MEMBER(oidc_token_filepath), "DATABRICKS_OIDC_TOKEN_FILEPATH", .other_key = "databricks_id_token_filepath",
+     .other_variable = "DATABRICKS_OIDC_TOKEN_FILE"},
+    {MEMBER(audience), "DATABRICKS_TOKEN_AUDIENCE", .other_key = "token_audience"},
     {MEMBER(github_url), "ACTIONS_ID_TOKEN_REQUEST_URL"},
     {MEMBER(github_token), "ACTIONS_ID_TOKEN_REQUEST_TOKEN", true},
     {0},
@@ -72,19 +77,37 @@ static void set_field(Credentials *offer, const CredentialField *field, const ch
         *slot(offer, field) = g_steal_pointer(&text);
 }
 
-// Normalises the host, and adds what a CI job hands out, which no file could hold.
+static void set_from_environment(Credentials *offer, const CredentialField *field)
+{
+    set_field(offer, field, g_getenv(variable_of(field)));
+    if (field->other_variable)
+        set_field(offer, field, g_getenv(field->other_variable));
+}
+
+// Whether the field is what a CI job hands out, which no file could hold.
+static bool is_handed_out(const Credentials *offer, const CredentialField *field)
+{
+    if (streq(field->key, "oidc_token"))
+        return streq(offer->auth_type, "env-oidc");
+    if (streq(field->key, "oidc_token_filepath"))
+        return streq(offer->auth_type, "file-oidc");
+    return text_in(field->key, "github_url github_token");
+}
+
+// Normalises the host, and adds what the environment hands out.
 static Credentials *complete(Credentials *unfinished, GError **error)
 {
     g_autoptr(Credentials) offer = unfinished;
     for (const CredentialField *field = fields; field->key; field++)
-        if (text_in(field->key, "github_url github_token") ||
-            (streq(offer->auth_type, "env-oidc") && streq(field->key, "oidc_token")))
-            set_field(offer, field, g_getenv(variable_of(field)));
+        if (is_handed_out(offer, field))
+            set_from_environment(offer, field);
     if (streq(offer->workspace_id, "none"))
         g_clear_pointer(&offer->workspace_id, g_free);
     if (!offer->host)
         return g_steal_pointer(&offer);
     g_autofree char *typed = offer->host;
+    if (!offer->account_id)
+        offer->account_id = host_account_id(typed);
     offer->host = host_parse(typed, offer->workspace_id ? NULL : &offer->workspace_id, error);
     if (offer->host)
         return g_steal_pointer(&offer);
@@ -98,8 +121,14 @@ Credentials *login_from_profile(const char *file, const Profile *profile, GError
     offer->profile = g_strdup(profile->name);
     offer->origin = g_strdup_printf("profile [%s] at %s:%d", profile->name, file, profile->line);
     offer->host_origin = g_strdup(offer->origin);
-    for (const CredentialField *field = fields; field->key; field++)
+    const char *token_variable = g_hash_table_lookup(profile->values, "oidc_token_env");
+    for (const CredentialField *field = fields; field->key; field++) {
         set_field(offer, field, g_hash_table_lookup(profile->values, field->key));
+        if (field->other_key)
+            set_field(offer, field, g_hash_table_lookup(profile->values, field->other_key));
+        if (token_variable && streq(field->key, "oidc_token"))
+            set_field(offer, field, g_getenv(token_variable));
+    }
     return complete(offer, error);
 }
 
@@ -107,7 +136,7 @@ Credentials *login_from_environment(GError **error)
 {
     Credentials *offer = g_new0(Credentials, 1);
     for (const CredentialField *field = fields; field->key; field++) {
-        set_field(offer, field, g_getenv(variable_of(field)));
+        set_from_environment(offer, field);
         if (field->secret && *slot(offer, field) && !offer->origin)
             offer->origin = g_strdup(variable_of(field));
     }
@@ -139,7 +168,7 @@ Credentials *login_from_project(const Settings *settings, const char *host, GErr
     bool passed_over = host && offer->host && !host_serves(host, offer->host);
     for (const CredentialField *field = fields; field->key; field++) {
         const YamlNode *node =
-            text_in(field->key, "token client_id client_secret") ? node_get(block, field->key) : NULL;
+            text_in(field->key, "token client_id client_secret scopes") ? node_get(block, field->key) : NULL;
         // A credential for another host is not expanded, so that its variables need not be set.
         if (node && passed_over)
             set_field(offer, field, node->text);

@@ -106,6 +106,7 @@ static const Shape login = {NODE_MAP, .location = "indented under `databricks:`"
     {"token", &text},
     {"client_id", &text},
     {"client_secret", &text},
+    {"scopes", &text, "scope"},
     {0}}};
 static const Shape credentials = {NODE_MAP, .keys = (const Key[]){{"databricks", &login}, {0}}};
 // clang-format on

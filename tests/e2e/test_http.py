@@ -257,3 +257,26 @@ def test_a_token_is_not_sent_to_a_proxy_in_the_clear(bronze, workspace):
     with Proxy(workspace) as proxy:
         bronze.run("bronze/a", env={"http_proxy": proxy.url, "ALL_PROXY": proxy.url}).expect(0)
     assert proxy.heads == []
+
+
+@pytest.mark.speed(1)
+def test_a_slow_workspace_is_waited_for_and_then_known_to_be_slow(cli, workspace):
+    workspace.page_size = 1
+    workspace.runs.record("first"), workspace.runs.record("second")
+    workspace.inject([faults.delayed(11), faults.delayed(11), faults.delayed(6)], "runs/list")
+    cli("runs", "list").expect(0, "first", "second")
+    assert len(workspace.requests("runs/list")) == 3  # only the first page was asked for twice
+
+
+@pytest.mark.speed(20)
+def test_a_reply_that_drips_is_given_up(cli, workspace):
+    workspace.inject(faults.dripping(200), "runs/list", times=FOREVER)
+    cli("runs", "list").expect(3, "no answer in time")
+    assert len(workspace.requests("runs/list")) == 2
+
+
+def test_a_reply_of_countless_small_values_is_refused_unparsed(cli, workspace):
+    body = b'{"runs":[' + b"1," * 2_000_000 + b"1]}"
+    workspace.inject(faults.reply(200, body, {"Content-Type": "application/json"}), "runs/list", times=FOREVER)
+    cli("runs", "list").expect(3, "limit of 1000000 values")
+    assert cli("api", "get", "/api/2.2/jobs/runs/list").expect(0).out == body.decode() + "\n"

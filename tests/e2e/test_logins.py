@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from workspace import CLIENT_ID, CLIENT_SECRET, USER, Behaviour, Response, faults
+from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, USER, Behaviour, Response, faults
+from workspace.services.auth import ACCOUNT_ID
 
 AZURE_DATABRICKS = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
 EXCHANGE = {
@@ -282,3 +283,65 @@ def test_a_signal_ends_a_tool_that_hangs(shop, hanging):
 @pytest.mark.speed(100)
 def test_a_tool_that_hangs_is_given_up_on(shop, hanging):
     shop.run("bronze/a").expect(3, "no answer within a minute")
+
+
+def test_a_scoped_secret_is_told_to_name_its_scopes(oauth, workspace):
+    workspace.auth.scopes = {"jobs", "workspace"}
+    assert "expired" not in oauth.run("bronze/a").expect(3, "'all-apis'", "DATABRICKS_SCOPES").text
+    oauth.run("bronze/a", env={"DATABRICKS_SCOPES": "jobs, workspace,jobs"}).expect(0)
+    assert forms(workspace)[-1]["scope"] == "jobs workspace"
+
+
+def write_profile(cli, workspace, **keys):
+    lines = "".join(f"{key} = {value}\n" for key, value in {"host": workspace.url, **keys}.items())
+    (cli.home / ".databrickscfg").write_text(f"[DEFAULT]\n{lines}")
+
+
+@pytest.mark.parametrize("place", ["profile", "credentials.yaml"])
+def test_scopes_stand_beside_their_secret(shop, cli, workspace, place):
+    workspace.auth.scopes = {"jobs", "workspace"}
+    keys = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET, "scopes": "jobs,workspace"}
+    if place == "profile":
+        write_profile(cli, workspace, **keys)
+    else:
+        shop.write("config/credentials.yaml", json.dumps({"databricks": keys}))
+    shop.run("bronze/a").expect(0)
+
+
+@pytest.mark.parametrize("place", ["host", "variables"])
+def test_a_unified_host_with_a_workspace_id_that_is_no_number(oauth, workspace, place):
+    workspace.auth.unified_id = "Ws-7f3A"
+    if place == "host":
+        oauth.set(host=f"{workspace.url}/jobs?w=Ws-7f3A&a={ACCOUNT_ID}")
+    env = {"DATABRICKS_WORKSPACE_ID": "Ws-7f3A", "DATABRICKS_ACCOUNT_ID": ACCOUNT_ID} if place == "variables" else {}
+    oauth.run("bronze/a", env=env).expect(0)
+    assert len(workspace.requests(f"oidc/accounts/{ACCOUNT_ID}/v1/token")) == 1
+
+
+def test_a_unified_host_asks_for_the_account(oauth, workspace):
+    workspace.auth.unified_id = "1"
+    oauth.run("bronze/a").expect(2, "DATABRICKS_ACCOUNT_ID")
+
+
+@pytest.mark.parametrize("fault", [faults.error(404, "NOT_FOUND"), faults.html(200), faults.redirect(), faults.error()])
+def test_a_host_that_does_not_describe_itself_has_the_usual_login(oauth, workspace, fault):
+    workspace.inject(fault, "databricks-config", times=math.inf)
+    oauth.run("bronze/a").expect(0)
+
+
+@pytest.mark.parametrize("key", ["databricks_id_token_filepath", "oidc_token_filepath", "oidc_token_env"])
+def test_a_profile_names_its_id_token_as_either_sdk_does(federated, cli, workspace, tmp_path, key):
+    (tmp_path / "jwt").write_text("an-id-token\n")
+    write_profile(cli, workspace, **{key: "CI_JWT" if key == "oidc_token_env" else tmp_path / "jwt"})
+    federated.run("bronze/a", env={"CI_JWT": "an-id-token"}).expect(0)
+    assert forms(workspace) == [{**EXCHANGE, "subject_token": "an-id-token"}]
+
+
+@pytest.mark.parametrize("command", ["bronze/a", "doctor"])
+@pytest.mark.parametrize(
+    "env", [{}, {"DATABRICKS_CLIENT_SECRET": None, "DATABRICKS_TOKEN": TOKEN}], ids=["oauth", "pat"]
+)
+def test_a_blocked_address_gets_advice_about_the_network(oauth, workspace, command, env):
+    workspace.auth.blocks_address = True
+    assert "expired" not in oauth.run(command, env=env).expect(3, "IP ACL", "VPN").text
+    assert len(workspace.requests("v1/token")) <= 2

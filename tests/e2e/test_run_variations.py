@@ -145,7 +145,7 @@ def test_a_retry_after_of_an_hour_does_not_hold_up_later_requests(bronze, worksp
     assert len(workspace.requests("runs/get-output")) == 3
 
 
-@pytest.mark.speed(1)
+@pytest.mark.speed(20)
 def test_a_silent_workspace_is_given_two_tries_before_the_first_submit(bronze, workspace):
     workspace.outage(fault=faults.stall)
     bronze.run(*LAYER).expect(3, "no answer")

@@ -161,6 +161,14 @@ def test_every_chunk_arrives_once_through_a_bad_network(cli, workspace, numbers,
     assert len(workspace.sql.statements) == 1
 
 
+@BOTH_WAYS
+def test_chunks_that_only_the_manifest_counts_arrive_too(cli, workspace, numbers, way):
+    workspace.sql.answer("SELECT", {"n": "INT"}, [[str(n)] for n in range(10)], chunk_rows=3, chained=False)
+    assert cli("sql", "SELECT 1", "--format", "csv", *way).expect(0).out == numbers
+    workspace.inject(faults.reply(200, {}), "result/chunks/2")
+    cli("sql", "SELECT 1", "--format", "csv", *way).expect(1, "chunk 2 of the result is missing")
+
+
 def test_a_result_past_the_inline_limit_needs_one_execution(cli, workspace):
     workspace.sql.answer("SELECT", {"text": "STRING"}, [["x" * 2**20]] * 34)
     with open(cli.cwd / "out.csv", "wb") as out:

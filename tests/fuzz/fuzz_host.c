@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *again = host_parse(host, NULL, NULL);
     g_assert_cmpstr(again, ==, host);
     g_assert_null(strpbrk(strstr(host, "://") + 3, "/\\@?#% \t\r\n"));
-    g_assert_true(!workspace_id || !workspace_id[strspn(workspace_id, G_CSET_DIGITS)]);
+    g_assert_true(!workspace_id || !strpbrk(workspace_id, " \t\r\n&#"));
     CURLU *url = curl_url();
     char *name = NULL;
     if (g_str_has_prefix(host, "http:") && curl_url_set(url, CURLUPART_URL, host, 0) == CURLUE_OK &&

@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
     Reply reply = {size % 2 ? 200 : 400, g_hash_table_new(g_str_hash, g_str_equal), g_bytes_new(data, size)};
-    reply_judge(&reply, false, NULL);
+    reply_judge(&reply, false, 0, NULL);
     if (reply.json) {
         g_autofree char *printed = json_print_pretty(reply.json);
         g_autoptr(cJSON) again = json_parse(printed, strlen(printed));

@@ -85,6 +85,18 @@ def delayed(seconds):
     return fault
 
 
+def dripping(per_second):
+    """The request takes effect, and a megabyte of reply comes at so many bytes a second."""
+
+    def fault(request, handle, clock):
+        response = handle()
+        response.body += b" " * 2**20
+        response.drip = per_second, 1
+        return response
+
+    return fault
+
+
 def reply(status, body=b"", headers=None):
     """Answers with this instead: a JSON document, text or bytes."""
 

@@ -34,6 +34,7 @@ class Response:
     body: bytes = b""
     headers: dict = field(default_factory=dict)
     send_only: int | None = None  # hang up after this many bytes of the body
+    drip: tuple | None = None  # (bytes, seconds): the body goes out in pieces of that size, so far apart
 
     @classmethod
     def of(cls, document, status=200, headers=None):

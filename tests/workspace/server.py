@@ -68,7 +68,11 @@ class Handler(BaseHTTPRequestHandler):
         headers = {"Content-Length": len(response.body), "Date": date, **response.headers}
         head = f"HTTP/1.1 {response.status} \r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         body = b"" if self.command == "HEAD" else response.body[: response.send_only]
-        self.wfile.write(head.encode() + b"\r\n" + body)
+        size, pause = response.drip or (len(body) or 1, 0)
+        self.wfile.write(head.encode() + b"\r\n" + body[:size])
+        for start in range(size, len(body), size):
+            self.server.clock.sleep(pause)
+            self.wfile.write(body[start : start + size])
         if response.send_only is not None:
             self.close_connection = True
 

@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..protocol import ApiError, Response, Service, Violation, compact, page, route
@@ -35,6 +35,7 @@ class Answer:
     error: str | None = None
     seconds: float = 0
     chunk_rows: int = 100_000
+    chained: bool = True  # each chunk names the next; otherwise only the manifest tells that there are more
 
     @cached_property
     def chunks(self):
@@ -46,11 +47,7 @@ class Answer:
         rows = self.rows[:row_limit]
         while byte_limit and rows and len(json.dumps(rows)) > byte_limit:
             rows = rows[: len(rows) // 2]
-        return (
-            self
-            if len(rows) == len(self.rows)
-            else Answer(self.columns, rows, self.error, self.seconds, self.chunk_rows)
-        )
+        return self if len(rows) == len(self.rows) else replace(self, rows=rows)
 
 
 class Statement:
@@ -145,7 +142,7 @@ class Sql(Service):
             return {}
         rows = chunks[index][0]
         chunk = {"chunk_index": index, "row_offset": index * statement.answer.chunk_rows, "row_count": len(rows)}
-        if index + 1 < len(chunks):
+        if index + 1 < len(chunks) and statement.answer.chained:
             following = f"/api/2.0/sql/statements/{statement.id}/result/chunks/{index + 1}"
             chunk.update(next_chunk_index=index + 1, next_chunk_internal_link=following)
         if statement.inline:
