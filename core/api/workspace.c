@@ -5,13 +5,17 @@
 
 #include <string.h>
 
-static ObjectType object_type(const char *name)
+static ObjectType object_type(const char *type, const char *name)
 {
-    if (streq(name, "NOTEBOOK"))
+    if (text_in(type, "DIRECTORY REPO"))
+        return OBJECT_FOLDER;
+    if (streq(type, "NOTEBOOK") || g_str_has_suffix(name, ".designer.ipynb"))
         return OBJECT_NOTEBOOK;
-    if (streq(name, "FILE"))
+    if (streq(type, "FILE"))
         return OBJECT_FILE;
-    return text_in(name, "DIRECTORY REPO") ? OBJECT_FOLDER : OBJECT_OTHER;
+    // New types keep appearing. Those that are made from a file keep its extension.
+    const char *dot = strrchr(name, '.');
+    return dot && !strchr(dot, '/') ? OBJECT_DOCUMENT : OBJECT_OTHER;
 }
 
 Object *object_new(const char *name, const cJSON *json)
@@ -19,7 +23,7 @@ Object *object_new(const char *name, const cJSON *json)
     Object *object = g_new(Object, 1);
     *object = (Object){
         .name = g_strdup(name),
-        .type = object_type(json_text(json, "object_type")),
+        .type = object_type(json_text(json, "object_type"), name),
         .language = g_strdup(json_text(json, "language")),
         .id = json_int(json, "object_id"),
         .modified_at = json_int(json, "modified_at"),
@@ -41,6 +45,11 @@ char *object_stamp(const Object *object)
         return NULL;
     return g_strdup_printf("%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT, object->id,
                            object->modified_at, object->size);
+}
+
+bool object_type_is_file(ObjectType type)
+{
+    return type == OBJECT_FILE || type == OBJECT_DOCUMENT;
 }
 
 bool object_is_visible_folder(const Object *object)

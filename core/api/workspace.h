@@ -4,7 +4,13 @@
 #include "api/api.h"
 #include "base/path.h"
 
-typedef enum { OBJECT_NOTEBOOK, OBJECT_FILE, OBJECT_FOLDER, OBJECT_OTHER } ObjectType;
+typedef enum {
+    OBJECT_NOTEBOOK,
+    OBJECT_FILE,
+    OBJECT_DOCUMENT, // what a workspace makes of certain files, such as the dashboard sales.lvdash.json
+    OBJECT_FOLDER,
+    OBJECT_OTHER,
+} ObjectType;
 
 typedef struct {
     char *name; // below the folder that was walked
@@ -18,6 +24,8 @@ Object *object_new(const char *name, const cJSON *json);
 void object_free(Object *object);
 // A text that changes whenever the object is saved; NULL without an object, or if the workspace gave no time.
 char *object_stamp(const Object *object);
+// Whether uploading a plain file can give such an object.
+bool object_type_is_file(ObjectType type);
 // A folder whose name does not start with a dot.
 bool object_is_visible_folder(const Object *object);
 

@@ -11,6 +11,7 @@
 #define FRESH_FOR ((Millis)250)
 // Of one object, where each write is lost or collides with someone else's.
 #define MOST_WRITES 4
+#define MORE_TIME_PER_WRITE (30 * SECOND)
 // The workspace takes two deletions a second. With more at a time, the look at an object would be stale by the time
 // of its deletion.
 #define DELETE_WIDTH 2
@@ -33,6 +34,13 @@ static bool finish_request(WorkItem *work, const char *verb, const char *path, G
     bool ok = object_request_finish(&work->request, verb, path, error);
     object_request_clear(&work->request);
     return ok;
+}
+
+// An upload that is given up too soon may still arrive, after the one that replaces it. So it gets more time where the
+// workspace is slow, and more with each attempt.
+static Millis time_for_upload(const DeployWriter *writer, const WorkItem *work)
+{
+    return 2 * lock_write_time(writer->lock) + MAX(work->writes - 1, 0) * MORE_TIME_PER_WRITE;
 }
 
 static bool advance_folder(void *self, WorkItem *work, GError **error)
@@ -85,7 +93,22 @@ static bool produce_download(const void *request, Sink sink, void *data, GError 
     return true;
 }
 
-// Once its copy is safe the content goes on record as ours, so that the next deploy needs no --force to finish.
+// The content goes on record as ours, so that the next deploy needs no --force to finish.
+static void take_over(DeployEntry *entry, const Version *content)
+{
+    entry->record = (Record){{content->format, .fingerprint = content->fingerprint}, entry->live.stamp};
+    entry->live.versions[content->format] = *content;
+}
+
+static void go_without_copy(DeployWriter *writer, WorkItem *work)
+{
+    DeployEntry *entry = work->subject;
+    user_tell(writer->api->user, TONE_WARNING,
+              "the workspace will not export %s, so --force replaces it without a copy", entry->name);
+    take_over(entry, &(Version){work->request.format, .fingerprint.content.hex = "unreadable"});
+    object_request_clear(&work->request);
+}
+
 static bool advance_copy(void *self, WorkItem *work, GError **error)
 {
     DeployWriter *writer = self;
@@ -94,17 +117,22 @@ static bool advance_copy(void *self, WorkItem *work, GError **error)
     Format format = entry_live_format(entry);
     if (request->kind == REQUEST_NONE)
         return entry_download(entry, writer->api, request, format, error);
+    if (download_is_impossible(request) && format != FORMAT_JUPYTER) {
+        go_without_copy(writer, work);
+        return true;
+    }
     g_autofree char *path = copy_path(writer->comparison, entry, writer->id);
     if (request->kind == REQUEST_DOWNLOAD) {
         if (!object_request_finish(request, "save a copy of", entry->path, error))
             return false;
-        entry->live.fingerprints[format] = fingerprint_of_download(request->file, format, entry->live.language);
-        Upload upload = {path, .overwrite = true, .produce = produce_download, .source = request};
+        entry_take_download(entry, request);
+        Upload upload = {path, .overwrite = true, .slow = time_for_upload(writer, work), .produce = produce_download,
+                         .source = request};
         return object_upload(request, writer->api, &upload, error);
     }
     if (!finish_request(work, "save a copy of", entry->path, error))
         return false;
-    entry->record = (Record){{format, .fingerprint = entry->live.fingerprints[format]}, entry->live.stamp};
+    take_over(entry, &entry->live.versions[format]);
     text_assign(&entry->copy, path);
     user_tell(writer->api->user, TONE_NOTE, "Saved a copy of %s as %s", entry->name, path);
     return true;
@@ -132,7 +160,7 @@ static bool advance_manifest(void *self, WorkItem *work, GError **error)
     if (work->request.call)
         return finish_request(work, "write", path, error);
     g_autofree char *text = manifest_print(work->subject);
-    return object_upload_text(&work->request, writer->api, path, text, error);
+    return object_upload_text(&work->request, writer->api, path, text, time_for_upload(writer, work), error);
 }
 
 static bool has_only_whole_seconds(const Comparison *comparison)
@@ -258,16 +286,24 @@ static bool produce_item(const void *self, Sink sink, void *data, GError **error
     return true;
 }
 
-// A stamp is recorded only with content that was read back, or an edit just after the upload would pass for ours.
-// Without one the next deploy reads the content instead, so a failure here does not fail the deploy.
+// Content is read back if it can be, or an edit just after the upload would pass for ours. Without
+// a stamp the next deploy reads the content instead, so a failure here does not fail the deploy.
 static void confirm_upload(DeployWriter *writer, WorkItem *work)
 {
     DeployEntry *entry = work->subject;
-    if (!entry_identify(entry, writer->api, &work->request, NULL))
+    if (!entry_identify(entry, writer->api, &work->request, NULL)) {
         object_request_clear(&work->request);
-    else if (entry_is_ours(entry))
+        return;
+    }
+    if (work->request.call)
+        return;
+    // A workspace adds to a dashboard as it pleases, so only what it made of ours can show a later edit.
+    const Version *read_back = &entry->live.versions[FORMAT_FILE];
+    if (entry->live.type == OBJECT_DOCUMENT && version_exists(read_back))
+        entry->record.deployed.fingerprint = read_back->fingerprint;
+    if (entry_is_ours(entry))
         entry->record.stamp = entry->live.stamp;
-    else if (!work->request.call)
+    else
         user_tell(writer->api->user, TONE_WARNING, "%s was changed in the workspace just after its upload",
                   entry->name);
 }
@@ -295,6 +331,7 @@ static bool advance_upload(void *self, WorkItem *work, GError **error)
         .format = entry->item->format,
         .language = entry->item->language,
         .overwrite = entry->live.exists,
+        .slow = time_for_upload(writer, work),
         .produce = produce_item,
         .source = &source,
     };

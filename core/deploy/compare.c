@@ -121,7 +121,7 @@ bool comparison_is_in_the_way(const Comparison *comparison, const Object *object
 {
     const Item *item = comparison_find_source(comparison, object->name);
     if (item)
-        return object->type != (item->format == FORMAT_FILE ? OBJECT_FILE : OBJECT_NOTEBOOK);
+        return item->format == FORMAT_FILE ? !object_type_is_file(object->type) : object->type != OBJECT_NOTEBOOK;
     if (g_hash_table_contains(comparison->folders, object->name))
         return object->type != OBJECT_FOLDER;
     return comparison_is_displaced(comparison, object->name);
@@ -231,6 +231,19 @@ static bool take_manifest(Comparison *comparison, const char *path, const Object
     return true;
 }
 
+// An older manifest lacks the extension that some notebooks keep, and says nothing of a notebook's environment.
+static void take_record(Comparison *comparison, const char *name, const Record *record)
+{
+    g_autofree char *with_extension = g_strconcat(name, ".ipynb", NULL);
+    bool keeps_extension = record->deployed.format == FORMAT_JUPYTER &&
+                           g_str_has_suffix(with_extension, DESIGNER_ENDING) &&
+                           !g_hash_table_contains(comparison->objects, name);
+    DeployEntry *entry = comparison_entry(comparison, keeps_extension ? with_extension : name);
+    entry->record = *record;
+    if (record->deployed.format != FORMAT_FILE && hash_equal(&record->deployed.digest, &entry->wanted.digest))
+        entry->record.deployed = entry->wanted;
+}
+
 // Also adds the folders of the records to `folders`.
 static void take_records(Comparison *comparison, GHashTable *folders)
 {
@@ -242,7 +255,7 @@ static void take_records(Comparison *comparison, GHashTable *folders)
     void *name, *record;
     for (g_hash_table_iter_init(&records, comparison->manifest->records);
          g_hash_table_iter_next(&records, &name, &record);) {
-        comparison_entry(comparison, name)->record = *(Record *)record;
+        take_record(comparison, name, record);
         add_folders_above(folders, name);
     }
 }

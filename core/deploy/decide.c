@@ -13,7 +13,7 @@
 static bool has_changed_type(const Comparison *comparison, const DeployEntry *leftover)
 {
     static const char *const extensions[] = {".py", ".sql", ".scala", ".r"};
-    if (leftover->live.type == OBJECT_FILE) {
+    if (object_type_is_file(leftover->live.type)) {
         g_autofree char *notebook = notebook_name(leftover->name);
         return comparison_find_source(comparison, notebook) != NULL;
     }
@@ -47,6 +47,11 @@ static bool recognise_content(DeployEntry *entry)
         version = record->deployed;
         version.digest = (Hash){0};
     }
+    // Likewise if the workspace does not show the environment's version that a source of unknown fate states.
+    const Fingerprint *seen = &entry->live.versions[version.format].fingerprint;
+    if (!is_deployed && !streq(seen->environment_version, version.fingerprint.environment_version) &&
+        *version.fingerprint.environment_version)
+        version.digest = (Hash){0};
     *record = (Record){.deployed = version, .stamp = entry->live.stamp};
     return true;
 }
@@ -99,8 +104,8 @@ static void decide(const Comparison *comparison, DeployEntry *entry)
 // Whether --force may delete it.
 static bool may_be_deleted(const Comparison *comparison, const DeployEntry *entry)
 {
-    // We can keep no copy of a dashboard, say, nor of what is in a hidden folder.
-    if (entry->live.type == OBJECT_OTHER)
+    // We can keep no copy of an experiment, say, nor of what is in a hidden folder.
+    if (entry->live.type == OBJECT_OTHER || (entry->conflict && entry->live.unreadable))
         return false;
     if (entry->live.type == OBJECT_FOLDER && strstr(entry->name, "/."))
         return false;
@@ -122,6 +127,8 @@ bool decide_actions(Comparison *comparison, GError **error)
 
 static const char *describe_conflict(const DeployEntry *entry)
 {
+    if (entry->live.unreadable && entry->action != ACTION_DISOWN)
+        return "is not known to be as deployed, and the workspace will not export it, so no copy of it can be saved";
     if (entry->conflict == CONFLICT_FOREIGN)
         return "differs, and is not on record as deployed from here";
     if (entry->action == ACTION_DISOWN)

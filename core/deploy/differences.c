@@ -14,7 +14,7 @@
 typedef struct {
     Format format;
     GString *content;
-    bool too_large;
+    bool is_left_out; // it is too large, or cannot be read
 } DiffSide;
 
 typedef struct {
@@ -26,14 +26,17 @@ static void collect(void *self, const char *piece, gsize length)
 {
     DiffSide *side = self;
     if (side->format == FORMAT_FILE && side->content->len + length > LARGEST_SHOWN)
-        side->too_large = true;
-    if (!side->too_large)
+        side->is_left_out = true;
+    if (!side->is_left_out)
         sink_to_string(side->content, piece, length);
 }
 
 static char *show_cells(const Notebook *notebook)
 {
     GString *text = g_string_new(NULL);
+    g_autofree char *environment = environment_describe(&notebook->environment);
+    if (*environment)
+        g_string_append_printf(text, "# %%%% environment\n%s", environment);
     FOR_EACH (const NotebookCell, cell, notebook->cells) {
         g_autofree char *code = g_strchomp(g_strdup(cell->text));
         g_string_append_printf(text, "# %%%% %s\n%s\n", cell->magic, code);
@@ -45,7 +48,7 @@ static char *show_cells(const Notebook *notebook)
 static char *show(const DiffSide *side, bool as_cells)
 {
     const GString *content = side->content;
-    if (side->too_large || memchr(content->str, 0, content->len))
+    if (side->is_left_out || memchr(content->str, 0, content->len))
         return NULL;
     if (side->format == FORMAT_FILE || content->len == 0)
         return g_strdup(content->str);
@@ -86,12 +89,16 @@ static bool advance(void *self, WorkItem *work, GError **error)
     ObjectRequest *request = &work->request;
     if (entry_has_content(entry) && !request->call)
         return entry_download(entry, comparison->api, request, entry_live_format(entry), error);
-    if (request->call && !object_request_finish(request, "read", entry->path, error))
+    bool is_refused = request->call && download_was_refused(request);
+    if (is_refused && request->format == FORMAT_JUPYTER)
+        return entry_download(entry, comparison->api, request, FORMAT_SOURCE, error);
+    if (request->call && !is_refused && !object_request_finish(request, "read", entry->path, error))
         return false;
     g_autoptr(GString) live_content = g_string_new(NULL);
     g_autoptr(GString) local_content = g_string_new(NULL);
-    DiffSide live = {request->format, live_content}, local = {entry->wanted.format, local_content};
-    if (request->call)
+    DiffSide live = {request->format, live_content, .is_left_out = is_refused},
+             local = {entry->wanted.format, local_content};
+    if (request->call && !is_refused)
         download_stream(request->file, collect, &live);
     object_request_clear(request);
     if (entry->item && !assembly_stream(comparison->assembly, entry->item, collect, &local, error))

@@ -35,6 +35,7 @@ void entry_update(DeployEntry *entry, const Object *object)
         g_strlcpy(stamp.text, text, sizeof stamp.text);
     if (!same_stamp(&stamp, &live->stamp))
         *live = (LiveObject){.stamp = stamp};
+    live->unreadable = false; // the refusal may have passed
     live->seen_at = clock_now();
     if (!object)
         return;
@@ -46,17 +47,45 @@ void entry_update(DeployEntry *entry, const Object *object)
     g_strlcpy(live->language, object->language ? object->language : "", sizeof live->language);
     const Version *deployed = &entry->record.deployed;
     if (same_stamp(&stamp, &entry->record.stamp))
-        live->fingerprints[deployed->format] = deployed->fingerprint;
+        live->versions[deployed->format] = (Version){deployed->format, .fingerprint = deployed->fingerprint};
 }
 
 bool entry_has_content(const DeployEntry *entry)
 {
-    return entry->live.exists && (entry->live.type == OBJECT_NOTEBOOK || entry->live.type == OBJECT_FILE);
+    return entry->live.exists && (entry->live.type == OBJECT_NOTEBOOK || object_type_is_file(entry->live.type));
+}
+
+// What cannot be read is known by its stamp. Where the record has none that could tell, it is believed as far as
+// nothing is at stake: for a source that needs no upload, and for a plain file, which is not edited in place at that
+// size.
+static bool is_presumed_to_hold(const DeployEntry *entry, const Version *version)
+{
+    const LiveObject *live = &entry->live;
+    const Record *record = &entry->record;
+    bool is_plain_file = live->type == OBJECT_FILE && version->format == FORMAT_FILE;
+    bool is_wanted = hash_equal(&version->digest, &entry->wanted.digest);
+    if (!version_exists(version) || version == &entry->wanted)
+        return false;
+    if (is_plain_file && is_wanted && live->size && live->size != entry->wanted.size)
+        return false;
+    if (version == &record->pending)
+        return is_plain_file;
+    if (*record->stamp.text)
+        return same_stamp(&record->stamp, &live->stamp);
+    bool was_taken_by_force = !*version->digest.hex;
+    return is_plain_file || is_wanted || was_taken_by_force;
 }
 
 bool entry_holds(const DeployEntry *entry, const Version *version)
 {
-    return hash_equal(&entry->live.fingerprints[version->format], &version->fingerprint);
+    Version live = entry->live.versions[version->format];
+    if (entry->live.unreadable && !version_exists(&live))
+        return is_presumed_to_hold(entry, version);
+    // An environment that the source has too is not lost. Older manifests have none on record.
+    const Fingerprint *wanted = &entry->wanted.fingerprint;
+    if (entry->item && streq(live.fingerprint.environment.hex, wanted->environment.hex))
+        live.fingerprint.environment = version->fingerprint.environment;
+    return version_matches(&live, version);
 }
 
 bool entry_is_ours(const DeployEntry *entry)
@@ -66,34 +95,56 @@ bool entry_is_ours(const DeployEntry *entry)
 
 Format entry_live_format(const DeployEntry *entry)
 {
-    if (entry->live.type == OBJECT_FILE)
+    if (object_type_is_file(entry->live.type))
         return FORMAT_FILE;
+    if (entry->live.only_as_source)
+        return FORMAT_SOURCE;
     const Version *known = version_exists(&entry->record.deployed) ? &entry->record.deployed : &entry->wanted;
     return known->format == FORMAT_JUPYTER ? FORMAT_JUPYTER : FORMAT_SOURCE;
 }
 
 bool entry_download(const DeployEntry *entry, Api *api, ObjectRequest *request, Format format, GError **error)
 {
+    if (format == FORMAT_JUPYTER && entry->live.only_as_source)
+        format = FORMAT_SOURCE;
     if (!object_download(request, api, entry->path, format, error))
         return false;
     request->size = entry->live.size;
     return true;
 }
 
+void entry_take_download(DeployEntry *entry, const ObjectRequest *request)
+{
+    LiveObject *live = &entry->live;
+    live->versions[request->format] = version_of_download(request->file, entry->name, request->format, live->language);
+    if (live->only_as_source)
+        live->versions[FORMAT_JUPYTER] = version_of_download(request->file, entry->name, FORMAT_JUPYTER, "");
+}
+
+static bool take_failure(DeployEntry *entry, const ObjectRequest *request, GError **cause, GError **error)
+{
+    if (error_is(*cause, ERROR_NOT_FOUND))
+        entry_update(entry, NULL);
+    else if (!download_was_refused(request))
+        return fail_with(error, cause);
+    else if (request->format == FORMAT_JUPYTER && download_is_impossible(request))
+        entry->live.only_as_source = true;
+    else
+        entry->live.unreadable = true;
+    return true;
+}
+
 static bool take_reply(DeployEntry *entry, const ObjectRequest *request, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!object_request_finish(request, "read", entry->path, &cause)) {
-        if (!error_is(cause, ERROR_NOT_FOUND))
-            return fail_with(error, &cause);
-        entry_update(entry, NULL);
-    } else if (request->kind == REQUEST_STATUS) {
+    if (!object_request_finish(request, "read", entry->path, &cause))
+        return take_failure(entry, request, &cause, error);
+    if (request->kind == REQUEST_STATUS) {
         Object *object = object_new(entry->name, call_reply(request->call)->json);
         entry_update(entry, object);
         object_free(object);
     } else {
-        entry->live.fingerprints[request->format] =
-            fingerprint_of_download(request->file, request->format, entry->live.language);
+        entry_take_download(entry, request);
     }
     return true;
 }
@@ -103,8 +154,8 @@ static bool needs_download(const DeployEntry *entry, const Version *version)
 {
     if (!version_exists(version))
         return false;
-    bool same_type = (version->format == FORMAT_FILE) == (entry->live.type == OBJECT_FILE);
-    bool already_read = entry->live.fingerprints[version->format].hex[0] != '\0';
+    bool same_type = (version->format == FORMAT_FILE) == object_type_is_file(entry->live.type);
+    bool already_read = version_exists(&entry->live.versions[version->format]);
     return same_type && !already_read;
 }
 
@@ -115,7 +166,7 @@ bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError
     if (request->call && !take_reply(entry, request, error))
         return false;
     object_request_clear(request);
-    if (!entry_has_content(entry) || entry_is_ours(entry))
+    if (!entry_has_content(entry) || entry->live.unreadable || entry_is_ours(entry))
         return true;
     const Version *candidates[] = {&entry->record.deployed, &entry->record.pending, &entry->wanted};
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)

@@ -28,8 +28,10 @@ typedef struct {
     gint64 size;
     Stamp stamp;
     Millis modified_at;
-    bool just_modified;                    // within the last few seconds
-    Hash fingerprints[FORMAT_JUPYTER + 1]; // by the format it was read in
+    bool just_modified;                   // within the last few seconds
+    Version versions[FORMAT_JUPYTER + 1]; // by the format it was read in
+    bool only_as_source; // its export in Jupyter's format is refused, as when its outputs are too large
+    bool unreadable;     // every export is refused
     Millis seen_at;
 } LiveObject;
 
@@ -51,13 +53,16 @@ typedef struct {
 DeployEntry *entry_new(const char *root, const char *name);
 void entry_free(DeployEntry *entry);
 
-// Takes in an object from a listing, or NULL if there is none. Fingerprints are kept if its stamp is unchanged.
+// Takes in an object from a listing, or NULL if there is none. What was read is kept if its stamp is unchanged.
 void entry_update(DeployEntry *entry, const Object *object);
 // One step in finding out whose content is there. It takes in `request` if that is a finished status request or
 // download, and replaces it with the next download that is needed. Once it starts none, the entry is up to date.
 bool entry_identify(DeployEntry *entry, Api *api, ObjectRequest *request, GError **error);
-// Whether a notebook or plain file is there.
+// Takes in a download that has succeeded.
+void entry_take_download(DeployEntry *entry, const ObjectRequest *request);
+// Whether a notebook or some kind of file is there.
 bool entry_has_content(const DeployEntry *entry);
+// `version` is one of the entry's own.
 bool entry_holds(const DeployEntry *entry, const Version *version);
 // Whether it holds what a deploy put there, finished or not.
 bool entry_is_ours(const DeployEntry *entry);

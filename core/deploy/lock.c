@@ -1,6 +1,8 @@
 // A workspace has no compare-and-swap, so contenders never share a file. Each writes a claim of its own and then lists
 // the folder: whoever finds no other live claim holds the lock, and of two that find each other the later steps back.
 // A claim is live while it keeps changing. Clocks are never compared between machines.
+//
+// Where writes are slow a claim needs a longer lease. It says so at the end of its name, for the others to wait longer.
 #include "deploy/lock.h"
 
 #include "api/workspace.h"
@@ -12,14 +14,15 @@
 #include <string.h>
 
 #define CLAIM_PREFIX "lock-"
-#define RENEW_EVERY (3 * SECOND)
-// A renewal without an answer is replaced after this long.
-#define RENEWAL_HANGS_AFTER (5 * SECOND)
-// The holder may write for this long after sending a claim that has arrived.
-#define LEASE (12 * SECOND)
-// Others delete a claim that is unchanged for this long. The margin over the lease lets the holder's last writes
-// arrive.
-#define DEAD_AFTER (15 * SECOND)
+#define LEASE_MARK "-for-"
+// The holder may write for the length of its lease after sending a claim that has arrived.
+#define USUAL_LEASE (12 * SECOND)
+#define LONGEST_LEASE (8 * MINUTE)
+// A renewal leaves on time even if those before it have no answer yet.
+#define RENEWALS_PER_LEASE 4
+// A lease has to outlast two writes, the claim and its first renewal. One of fewer than this is replaced by a longer.
+#define LEAST_WRITES_PER_LEASE 3
+#define WRITES_PER_LONGER_LEASE 4
 #define LOOK_EVERY (SECOND / 2)
 #define LONGEST_WAIT (15 * MINUTE)
 // How long giving up a claim waits for a renewal that has left, and then for the deletion.
@@ -32,17 +35,25 @@ typedef struct {
 } LockTime;
 
 typedef struct {
-    gint64 modified_at;
+    gint64 id, modified_at;
     Millis unchanged_since;
 } RivalClaim;
+
+typedef struct {
+    ObjectRequest request;
+    LockTime sent;
+} ClaimWrite;
 
 struct Lock {
     Api *api;
     char *folder, *purpose;
-    Millis rank;              // when we began to contend; the earlier contender goes first
-    char *claim;              // our file's name, or NULL while we have none
-    ObjectRequest write;      // of the claim
-    LockTime sent, confirmed; // when the latest write of the claim began, and the latest that is known to have arrived
+    Millis rank; // when we began to contend; the earlier contender goes first
+    char *claim; // our file's name, or NULL while we have none
+    Millis lease;
+    Millis write_time;  // how long the latest write of the claim took
+    GPtrArray *writes;  // ClaimWrite: those without an answer, oldest first
+    Millis sent_at;     // when the latest began
+    LockTime confirmed; // when the latest began that is known to have arrived
     bool renewing;
     bool lapsed;        // the lease has run out
     bool leave;         // the claim is not to be deleted at the end
@@ -51,7 +62,8 @@ struct Lock {
 
 bool lock_held(Lock *lock)
 {
-    if (loop_due(lock->api->loop, lock->confirmed.monotonic + LEASE) || clock_epoch() >= lock->confirmed.wall + LEASE)
+    LockTime end = {lock->confirmed.monotonic + lock->lease, lock->confirmed.wall + lock->lease};
+    if (loop_due(lock->api->loop, end.monotonic) || clock_epoch() >= end.wall)
         lock->lapsed = true;
     return !lock->lapsed;
 }
@@ -61,29 +73,58 @@ void lock_leave_to_expire(Lock *lock)
     lock->leave = true;
 }
 
-static bool start_writing_claim(Lock *lock, GError **error)
+Millis lock_write_time(const Lock *lock)
+{
+    return lock->write_time;
+}
+
+static void claim_write_free(ClaimWrite *write)
+{
+    object_request_clear(&write->request);
+    g_free(write);
+}
+
+// The lock owns the result.
+static ClaimWrite *start_writing_claim(Lock *lock, GError **error)
 {
     g_autofree char *path = workspace_path(lock->folder, lock->claim);
     g_autofree char *now = format_time(clock_epoch(), true);
     g_autofree char *text =
         g_strdup_printf("A %s of %s@%s held this at %s\n", lock->purpose, g_get_user_name(), g_get_host_name(), now);
-    lock->sent = (LockTime){clock_now(), clock_epoch()};
-    return object_upload_text(&lock->write, lock->api, path, text, error);
+    lock->sent_at = clock_now();
+    ClaimWrite write = {.sent = {lock->sent_at, clock_epoch()}};
+    if (!object_upload_text(&write.request, lock->api, path, text, lock->lease, error))
+        return NULL;
+    g_ptr_array_add(lock->writes, g_memdup2(&write, sizeof write));
+    return lock->writes->pdata[lock->writes->len - 1];
 }
 
-// A renewal that fails or hangs is simply followed by the next.
+// A write that has failed is simply followed by the next. One that has arrived makes those before it needless, but they
+// are still waited for at the end, so they are only kept from being sent again.
+static void collect_writes(Lock *lock)
+{
+    for (guint i = lock->writes->len; i-- > 0;) {
+        const ClaimWrite *write = lock->writes->pdata[i];
+        Call *call = write->request.call;
+        bool is_needless = write->sent.monotonic < lock->confirmed.monotonic;
+        if (is_needless)
+            call_stop_retrying(call);
+        if (!is_needless && call_done(call) && call_wait(call, NULL)) {
+            lock->confirmed = write->sent;
+            lock->write_time = clock_now() - write->sent.monotonic;
+        }
+        if (call_done(call) || clock_now() - write->sent.monotonic >= lock->lease)
+            g_ptr_array_remove_index(lock->writes, i);
+    }
+}
+
 static void renew(void *self)
 {
     Lock *lock = self;
     if (!lock->renewing || !lock_held(lock))
         return;
-    if (lock->write.call && call_done(lock->write.call)) {
-        if (call_wait(lock->write.call, NULL))
-            lock->confirmed = lock->sent;
-        object_request_clear(&lock->write);
-    }
-    Millis next = lock->sent.monotonic + (lock->write.call ? RENEWAL_HANGS_AFTER : RENEW_EVERY);
-    if (!loop_due(lock->api->loop, next))
+    collect_writes(lock);
+    if (!loop_due(lock->api->loop, lock->sent_at + lock->lease / RENEWALS_PER_LEASE))
         return;
     // The request leaves in the next turn, which must not be slept through.
     if (start_writing_claim(lock, NULL))
@@ -98,23 +139,42 @@ static bool make_lock_folder(Lock *lock, GError **error)
 }
 
 // Each claim has a new name, so that a late request about an earlier one does no harm.
-static bool place_claim(Lock *lock, bool folder_exists, GError **error)
+static void name_claim(Lock *lock)
+{
+    g_autofree char *id = g_uuid_string_random();
+    GString *name = g_string_new(NULL);
+    g_string_printf(name, CLAIM_PREFIX "%" G_GINT64_FORMAT "-%.8s", lock->rank, id);
+    if (lock->lease != USUAL_LEASE)
+        g_string_append_printf(name, LEASE_MARK "%" G_GINT64_FORMAT "ms", lock->lease);
+    g_free(lock->claim);
+    lock->claim = g_string_free(name, false);
+}
+
+// Others delete a claim that is unchanged for this long. The margin over the lease lets the holder's last writes
+// arrive.
+static Millis dead_after(const char *claim)
+{
+    const char *mark = strstr(claim, LEASE_MARK);
+    Millis stated = mark ? g_ascii_strtoll(mark + strlen(LEASE_MARK), NULL, 10) : 0;
+    Millis lease = CLAMP(stated, USUAL_LEASE, LONGEST_LEASE);
+    return lease + lease / RENEWALS_PER_LEASE;
+}
+
+static bool write_new_claim(Lock *lock, bool folder_exists, GError **error)
 {
     if (!folder_exists && !make_lock_folder(lock, error))
         return false;
-    g_autofree char *id = g_uuid_string_random();
-    g_free(lock->claim);
-    lock->claim = g_strdup_printf(CLAIM_PREFIX "%" G_GINT64_FORMAT "-%.8s", lock->rank, id);
+    name_claim(lock);
     g_autoptr(GError) cause = NULL;
-    if (!start_writing_claim(lock, &cause) || !call_wait(lock->write.call, &cause)) {
-        if (folder_exists && error_is(cause, ERROR_NOT_FOUND))
-            return place_claim(lock, false, error);
-        return fail_with(error, &cause);
+    const ClaimWrite *write = start_writing_claim(lock, &cause);
+    if (write && call_wait(write->request.call, &cause)) {
+        collect_writes(lock);
+        return true;
     }
-    lock->confirmed = lock->sent;
-    lock->renewing = true;
-    lock->lapsed = false;
-    return true;
+    if (!folder_exists || !error_is(cause, ERROR_NOT_FOUND))
+        return fail_with(error, &cause);
+    g_ptr_array_set_size(lock->writes, 0);
+    return write_new_claim(lock, false, error);
 }
 
 // A claim that stays behind only costs the next holder a wait, so this neither fails nor takes long.
@@ -130,23 +190,42 @@ static void withdraw_claim(Lock *lock)
 {
     lock->renewing = false;
     // A renewal that arrived after the deletion would bring the claim back.
-    if (lock->write.call) {
-        call_stop_retrying(lock->write.call);
-        calls_wait_at_most(&lock->write.call, 1, LAST_RENEWAL_WAIT);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    FOR_EACH (const ClaimWrite, write, lock->writes) {
+        call_stop_retrying(write->request.call);
+        g_ptr_array_add(calls, write->request.call);
     }
-    object_request_clear(&lock->write);
+    calls_wait_at_most((Call **)calls->pdata, calls->len, LAST_RENEWAL_WAIT + clock_to_wall(lock->write_time));
+    g_ptr_array_set_size(lock->writes, 0);
     if (lock->claim)
         delete_claim(lock, lock->claim);
     g_clear_pointer(&lock->claim, g_free);
 }
 
-static bool is_dead(Lock *lock, const char *claim, gint64 modified_at, Millis asked)
+static bool place_claim(Lock *lock, bool folder_exists, GError **error)
 {
-    RivalClaim *rival = g_hash_table_lookup(lock->rivals, claim);
-    if (rival && rival->modified_at == modified_at)
-        return asked - rival->unchanged_since >= DEAD_AFTER;
-    g_hash_table_replace(lock->rivals, g_strdup(claim),
-                         g_memdup2(&(RivalClaim){modified_at, clock_now()}, sizeof(RivalClaim)));
+    if (!write_new_claim(lock, folder_exists, error))
+        return false;
+    if (lock->write_time * LEAST_WRITES_PER_LEASE <= lock->lease) {
+        lock->renewing = true;
+        lock->lapsed = false;
+        return true;
+    }
+    withdraw_claim(lock);
+    if (lock->lease == LONGEST_LEASE)
+        return fail(error, ERROR_UNREACHABLE, "the workspace took %d seconds over one small file. Try again later.",
+                    (int)(lock->write_time / SECOND));
+    lock->lease = MIN(lock->write_time * WRITES_PER_LONGER_LEASE, LONGEST_LEASE);
+    return place_claim(lock, true, error);
+}
+
+static bool is_dead(Lock *lock, const Object *claim, Millis asked)
+{
+    const RivalClaim *rival = g_hash_table_lookup(lock->rivals, claim->name);
+    if (rival && rival->id == claim->id && rival->modified_at == claim->modified_at)
+        return asked - rival->unchanged_since >= dead_after(claim->name);
+    RivalClaim seen = {claim->id, claim->modified_at, clock_now()};
+    g_hash_table_replace(lock->rivals, g_strdup(claim->name), g_memdup2(&seen, sizeof seen));
     return false;
 }
 
@@ -161,7 +240,7 @@ static bool find_rival(Lock *lock, char **first, GError **error)
     FOR_EACH (const Object, claim, objects) {
         if (!g_str_has_prefix(claim->name, CLAIM_PREFIX) || streq(claim->name, lock->claim))
             continue;
-        if (is_dead(lock, claim->name, claim->modified_at, asked))
+        if (is_dead(lock, claim, asked))
             delete_claim(lock, claim->name);
         else if (!*first || strcmp(claim->name, *first) < 0)
             text_assign(first, claim->name);
@@ -175,6 +254,14 @@ static bool must_step_back(Lock *lock, const char *rival)
     if (!lock_held(lock))
         return true;
     return rival && strcmp(rival, lock->claim) < 0;
+}
+
+static bool give_up(const Lock *lock, const char *rival, GError **error)
+{
+    if (!rival)
+        return fail(error, ERROR_UNREACHABLE, "it could not be renewed in time. Try again later.");
+    return fail(error, ERROR_REFUSED, "another %s has held it for %d minutes. Try again when that is done.",
+                lock->purpose, (int)(LONGEST_WAIT / MINUTE));
 }
 
 static bool contend(Lock *lock, bool folder_exists, GError **error)
@@ -191,12 +278,11 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
         if (!rival && lock->claim)
             return true;
         if (clock_now() - began > LONGEST_WAIT)
-            return fail(error, ERROR_REFUSED, "another %s has held it for %d minutes. Try again when that is done.",
-                        lock->purpose, (int)(LONGEST_WAIT / MINUTE));
+            return give_up(lock, rival, error);
         if (rival && !told)
             user_tell(lock->api->user, TONE_NOTE,
                       "Waiting for the lock of another %s. If that one was killed, this takes %d seconds.",
-                      lock->purpose, (int)(DEAD_AFTER / SECOND));
+                      lock->purpose, (int)(dead_after(rival) / SECOND));
         if (rival && !loop_sleep(lock->api->loop, LOOK_EVERY, error))
             return false;
         if (!rival && !place_claim(lock, true, error))
@@ -207,7 +293,8 @@ static bool contend(Lock *lock, bool folder_exists, GError **error)
 Lock *lock_take(Api *api, const char *folder, bool exists, const char *purpose, GError **error)
 {
     g_autoptr(Lock) lock = g_new(Lock, 1);
-    *lock = (Lock){api, g_strdup(folder), g_strdup(purpose), .rank = clock_epoch()};
+    *lock = (Lock){api, g_strdup(folder), g_strdup(purpose), .rank = clock_epoch(), .lease = USUAL_LEASE};
+    lock->writes = g_ptr_array_new_with_free_func((GDestroyNotify)claim_write_free);
     lock->rivals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     loop_add_pump(api->loop, renew, lock);
     g_autoptr(GError) cause = NULL;
@@ -226,7 +313,7 @@ void lock_free(Lock *lock)
     if (!lock->leave)
         withdraw_claim(lock);
     loop_remove_pump(lock->api->loop, lock);
-    object_request_clear(&lock->write);
+    g_ptr_array_unref(lock->writes);
     g_hash_table_unref(lock->rivals);
     g_free(lock->claim);
     g_free(lock->purpose);

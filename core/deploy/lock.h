@@ -11,6 +11,8 @@ typedef struct Lock Lock;
 Lock *lock_take(Api *api, const char *folder, bool exists, const char *purpose, GError **error);
 // Nothing may be written once this is false, and it never turns true again.
 bool lock_held(Lock *lock);
+// How long the workspace has lately taken over a small write.
+Millis lock_write_time(const Lock *lock);
 // A write may still be on its way, so the next holder has to wait for the lease to end.
 void lock_leave_to_expire(Lock *lock);
 // Releases the lock, unless the loop is interrupted or the workspace does not answer; then it expires.

@@ -41,7 +41,12 @@ static Version parse_version(const cJSON *json)
             continue;
         version.format = format;
         g_strlcpy(version.digest.hex, json_text_or(json, "digest", ""), sizeof version.digest.hex);
-        g_strlcpy(version.fingerprint.hex, json_text(json, "fingerprint"), sizeof version.fingerprint.hex);
+        Fingerprint *fingerprint = &version.fingerprint;
+        g_strlcpy(fingerprint->content.hex, json_text(json, "fingerprint"), sizeof fingerprint->content.hex);
+        g_strlcpy(fingerprint->environment.hex, json_text_or(json, "notebook_environment", ""),
+                  sizeof fingerprint->environment.hex);
+        g_strlcpy(fingerprint->environment_version, json_text_or(json, "environment_version", ""),
+                  sizeof fingerprint->environment_version);
     }
     return version;
 }
@@ -86,7 +91,9 @@ static cJSON *print_version(const Version *version)
     if (version_exists(version)) {
         json_set_text(json, "format", format_names[version->format]);
         json_set_text(json, "digest", version->digest.hex);
-        json_set_text(json, "fingerprint", version->fingerprint.hex);
+        json_set_text(json, "fingerprint", version->fingerprint.content.hex);
+        json_set_text(json, "notebook_environment", version->fingerprint.environment.hex);
+        json_set_text(json, "environment_version", version->fingerprint.environment_version);
     }
     return json;
 }

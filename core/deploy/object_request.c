@@ -84,6 +84,18 @@ bool object_request_finish(const ObjectRequest *request, const char *verb, const
     return false;
 }
 
+bool download_is_impossible(const ObjectRequest *request)
+{
+    long status = call_reply(request->call)->status;
+    return request->kind == REQUEST_DOWNLOAD && (status == HTTP_BAD_REQUEST || status == HTTP_CONTENT_TOO_LARGE);
+}
+
+bool download_was_refused(const ObjectRequest *request)
+{
+    bool is_denied = request->kind == REQUEST_DOWNLOAD && call_reply(request->call)->status == HTTP_FORBIDDEN;
+    return is_denied || download_is_impossible(request);
+}
+
 void download_stream(FILE *file, Sink sink, void *data)
 {
     char block[FILE_BLOCK_SIZE];
@@ -106,7 +118,8 @@ static const char *import_format(const Upload *upload)
 
 static GStrv import_form(const Upload *upload)
 {
-    g_autofree char *path = g_strconcat(upload->path, upload->format == FORMAT_JUPYTER ? ".ipynb" : "", NULL);
+    bool loses_extension = upload->format == FORMAT_JUPYTER && !g_str_has_suffix(upload->path, DESIGNER_ENDING);
+    g_autofree char *path = g_strconcat(upload->path, loses_extension ? ".ipynb" : "", NULL);
     g_autoptr(GStrvBuilder) form = g_strv_builder_new();
     g_strv_builder_add_many(form, "path", path, "format", import_format(upload), NULL);
     if (upload->format == FORMAT_SOURCE)
@@ -135,7 +148,7 @@ bool object_upload(ObjectRequest *request, Api *api, const Upload *upload, GErro
         .upload = content,
         .form = (const char *const *)form,
         .resend_safe = true,
-        .slow = size / (gint64)MEGABYTE * IMPORT_TIME_PER_MEGABYTE,
+        .slow = clock_to_wall(upload->slow) + size / (gint64)MEGABYTE * IMPORT_TIME_PER_MEGABYTE,
     };
     *request = (ObjectRequest){REQUEST_WRITE, api_start(api, &import), g_steal_pointer(&content), .size = size};
     return true;
@@ -147,8 +160,9 @@ static bool produce_text(const void *text, Sink sink, void *data, GError **error
     return true;
 }
 
-bool object_upload_text(ObjectRequest *request, Api *api, const char *path, const char *text, GError **error)
+bool object_upload_text(ObjectRequest *request, Api *api, const char *path, const char *text, Millis slow,
+                        GError **error)
 {
-    return object_upload(request, api, &(Upload){path, .overwrite = true, .produce = produce_text, .source = text},
-                         error);
+    Upload upload = {path, .overwrite = true, .slow = slow, .produce = produce_text, .source = text};
+    return object_upload(request, api, &upload, error);
 }

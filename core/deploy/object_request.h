@@ -24,6 +24,10 @@ void object_make_folder(ObjectRequest *request, Api *api, const char *path);
 // A folder must be empty.
 void object_delete(ObjectRequest *request, Api *api, const char *path);
 bool object_download(ObjectRequest *request, Api *api, const char *path, Format format, GError **error);
+// Whether a finished download was refused for what the object is, such as too large, so that asking again is no use.
+bool download_is_impossible(const ObjectRequest *request);
+// The same, or for want of a permission.
+bool download_was_refused(const ObjectRequest *request);
 // Gives a finished download to `sink`, piece by piece.
 void download_stream(FILE *file, Sink sink, void *data);
 
@@ -32,13 +36,15 @@ typedef struct {
     Format format;
     Language language;
     bool overwrite;
+    Millis slow; // how long the workspace is known to take over any write
     // Gives the content to `sink`.
     bool (*produce)(const void *source, Sink sink, void *data, GError **error);
     const void *source;
 } Upload;
 
 bool object_upload(ObjectRequest *request, Api *api, const Upload *upload, GError **error);
-// Creates or replaces a plain file.
-bool object_upload_text(ObjectRequest *request, Api *api, const char *path, const char *text, GError **error);
+// Creates or replaces a plain file. `slow` is as in Upload.
+bool object_upload_text(ObjectRequest *request, Api *api, const char *path, const char *text, Millis slow,
+                        GError **error);
 // Waits for it. A failure reads "cannot VERB PATH: reason".
 bool object_request_finish(const ObjectRequest *request, const char *verb, const char *path, GError **error);

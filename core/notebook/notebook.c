@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define LONGEST_HEADER 256
+#define SEPARATOR "COMMAND ----------"
 
 static const struct {
     const char *name, *magic, *extension, *mark;
@@ -64,11 +65,13 @@ Format notebook_format(const char *path, GBytes *content, Language *language)
             *language = each;
             return FORMAT_SOURCE;
         }
-    return has_extension(path, ".ipynb") ? FORMAT_JUPYTER : FORMAT_FILE;
+    return has_extension(path, ".ipynb") && !g_str_has_suffix(path, QUERY_ENDING) ? FORMAT_JUPYTER : FORMAT_FILE;
 }
 
 char *notebook_name(const char *path)
 {
+    if (g_str_has_suffix(path, DESIGNER_ENDING) || g_str_has_suffix(path, QUERY_ENDING))
+        return g_strdup(path);
     bool known = has_extension(path, ".ipynb");
     for (Language each = 0; each < G_N_ELEMENTS(languages); each++)
         known |= has_extension(path, languages[each].extension);
@@ -121,14 +124,42 @@ static char *take_line(char **rest)
     return line;
 }
 
-static void read_source(Notebook *notebook, char *text)
+// Reads a script block at the start of *text, if there is a whole one, and moves past it. Gives the number of lines.
+static int take_script_block(Notebook *notebook, char **text)
+{
+    int lines = 0;
+    const char *at = skip_blank_lines(*text, &lines), *mark = languages[notebook->language].mark;
+    g_autoptr(GString) toml = g_string_new(NULL);
+    for (bool is_first = true; g_str_has_prefix(at, mark); is_first = false) {
+        size_t length = strcspn(at, "\n");
+        g_autofree char *comment = g_strstrip(g_strndup(at + strlen(mark), length - strlen(mark)));
+        at += at[length] ? length + 1 : length;
+        lines++;
+        bool is_cell = g_str_has_prefix(comment, "MAGIC") || g_str_has_prefix(comment, SEPARATOR);
+        if (is_cell || is_first != streq(comment, "/// script"))
+            break;
+        if (streq(comment, "///")) {
+            environment_read_block(&notebook->environment, toml->str);
+            *text += at - *text;
+            return lines;
+        }
+        if (!is_first)
+            g_string_append_printf(toml, "%s\n", comment);
+    }
+    return 0;
+}
+
+static void read_source(Notebook *notebook, char *text, bool block_is_code)
 {
     g_autoptr(GString) cell = g_string_new(NULL);
     bool started = false, marked = false;
     int number = 1, first = 2;
     take_line(&text);
+    // A workspace may put its block above one that the author wrote.
+    for (int lines = 1; text && lines > 0 && !block_is_code; number += lines)
+        lines = take_script_block(notebook, &text);
     for (const char *line; number++, (line = take_line(&text));) {
-        if (is_blank(after_marker(line, notebook->language, "COMMAND ----------"))) {
+        if (is_blank(after_marker(line, notebook->language, SEPARATOR))) {
             add_cell(notebook, NULL, cell->str, first);
             g_string_truncate(cell, 0);
             started = false;
@@ -148,10 +179,15 @@ static void read_source(Notebook *notebook, char *text)
     add_cell(notebook, NULL, cell->str, first);
 }
 
+const cJSON *jupyter_databricks_metadata(const cJSON *document)
+{
+    // The key has dots, so it can't be part of a path.
+    return cJSON_GetObjectItemCaseSensitive(json_get(document, "metadata"), "application/vnd.databricks.v1+notebook");
+}
+
 static Language jupyter_language(const cJSON *document)
 {
-    const cJSON *metadata = json_get(document, "metadata");
-    const cJSON *ours = cJSON_GetObjectItemCaseSensitive(metadata, "application/vnd.databricks.v1+notebook");
+    const cJSON *metadata = json_get(document, "metadata"), *ours = jupyter_databricks_metadata(document);
     const char *name = json_text_or(metadata, "language_info.name", json_text_or(metadata, "kernelspec.language", ""));
     for (Language each = 0; each < G_N_ELEMENTS(languages); each++)
         if (g_ascii_strcasecmp(json_text_or(ours, "language", name), languages[each].name) == 0)
@@ -183,6 +219,8 @@ static bool read_jupyter(Notebook *notebook, const char *text, GError **error)
         return fail(error, ERROR_USAGE, "not a Jupyter notebook of format 4: %s. Open it in Jupyter and save it again",
                     document ? "it has no list of cells" : "its JSON is damaged");
     notebook->language = jupyter_language(document);
+    environment_read_metadata(&notebook->environment,
+                              json_get(jupyter_databricks_metadata(document), "environmentMetadata"));
     int line = 2;
     cJSON_ArrayForEach (cell, cells) {
         g_autoptr(GString) source = jupyter_source(cell);
@@ -206,6 +244,15 @@ static char *digest_cells(const GPtrArray *cells)
     return g_strdup(g_checksum_get_string(sum));
 }
 
+static char *digest_with_environment(const Notebook *notebook)
+{
+    g_autofree char *environment = environment_describe(&notebook->environment);
+    if (!*environment)
+        return g_strdup(notebook->cells_digest);
+    g_autofree char *both = g_strconcat(notebook->cells_digest, environment, NULL);
+    return text_digest(both);
+}
+
 static void cell_free(void *data)
 {
     NotebookCell *cell = data;
@@ -214,7 +261,7 @@ static void cell_free(void *data)
     g_free(cell);
 }
 
-Notebook *notebook_parse(GBytes *content, GError **error)
+static Notebook *parse(GBytes *content, bool block_is_code, GError **error)
 {
     gsize size = 0;
     const char *bytes = g_bytes_get_data(content, &size);
@@ -225,16 +272,29 @@ Notebook *notebook_parse(GBytes *content, GError **error)
 
     g_autoptr(Notebook) notebook = g_rc_box_new0(Notebook);
     notebook->cells = g_ptr_array_new_with_free_func(cell_free);
+    notebook->environment = environment_new();
     while (notebook->language < G_N_ELEMENTS(languages) && !has_header(content, notebook->language))
         notebook->language++;
     if (notebook->language < G_N_ELEMENTS(languages))
-        read_source(notebook, text);
+        read_source(notebook, text, block_is_code);
     else if (text[strspn(text, " \t\r\n")] != '{')
         return fail_null(error, ERROR_USAGE, "not a notebook: its first line must be '# Databricks notebook source'");
     else if (!read_jupyter(notebook, text, error))
         return NULL;
-    notebook->digest = digest_cells(notebook->cells);
+    notebook->cells_digest = digest_cells(notebook->cells);
+    notebook->digest = digest_with_environment(notebook);
     return g_steal_pointer(&notebook);
+}
+
+Notebook *notebook_parse(GBytes *content, GError **error)
+{
+    return parse(content, false, error);
+}
+
+char *notebook_digest_with_block(GBytes *content)
+{
+    g_autoptr(Notebook) notebook = parse(content, true, NULL);
+    return notebook ? g_strdup(notebook->cells_digest) : NULL;
 }
 
 Notebook *notebook_ref(Notebook *notebook)
@@ -246,6 +306,8 @@ static void notebook_clear(void *data)
 {
     Notebook *notebook = data;
     g_ptr_array_unref(notebook->cells);
+    environment_clear(&notebook->environment);
+    g_free(notebook->cells_digest);
     g_free(notebook->digest);
 }
 

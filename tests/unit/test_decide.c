@@ -112,7 +112,7 @@ static Version version_of(const char *content, bool is_file)
     Version version = {.format = is_file ? FORMAT_FILE : FORMAT_SOURCE};
     if (content) {
         g_strlcpy(version.digest.hex, content, sizeof version.digest.hex);
-        g_strlcpy(version.fingerprint.hex, content, strcspn(content, "*") + 1);
+        g_strlcpy(version.fingerprint.content.hex, content, strcspn(content, "*") + 1);
     }
     return version;
 }
@@ -137,7 +137,7 @@ static void add_name(Comparison *comparison, const NameCase *given, Item *item)
     entry_update(entry, object);
     Version live = version_of(given->live, is_file);
     if (entry_has_content(entry))
-        entry->live.fingerprints[live.format] = live.fingerprint;
+        entry->live.versions[live.format] = live;
 }
 
 static void check_name(Comparison *comparison, const NameCase *expected)

@@ -47,6 +47,53 @@ static void test_digest_depends_on_the_cells_alone(void)
     g_assert_cmpstr(edited->digest, !=, plain->digest);
 }
 
+#define BLOCK(settings) "# /// script\n# [tool.databricks.environment]\n" settings "# ///\n"
+#define FIVE "# environment_version = \"5\"\n"
+
+static void test_script_block_is_no_part_of_the_first_cell(void)
+{
+    g_autoptr(Notebook) plain = parse(HEADER "# DBTITLE 1,Set up\n# MAGIC %run ./setup\n", NULL);
+    g_autoptr(Notebook) exported = parse(HEADER BLOCK(FIVE) "# DBTITLE 1,Set up\n# MAGIC %run ./setup\n", NULL);
+    g_autoptr(Notebook) sql = parse("-- Databricks notebook source\r\n-- /// script\r\n-- environment_version = '2'\r\n"
+                                    "-- ///\r\n-- MAGIC %md\r\n",
+                                    NULL);
+    const NotebookCell *first = exported->cells->pdata[0];
+    g_assert_cmpstr(first->magic, ==, "run");
+    g_assert_cmpint(first->line, ==, 7);
+    g_assert_cmpstr(exported->environment.version, ==, "5");
+    g_assert_cmpstr(exported->digest, ==, plain->digest);
+    g_assert_cmpstr(sql->environment.version, ==, "2");
+    g_assert_cmpstr(((NotebookCell *)sql->cells->pdata[0])->magic, ==, "md");
+}
+
+static void test_script_block_without_an_end_is_a_comment(void)
+{
+    g_autoptr(Notebook) notebook = parse(HEADER "# /// script\n" FIVE "x = 1\n# ///\n", NULL);
+    g_assert_null(notebook->environment.version);
+    g_assert_cmpstr(((NotebookCell *)notebook->cells->pdata[0])->text, ==, "# /// script\n" FIVE "x = 1\n# ///\n");
+}
+
+static void test_environment_is_the_same_in_either_format(void)
+{
+    g_autoptr(Notebook) plain = parse(HEADER "x = 1", NULL);
+    g_autoptr(Notebook) source =
+        parse(HEADER BLOCK("# base_environment = \"ml\"\n" FIVE "# dependencies = [\n"
+                           "#   \"a[b]>=1 \", # why\n#   'c; os_name == \"posix\"',\n# ]\n") "x = 1",
+              NULL);
+    g_autoptr(Notebook) jupyter =
+        parse("{\"cells\": [{\"cell_type\": \"code\", \"source\": \"x = 1\"}], \"metadata\": {"
+              "\"application/vnd.databricks.v1+notebook\": {\"environmentMetadata\": {\"base_environment\": \"ml\", "
+              "\"dependencies\": [\"a[b]>=1\", \"c; os_name == \\\"posix\\\"\"], \"client\": \"1\"}}}}",
+              NULL);
+    g_autofree char *described = environment_describe(&source->environment);
+    g_assert_cmpstr(described, ==,
+                    "base_environment = ml\ndependency = a[b]>=1\ndependency = c; os_name == \"posix\"\n");
+    g_assert_cmpstr(jupyter->environment.version, ==, "1");
+    g_assert_cmpstr(jupyter->digest, ==, source->digest);
+    g_assert_cmpstr(source->digest, !=, plain->digest);
+    g_assert_cmpstr(source->cells_digest, ==, plain->digest);
+}
+
 static void test_language(void)
 {
     const char *texts[] = {
@@ -142,6 +189,9 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/notebook/cells", test_cells);
     g_test_add_func("/notebook/digest", test_digest_depends_on_the_cells_alone);
+    g_test_add_func("/notebook/script-block", test_script_block_is_no_part_of_the_first_cell);
+    g_test_add_func("/notebook/script-block-without-end", test_script_block_without_an_end_is_a_comment);
+    g_test_add_func("/notebook/environment", test_environment_is_the_same_in_either_format);
     g_test_add_func("/notebook/language", test_language);
     g_test_add_func("/notebook/format-and-name", test_format_and_name);
     g_test_add_func("/notebook/refusals", test_refusals_name_the_cause);

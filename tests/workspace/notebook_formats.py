@@ -8,6 +8,14 @@ from .protocol import ApiError, Violation
 
 COMMENT = {"PYTHON": "#", "SQL": "--", "SCALA": "//", "R": "#"}
 EXTENSION = {"PYTHON": "py", "SQL": "sql", "SCALA": "scala", "R": "r"}
+# Files that an AUTO import turns into objects of other types. They keep their whole name.
+DOCUMENTS = {
+    ".lvdash.json": "DASHBOARD",
+    ".dbalert.json": "ALERT",
+    ".dbquery.ipynb": "QUERY",
+    ".designer.ipynb": "DESIGNER_FILE",
+}
+DATABRICKS = "application/vnd.databricks.v1+notebook"
 
 
 def header(language):
@@ -28,10 +36,48 @@ def jupyter_language(content):
         document = json.loads(content.decode())
         if document["nbformat"] < 4 or not isinstance(document["cells"], list):
             return None
-        language = document["metadata"].get("application/vnd.databricks.v1+notebook", {}).get("language", "python")
+        language = document["metadata"].get(DATABRICKS, {}).get("language", "python")
     except (ValueError, KeyError, TypeError):
         return None
     return language.upper()
+
+
+def document_type(fields):
+    """The type that an import gives if that is neither a notebook nor a plain file, else None."""
+    found = [kind for ending, kind in DOCUMENTS.items() if fields["path"].endswith(ending)]
+    return found[0] if found and fields.get("format") == "AUTO" else None
+
+
+def as_stored(kind, content):
+    """Such an object is parsed, and comes back printed anew. A dashboard's pages also gain a type."""
+    try:
+        document = json.loads(content)
+    except ValueError:
+        raise ApiError(400, "INVALID_PARAMETER_VALUE", f"The file is not a valid {kind.lower()}.") from None
+    for page in document.get("pages", []):
+        page.setdefault("pageType", "PAGE_TYPE_CANVAS")
+    return json.dumps(document, indent=2, sort_keys=True).encode()
+
+
+def with_environment(content, language, environment):
+    """A source notebook with this environment stated under its first line, unless it states one."""
+    first, _, rest = content.partition(b"\n")
+    if not environment or b" /// script" in rest.partition(b"\n")[0]:
+        return content
+    settings = [f"{key} = {json.dumps(value)}" for key, value in environment.items() if value]
+    lines = ["/// script", "[tool.databricks.environment]", *settings, "///"]
+    return first + b"\n" + "".join(f"{COMMENT[language]} {line}\n" for line in lines).encode() + rest
+
+
+def with_default_environment(content, language, version):
+    """An export in either format, which states this version of the environment if it stated none."""
+    default = {"base_environment": "", "environment_version": version}
+    if not content.lstrip().startswith(b"{"):
+        return with_environment(content, language, default)
+    document = json.loads(content)
+    ours = document["metadata"].setdefault(DATABRICKS, {})
+    ours["environmentMetadata"] = {**default, **(ours.get("environmentMetadata") or {})}
+    return json.dumps(document, indent=1).encode()
 
 
 def classify(fields, content):
@@ -66,11 +112,12 @@ def export(notebook, chosen):
 
 
 def to_source(content, language):
-    mark, cells = COMMENT[language], []
-    for cell in json.loads(content)["cells"]:
+    mark, cells, document = COMMENT[language], [], json.loads(content)
+    for cell in document["cells"]:
         text = "%md\n" * (cell["cell_type"] == "markdown") + "".join(cell["source"])
         cells.append(re.sub(r"(?m)^", f"{mark} MAGIC ", text) if text.startswith("%") else text)
-    return header(language) + b"\n" + f"\n\n{mark} COMMAND ----------\n\n".join(cells).encode()
+    source = header(language) + b"\n" + f"\n\n{mark} COMMAND ----------\n\n".join(cells).encode()
+    return with_environment(source, language, document["metadata"].get(DATABRICKS, {}).get("environmentMetadata"))
 
 
 def to_jupyter(content, language):
@@ -78,5 +125,5 @@ def to_jupyter(content, language):
     texts = content.removeprefix(header(language)).decode().split(f"{mark} COMMAND ----------")
     sources = [re.sub(rf"(?m)^{mark} MAGIC ?", "", text.strip()).splitlines(keepends=True) for text in texts]
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": source} for source in sources]
-    metadata = {"application/vnd.databricks.v1+notebook": {"language": language.lower()}}
+    metadata = {DATABRICKS: {"language": language.lower()}}
     return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 0}).encode()

@@ -78,6 +78,8 @@ class Objects(Service):
         self.normalise = False  # source notebooks get a header and LF line ends, and lose a final newline
         self.drop_prefix = False  # replies leave out /Workspace even if the request had it
         self.notebook_times = True  # notebooks carry created_at and modified_at
+        self.default_environment = None  # the version, such as "5", that a notebook's export states if it has none
+        self.export_limit = MAX_SIZE  # of a direct download; some workspaces allow more
         self.imports = []  # the path of every object that an import wrote
         self._last_change = 0
         self.all = {"/": Object("/", "DIRECTORY", workspace.new_id(), 0, 0)}
@@ -139,7 +141,7 @@ class Objects(Service):
                 "object_type": item.type,
                 "object_id": item.id,
                 "resource_id": str(item.id),
-                "language": item.language,
+                "language": item.language if item.type == "NOTEBOOK" else None,
                 "created_at": item.created_at if timed else None,
                 "modified_at": item.modified_at if timed else None,
                 "size": len(item.content) if item.type == "FILE" else None,
@@ -172,8 +174,12 @@ class Objects(Service):
         self._import({"path": f"/{path}", "format": "AUTO", **request.query}, request.body)
 
     def _import(self, fields, content):
-        path, language, jupyter = formats.classify(fields, content)
-        kind = "NOTEBOOK" if language else "FILE"
+        if kind := formats.document_type(fields):
+            path, content = fields["path"], formats.as_stored(kind, content)
+            language, jupyter = ("PYTHON", True) if kind == "DESIGNER_FILE" else (None, False)
+        else:
+            path, language, jupyter = formats.classify(fields, content)
+            kind = "NOTEBOOK" if language else "FILE"
         check_size(len(content), MAX_SIZE * (10 if jupyter else 1 if language else 50))
         self._check_writable(path, kind, fields.get("overwrite"))
         if self.normalise and language and not jupyter:
@@ -185,13 +191,18 @@ class Objects(Service):
     @route("GET", "/api/2.0/workspace/export", query={**PATH, "format": FORMAT, "direct_download": bool}, limit=60)
     def export(self, request):
         item = self.find(request.query["path"])
-        if item.type == "NOTEBOOK":
+        if item.language:
             content, file_type = formats.export(item, request.query.get("format", "SOURCE"))
-        elif item.type == "FILE":
+            if self.default_environment:
+                content = formats.with_default_environment(content, item.language, self.default_environment)
+        elif item.type not in ("DIRECTORY", "REPO"):
             content, file_type = item.content, posixpath.splitext(item.path)[1].lstrip(".")
         else:
             content, file_type = self._archive(item), "zip"
         if request.query.get("direct_download"):
+            if len(content) > self.export_limit:
+                message = f"File size imported is ({len(content)} bytes), exceeded max size ({self.export_limit} bytes)"
+                raise ApiError(400, "BAD_REQUEST", message)
             return Response(200, content, {"Content-Type": "application/octet-stream"})
         check_size(len(content), MAX_SIZE)
         return {"content": base64.b64encode(content).decode(), "file_type": file_type}
