@@ -119,9 +119,10 @@ static void offer_sources(const TypedLine *line, const Settings *settings, bool 
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Item, item, assembly_items(assembly)) {
-        if (item->format == FORMAT_FILE)
+        const char *notebook = assembly_name_in_pipeline(assembly, item);
+        if (!notebook || item->format == FORMAT_FILE)
             continue;
-        char *name = layers ? layer_of(item->name) : g_strdup(item->name);
+        char *name = layers ? layer_of(notebook) : g_strdup(notebook);
         if (name && g_hash_table_add(seen, name))
             offer(line, name, NULL);
     }

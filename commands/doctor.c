@@ -70,7 +70,7 @@ static bool read_run_settings(Doctor *doctor, const Settings *settings, GError *
         return false;
     if (!settings_object(settings, "submit", &submit, error) || !settings_object(settings, "task", &task, error))
         return false;
-    doctor->folder = settings_workspace_path(settings, error);
+    doctor->folder = settings_workspace_path(settings, NULL, error);
     return doctor->folder != NULL;
 }
 
@@ -132,7 +132,7 @@ static char *check_credentials(Doctor *doctor, GError **error)
         return NULL;
     doctor->me = api_start(api, &(Request){.url = WHO_AM_I});
     doctor->runs = api_start(api, &(Request){.url = "/api/2.2/jobs/runs/list?limit=1"});
-    if (doctor->folder)
+    if (doctor->folder && !settings_workspace_path_is_in_home(doctor->cli->settings))
         doctor->folder_status = api_start_get(api, "/api/2.0/workspace/get-status", "path", doctor->folder);
     if (doctor->compute.cluster)
         doctor->cluster_lookup = resolve_start(api, KIND_CLUSTER, doctor->compute.cluster);
@@ -165,8 +165,22 @@ static char *check_identity(Doctor *doctor, GError **error)
     return NULL;
 }
 
+// A folder in the user's home could not be asked for with the rest.
+static bool ask_for_folder_in_home(Doctor *doctor, GError **error)
+{
+    Api *api = doctor->cli->api;
+    g_autofree char *folder = find_workspace_path(api, doctor->cli->settings, error);
+    if (!folder)
+        return false;
+    text_assign(&doctor->folder, folder);
+    doctor->folder_status = api_start_get(api, "/api/2.0/workspace/get-status", "path", folder);
+    return true;
+}
+
 static char *check_folder(Doctor *doctor, GError **error)
 {
+    if (!doctor->folder_status && !ask_for_folder_in_home(doctor, error))
+        return NULL;
     g_autoptr(cJSON) status = call_json(doctor->folder_status, error);
     if (json_is(status, "object_type", "DIRECTORY") || json_is(status, "object_type", "REPO"))
         return g_strdup(doctor->folder);

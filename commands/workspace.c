@@ -1,5 +1,6 @@
 // `workspace`: the workspace's folders.
 #include "api/workspace.h"
+#include "api/identity.h"
 #include "services/service.h"
 
 static struct {
@@ -17,7 +18,7 @@ static char *choose_folder(Cli *cli, GError **error)
         return g_strdup(typed);
     if (!typed && !settings_env(cli->settings))
         return g_strdup("/");
-    g_autofree char *root = settings_workspace_path(cli->settings, error);
+    g_autofree char *root = find_workspace_path(cli->api, cli->settings, error);
     if (!root)
         error_append(error, "Or give an absolute path, such as /Shared.");
     return root ? workspace_path(root, typed ? typed : "") : NULL;

@@ -16,8 +16,8 @@ environments:
       databricks: {engine: local}
   dev:
     platforms:
-      # Set DATABRICKS_USER_PATH to your own folder, such as /Workspace/Users/you@example.com.
-      databricks: {workspace_path: "${DATABRICKS_USER_PATH}/coffee"}
+      # ~ is the home folder of whoever is logged in.
+      databricks: {workspace_path: "${DATABRICKS_USER_PATH:-~}/coffee"}
   prod:
     platforms:
       databricks: {workspace_path: /Workspace/Production/coffee}

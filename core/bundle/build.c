@@ -5,7 +5,7 @@
 #include "bundle/artifacts.h"
 #include "bundle/local_path.h"
 #include "bundle/paths.h"
-#include "bundle/program.h"
+#include "project/program.h"
 
 #define UPLOAD_FOLDER ".internal" // the Databricks CLI's name, which bundles spell out in their paths
 #define OUTPUT_SHOWN 2000         // bytes from the end of each stream

@@ -3,8 +3,8 @@
 #include "api/identity.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bundle/git.h"
 #include "bundle/local_path.h"
+#include "project/git.h"
 
 #define OUR_FOLDER ".databricks-run"
 #define THEIR_FOLDER ".bundle"

@@ -1,9 +1,9 @@
 #include "bundle/open.h"
 
 #include "base/error.h"
-#include "bundle/git.h"
 #include "bundle/local_path.h"
 #include "bundle/resolver.h"
+#include "project/git.h"
 #include "settings/host.h"
 
 // Copies a member of `workspace`. It is needed before there is a workspace, so it is resolved without one.

@@ -1,5 +1,6 @@
 #include "deploy/compare.h"
 
+#include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -71,10 +72,10 @@ Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPla
 
 Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error)
 {
-    g_autoptr(Assembly) assembly = assembly_new(settings, error);
+    g_autoptr(Assembly) assembly = assembly_to_deploy(settings, error);
     if (!assembly)
         return NULL;
-    g_autofree char *root = settings_workspace_path(settings, error);
+    g_autofree char *root = find_workspace_path(api, settings, error);
     if (!root)
         return NULL;
     DeployPlace place = {root, settings_project_name(settings), settings_env(settings)};

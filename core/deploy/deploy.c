@@ -35,7 +35,7 @@ static bool compare_and_decide(Comparison *comparison, GError **error)
 {
     if (!compare_with_workspace(comparison, error))
         return false;
-    return decide_actions(comparison, error);
+    return decide_actions(comparison, error) && refuse_deployed_ignored(comparison, error);
 }
 
 // Without the lock, what another deploy is writing can look like an edit. That deploy changes the manifest first,
@@ -181,9 +181,15 @@ typedef struct {
     bool is_deployed;
 } FutureSources;
 
-static bool is_left_alone(const Comparison *comparison, const char *name)
+static const DeployEntry *find_entry(const FutureSources *future, const char *name)
 {
-    const DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
+    g_autofree char *name_in_deploy = sources_name_in_deploy(&future->sources, name);
+    return g_hash_table_lookup(future->comparison->by_name, name_in_deploy);
+}
+
+static bool is_left_alone(const FutureSources *future, const char *name)
+{
+    const DeployEntry *entry = find_entry(future, name);
     return !entry || entry->action == ACTION_NONE || entry->action == ACTION_DISOWN;
 }
 
@@ -192,11 +198,11 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
     FutureSources *future = (FutureSources *)sources;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     FOR_EACH (char, name, names)
-        if (is_left_alone(future->comparison, name))
+        if (is_left_alone(future, name))
             g_ptr_array_add(others, name);
-    if (!assembly_read(future->comparison->assembly, names, found, error))
+    if (!assembly_read(future->comparison->assembly, sources, names, found, error))
         return false;
-    if (!future->workspace || others->len == 0)
+    if (others->len == 0)
         return true;
     return future->workspace->read(future->workspace, others, found, error);
 }
@@ -205,7 +211,7 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
 static char *stamp_in_future(const Sources *sources, const char *name)
 {
     const FutureSources *future = (const FutureSources *)sources;
-    const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, name);
+    const DeployEntry *entry = find_entry(future, name);
     if (future->is_deployed && entry && entry->item)
         return *entry->record.stamp.text ? g_strdup(entry->record.stamp.text) : NULL;
     return future->workspace->stamp(future->workspace, name);
@@ -214,7 +220,7 @@ static char *stamp_in_future(const Sources *sources, const char *name)
 static Millis saved_at_in_future(const Sources *sources, const char *name)
 {
     const FutureSources *future = (const FutureSources *)sources;
-    const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, name);
+    const DeployEntry *entry = find_entry(future, name);
     if (entry && entry->action == ACTION_UPLOAD)
         return NEVER;
     return future->workspace->saved_at(future->workspace, name);
@@ -227,30 +233,39 @@ static void free_future(Sources *sources)
     g_free(sources);
 }
 
+static bool changes_plain_file(const DeployEntry *entry)
+{
+    bool is_file = entry->item && entry->item->format == FORMAT_FILE;
+    bool was_file = entry->live.exists && entry->live.type == OBJECT_FILE;
+    return (entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE) && (is_file || was_file);
+}
+
 Sources *deploy_sources(Deploy *deploy, Sources *workspace)
 {
-    const Comparison *comparison = deploy->comparison;
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    bool files_change = !workspace;
-    FOR_EACH (const DeployEntry, entry, comparison->entries) {
-        bool is_file = entry->item && entry->item->format == FORMAT_FILE;
-        bool was_file = entry->live.exists && entry->live.type == OBJECT_FILE;
-        if (entry->item && !is_file)
-            g_ptr_array_add(names, g_strdup(entry->name));
-        bool changes = entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE;
-        if (changes && (is_file || was_file))
-            files_change = true;
-    }
-    for (guint i = 0; workspace && i < workspace->names->len; i++)
-        if (is_left_alone(comparison, workspace->names->pdata[i]))
-            g_ptr_array_add(names, g_strdup(workspace->names->pdata[i]));
-    char *files = files_change ? text_digest(deploy->id) : g_strdup(workspace->files);
     FutureSources *future = g_new(FutureSources, 1);
-    *future = (FutureSources){{comparison->root, names, files, read_future, free_future}, comparison, workspace};
-    future->sources.files_saved_at = files_change ? NEVER : workspace->files_saved_at;
-    future->sources.saved_at = saved_at_in_future;
-    future->sources.stamp = stamp_in_future;
-    return &future->sources;
+    *future = (FutureSources){.comparison = deploy->comparison, .workspace = workspace};
+    Sources *sources = &future->sources;
+    *sources = (Sources){
+        .root = workspace->root,
+        .top = workspace->top,
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .read = read_future,
+        .free = free_future,
+        .saved_at = saved_at_in_future,
+        .stamp = stamp_in_future,
+    };
+    bool files_change = false;
+    FOR_EACH (const DeployEntry, entry, deploy->comparison->entries) {
+        if (entry->item && entry->item->format != FORMAT_FILE)
+            g_ptr_array_add(sources->names, sources_name_in_plan(sources, entry->name));
+        files_change |= changes_plain_file(entry);
+    }
+    FOR_EACH (const char, name, workspace->names)
+        if (is_left_alone(future, name))
+            g_ptr_array_add(sources->names, g_strdup(name));
+    sources->files = files_change ? text_digest(deploy->id) : g_strdup(workspace->files);
+    sources->files_saved_at = files_change ? NEVER : workspace->files_saved_at;
+    return sources;
 }
 
 bool deploy_update_sources(Sources *sources, GError **error)

@@ -20,8 +20,8 @@ Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace 
 void deploy_free(Deploy *deploy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 
-// The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed
-// and is NULL if the folder does not exist yet. The deploy must outlive the result.
+// The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed.
+// The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
 // After deploy_apply(), gives such sources what only the workspace could tell: their stamps and `files`.
 bool deploy_update_sources(Sources *sources, GError **error);

@@ -3,11 +3,13 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/text.h"
 
 #include <string.h>
 
 // Anything shorter is a placeholder, which could stand in a file by chance.
 #define SHORTEST_SECRET 16
+#define MOST_LISTED 20
 
 typedef struct {
     const char *secret;
@@ -51,4 +53,26 @@ bool refuse_leaks(const Comparison *comparison, GError **error)
                 return false;
     }
     return true;
+}
+
+bool refuse_deployed_ignored(const Comparison *comparison, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const DeployEntry, entry, comparison->entries) {
+        if (!entry_has_content(entry) || !g_hash_table_contains(comparison->manifest->records, entry->name))
+            continue;
+        char *file = assembly_ignored_source(comparison->assembly, entry->name, entry->live.type == OBJECT_NOTEBOOK);
+        if (file)
+            g_ptr_array_add(files, file);
+    }
+    if (files->len == 0)
+        return true;
+    g_autofree char *list = text_join(files, "\n  ", MOST_LISTED);
+    return fail(
+        error, ERROR_USAGE,
+        "these files are deployed in %s, but git ignores them, or they are secrets or installed packages that "
+        "it does not track:\n  %s\n"
+        "To go on deploying one, put it under `include` in the overlay. To remove it from the workspace, put it "
+        "under `exclude`.",
+        comparison->root, list);
 }

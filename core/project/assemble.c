@@ -5,14 +5,18 @@
 #include "base/text.h"
 #include "project/content.h"
 #include "project/gather.h"
+#include "project/globs.h"
 
 #include <stdio.h>
 #include <string.h>
+
+static const char *const notebook_extensions[] = {".py", ".sql", ".ipynb", ".scala", ".r", ".R", ".SQL", NULL};
 
 struct Assembly {
     SourceSettings settings;
     GPtrArray *items;
     GHashTable *by_name;
+    GHashTable *ignored, *ignored_patches; // as in Gathering
 };
 
 static void item_free(Item *item)
@@ -26,6 +30,8 @@ static void assembly_clear(Assembly *assembly)
 {
     source_settings_clear(&assembly->settings);
     g_hash_table_unref(assembly->by_name);
+    g_clear_pointer(&assembly->ignored, g_hash_table_unref);
+    g_clear_pointer(&assembly->ignored_patches, g_hash_table_unref);
     g_ptr_array_unref(assembly->items);
 }
 
@@ -57,6 +63,37 @@ static bool add_item(Assembly *assembly, const char *relative, const char *path,
     return true;
 }
 
+// The file below `folder` that is the notebook of this name, or NULL.
+static char *find_notebook(const char *folder, const char *name)
+{
+    for (const char *const *extension = notebook_extensions; *extension; extension++) {
+        g_autofree char *relative = g_strconcat(name, *extension, NULL);
+        g_autofree char *path = g_build_filename(folder, relative, NULL);
+        Item item = {.path = path};
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && content_identify(&item, NULL) && item.format != FORMAT_FILE)
+            return g_steal_pointer(&relative);
+    }
+    return NULL;
+}
+
+static gboolean matches_globs(void *relative, void *path G_GNUC_UNUSED, void *globs)
+{
+    return globs_match(globs, relative);
+}
+
+// Our own config/ and overlays/ must not keep a notebook of either name, such as config.py, from being deployed.
+static void give_way_to_notebooks(const SourceSettings *settings, const char *project, GHashTable *files)
+{
+    static const char *const ours[][2] = {{"config", "/" PROJECT_FILE}, {"overlays", "/overlays/*.yaml"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ours) && streq(settings->folder, project); i++) {
+        g_autofree char *rival = find_notebook(project, ours[i][0]);
+        g_autoptr(GPtrArray) globs = g_ptr_array_new();
+        g_ptr_array_add(globs, (char *)ours[i][1]);
+        if (rival && g_hash_table_contains(files, rival))
+            g_hash_table_foreach_remove(files, matches_globs, globs);
+    }
+}
+
 static bool add_items(Assembly *assembly, const char *project, GError **error)
 {
     const SourceSettings *settings = &assembly->settings;
@@ -66,16 +103,23 @@ static bool add_items(Assembly *assembly, const char *project, GError **error)
         return fail(error, ERROR_USAGE,
                     "the sources are missing: %s is not a folder. Set scopes.notebooks.path in config/project.yaml.",
                     settings->folder);
-    if (!gather_files(project, settings->folder, settings->exclude, files, error))
+    Gathering of_sources = {project, settings->folder, settings->exclude, settings->include, files, assembly->ignored};
+    if (!gather_files(&of_sources, error))
         return false;
+    if (g_hash_table_size(files) == 0 && assembly->ignored && g_hash_table_size(assembly->ignored) > 0)
+        return fail(error, ERROR_USAGE,
+                    "the sources are empty: git ignores all that is in %s. To deploy it all the same, "
+                    "put `include: [\"*\"]` in the overlay.",
+                    settings->folder);
     if (g_hash_table_size(files) == 0)
         return fail(error, ERROR_USAGE,
                     "the sources are empty: %s has no file that is not hidden or excluded. "
                     "Check scopes.notebooks.path in config/project.yaml, and the overlay's exclude.",
                     settings->folder);
-    if (g_file_test(settings->patches, G_FILE_TEST_IS_DIR) &&
-        !gather_files(project, settings->patches, NULL, patches, error))
+    Gathering of_patches = {project, settings->patches, NULL, settings->include, patches, assembly->ignored_patches};
+    if (g_file_test(settings->patches, G_FILE_TEST_IS_DIR) && !gather_files(&of_patches, error))
         return false;
+    give_way_to_notebooks(settings, project, files);
     GHashTableIter iterator;
     void *relative, *path;
     for (g_hash_table_iter_init(&iterator, files); g_hash_table_iter_next(&iterator, &relative, &path);)
@@ -126,6 +170,7 @@ static bool sort_and_check(Assembly *assembly, GError **error)
 Assembly *assembly_of_files(const char *folder, const GPtrArray *files, GError **error)
 {
     g_autoptr(Assembly) assembly = assembly_new_empty();
+    assembly->settings.folder = g_strdup(folder);
     FOR_EACH (const char, relative, files) {
         g_autofree char *path = g_build_filename(folder, relative, NULL);
         if (!add_item(assembly, relative, path, false, error))
@@ -134,14 +179,89 @@ Assembly *assembly_of_files(const char *folder, const GPtrArray *files, GError *
     return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
 }
 
+static bool check_pipeline_folder(const Assembly *assembly, GError **error)
+{
+    FOR_EACH (const Item, item, assembly->items)
+        if (assembly_name_in_pipeline(assembly, item))
+            return true;
+    return fail(error, ERROR_USAGE,
+                "the sources in %s have nothing in '%s'. Correct pipeline_folder, which is relative to them.",
+                assembly->settings.folder, assembly->settings.pipeline_folder);
+}
+
+static Assembly *assemble(const Settings *settings, bool asks_git, GError **error)
+{
+    g_autoptr(Assembly) assembly = assembly_new_empty();
+    if (asks_git) {
+        assembly->ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        assembly->ignored_patches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    if (!settings_sources(settings, &assembly->settings, error))
+        return NULL;
+    if (!add_items(assembly, settings_root(settings), error) || !check_pipeline_folder(assembly, error))
+        return NULL;
+    return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
+}
+
 Assembly *assembly_new(const Settings *settings, GError **error)
+{
+    return assemble(settings, false, error);
+}
+
+Assembly *assembly_to_deploy(const Settings *settings, GError **error)
+{
+    return assemble(settings, true, error);
+}
+
+Assembly *assembly_of_notebooks(const Settings *settings, const GPtrArray *names, GError **error)
 {
     g_autoptr(Assembly) assembly = assembly_new_empty();
     if (!settings_sources(settings, &assembly->settings, error))
         return NULL;
-    if (!add_items(assembly, settings_root(settings), error))
-        return NULL;
+    const SourceSettings *sources = &assembly->settings;
+    FOR_EACH (const char, name, names) {
+        if (*name == '/' || assembly_find(assembly, name))
+            continue;
+        g_autofree char *patch = find_notebook(sources->patches, name);
+        g_autofree char *relative = patch ? g_strdup(patch) : find_notebook(sources->folder, name);
+        if (!relative || (!patch && globs_cover(sources->exclude, relative)))
+            continue;
+        g_autofree char *path = g_build_filename(patch ? sources->patches : sources->folder, relative, NULL);
+        if (!add_item(assembly, relative, path, patch != NULL, error))
+            return NULL;
+    }
     return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
+}
+
+const char *assembly_folder(const Assembly *assembly)
+{
+    return assembly->settings.folder;
+}
+
+static char *find_ignored(const Assembly *assembly, bool in_patches, const char *name, bool is_notebook)
+{
+    GHashTable *ignored = in_patches ? assembly->ignored_patches : assembly->ignored;
+    const char *folder = in_patches ? assembly->settings.patches : assembly->settings.folder;
+    if (!ignored || g_hash_table_size(ignored) == 0)
+        return NULL;
+    g_autofree char *relative = is_notebook ? find_notebook(folder, name) : g_strdup(name);
+    if (!relative || globs_cover(assembly->settings.exclude, relative))
+        return NULL;
+    g_autofree char *path = g_build_filename(folder, relative, NULL);
+    // The file itself may be in the set, or a folder above it.
+    while (!g_hash_table_contains(ignored, relative)) {
+        char *slash = strrchr(relative, '/');
+        if (!slash)
+            return NULL;
+        *slash = '\0';
+    }
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
+char *assembly_ignored_source(const Assembly *assembly, const char *name, bool is_notebook)
+{
+    char *patch = find_ignored(assembly, true, name, is_notebook);
+    return patch || assembly_find(assembly, name) ? patch : find_ignored(assembly, false, name, is_notebook);
 }
 
 const GPtrArray *assembly_items(const Assembly *assembly)
@@ -152,6 +272,15 @@ const GPtrArray *assembly_items(const Assembly *assembly)
 const Item *assembly_find(const Assembly *assembly, const char *name)
 {
     return g_hash_table_lookup(assembly->by_name, name);
+}
+
+const char *assembly_name_in_pipeline(const Assembly *assembly, const Item *item)
+{
+    const char *folder = assembly->settings.pipeline_folder;
+    if (!folder)
+        return item->name;
+    size_t length = strlen(folder);
+    return strncmp(item->name, folder, length) == 0 && item->name[length] == '/' ? item->name + length + 1 : NULL;
 }
 
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error)
@@ -177,10 +306,12 @@ GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **er
     return g_string_free_to_bytes(g_steal_pointer(&content));
 }
 
-bool assembly_read(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error)
+bool assembly_read(const Assembly *assembly, const Sources *sources, const GPtrArray *names, GHashTable *found,
+                   GError **error)
 {
     FOR_EACH (const char, name, names) {
-        const Item *item = assembly_find(assembly, name);
+        g_autofree char *name_in_deploy = sources_name_in_deploy(sources, name);
+        const Item *item = assembly_find(assembly, name_in_deploy);
         if (!item || item->format == FORMAT_FILE)
             continue;
         g_autoptr(GBytes) content = assembly_content(assembly, item, error);
@@ -203,12 +334,13 @@ typedef struct {
 
 static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
 {
-    return assembly_read(((LocalSources *)sources)->assembly, names, found, error);
+    return assembly_read(((LocalSources *)sources)->assembly, sources, names, found, error);
 }
 
 static void free_sources(Sources *sources)
 {
     g_free(sources->root);
+    g_free(sources->top);
     g_ptr_array_unref(sources->names);
     g_free(sources->files);
     g_free(sources);
@@ -219,13 +351,17 @@ static void checksum_piece(void *checksum, const char *piece, gsize length)
     g_checksum_update(checksum, (const guchar *)piece, (gssize)length);
 }
 
-Sources *assembly_sources(Assembly *assembly, const char *root, GHashTable *uncounted, GError **error)
+Sources *assembly_sources(Assembly *assembly, const char *top, GHashTable *uncounted, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    LocalSources *local = g_new(LocalSources, 1);
+    *local = (LocalSources){
+        {.names = g_ptr_array_new_with_free_func(g_free), .read = read_notebooks, .free = free_sources}, assembly};
+    g_autoptr(Sources) sources = &local->sources;
+    sources_place(sources, top, assembly->settings.pipeline_folder);
     g_autoptr(GChecksum) files = g_checksum_new(G_CHECKSUM_SHA256);
     FOR_EACH (const Item, item, assembly->items) {
         if (item->format != FORMAT_FILE) {
-            g_ptr_array_add(names, g_strdup(item->name));
+            g_ptr_array_add(sources->names, sources_name_in_plan(sources, item->name));
             continue;
         }
         if (uncounted && g_hash_table_contains(uncounted, item->path))
@@ -234,9 +370,6 @@ Sources *assembly_sources(Assembly *assembly, const char *root, GHashTable *unco
         if (!assembly_stream(assembly, item, checksum_piece, files, error))
             return NULL;
     }
-    LocalSources *local = g_new(LocalSources, 1);
-    *local = (LocalSources){
-        {g_strdup(root), g_steal_pointer(&names), g_strdup(g_checksum_get_string(files)), read_notebooks, free_sources},
-        assembly};
-    return &local->sources;
+    sources->files = g_strdup(g_checksum_get_string(files));
+    return g_steal_pointer(&sources);
 }

@@ -4,6 +4,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
-// Adds the files under `folder` to `files` (owned: relative path to absolute path), over any that are there already.
-// `exclude` holds globs, and may be NULL. The project's credentials, state, log and patches are left out.
-bool gather_files(const char *project, const char *folder, const GPtrArray *exclude, GHashTable *files, GError **error);
+typedef struct {
+    const char *project, *folder;
+    const GPtrArray *exclude, *include; // globs; either may be NULL
+    GHashTable *files;                  // gets them, owned: relative path to absolute path
+    // Gets the relative paths of the files and folders that stay here because they are ignored. If it is NULL, git is
+    // not asked, and only installed packages stay.
+    GHashTable *ignored;
+} Gathering;
+
+// Hidden files are left out whatever `include` says, and so are the project's credentials, state, log and patches.
+bool gather_files(const Gathering *gathering, GError **error);

@@ -44,5 +44,6 @@ Sources *sources_remembered(Sources *sources)
         .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .notebooks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)notebook_unref),
     };
+    self->sources.top = sources->top;
     return &self->sources;
 }

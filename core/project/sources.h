@@ -23,7 +23,19 @@ struct Sources {
     char *(*stamp)(const Sources *sources, const char *name);
     // Brings `files` up to date, and changes nothing else.
     bool (*relist_files)(Sources *sources, GError **error);
+
+    // The folder that is deployed, if `pipeline_folder` puts `root` below it; else NULL. `files` covers all of it.
+    char *top;
 };
+
+// Sets `root` and `top`, which the sources then own. Either argument may be NULL.
+void sources_place(Sources *sources, const char *workspace_folder, const char *pipeline_folder);
+// The folder that is deployed: `top`, or else `root`.
+const char *sources_top(const Sources *sources);
+// A deploy names things relative to that folder, and a plan relative to `root`. Each of these gives the other's name,
+// which is an absolute path for what lies outside its folder.
+char *sources_name_in_plan(const Sources *sources, const char *name_in_deploy);
+char *sources_name_in_deploy(const Sources *sources, const char *name_in_plan);
 
 static inline void sources_free(Sources *sources)
 {

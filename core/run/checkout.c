@@ -4,10 +4,10 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bundle/git.h"
 #include "bundle/local_path.h"
 #include "bundle/overrides.h"
 #include "deploy/job_folder.h"
+#include "project/git.h"
 
 void checkout_free(Checkout *checkout)
 {

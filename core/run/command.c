@@ -21,11 +21,15 @@ static void add_words(cJSON *parts, int list, const GPtrArray *words)
 
 char *command_selection_digest(const Selection *selection, const Settings *settings, const char *host)
 {
-    g_autofree char *root = settings_workspace_path(settings, NULL);
+    g_autofree char *root = settings_workspace_path(settings, NULL, NULL);
+    g_autofree char *pipeline_folder = NULL;
+    settings_pipeline_folder(settings, &pipeline_folder, NULL);
     g_autoptr(cJSON) parts = cJSON_CreateObject();
     cJSON_AddStringToObject(parts, "0", settings_env(settings) ? settings_env(settings) : "");
     cJSON_AddStringToObject(parts, "1", host);
     cJSON_AddStringToObject(parts, "2", root ? root : "");
+    if (pipeline_folder)
+        cJSON_AddStringToObject(parts, "pipeline_folder", pipeline_folder);
     add_words(parts, 0, selection->layers);
     add_words(parts, 1, selection->notebooks);
     add_words(parts, 2, selection->select);

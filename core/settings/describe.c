@@ -141,6 +141,7 @@ static void add_project(Description *description)
     add_setting(description, "_base_catalog", node_get(overlay, "_base_catalog"), NULL);
     add_setting(description, "transforms", node_get(overlay, "transforms"), NULL);
     add_setting(description, "exclude", node_get(overlay, "exclude"), NULL);
+    add_setting(description, "include", node_get(overlay, "include"), NULL);
 }
 
 cJSON *settings_describe(const Settings *settings, const char *profile)

@@ -52,7 +52,19 @@ static char *tidy_path(const char *typed)
     return g_canonicalize_filename(joined + strspn(joined, "/"), "/");
 }
 
-char *settings_workspace_path(const Settings *settings, GError **error)
+static bool starts_in_home(const char *path)
+{
+    return path && path[0] == '~' && (!path[1] || path[1] == '/' || path[1] == '\\');
+}
+
+bool settings_workspace_path_is_in_home(const Settings *settings)
+{
+    g_autofree char *typed = NULL;
+    node_text(settings_node(settings, "workspace_path"), &typed, NULL);
+    return starts_in_home(typed);
+}
+
+char *settings_workspace_path(const Settings *settings, const char *user, GError **error)
 {
     const YamlNode *node = settings_node(settings, "workspace_path");
     g_autofree char *typed = NULL;
@@ -62,8 +74,12 @@ char *settings_workspace_path(const Settings *settings, GError **error)
         if (!settings_require_env(settings, error))
             return NULL;
         node_fail(settings->environment, error, "workspace_path is not set. Add to %s:\n  databricks:\n    %s",
-                  settings->overlay_path, "workspace_path: /Workspace/Users/you@example.com/project");
+                  settings->overlay_path, "workspace_path: ~/project");
         return NULL;
+    }
+    if (starts_in_home(typed)) {
+        g_autofree char *expanded = g_strconcat("/Workspace/Users/", user ? user : "~", typed + 1, NULL);
+        text_assign(&typed, expanded);
     }
     g_autofree char *path = tidy_path(g_strdelimit(typed, "\\", '/'));
     if (g_ascii_isalpha(typed[0]) && typed[1] == ':')
@@ -72,10 +88,30 @@ char *settings_workspace_path(const Settings *settings, GError **error)
                   "MSYS_NO_PATHCONV=1 and MSYS2_ENV_CONV_EXCL='*', or write the workspace's path in this file.",
                   typed);
     else if (typed[0] != '/' || streq(path, "/"))
-        node_fail(node, error, "'%s' is not a folder's full path. Write one such as /Workspace/Shared/project.", typed);
+        node_fail(node, error,
+                  "'%s' is not a folder's full path. Write one such as /Workspace/Shared/project or ~/project.", typed);
     else
         return g_steal_pointer(&path);
     return NULL;
+}
+
+bool settings_pipeline_folder(const Settings *settings, char **folder, GError **error)
+{
+    const YamlNode *node = settings_node(settings, "pipeline_folder");
+    g_autofree char *typed = NULL;
+    *folder = NULL;
+    if (!node_text(node, &typed, error))
+        return false;
+    if (!typed)
+        return true;
+    g_autofree char *enclosed = g_strconcat("/", g_strdelimit(typed, "\\", '/'), "/", NULL);
+    g_autofree char *path = tidy_path(typed);
+    if (*typed == '/' || *typed == '~' || strstr(enclosed, "/../") || strstr(path, "/."))
+        return node_fail(node, error, "'%s' is not a visible folder below workspace_path. Write one such as notebooks.",
+                         typed);
+    if (!streq(path, "/"))
+        *folder = g_strdup(path + 1);
+    return true;
 }
 
 bool settings_local_engine(const Settings *settings, bool *local, GError **error)
@@ -244,23 +280,35 @@ static bool read_transforms(const YamlNode *list, GPtrArray *transforms, GError 
     return true;
 }
 
+static bool read_globs_into(const YamlNode *node, GPtrArray *globs, GError **error)
+{
+    g_autoptr(GPtrArray) values = NULL;
+    if (!read_values(node, &values, error))
+        return false;
+    if (values)
+        FOR_EACH (const Value, glob, values)
+            g_ptr_array_add(globs, g_strdup(glob->text));
+    return true;
+}
+
 bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error)
 {
     *sources = (SourceSettings){.exclude = g_ptr_array_new_with_free_func(g_free),
+                                .include = g_ptr_array_new_with_free_func(g_free),
                                 .transforms = g_ptr_array_new_with_free_func((GDestroyNotify)transform_free)};
     const YamlNode *overlay = tree_root(settings->overlay);
     const YamlNode *scope = node_get(node_get(tree_root(settings->project), "scopes"), "notebooks");
     g_autofree char *folder = NULL;
-    g_autoptr(GPtrArray) exclude = NULL;
-    if (!settings_require_env(settings, error) || !node_text(node_get(scope, "path"), &folder, error) ||
-        !read_values(node_get(overlay, "exclude"), &exclude, error))
+    if (!settings_require_env(settings, error) || !node_text(node_get(scope, "path"), &folder, error))
+        return false;
+    if (!read_globs_into(node_get(overlay, "exclude"), sources->exclude, error) ||
+        !read_globs_into(node_get(overlay, "include"), sources->include, error))
+        return false;
+    if (!settings_pipeline_folder(settings, &sources->pipeline_folder, error))
         return false;
     sources->folder =
         g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : DEFAULT_SOURCES, settings->root);
     sources->patches = g_build_filename(settings->root, "patches", settings_env(settings), "notebooks", NULL);
-    if (exclude)
-        FOR_EACH (const Value, glob, exclude)
-            g_ptr_array_add(sources->exclude, g_strdup(glob->text));
     if (!read_base_catalog(settings, sources->transforms, error))
         return false;
     return read_transforms(node_get(overlay, "transforms"), sources->transforms, error);
@@ -270,6 +318,8 @@ void source_settings_clear(SourceSettings *source_settings)
 {
     g_clear_pointer(&source_settings->folder, g_free);
     g_clear_pointer(&source_settings->patches, g_free);
+    g_clear_pointer(&source_settings->pipeline_folder, g_free);
     g_clear_pointer(&source_settings->exclude, g_ptr_array_unref);
+    g_clear_pointer(&source_settings->include, g_ptr_array_unref);
     g_clear_pointer(&source_settings->transforms, g_ptr_array_unref);
 }

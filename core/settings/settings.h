@@ -65,7 +65,9 @@ typedef struct {
 typedef struct {
     char *folder;          // the `notebooks` scope, absolute
     char *patches;         // patches/ENV/notebooks, absolute; it need not exist
+    char *pipeline_folder; // as settings_pipeline_folder() gives it
     GPtrArray *exclude;    // char *
+    GPtrArray *include;    // char *: what is deployed though git ignores it
     GPtrArray *transforms; // Transform, in order; the one for `_base_catalog` comes first
 } SourceSettings;
 void source_settings_clear(SourceSettings *source_settings);
@@ -75,8 +77,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
 bool settings_text(const Settings *settings, const char *key, char **text, GError **error);
 // `submit`, `saved_job` or `task`; *object is NULL if it is absent. A field that we set ourselves is an error.
 bool settings_object(const Settings *settings, const char *key, cJSON **object, GError **error);
-// Absolute, without a trailing slash. It is an error if it is absent.
-char *settings_workspace_path(const Settings *settings, GError **error);
+// Absolute, without a trailing slash. It is an error if it is absent. A leading `~` becomes the home folder of `user`.
+// If that is NULL the path is no real one, and only serves as a name: find_workspace_path() asks the workspace.
+char *settings_workspace_path(const Settings *settings, const char *user, GError **error);
+// Whether it starts with `~`.
+bool settings_workspace_path_is_in_home(const Settings *settings);
+// Where the layers are, relative to workspace_path. *folder is NULL if they are at its top.
+bool settings_pipeline_folder(const Settings *settings, char **folder, GError **error);
 bool settings_local_engine(const Settings *settings, bool *local, GError **error);
 bool settings_jobs(const Settings *settings, int *jobs, GError **error); // 1 if absent
 bool settings_separate_runs(const Settings *settings, bool *separate, GError **error);

@@ -3,6 +3,7 @@
 import itertools
 import json
 import shutil
+import subprocess
 
 from support import Project
 
@@ -48,6 +49,13 @@ def checkout(project, notebooks, folder=None):
 
 def deploy(project, *flags):
     return project.run("deploy", "--json", *flags).expect(0).json
+
+
+def git(project, *arguments):
+    """Runs git in the project, and gives what it prints."""
+    command = ["git", "-c", "user.name=Tester", "-c", "user.email=tester@example.com", *arguments]
+    env = {name: str(project.cli.env[name]) for name in ("HOME", "PATH")}
+    return subprocess.run(command, cwd=project.root, env=env, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def sent_to(name):

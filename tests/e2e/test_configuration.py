@@ -6,6 +6,7 @@ import pytest
 
 from deploying import contents
 from support import REPOSITORY
+from workspace import USER
 
 RUN = ("bronze/a",)
 
@@ -50,7 +51,8 @@ def test_the_files_in_the_manual_work_as_they_stand(project):
     order = ["bronze/a", "silver/customers", "silver/orders", "gold/revenue"]
     for name in [*order, "_setup/once"]:
         project.source(name, "catalog = 'shop_prod'\n")
-    project.run("--pipeline", "--deploy", env={"DATABRICKS_USER_PATH": "/Workspace/Shared"}).expect(0)
+    project.folder = f"/Users/{USER}/shop"
+    project.run("--pipeline", "--deploy").expect(0)
     assert project.ran == order
     assert contents(project) == dict.fromkeys(order, "catalog = 'shop_dev'\n")
     assert parameters(project) == {"catalog": "shop_dev"}

@@ -32,7 +32,7 @@ static Sources *load(Engine *engine, Selection *selection G_GNUC_UNUSED, bool wi
     if (!self->assembly)
         return NULL;
     // It only gives absolute notebook paths a meaning, so this engine can do without.
-    g_autofree char *root = settings_workspace_path(self->settings, NULL);
+    g_autofree char *root = settings_workspace_path(self->settings, NULL, NULL);
     self->sources = assembly_sources(self->assembly, root, NULL, error);
     return self->sources;
 }
@@ -82,7 +82,7 @@ static bool get_ready(Engine *engine, const Sources *sources, GError **error)
     self->tables = environment_folder(self, "tables", error);
     if (!self->tables)
         return false;
-    self->launcher.snapshot = snapshot_new(project, self->assembly, sources->root, error);
+    self->launcher.snapshot = snapshot_new(project, self->assembly, sources_top(sources), error);
     if (!self->launcher.snapshot)
         return false;
     self->launcher.environment = runner_environment(self->settings);
@@ -106,7 +106,8 @@ static Run *open_run(Engine *engine, const Invocation *invocation G_GNUC_UNUSED,
 static cJSON *describe_job(const LocalEngine *self, const Step *step, const Process *process)
 {
     cJSON *job = cJSON_CreateObject();
-    json_set_text(job, "notebook", step->notebook);
+    g_autofree char *notebook = sources_name_in_deploy(self->sources, step->notebook);
+    json_set_text(job, "notebook", notebook);
     json_merge(json_set(job, "parameters", cJSON_CreateObject()), step_parameters(step));
     json_set_int(job, "timeout_ms", clock_to_wall(step->timeout));
     json_set_text(job, "folder", process->folder);

@@ -18,7 +18,8 @@ typedef struct {
     Api *api;
     char *project;
     bool read_only, hurried;
-    GHashTable *objects; // Object, by name
+    GHashTable *listing; // Object, by its name in a deploy: what the listing of the folder has shown
+    GHashTable *objects; // Object, by its name in a plan: those that were looked up one by one
     bool was_denied;     // we were not allowed to look at a notebook
 } WorkspaceSources;
 
@@ -54,27 +55,37 @@ static void take_files(Sources *sources, GHashTable *objects)
 
 static bool relist_files(Sources *sources, GError **error)
 {
-    g_autoptr(GHashTable) objects = workspace_walk(((WorkspaceSources *)sources)->api, sources->root, error);
+    g_autoptr(GHashTable) objects = workspace_walk(((WorkspaceSources *)sources)->api, sources_top(sources), error);
     if (objects)
         take_files(sources, objects);
     return objects != NULL;
 }
 
+static const Object *find_object(const WorkspaceSources *self, const char *name)
+{
+    const Object *object = g_hash_table_lookup(self->objects, name);
+    if (object)
+        return object;
+    g_autofree char *name_in_deploy = sources_name_in_deploy(&self->sources, name);
+    return g_hash_table_lookup(self->listing, name_in_deploy);
+}
+
 static char *stamp_of(const Sources *sources, const char *name)
 {
-    return object_stamp(g_hash_table_lookup(((const WorkspaceSources *)sources)->objects, name));
+    return object_stamp(find_object((const WorkspaceSources *)sources, name));
 }
 
 static Millis saved_at(const Sources *sources, const char *name)
 {
-    const Object *object = g_hash_table_lookup(((const WorkspaceSources *)sources)->objects, name);
+    const Object *object = find_object((const WorkspaceSources *)sources, name);
     return object ? object->modified_at : 0;
 }
 
 // Whether a listing of the folder has shown if the name exists.
 static bool would_be_listed(const WorkspaceSources *self, const char *name)
 {
-    return self->sources.files && *name != '/' && *name != '.' && !strstr(name, "/.");
+    g_autofree char *below_top = sources_name_in_deploy(&self->sources, name);
+    return self->sources.files && *below_top != '/' && *below_top != '.' && !strstr(below_top, "/.");
 }
 
 static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
@@ -84,7 +95,7 @@ static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
     while (lookup->next < lookup->names->len) {
         const char *next = lookup->names->pdata[lookup->next++];
         bool has_path = *next == '/' || sources->root;
-        if (!has_path || would_be_listed(lookup->self, next) || g_hash_table_contains(lookup->self->objects, next))
+        if (!has_path || would_be_listed(lookup->self, next) || find_object(lookup->self, next))
             continue;
         *name = (char *)next;
         g_autofree char *path = workspace_path(sources->root, next);
@@ -116,7 +127,7 @@ static bool finish_status(void *data, void *name, Call *call, GError **error)
 
 static bool may_be_notebook(const WorkspaceSources *self, const char *name)
 {
-    const Object *object = g_hash_table_lookup(self->objects, name);
+    const Object *object = find_object(self, name);
     return object ? object->type == OBJECT_NOTEBOOK : !would_be_listed(self, name);
 }
 
@@ -162,7 +173,7 @@ static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
         if (!may_be_notebook(self, *name))
             continue;
         g_autofree char *path = workspace_path(self->sources.root, *name);
-        Notebook *cached = source_cache_read(self->api, self->project, path, g_hash_table_lookup(self->objects, *name));
+        Notebook *cached = source_cache_read(self->api, self->project, path, find_object(self, *name));
         if (!cached) {
             user_status(self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
             return request_source(self, *name);
@@ -176,7 +187,7 @@ static bool finish_export(void *data, void *name, Call *call, GError **error)
 {
     Lookup *lookup = data;
     const WorkspaceSources *self = lookup->self;
-    const Object *object = g_hash_table_lookup(self->objects, name);
+    const Object *object = find_object(self, name);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) source = take_source(call, &cause);
     Notebook *notebook = source ? notebook_parse(source, &cause) : NULL;
@@ -204,7 +215,7 @@ static GPtrArray *start_missing_statuses(const WorkspaceSources *self, const GPt
     g_ptr_array_set_size(calls, (int)names->len);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        if (g_hash_table_contains(self->objects, name) || would_be_listed(self, name))
+        if (find_object(self, name) || would_be_listed(self, name))
             continue;
         g_autofree char *path = workspace_path(self->sources.root, name);
         g_autoptr(GString) url = g_string_new("/api/2.0/workspace/get-status");
@@ -232,9 +243,11 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
 static void free_sources(Sources *sources)
 {
     WorkspaceSources *self = (WorkspaceSources *)sources;
+    g_hash_table_unref(self->listing);
     g_hash_table_unref(self->objects);
     g_ptr_array_unref(sources->names);
     g_free(sources->root);
+    g_free(sources->top);
     g_free(sources->files);
     g_free(self->project);
     g_free(self);
@@ -242,27 +255,33 @@ static void free_sources(Sources *sources)
 
 static void collect_names(WorkspaceSources *self)
 {
-    g_ptr_array_set_size(self->sources.names, 0);
-    g_autoptr(GList) objects = g_hash_table_get_values(self->objects);
-    for (const GList *link = objects; link; link = link->next)
-        if (((Object *)link->data)->type == OBJECT_NOTEBOOK)
-            g_ptr_array_add(self->sources.names, g_strdup(((Object *)link->data)->name));
+    Sources *sources = &self->sources;
+    g_ptr_array_set_size(sources->names, 0);
+    GHashTableIter each;
+    Object *object;
+    for (g_hash_table_iter_init(&each, self->listing); g_hash_table_iter_next(&each, NULL, (void **)&object);)
+        if (object->type == OBJECT_NOTEBOOK)
+            g_ptr_array_add(sources->names, sources_name_in_plan(sources, object->name));
+    for (g_hash_table_iter_init(&each, self->objects); g_hash_table_iter_next(&each, NULL, (void **)&object);)
+        if (object->type == OBJECT_NOTEBOOK)
+            g_ptr_array_add(sources->names, g_strdup(object->name));
 }
 
 static bool list_all(WorkspaceSources *self, bool may_be_missing, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    GHashTable *objects = workspace_walk(self->api, self->sources.root, &cause);
+    GHashTable *objects = workspace_walk(self->api, sources_top(&self->sources), &cause);
     if (objects) {
-        g_hash_table_unref(self->objects);
-        self->objects = objects;
+        g_hash_table_unref(self->listing);
+        self->listing = objects;
+        g_hash_table_remove_all(self->objects);
     } else if (!error_is(cause, ERROR_NOT_FOUND)) {
         return fail_with(error, &cause);
     } else if (!may_be_missing) {
         return fail(error, ERROR_USAGE, "%s\nAdd --deploy to upload the notebooks first, or correct workspace_path.",
                     cause->message);
     }
-    take_files(&self->sources, self->objects);
+    take_files(&self->sources, self->listing);
     return true;
 }
 
@@ -286,14 +305,14 @@ static bool look_up_named(WorkspaceSources *self, const Selection *selection, GE
 
 static bool list(WorkspaceSources *self, const FolderOptions *options, const Selection *selection, GError **error)
 {
-    bool wants_all = options->root && (options->deploying || selection_needs_listing(selection));
+    bool wants_all = options->top && (options->deploying || selection_needs_listing(selection));
     if (wants_all && !list_all(self, options->deploying, error))
         return false;
     if (!look_up_named(self, selection, error))
         return false;
     // If one is missing, the planner can only suggest what was meant if it sees them all.
     bool one_is_missing = self->sources.names->len < selection->notebooks->len;
-    if (!wants_all && options->root && one_is_missing && list_all(self, false, NULL))
+    if (!wants_all && options->top && one_is_missing && list_all(self, false, NULL))
         return look_up_named(self, selection, error);
     return !loop_interrupted(self->api->loop, error);
 }
@@ -306,10 +325,10 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .project = g_strdup(options->project),
         .read_only = options->read_only,
         .hurried = options->hurried,
+        .listing = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
         .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
     };
     self->sources = (Sources){
-        .root = g_strdup(options->root),
         .names = g_ptr_array_new_with_free_func(g_free),
         .read = read_notebooks,
         .free = free_sources,
@@ -318,5 +337,6 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .relist_files = relist_files,
     };
     g_autoptr(Sources) sources = &self->sources;
+    sources_place(sources, options->top, options->pipeline_folder);
     return list(self, options, selection, error) ? g_steal_pointer(&sources) : NULL;
 }

@@ -5,11 +5,12 @@
 #include "plan/plan.h"
 
 typedef struct {
-    const char *root;    // NULL if every notebook is named by its absolute path
-    const char *project; // where the cache is; may be NULL
-    bool read_only;      // use the cache, but don't add to it
-    bool deploying;      // all of the folder is wanted, and it need not exist yet
-    bool hurried;        // the run can do without the sources, so they are not waited for long
+    const char *top;             // workspace_path; NULL if every notebook is named by its absolute path
+    const char *pipeline_folder; // may be NULL
+    const char *project;         // where the cache is; may be NULL
+    bool read_only;              // use the cache, but don't add to it
+    bool deploying;              // all of the folder is wanted, and it need not exist yet
+    bool hurried;                // the run can do without the sources, so they are not waited for long
 } FolderOptions;
 
 // Lists as much as the selection needs.

@@ -1,5 +1,6 @@
 #include "engine/workspace/workspace_engine.h"
 
+#include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "engine/workspace/compute.h"
@@ -45,13 +46,18 @@ static void start_lookups(WorkspaceEngine *self)
 static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, bool will_deploy, GError **error)
 {
     bool is_required = will_deploy || needs_root(selection);
-    g_autofree char *root = settings_workspace_path(self->settings, is_required ? error : NULL);
-    if (is_required && !root)
+    g_autofree char *as_written = settings_workspace_path(self->settings, NULL, is_required ? error : NULL);
+    g_autofree char *pipeline_folder = NULL;
+    if ((is_required && !as_written) || !settings_pipeline_folder(self->settings, &pipeline_folder, error))
         return NULL;
 
     start_lookups(self);
+    g_autofree char *top = find_workspace_path(self->engine.api, self->settings, is_required ? error : NULL);
+    if (is_required && !top)
+        return NULL;
     FolderOptions options = {
-        .root = root,
+        .top = top,
+        .pipeline_folder = top ? pipeline_folder : NULL,
         .project = settings_root(self->settings),
         .read_only = self->options.dry_run,
         .deploying = will_deploy,

@@ -1,9 +1,9 @@
-#include "bundle/git.h"
+#include "project/git.h"
 
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bundle/program.h"
+#include "project/program.h"
 #include "settings/optional.h"
 
 #include <glib/gstdio.h>
@@ -12,7 +12,8 @@
 
 struct IgnoreRules {
     char *folder;
-    char *stand_in; // outside a repository, an empty one in a temporary folder
+    char *stand_in;  // outside a repository, an empty one in a temporary folder
+    char *work_tree; // of that one
 };
 
 char *git_top(const char *folder)
@@ -27,11 +28,22 @@ char *git_top(const char *folder)
     return g_steal_pointer(&top);
 }
 
+// Git sets these variables for its hooks. With them it would take any folder for the top of the checkout.
+static bool run_git(const char *folder, const char *const *argv, const GString *input, ProgramResult *result,
+                    GError **error)
+{
+    static const char *const variables[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"};
+    g_auto(GStrv) environment = g_get_environ();
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        environment = g_environ_unsetenv(environment, variables[i]);
+    return program_run(&(Program){argv, folder, input, .environment = environment}, result, error);
+}
+
 // The line that git prints, or NULL if it fails.
 static char *ask(const char *folder, const char *const *argv)
 {
     g_auto(ProgramResult) result = {0};
-    if (!program_run(&(Program){argv, folder}, &result, NULL) || result.exit_code != 0)
+    if (!run_git(folder, argv, NULL, &result, NULL) || result.exit_code != 0)
         return NULL;
     return g_strchomp(g_utf8_make_valid(result.output->str, -1));
 }
@@ -53,6 +65,47 @@ char *git_origin_url(const char *folder)
         return NULL;
     g_autoptr(GRegex) login = g_regex_new("^(https?://)[^/]*@", 0, 0, NULL);
     return g_regex_replace(login, url, -1, 0, "\\1", 0, NULL);
+}
+
+bool git_has_changes(const char *folder)
+{
+    g_autofree char *changes =
+        ask(folder, (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=normal",
+                                     "--", ":/", ":(top,exclude,glob)**/ops.log", NULL});
+    return !changes || *changes;
+}
+
+// The set of the names that git prints with -z, which is needed to tell what it ignores.
+static GHashTable *ask_for_names(const char *folder, const char *const *argv, const GString *input, GError **error)
+{
+    g_auto(ProgramResult) result = {0};
+    if (!run_git(folder, argv, input, &result, error)) {
+        error_append(error, "Git is needed to tell which files it ignores, since those must not be deployed.");
+        return NULL;
+    }
+    if (result.exit_code != 0 && result.exit_code != NOTHING_IGNORED)
+        return fail_null(error, ERROR_SYSTEM, "git cannot tell which files it ignores in %s: %s", folder,
+                         g_strchomp(result.errors->str));
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *end = result.output->str + result.output->len;
+    for (const char *name = result.output->str; name < end; name += strlen(name) + 1)
+        g_hash_table_add(names, g_strdup(g_str_has_prefix(name, "./") ? name + strlen("./") : name));
+    return names;
+}
+
+GHashTable *git_tracked(const char *folder, GError **error)
+{
+    GHashTable *tracked = ask_for_names(folder, (const char *[]){"git", "ls-files", "-z", NULL}, NULL, error);
+    g_autoptr(GList) files = tracked ? g_hash_table_get_keys(tracked) : NULL;
+    for (const GList *link = files; link; link = link->next) {
+        const char *file = link->data;
+        for (const char *slash = strchr(file, '/'); slash; slash = strchr(slash + 1, '/')) {
+            g_autofree char *above = g_strndup(file, (gsize)(slash - file));
+            if (!g_hash_table_contains(tracked, above))
+                g_hash_table_add(tracked, g_steal_pointer(&above));
+        }
+    }
+    return tracked;
 }
 
 // Git takes a folder for a repository if it has these two folders and a HEAD.
@@ -88,10 +141,16 @@ static void remove_stand_in(const char *folder)
 
 IgnoreRules *ignore_rules_new(const char *folder, GError **error)
 {
+    return ignore_rules_new_below(folder, folder, error);
+}
+
+IgnoreRules *ignore_rules_new_below(const char *top, const char *folder, GError **error)
+{
     g_autoptr(IgnoreRules) rules = g_new0(IgnoreRules, 1);
     rules->folder = g_strdup(folder);
-    g_autofree char *top = git_top(folder);
-    if (!top && !make_stand_in(rules, error))
+    rules->work_tree = g_strdup(top);
+    g_autofree char *repository = git_top(folder);
+    if (!repository && !make_stand_in(rules, error))
         return NULL;
     return g_steal_pointer(&rules);
 }
@@ -101,6 +160,7 @@ void ignore_rules_free(IgnoreRules *rules)
     if (rules->stand_in)
         remove_stand_in(rules->stand_in);
     g_free(rules->stand_in);
+    g_free(rules->work_tree);
     g_free(rules->folder);
     g_free(rules);
 }
@@ -112,19 +172,7 @@ GHashTable *ignore_rules_match(const IgnoreRules *rules, const GPtrArray *names,
     FOR_EACH (const char, name, names)
         g_string_append_printf(input, "./%s%c", name, '\0');
     const char *inside[] = {"git", "check-ignore", "--no-index", "--stdin", "-z", NULL};
-    const char *outside[] = {
-        "git", "--git-dir", rules->stand_in, "--work-tree=.", "check-ignore", "--no-index", "--stdin", "-z", NULL};
-    g_auto(ProgramResult) result = {0};
-    if (!program_run(&(Program){rules->stand_in ? outside : inside, rules->folder, input}, &result, error)) {
-        error_append(error, "Git is needed to tell which files it ignores, since those must not be deployed.");
-        return NULL;
-    }
-    if (result.exit_code != 0 && result.exit_code != NOTHING_IGNORED)
-        return fail_null(error, ERROR_SYSTEM, "git cannot tell which files it ignores in %s: %s", rules->folder,
-                         g_strchomp(result.errors->str));
-    GHashTable *ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *end = result.output->str + result.output->len;
-    for (const char *name = result.output->str; name < end; name += strlen(name) + 1)
-        g_hash_table_add(ignored, g_strdup(g_str_has_prefix(name, "./") ? name + strlen("./") : name));
-    return ignored;
+    const char *outside[] = {"git",          "--git-dir",  rules->stand_in, "--work-tree", rules->work_tree,
+                             "check-ignore", "--no-index", "--stdin",       "-z",          NULL};
+    return ask_for_names(rules->folder, rules->stand_in ? outside : inside, input, error);
 }

@@ -1,4 +1,4 @@
-// Runs another program to its end, and collects what it prints. For this folder only.
+// Runs another program to its end, and collects what it prints.
 #pragma once
 
 #include "net/loop.h"
@@ -8,6 +8,7 @@ typedef struct {
     const char *folder;
     const GString *input; // may be NULL
     Loop *loop;           // may be NULL. It turns meanwhile, and an interruption kills all that the program started.
+    char **environment;   // NULL for ours
 } Program;
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "bundle/program.h"
+#include "project/program.h"
 
 #include "base/error.h"
 #include "base/file.h"
@@ -65,7 +65,7 @@ bool program_run(const Program *program, ProgramResult *result, GError **error)
         return file_fail(error, "write", "a temporary file");
     GPid child;
     g_autoptr(GError) cause = NULL;
-    if (!g_spawn_async_with_fds(program->folder, (char **)program->argv, NULL,
+    if (!g_spawn_async_with_fds(program->folder, (char **)program->argv, program->environment,
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, leave_session, NULL, &child,
                                 fileno(input), fileno(output), fileno(errors), &cause))
         return fail(error, ERROR_SYSTEM, "cannot run %s: %s", program->argv[0], cause->message);
