@@ -69,6 +69,41 @@ static int on_sending(void *self, char *server G_GNUC_UNUSED, char *local G_GNUC
     return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
+// Where this system keeps its certificates, or NULL. A libcurl that was built on another, as the wheel's was, can't
+// know.
+static const char *system_bundle(void)
+{
+    const char *bundles[] = {
+        curl_version_info(CURLVERSION_NOW)->cainfo,
+        "/etc/ssl/certs/ca-certificates.crt",                // Debian, Ubuntu
+        "/etc/pki/tls/certs/ca-bundle.crt",                  // RHEL 9, Amazon Linux
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", // RHEL 10, Fedora
+        "/etc/ssl/ca-bundle.pem",                            // SUSE
+    };
+    if (!bundles[0])
+        return NULL; // this libcurl uses a folder, or the system's own store
+    for (size_t i = 0; i < G_N_ELEMENTS(bundles); i++)
+        if (access(bundles[i], R_OK) == 0)
+            return bundles[i];
+    return NULL;
+}
+
+static void set_certificates(CURL *easy)
+{
+    const char *named = g_getenv("SSL_CERT_FILE"), *folder = g_getenv("SSL_CERT_DIR");
+    const char *system = system_bundle(), *bundle = named && *named ? named : system;
+    if (system)
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, system);
+    bool has_folder = folder && *folder;
+    if (bundle || has_folder)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
+    // With a CA folder, even the built-in one, libcurl parses the bundle again for every connection.
+    if (has_folder)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
+    else if (bundle)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+}
+
 static void set_route(CURL *easy, const char *url)
 {
     // libcurl speaks many other protocols, and guesses one for a URL without. Given no URL, it fails as for a bad one.
@@ -80,14 +115,7 @@ static void set_route(CURL *easy, const char *url)
         return;
     }
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);
-    const char *bundle = g_getenv("SSL_CERT_FILE"), *folder = g_getenv("SSL_CERT_DIR");
-    if (bundle && *bundle)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
-    // With a CA folder, even the built-in one, libcurl parses the bundle again for every connection.
-    if (folder && *folder)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
-    else if ((bundle && *bundle) || curl_version_info(CURLVERSION_NOW)->cainfo)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    set_certificates(easy);
 }
 
 // Gives the file's size.
