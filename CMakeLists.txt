@@ -45,7 +45,11 @@ add_executable(databricks-run ${command_sources})
 target_include_directories(databricks-run PRIVATE commands)
 target_link_libraries(databricks-run PRIVATE core)
 
-include(cmake/library.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/library.cmake)
+endif()
 include(cmake/package.cmake)
 
 if(BUILD_TESTING)

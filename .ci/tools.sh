@@ -80,6 +80,17 @@ conda_tools() {
     return 1
 }
 
+# pip_tools NAME PACKAGE...: the same from PyPI, as a virtual environment.
+pip_tools() {
+    prefix=$PWD/build-tools/$1
+    shift
+    [ "$(cat "$prefix/packages" 2>/dev/null)" != "$*" ] || return 0
+    say "Installing with pip into $prefix: $*"
+    python3 -m venv --clear "$prefix"
+    "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+    echo "$*" >"$prefix/packages"
+}
+
 # build FOLDER CMAKE-OPTION...
 build() {
     folder=$1
