@@ -1,6 +1,8 @@
 #include "report/markup.h"
 
+#include "api/trace.h"
 #include "base/text.h"
+#include "report/report.h"
 
 #include <string.h>
 
@@ -34,9 +36,9 @@ void markup_append(GString *markup, const char *format, ...)
 
 char *attempt_failure_text(const Attempt *attempt)
 {
-    bool repeats =
-        attempt->output.error && attempt->output.trace && strstr(attempt->output.trace, attempt->output.error);
-    const char *parts[] = {repeats ? NULL : attempt->output.error, attempt->output.trace, attempt->output.hint};
+    g_autofree char *error = attempt_error_beside_trace(attempt);
+    g_autofree char *trace = trace_shorten(attempt->output.trace, TRACE_LINES_SHOWN);
+    const char *parts[] = {error, trace, attempt->output.hint};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i] && *parts[i])

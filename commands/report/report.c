@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "api/trace.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "history/describe.h"
@@ -35,17 +36,24 @@ char *attempt_headline(const Attempt *attempt)
     return *line ? text_one_line(line, 300) : NULL;
 }
 
+char *attempt_error_beside_trace(const Attempt *attempt)
+{
+    const Output *output = &attempt->output;
+    if (output->error && output->trace && strstr(output->trace, output->error))
+        return NULL;
+    return trace_shorten(output->error, TRACE_LINES_SHOWN / 2);
+}
+
 char *compute_label(const Invocation *invocation)
 {
     const char *id = json_text(invocation->compute, "id"), *name = json_text(invocation->compute, "name");
     return id && name ? g_strdup_printf("%s (%s)", name, id) : g_strdup(id ? id : name);
 }
 
-// Of a long text, the end is what matters: that is where a trace names its cause.
+// Of a long text, the end is shown.
 static void print_block(Style style, const char *prefix, const char *text, guint most_lines)
 {
-    g_autofree char *trimmed = g_strchomp(g_strdup(text ? text : ""));
-    g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
+    g_auto(GStrv) lines = text_lines(text);
     guint count = g_strv_length(lines), first = count > most_lines ? count - most_lines : 0;
     if (first)
         print_styled(STYLE_DIM, "      (%u earlier lines are left out)\n", first);
@@ -84,10 +92,11 @@ static void print_attempt(const Report *report, const Invocation *invocation, co
         print_block(STYLE_PLAIN, "Result: ", attempt->output.result, 40);
     if (!status_is_failure(attempt->outcome.status) && attempt->outcome.status != STATUS_UNKNOWN)
         return;
-    if (!streq(headline, attempt->output.error) &&
-        !(attempt->output.trace && attempt->output.error && strstr(attempt->output.trace, attempt->output.error)))
-        print_block(STYLE_PLAIN, "", attempt->output.error, 60);
-    print_block(STYLE_DIM, "", attempt->output.trace, 200);
+    g_autofree char *error = attempt_error_beside_trace(attempt);
+    g_autofree char *trace = trace_shorten(attempt->output.trace, TRACE_LINES_SHOWN);
+    if (!streq(headline, error))
+        print_block(STYLE_PLAIN, "", error, G_MAXUINT);
+    print_block(STYLE_DIM, "", trace, G_MAXUINT);
     print_block(STYLE_PLAIN, "Run:  ", attempt->url, 1);
     print_block(STYLE_PLAIN, "Hint: ", attempt->output.hint, 5);
 }

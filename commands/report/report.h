@@ -24,5 +24,7 @@ void report_end(Report *report, const Invocation *invocation);
 const char *status_label(Status status);
 // The first line of an attempt's error, or NULL.
 char *attempt_headline(const Attempt *attempt);
+// Its whole error, shortened; NULL if there is none, or if the trace repeats it.
+char *attempt_error_beside_trace(const Attempt *attempt);
 // "etl-shared (0102-030405-abcd1234)", "serverless", or NULL.
 char *compute_label(const Invocation *invocation);

@@ -1,6 +1,7 @@
 #include "api/job_runs.h"
 
 #include "api/launch.h"
+#include "api/trace.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -74,13 +75,15 @@ static void explain(Api *api, const cJSON *task, GError **error)
 {
     g_autoptr(GError) unread = NULL;
     g_autoptr(cJSON) output = task_output(api, task, &unread);
-    const char *reason = json_text_or(output, "error", run_message(task));
+    g_autofree char *reason = trace_as_plain_text(json_text_or(output, "error", run_message(task)));
+    g_autofree char *whole_trace = trace_as_plain_text(json_text_or(output, "error_trace", NULL));
+    g_autofree char *trace = trace_shorten(whole_trace, TRACE_LINES_SHOWN);
     error_append(error, "\nTask %s is %s%s%s", json_text_or(task, "task_key", "?"), run_state(task), reason ? ": " : "",
                  reason ? reason : "");
     if (unread)
         error_append(error, "Its output cannot be read: %s", unread->message);
-    if (json_text_or(output, "error_trace", NULL))
-        error_append(error, "%s", json_text(output, "error_trace"));
+    if (trace)
+        error_append(error, "%s", trace);
 }
 
 bool run_check(Api *api, const cJSON *run, GError **error)

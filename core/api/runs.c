@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define OUTPUT_WAIT (SLOWEST_ANSWER + 10 * SECOND)
+
 static const char *life_cycle(const cJSON *run)
 {
     return json_text_or(run, "state.life_cycle_state", json_text_or(run, "status.state", "UNKNOWN"));
@@ -45,7 +47,8 @@ const char *run_hint(const cJSON *run, const char *error)
         const char *sign, *hint;
     } hints[] = {
         {"InputWidgetNotDefined", "Pass the widget with --param KEY=VALUE, or under `parameters` in the overlay."},
-        {"ModuleNotFoundError", "Install the package on the cluster, or list it under `task: {libraries: [...]}`. "
+        {"ModuleNotFoundError", "Install the package with %pip in the notebook. Or list it under `task: {libraries: "
+                                "[...]}` on a cluster, and in `submit: {environments: [...]}` on serverless. "
                                 "A module of your own is deployed only if it is below scopes.notebooks.path."},
         {"TABLE_OR_VIEW_NOT_FOUND", "Check the catalog, and that the notebook that writes the table has run."},
         {"INSUFFICIENT_PERMISSIONS", "The identity that runs the notebook lacks a Unity Catalog grant."},
@@ -79,7 +82,7 @@ Call *run_start_output(Api *api, gint64 task_run_id)
 {
     g_autoptr(GString) url = g_string_new("/api/2.2/jobs/runs/get-output");
     url_add_int(url, "run_id", task_run_id);
-    return api_start(api, &(Request){.url = url->str});
+    return api_start(api, &(Request){.url = url->str, .deadline = clock_now() + clock_from_wall(OUTPUT_WAIT)});
 }
 
 void run_work_init(RunWork *run_work, gint64 run_id)

@@ -110,6 +110,12 @@ char *text_join(const GPtrArray *strings, const char *separator, guint most)
     return g_string_free(joined, false);
 }
 
+GStrv text_lines(const char *text)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(text ? text : ""));
+    return g_strsplit_set(trimmed, "\n", -1);
+}
+
 char *text_printable(const char *text)
 {
     char *valid = g_utf8_make_valid(text, -1);
@@ -121,6 +127,10 @@ char *text_printable(const char *text)
             next += 1 + strspn(next + 1, "0123456789;?");
             if (g_ascii_isalpha(*next))
                 next++;
+        } else if (c == '\033' && *next == ']') { // a link or a title, up to its terminator
+            next += strcspn(next, "\a\033\n");
+            if (g_str_has_prefix(next, "\033\\"))
+                next += 2;
         } else if (c == '\n' || c == '\t' || !g_unichar_iscntrl(c)) {
             memmove(out, at, (size_t)(next - at));
             out += next - at;

@@ -21,6 +21,8 @@ const char *text_closest(const char *typed, const GPtrArray *candidates);
 char *text_suggestion(const char *typed, const GPtrArray *candidates);
 // Joins strings, with "... and 12 more" after `most` of them.
 char *text_join(const GPtrArray *strings, const char *separator, guint most);
+// The lines of a text, without their ends and without blank ones after the last. NULL has none.
+GStrv text_lines(const char *text);
 // Valid UTF-8 without escape sequences or control characters, except for newlines and tabs.
 char *text_printable(const char *text);
 // Printable, on one line, and cut with an ellipsis at `most` characters.

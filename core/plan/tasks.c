@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "project/repository.h"
 
 #include <string.h>
 
@@ -50,6 +51,43 @@ static void make_task(Step *step, RunSettings *run_settings, const cJSON *passed
     run_settings_clear(run_settings);
 }
 
+// The workspace's copy only serves for planning then, so we never see the code that runs.
+static void take_code_from_git(Step *step, const char *folder, const char *root)
+{
+    if (*step->notebook == '/') // it lies outside the project's folder
+        return;
+    g_autofree char *path =
+        g_build_filename(folder, step->path + strlen(root) + strspn(step->path + strlen(root), "/"), NULL);
+    json_set_text(step->task, "notebook_task.notebook_path", path);
+    json_set_text(step->task, "notebook_task.source", "GIT");
+    step->has_unseen_code = true;
+}
+
+// Sets *folder if the notebooks are to come from git.
+static bool find_git_folder(const Settings *settings, const cJSON *task, const cJSON *submit, char **folder,
+                            GError **error)
+{
+    if (!json_get(submit, "git_source") || json_is(task, "notebook_task.source", "WORKSPACE"))
+        return true;
+    *folder = sources_in_repository(settings, error);
+    return *folder != NULL;
+}
+
+static bool check_libraries(const Step *step, GError **error)
+{
+    if (!step->compute.serverless || cJSON_GetArraySize(json_get(step->task, "libraries")) == 0)
+        return true;
+    return fail(error, ERROR_CONFIG,
+                "%s is to run on serverless compute, which refuses `task: libraries`. List the packages in an "
+                "environment instead:\n"
+                "  submit:\n"
+                "    environments:\n"
+                "      - environment_key: main\n"
+                "        spec: {environment_version: \"4\", dependencies: [PACKAGE==VERSION]}\n"
+                "  task: {environment_key: main}",
+                step->id);
+}
+
 // The local engine has no use for them, so there a variable that they lack is no error.
 static bool read_passed_through(const Settings *settings, cJSON **task, cJSON **submit, GError **error)
 {
@@ -89,6 +127,9 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
     g_autoptr(cJSON) passed_through = NULL;
     if (!read_passed_through(analysis->settings, &passed_through, &plan->run_settings, error))
         return false;
+    g_autofree char *git_folder = NULL;
+    if (!find_git_folder(analysis->settings, passed_through, plan->run_settings, &git_folder, error))
+        return false;
     g_autofree char *settings_digest = digest_settings(passed_through, plan->run_settings);
     bool any_key_is_given = false;
     FOR_EACH (const Candidate, candidate, candidates) {
@@ -103,6 +144,10 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
         if (!analysis_run_settings(analysis, candidate, &run_settings, error))
             return false;
         make_task(step, &run_settings, passed_through);
+        if (!check_libraries(step, error))
+            return false;
+        if (git_folder && root)
+            take_code_from_git(step, git_folder, root);
         step->settings_digest = g_strdup(settings_digest);
         any_key_is_given |= candidate->task_key != NULL;
     }

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "settings/misplaced.h"
 
 #include <string.h>
 
@@ -26,7 +27,7 @@ struct Shape {
 static const Shape text = {NODE_TEXT, "a single value. Put it in quotes if it starts with [ or { or holds a colon"};
 static const Shape texts = {NODE_LIST, "a list, such as [bronze, \"silver/*\"]", .each = &text};
 static const Shape anything = {.each = &anything};
-static const Shape object = {NODE_MAP, .each = &anything};
+static const Shape api_object = {NODE_MAP, .each = &anything}; // passed on to the Jobs API
 static const Shape parameters = {NODE_MAP, .each = &text};
 static const Shape needs = {NODE_MAP, .each = &texts};
 static const Shape value_lists = {NODE_MAP, "a list for each parameter, such as {table: [orders, customers]}",
@@ -35,7 +36,7 @@ static const Shape value_lists = {NODE_MAP, "a list for each parameter, such as 
 // clang-format off
 #define RUN_KEYS \
     {"cluster_id", &text, "cluster existing_cluster_id"}, \
-    {"new_cluster", &object}, \
+    {"new_cluster", &api_object}, \
     {"serverless", &text}, \
     {"parameters", &parameters, "params base_parameters"}, \
     {"timeout", &text, "timeout_seconds"}, \
@@ -56,9 +57,9 @@ static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block
     {"engine", &text},
     {"jobs", &text, .common = true},
     {"notebooks", &notebooks, .common = true},
-    {"submit", &object},
-    {"task", &object, .common = true},
-    {"saved_job", &object},
+    {"submit", &api_object},
+    {"task", &api_object, .common = true},
+    {"saved_job", &api_object},
     {"separate_runs", &text},
     {"layers", &texts},
     {"pipeline_order", &texts},
@@ -137,6 +138,11 @@ static bool check_member(const YamlNode *member, const Shape *shape, const Shape
     const Key *ours = find_key(shape, member->key);
     if (ours)
         return check(member, ours->shape, levels, error);
+    // Outside a `databricks:` block these words may be another tool's, but a dropped identity is too grave to risk.
+    bool is_for_databricks = shape == &databricks || shape == &notebook ||
+                             ((shape == &overlay || shape == &environment) && streq(member->key, "run_as"));
+    if (is_for_databricks && !check_api_field_place(member, NULL, error))
+        return false;
     for (const Key *key = shape->keys; key->name; key++)
         if (text_nearly(member->key, key->name) || (key->other_names && text_in(member->key, key->other_names)))
             return node_fail(member, error, "there is no such key. Did you mean '%s'?", key->name);
@@ -176,6 +182,8 @@ static bool check(const YamlNode *node, const Shape *shape, const Shape *const *
         return true;
     FOR_EACH (const YamlNode, child, node->children) {
         if (node->kind == NODE_MAP && !check_separated(child, error))
+            return false;
+        if (shape == &api_object && !check_api_field_place(child, node->key, error))
             return false;
         bool ok = shape->each ? check(child, shape->each, levels, error) : check_member(child, shape, levels, error);
         if (!ok)

@@ -8,8 +8,12 @@
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define NESTING_LIMIT 8
 
-// The API's fields that hold only strings, even where they look like numbers.
-#define TEXT_FIELDS "spark_conf spark_env_vars custom_tags base_parameters environment_version client"
+// The API's fields that hold only strings, even where they look like numbers or booleans. So do those whose last word
+// is one of the second list, apart from a job's id.
+#define TEXT_FIELDS \
+    "spark_conf spark_env_vars custom_tags tags parameters base_parameters client default description dependencies " \
+    "git_branch git_commit git_tag package password username region"
+#define TEXT_ENDINGS "id ids key name path version"
 
 static const char *closing_brace(const char *at)
 {
@@ -133,9 +137,17 @@ static cJSON *typed_json(const char *text)
     return integer ? cJSON_CreateRaw(text) : cJSON_CreateString(text);
 }
 
+static bool holds_only_text(const char *field)
+{
+    if (!field || streq(field, "job_id"))
+        return false;
+    const char *gap = strrchr(field, '_');
+    return text_in(field, TEXT_FIELDS) || text_in(gap ? gap + 1 : field, TEXT_ENDINGS);
+}
+
 static cJSON *convert(const YamlNode *node, bool only_text, GError **error)
 {
-    only_text = only_text || text_in(node->key, TEXT_FIELDS);
+    only_text = only_text || holds_only_text(node->key);
     if (node->kind == NODE_TEXT) {
         g_autofree char *text = node_expand(node, error);
         if (!text)

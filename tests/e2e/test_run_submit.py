@@ -199,7 +199,7 @@ def test_further_fields_are_passed_through(bronze):
         "queue": {"enabled": True},
         "environments": [{"environment_key": "main", "spec": {"environment_version": "3"}}],
     }
-    task = {"environment_key": "main", "libraries": [{"pypi": {"package": "arrow==1.3"}}]}
+    task = {"environment_key": "main"}
     bronze.set(cluster_id=None, serverless=True, submit=submit, task=task)
     bronze.run("bronze/a").expect(0)
     assert submit.items() <= bronze.submits[0].items()

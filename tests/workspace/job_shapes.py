@@ -180,6 +180,8 @@ def check_task(task, spec):
     notebook = task.get("notebook_task")
     if notebook and "git_source" not in spec and not notebook["notebook_path"].startswith("/"):
         raise Violation(f"Invalid notebook_path: {notebook['notebook_path']}. Only absolute paths are supported.")
+    if notebook and notebook.get("source") == "GIT" and notebook["notebook_path"].startswith(("/", "./")):
+        raise Violation(f"Invalid notebook_path: {notebook['notebook_path']}. A path in git must be relative.")
     if notebook and len(json.dumps(notebook.get("base_parameters", {}), ensure_ascii=False).encode()) > 2**20:
         raise invalid("base_parameters cannot exceed 1 MB")
 
@@ -191,5 +193,9 @@ def check_compute(task, spec):
     for key, field in (("environment_key", "environments"), ("job_cluster_key", "job_clusters")):
         if key in task and task[key] not in [entry[key] for entry in spec.get(field, [])]:
             raise Violation(f"{key} {task[key]} is not defined in {field}")
+    if task.get("libraries") and task.keys() & NEEDS_SPARK and not clusters:
+        raise invalid("Libraries field is not supported for serverless task, please specify libraries in environment.")
+    for field in ("policy_id", "instance_pool_id", "spark_version", "node_type_id"):
+        check(task.get("new_cluster", {}).get(field, ""), str, f"new_cluster.{field}")
     if task.keys() & NEEDS_SPARK and not clusters and not task.keys() & {"notebook_task", "environment_key"}:
         raise invalid(f"An environment is required for serverless task {task['task_key']}.")

@@ -1,6 +1,7 @@
 #include "engine/workspace/collect.h"
 
 #include "api/runs.h"
+#include "api/trace.h"
 #include "api/workspace.h"
 #include "base/each.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #define MOST_VERIFIED 20
 
 struct Collector {
+    Api *api;
     Observation *seen;
     const Step *step;
     const Sources *sources;
@@ -29,7 +31,7 @@ static bool has_all_stamps(const Step *step, const Sources *sources)
 Collector *collector_new(Api *api, Observation *seen, gint64 task_run_id, const Step *step, const Sources *sources)
 {
     Collector *collector = g_new(Collector, 1);
-    *collector = (Collector){seen, step, sources, run_start_output(api, task_run_id)};
+    *collector = (Collector){api, seen, step, sources, run_start_output(api, task_run_id)};
     collector->statuses = g_ptr_array_new_with_free_func((GDestroyNotify)call_free);
     seen->output_is_coming = true;
     if (!sources || !sources->stamp || seen->outcome.status != STATUS_SUCCEEDED || !step->source_digest)
@@ -50,16 +52,32 @@ void collector_free(Collector *collector)
     g_free(collector);
 }
 
+static void warn_of_missing_output(const Collector *collector, const cJSON *reply, const GError *cause)
+{
+    const Step *step = collector->step;
+    User *user = collector->api->user;
+    bool has_failed = collector->seen->outcome.status == STATUS_FAILED;
+    // Only a notebook has a result, and the server may refuse the question for a task of another type.
+    bool has_notebook = !step->declaration || step->declaration->widgets;
+    if (cause && (has_failed || has_notebook))
+        user_tell(user, TONE_WARNING, "%s: its %s missing, because the workspace did not give its output: %s", step->id,
+                  has_failed ? "error and trace are" : "result is", cause->message);
+    if (json_true(reply, "notebook_output.truncated"))
+        user_tell(user, TONE_WARNING, "%s: its result is too large, and the workspace has truncated it", step->id);
+}
+
 static void take_output(Collector *collector)
 {
     Output *output = &collector->seen->output;
-    g_autoptr(cJSON) reply = call_json(collector->output, NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) reply = call_json(collector->output, &cause);
+    warn_of_missing_output(collector, reply, cause);
     text_assign(&output->result, json_text(reply, "notebook_output.result"));
     if (collector->seen->outcome.status != STATUS_FAILED || !json_text_or(reply, "error", NULL))
         return;
     g_free(output->error);
-    output->error = text_printable(json_text(reply, "error"));
-    output->trace = text_printable(json_text_or(reply, "error_trace", ""));
+    output->error = trace_as_plain_text(json_text(reply, "error"));
+    output->trace = trace_as_plain_text(json_text_or(reply, "error_trace", ""));
     const char *hint = run_hint(NULL, output->error);
     if (hint)
         text_assign(&output->hint, hint);

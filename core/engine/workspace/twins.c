@@ -100,8 +100,10 @@ bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *
     if (clock_now() - twins->listed_at > clock_from_wall(STALE_AFTER))
         start_listing(twins);
     g_autoptr(GHashTable) steps_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (Step, step, steps)
-        g_hash_table_insert(steps_by_key, twin_key(job ? step->task_key : step->path, step->parameters_digest), step);
+    FOR_EACH (Step, step, steps) {
+        const char *path = json_text_or(step->task, "notebook_task.notebook_path", step->path);
+        g_hash_table_insert(steps_by_key, twin_key(job ? step->task_key : path, step->parameters_digest), step);
+    }
     for (;;) {
         cJSON *run;
         if (!pager_next(twins->listing, &run, error)) {

@@ -6,6 +6,8 @@
 
 #define DEEPEST_INDENT 100
 #define DEEPEST_FIELD 20
+// In one cell. Parsed, each takes about 100 bytes, and only pasted data comes near this many.
+#define MOST_TOKENS 500000
 
 typedef struct {
     Pattern *pattern;
@@ -153,7 +155,7 @@ static bool read_tokens(Lexer *lexer)
     for (int brackets = 0;;) {
         const char *before = lexer->at, *start = NULL;
         TokenKind kind = (TokenKind)pattern_take(lexer->pattern, &lexer->at, lexer->end, &start);
-        if (kind == TOKEN_ERROR)
+        if (kind == TOKEN_ERROR || lexer->tokens->len > MOST_TOKENS)
             return false;
         for (; before < start; before++)
             lexer->line += *before == '\n';
@@ -183,7 +185,7 @@ GArray *python_tokens(Pattern *pattern, Pool *pool, const char *text, int line)
 {
     size_t length = strlen(text);
     g_autoptr(GString) piece = g_string_new(NULL);
-    GArray *tokens = g_array_sized_new(false, false, sizeof(Token), (guint)length / 4);
+    GArray *tokens = g_array_sized_new(false, false, sizeof(Token), (guint)MIN(length / 4, MOST_TOKENS));
     Lexer lexer = {pattern, pool, tokens, piece, text, text + length, line};
     bool fine = start_line(&lexer);
     while (fine && *lexer.at)

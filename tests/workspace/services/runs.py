@@ -43,6 +43,7 @@ class Runs(Service):
         self.all = []
         self.default = Behaviour()
         self.next_ids = []  # for the next runs, instead of fresh ones
+        self.limit = FOREVER  # of the workspace's active runs, past which a one-time run is queued or refused
         self.listing_delay = 0  # how long a new run stays out of runs/list
         self.order = lambda run: run.created if run.active else run.ended  # of runs/list, descending
         self._scripts = []
@@ -156,7 +157,10 @@ class Runs(Service):
         for task in spec["tasks"]:
             if "existing_cluster_id" in task:
                 self.workspace.clusters.find(task["existing_cluster_id"]).check_takes_runs()
-        run = self.start(spec, run_type="SUBMIT_RUN", creator_user_name=request.user)
+        start = Start(ahead=tuple(self.active()), limit=self.limit) if self.limit < FOREVER else Start()
+        if len(start.ahead) >= self.limit and not spec.get("queue", {}).get("enabled"):
+            raise ApiError(429, "RESOURCE_EXHAUSTED", "The workspace has reached its limit of active runs.")
+        run = self.start(spec, start=start, run_type="SUBMIT_RUN", creator_user_name=request.user)
         return {"run_id": run.id}
 
     @route(
