@@ -1,5 +1,6 @@
 // `init`: writes a project around existing notebooks, or else the example project. It overwrites nothing.
 // A bundle needs no project, so there it only says how to go on.
+#include "api/git_folders.h"
 #include "api/identity.h"
 #include "base/each.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "deploy/discovery.h"
 #include "embedded/example.h"
 #include "init_bundle.h"
+#include "project/git.h"
 #include "settings/host.h"
 
 #include <fcntl.h>
@@ -20,6 +22,7 @@
     "platforms:\n" \
     "  databricks:\n" \
     "    host: %s\n" \
+    "%s" \
     "\n" \
     "# overlays/ENV.yaml holds the rest of an environment's settings.\n" \
     "environments:\n" \
@@ -30,11 +33,16 @@
     "  dev:\n" \
     "    platforms:\n" \
     "      databricks:\n" \
+    "        # ~ is the home folder of whoever is logged in.\n" \
     "        workspace_path: %s\n" \
     "\n" \
     "scopes:\n" \
     "  notebooks:\n" \
     "    path: %s\n"
+
+#define PIPELINE_FOLDER_TEMPLATE \
+    "    # Everything is deployed, so that notebooks find the modules and files beside them. The layers are in:\n" \
+    "    pipeline_folder: %s\n"
 
 #define DEV_OVERLAY \
     "databricks:\n" \
@@ -112,15 +120,33 @@ static char *literal(const char *name)
     return g_string_free(text, false);
 }
 
-// The user's folder in the workspace, if there is a login at hand that works.
-static char *find_home(Cli *cli)
+// NULL unless there is a login at hand that works.
+static char *find_user(Cli *cli)
 {
-    Api *api = cli->api;
     g_autoptr(GError) error = NULL;
-    g_autofree char *user = api ? who_am_i(api, &error) : NULL;
+    char *user = cli->api ? who_am_i(cli->api, &error) : NULL;
     if (error)
         user_tell(cli->user, TONE_WARNING, "cannot look up your folder in the workspace: %s", error->message);
-    return user && !strpbrk(user, "${}") ? g_strconcat("/Workspace/Users/", user, NULL) : NULL;
+    return user;
+}
+
+static bool is_git_folder(Cli *cli, const char *user, const char *name)
+{
+    g_autofree char *path = g_strconcat("/Users/", user, "/", name, NULL), *found = NULL;
+    return git_folder_around(cli->api, path, &found, NULL) && found && g_str_has_suffix(found, name);
+}
+
+// The name of the folder to deploy to, in each person's home. Anyone who clones the repository into the workspace gets
+// a Git folder of the repository's name there, so that name won't do if it has a remote. `user` may be NULL.
+static char *choose_folder_name(const NewProject *project, const char *user)
+{
+    g_autofree char *origin = git_origin_url(project->root), *base = g_path_get_basename(project->root);
+    GString *name = g_string_new(base);
+    if (origin)
+        g_string_append(name, "-dev");
+    while (user && is_git_folder(project->cli, user, name->str))
+        g_string_append(name, "-dev");
+    return g_string_free(name, false);
 }
 
 // `login` is NULL if there is none that works.
@@ -131,31 +157,63 @@ static char *host_setting(const Credentials *login)
     return host_with_id(login->host, login->workspace_id);
 }
 
-static char *project_text(const NewProject *project, const Discovery *found, const char *home)
+// A name from the disk, as a YAML value.
+static char *quoted_name(const char *prefix, const char *name)
 {
-    g_autofree char *base = g_path_get_basename(project->root), *name = literal(base);
-    g_autofree char *host = host_setting(home ? project->cli->api->credentials : NULL);
-    g_autofree char *folder =
-        g_strdup_printf("${DATABRICKS_USER_PATH%s%s}/%s", home ? ":-" : "", home ? home : "", name);
-    g_autofree char *sources = literal(found->sources);
-    g_autofree char *quoted_name = quoted(name), *quoted_host = quoted(host);
-    g_autofree char *quoted_folder = quoted(folder), *quoted_sources = quoted(sources);
-    return g_strdup_printf(PROJECT_TEMPLATE, quoted_name, quoted_host, quoted_folder, quoted_sources);
+    g_autofree char *escaped = literal(name), *whole = g_strconcat(prefix, escaped, NULL);
+    return quoted(whole);
 }
 
-// An `exclude:` setting for the configuration and the tools' folders that lie among the sources; "" if none do.
+static const char *sources_of(const Discovery *found)
+{
+    return found->needs_rest ? "." : found->folder;
+}
+
+static char *project_text(const NewProject *project, const Discovery *found, const char *user)
+{
+    g_autofree char *base = g_path_get_basename(project->root), *name = quoted_name("", base);
+    g_autofree char *host = host_setting(user ? project->cli->api->credentials : NULL), *quoted_host = quoted(host);
+    g_autofree char *folder_name = choose_folder_name(project, user), *folder = quoted_name("~/", folder_name);
+    g_autofree char *sources = quoted_name("", sources_of(found)), *layers = quoted_name("", found->folder);
+    g_autofree char *pipeline_folder =
+        found->needs_rest ? g_strdup_printf(PIPELINE_FOLDER_TEMPLATE, layers) : g_strdup("");
+    return g_strdup_printf(PROJECT_TEMPLATE, name, quoted_host, pipeline_folder, folder, sources);
+}
+
+// Appends a list item with a glob that matches just this path.
+static void add_exclusion(GString *items, const char *path)
+{
+    g_autoptr(GString) glob = g_string_new(NULL);
+    for (const char *at = path; *at; at++)
+        g_string_append_printf(glob, strchr("*?[", *at) ? "[%c]" : "%c", *at);
+    g_autofree char *item = quoted_name("/", glob->str);
+    g_string_append_printf(items, "  - %s\n", item);
+}
+
+// An `exclude:` setting for what lies among the sources and is not to be deployed; "" if nothing does.
 static char *exclusions(const Discovery *found)
 {
-    bool at_top = streq(found->sources, ".");
-    g_autofree char *prefix = at_top ? g_strdup("") : g_strconcat(found->sources, "/", NULL);
-    g_autoptr(GString) items = g_string_new(at_top ? "  - \"" PROJECT_FILE "\"\n  - \"overlays/*.yaml\"\n" : "");
-    FOR_EACH (const char, folder, found->tools) {
-        if (!g_str_has_prefix(folder, prefix))
-            continue;
-        g_autofree char *name = literal(folder + strlen(prefix)), *item = quoted(name);
-        g_string_append_printf(items, "  - %s\n", item);
-    }
-    return items->len ? g_strconcat("# Not deployed.\nexclude:\n", items->str, NULL) : g_strdup("");
+    bool at_top = streq(sources_of(found), ".");
+    g_autofree char *prefix = at_top ? g_strdup("") : g_strconcat(found->folder, "/", NULL);
+    g_autoptr(GString) items = g_string_new(at_top ? "  - \"/" PROJECT_FILE "\"\n  - \"/overlays/*.yaml\"\n" : "");
+    FOR_EACH (const char, folder, found->tools)
+        if (g_str_has_prefix(folder, prefix))
+            add_exclusion(items, folder + strlen(prefix));
+    FOR_EACH (const char, file, found->unfit)
+        add_exclusion(items, file);
+    if (items->len == 0)
+        return g_strdup("");
+    return g_strconcat("# Not deployed, and neither is what git ignores.\nexclude:\n", items->str, NULL);
+}
+
+static void explain_sources(User *user, const Discovery *found)
+{
+    if (found->needs_rest)
+        user_tell(user, TONE_NOTE,
+                  "They could need files outside it, so the whole folder is deployed, apart from what git ignores.");
+    FOR_EACH (const char, file, found->unfit)
+        user_tell(user, TONE_WARNING,
+                  "%s is under `exclude`: it is a link, not a valid notebook, or has the name of another", file);
 }
 
 static bool write_around(NewProject *project, const Discovery *found, GError **error)
@@ -165,17 +223,16 @@ static bool write_around(NewProject *project, const Discovery *found, GError **e
     g_autoptr(Settings) none = settings_new_empty();
     const char *profile = common_args.profile;
     cli->api = api_new(cli_loop(cli), cli->user, none, profile, profile ? error : NULL);
-    g_autofree char *home = find_home(cli);
+    g_autofree char *user = find_user(cli);
+    g_autofree char *settings = project_text(project, found, user);
     if ((profile && !cli->api) || loop_interrupted(cli->loop, error))
         return false;
-    g_autofree char *settings = project_text(project, found, home);
+    explain_sources(cli->user, found);
     g_autofree char *exclude = exclusions(found);
     g_autofree char *dev = g_strconcat(DEV_OVERLAY, *exclude ? "\n" : "", exclude, NULL);
     g_ptr_array_add(project->next, "databricks-run --env local --pipeline --dry-run   # see the order");
-    if (!home) {
+    if (!user)
         g_ptr_array_add(project->next, "export DATABRICKS_HOST=https://... DATABRICKS_TOKEN=...");
-        g_ptr_array_add(project->next, "export DATABRICKS_USER_PATH=/Workspace/Users/you@example.com");
-    }
     g_ptr_array_add(project->next, "databricks-run --env dev --pipeline --deploy      # upload, choose a cluster, run");
     if (!create(project, "overlays/dev.yaml", dev, error))
         return false;
@@ -203,16 +260,16 @@ static bool set_up(NewProject *project, GError **error)
         return true;
     }
     g_auto(Discovery) found = discover_notebooks(project->root);
-    if (!found.sources && found.script)
+    if (!found.folder && found.script)
         return fail(error, ERROR_USAGE,
                     "there are no notebooks here, only plain files such as %s. A notebook is an .ipynb file, or starts "
                     "with the comment `Databricks notebook source`. Add that line, or for the example project use an "
                     "empty folder.",
                     found.script);
-    if (found.sources)
+    if (found.folder)
         user_tell(project->cli->user, TONE_NOTE, "Found %u notebook%s in %s", found.notebooks, plural(found.notebooks),
-                  streq(found.sources, ".") ? "this folder" : found.sources);
-    bool written = found.sources ? write_around(project, &found, error) : write_example(project, error);
+                  streq(found.folder, ".") ? "this folder" : found.folder);
+    bool written = found.folder ? write_around(project, &found, error) : write_example(project, error);
     if (!written)
         return false;
     return ignore_credentials(project, error);

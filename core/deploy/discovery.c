@@ -5,9 +5,21 @@
 #include "base/text.h"
 #include "notebook/notebook.h"
 #include "plan/select/words.h"
+#include "project/content.h"
+#include "project/ignored.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 
 // This much of a file tells whether it is a notebook.
 #define HEAD_SIZE 512
+
+// All that is not hidden, as relative paths (char *).
+typedef struct {
+    const char *root;
+    GPtrArray *notebooks, *files, *links;
+} Contents;
 
 static bool is_notebook(const char *path)
 {
@@ -18,43 +30,45 @@ static bool is_notebook(const char *path)
     return notebook_format(path, content, &language) != FORMAT_FILE;
 }
 
-static bool holds_packages(const char *path, const char *name)
+static void walk(Contents *contents, const char *folder, Discovery *found)
 {
-    g_autofree char *marker = g_build_filename(path, "pyvenv.cfg", NULL);
-    return text_in(name, "node_modules site-packages") || g_file_test(marker, G_FILE_TEST_EXISTS);
-}
-
-static void walk(const char *root, const char *folder, Discovery *found, GPtrArray *notebooks)
-{
-    g_autofree char *folder_path = g_build_filename(root, folder, NULL);
+    g_autofree char *folder_path = g_build_filename(contents->root, folder, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder_path, 0, NULL);
     if (!listing)
         return;
     for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
-        g_autofree char *relative = g_build_filename(folder, name, NULL),
-                        *path = g_build_filename(root, relative, NULL);
-        g_autofree char *bare = notebook_name(name);
-        if (*name == '.' || g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !g_utf8_validate(name, -1, NULL))
+        g_autofree char *relative = g_build_filename(folder, name, NULL);
+        g_autofree char *path = g_build_filename(contents->root, relative, NULL), *bare = notebook_name(name);
+        if (*name == '.' || streq(name, "__pycache__") || !g_utf8_validate(name, -1, NULL))
             continue;
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) && holds_packages(path, name))
+        bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+        bool is_code = !streq(bare, name) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+            g_ptr_array_add(contents->links, g_steal_pointer(&relative));
+        } else if (is_folder && (streq(name, "site-packages") || folder_holds_packages(path))) {
             g_ptr_array_add(found->tools, g_steal_pointer(&relative));
-        else if (g_file_test(path, G_FILE_TEST_IS_DIR))
-            walk(root, relative, found, notebooks);
-        else if (streq(bare, name) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            continue;
-        else if (is_notebook(path))
-            g_ptr_array_add(notebooks, g_steal_pointer(&relative));
-        else
-            text_assign(&found->script, relative);
+        } else if (is_folder) {
+            walk(contents, relative, found);
+        } else if (is_code && is_notebook(path)) {
+            g_ptr_array_add(contents->notebooks, g_steal_pointer(&relative));
+        } else {
+            if (is_code)
+                text_assign(&found->script, relative);
+            g_ptr_array_add(contents->files, g_steal_pointer(&relative));
+        }
     }
+}
+
+static bool is_under(const char *path, const char *folder)
+{
+    return streq(folder, ".") || (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/');
 }
 
 static guint count_under(const GPtrArray *notebooks, const char *folder)
 {
-    g_autofree char *prefix = streq(folder, ".") ? g_strdup("") : g_strconcat(folder, "/", NULL);
     guint count = 0;
     FOR_EACH (const char, notebook, notebooks)
-        count += g_str_has_prefix(notebook, prefix);
+        count += is_under(notebook, folder);
     return count;
 }
 
@@ -65,7 +79,7 @@ static bool is_layer(const char *folder)
 }
 
 // A folder of a conventional name if it holds most of them; else the deepest that holds them all, short of a layer.
-static char *choose_sources(const GPtrArray *notebooks)
+static char *choose_folder(const GPtrArray *notebooks)
 {
     static const char *const conventional[] = {"src/notebooks", "notebooks"};
     for (size_t i = 0; i < G_N_ELEMENTS(conventional); i++)
@@ -79,21 +93,86 @@ static char *choose_sources(const GPtrArray *notebooks)
     return folder;
 }
 
+// What nearly every repository has at its top, for people to read.
+static bool is_front_matter(const char *file)
+{
+    g_autofree char *name = g_ascii_strdown(file, (gssize)strcspn(file, "."));
+    return text_in(name, "readme license licence notice changelog contributing") && !g_str_has_suffix(file, ".py");
+}
+
+// A notebook can compute a path, so no reading of its code could rule a file out.
+static bool has_files_outside(const Contents *contents, const char *folder)
+{
+    FOR_EACH (const char, file, contents->files)
+        if (!is_under(file, folder) && !is_front_matter(file))
+            return true;
+    return count_under(contents->notebooks, folder) < contents->notebooks->len;
+}
+
+static bool leads_to_visible_file(const char *root, const char *link)
+{
+    g_autofree char *path = g_build_filename(root, link, NULL);
+    char real_root[PATH_MAX], real[PATH_MAX];
+    if (!realpath(root, real_root) || !realpath(path, real) || !is_under(real, real_root))
+        return false;
+    return !strstr(real + strlen(real_root), "/.") && g_file_test(real, G_FILE_TEST_IS_REGULAR);
+}
+
+static void discard(void *data G_GNUC_UNUSED, const char *piece G_GNUC_UNUSED, gsize length G_GNUC_UNUSED)
+{
+}
+
+// `taken` holds the names of the notebooks before it.
+static bool can_be_deployed(const char *root, const char *notebook, GHashTable *taken)
+{
+    g_autofree char *path = g_build_filename(root, notebook, NULL), *name = notebook_name(path);
+    Item item = {.path = path};
+    if (!content_identify(&item, NULL) || !content_stream(&item, NULL, discard, NULL, NULL))
+        return false;
+    return !g_file_test(name, G_FILE_TEST_EXISTS) && g_hash_table_add(taken, g_steal_pointer(&name));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+// A stray file far from the pipeline must not keep that from being deployed.
+static void find_unfit(const Contents *contents, Discovery *found)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const char, notebook, contents->notebooks)
+        if (!is_under(notebook, found->folder) && !can_be_deployed(contents->root, notebook, taken))
+            g_ptr_array_add(found->unfit, g_strdup(notebook));
+    FOR_EACH (const char, link, contents->links)
+        if (!is_under(link, found->folder) && !leads_to_visible_file(contents->root, link))
+            g_ptr_array_add(found->unfit, g_strdup(link));
+}
+
 Discovery discover_notebooks(const char *root)
 {
-    Discovery found = {.tools = g_ptr_array_new_with_free_func(g_free)};
+    Discovery found = {.tools = g_ptr_array_new_with_free_func(g_free),
+                       .unfit = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GPtrArray) notebooks = g_ptr_array_new_with_free_func(g_free);
-    walk(root, "", &found, notebooks);
-    if (notebooks->len) {
-        found.sources = choose_sources(notebooks);
-        found.notebooks = count_under(notebooks, found.sources);
-    }
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+    Contents contents = {root, notebooks, files, links};
+    walk(&contents, "", &found);
+    if (notebooks->len == 0)
+        return found;
+    g_ptr_array_sort(notebooks, by_name);
+    found.folder = choose_folder(notebooks);
+    found.notebooks = count_under(notebooks, found.folder);
+    found.needs_rest = has_files_outside(&contents, found.folder);
+    if (found.needs_rest)
+        find_unfit(&contents, &found);
     return found;
 }
 
 void discovery_clear(Discovery *found)
 {
-    g_free(found->sources);
+    g_free(found->folder);
     g_free(found->script);
     g_ptr_array_unref(found->tools);
+    g_ptr_array_unref(found->unfit);
 }

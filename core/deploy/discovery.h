@@ -2,12 +2,16 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
+// Paths are relative to the folder that was looked through.
 typedef struct {
-    char *sources;    // the folder that holds the notebooks, relative, "." for the top; NULL if there are none
+    char *folder;     // the one that holds the notebooks, "." for the top; NULL if there are none
     guint notebooks;  // in that folder
+    bool needs_rest;  // they could need a file outside it, so that everything has to be deployed
     char *script;     // a .py or .sql file that is no notebook, if there is one
-    GPtrArray *tools; // char *: folders of installed packages, relative, which were not looked into
+    GPtrArray *tools; // char *: folders of installed packages, which were not looked into
+    GPtrArray *unfit; // char *: what lies outside the notebooks' folder, and would stop a deploy
 } Discovery;
 
 Discovery discover_notebooks(const char *root);

@@ -41,8 +41,8 @@ def test_notebooks_and_a_token_are_enough_for_a_green_run(cli, workspace, cluste
 
 def test_without_a_login_it_says_what_to_export(cli):
     write(cli.cwd, {"bronze/a.py": NOTEBOOK})
-    cli("init", env=NO_LOGIN).expect(0, "export DATABRICKS_HOST", "export DATABRICKS_USER_PATH")
-    cli("--env", "dev", "--pipeline", "--deploy", "--serverless", env={"DATABRICKS_USER_PATH": "/Shared"}).expect(0)
+    cli("init", env=NO_LOGIN).expect(0, "export DATABRICKS_HOST")
+    cli("--env", "dev", "--pipeline", "--deploy", "--serverless").expect(0)
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,61 @@ def test_plain_scripts_are_not_buried_under_the_example(cli):
     write(cli.cwd, {"notebooks/load.py": "print('no header')\n"})
     cli("init").expect(2, "notebooks/load.py", "Databricks notebook source")
     assert list(contents(cli.cwd)) == ["notebooks/load.py"]
+
+
+def deployed(workspace, folder=f"/Users/{USER}/elsewhere"):
+    return [name for name in workspace.objects.under(folder) if not name.startswith(".deploy/")]
+
+
+def test_what_lies_beside_the_notebooks_is_deployed_with_them(cli, workspace):
+    beside = {"data/rates.csv": "", "requirements.txt": "", "src/rules.py": ""}
+    write(cli.cwd, {"notebooks/bronze/a.py": NOTEBOOK, "notebooks/silver/b.py": NOTEBOOK, ".env": "", **beside})
+    cli("init").expect(0, "whole folder")
+    result = cli("--env", "dev", "--layer", "bronze", "--deploy", "--serverless", "--json").expect(0)
+    assert result.statuses == {"bronze/a": "succeeded"}
+    assert set(deployed(workspace)) == {"notebooks/bronze/a", "notebooks/silver/b", *beside}
+
+
+def test_a_readme_is_no_reason_to_deploy_everything(cli, workspace):
+    write(cli.cwd, {"notebooks/bronze/a.py": NOTEBOOK, "README.md": "", "LICENSE": ""})
+    cli("init").expect(0)
+    cli("deploy", "--env", "dev").expect(0)
+    assert deployed(workspace) == ["bronze/a"]
+
+
+def test_stray_files_beside_the_notebooks_do_not_stop_the_deploy(cli, workspace):
+    write(cli.cwd, dict.fromkeys([f"notebooks/bronze/{name}.py" for name in "abcde"], NOTEBOOK))
+    write(cli.cwd, {"old/empty [1].ipynb": "", "old/x.py": NOTEBOOK, "old/x.sql": "-- Databricks notebook source\n"})
+    (cli.cwd / "result").symlink_to("/nowhere")
+    cli("init").expect(0, "old/empty [1].ipynb", "old/x.sql", "result")
+    cli("deploy", "--env", "dev").expect(0)
+    assert [name for name in deployed(workspace) if not name.startswith("notebooks/")] == ["old/x"]
+
+
+@pytest.mark.parametrize("layers", ["", "notebooks/"])
+def test_a_notebook_may_be_called_config(cli, workspace, layers):
+    write(cli.cwd, dict.fromkeys(["config.py", f"{layers}bronze/a.py", f"{layers}bronze/b.py"], NOTEBOOK))
+    cli("init").expect(0)
+    cli("--env", "dev", "--layer", "bronze", "--deploy", "--serverless").expect(0)
+    assert "config" in deployed(workspace)
+
+
+def test_a_colleague_deploys_to_their_own_folder(cli, workspace):
+    write(cli.cwd, {"bronze/a.py": NOTEBOOK})
+    cli("init").expect(0)
+    assert USER not in str(contents(cli.cwd))
+    workspace.auth.allow("dapi-of-a-colleague", user="colleague@example.com")
+    cli("deploy", "--env", "dev", env={"DATABRICKS_TOKEN": "dapi-of-a-colleague"}).expect(0)
+    assert (deployed(workspace), deployed(workspace, "/Users/colleague@example.com/elsewhere")) == ([], ["bronze/a"])
+
+
+@pytest.mark.parametrize("sign", ["a remote", "the workspace"])
+def test_the_folder_is_never_the_repositorys_git_folder(cli, workspace, sign):
+    write(cli.cwd, {"bronze/a.py": NOTEBOOK})
+    if sign == "a remote":
+        subprocess.run("git init -q && git remote add origin ../origin", shell=True, cwd=cli.cwd, check=True)
+    else:
+        workspace.objects.put_git_folder(f"/Users/{USER}/elsewhere")
+    cli("init").expect(0)
+    cli("deploy", "--env", "dev").expect(0)
+    assert deployed(workspace, f"/Users/{USER}/elsewhere-dev") == ["bronze/a"]

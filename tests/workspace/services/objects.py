@@ -29,6 +29,7 @@ class Object:
     content: bytes = b""
     language: str | None = None
     jupyter: bool = False
+    git: bool = False  # it is the top of a Git folder
     children: dict = field(default_factory=dict, repr=False)
 
 
@@ -114,6 +115,12 @@ class Objects(Service):
             if found and found.type not in ("DIRECTORY", "REPO"):
                 raise already_exists(found.path)
             return found or self._put(path, "DIRECTORY")
+
+    def put_git_folder(self, path):
+        """Only under /Repos does one have a type of its own."""
+        folder = self.mkdirs(path)
+        folder.type, folder.git = "REPO" if folder.path.startswith("/Repos/") else "DIRECTORY", True
+        return folder
 
     def remove(self, path):
         with self.workspace.lock:
@@ -224,9 +231,16 @@ class Objects(Service):
         items.sort(key=lambda item: item.path, reverse=True)
         return compact({"objects": [self._document(item, request.query["path"]) for item in items]})
 
-    @route("GET", "/api/2.0/workspace/get-status", query={**PATH, "return_export_info": bool})
+    # The Databricks CLI sends return_git_info, which the API's reference leaves out.
+    @route("GET", "/api/2.0/workspace/get-status", query={**PATH, "return_export_info": bool, "return_git_info": bool})
     def get_status(self, request):
-        return self._document(self.find(request.query["path"]), request.query["path"])
+        above = item = self.find(request.query["path"])
+        document = self._document(item, request.query["path"])
+        while request.query.get("return_git_info") and above.path != "/":
+            if above.git:
+                return {**document, "git_info": {"id": above.id, "path": above.path}}
+            above = self.get(posixpath.dirname(above.path))
+        return document
 
     @route("POST", "/api/2.0/workspace/mkdirs", body=PATH, limit=20)
     def make_folders(self, request):
