@@ -54,6 +54,7 @@ static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block
     {"host", &text},
     {"profile", &text},
     {"workspace_path", &text},
+    {"pipeline_folder", &text},
     {"engine", &text},
     {"jobs", &text, .common = true},
     {"notebooks", &notebooks, .common = true},
@@ -81,6 +82,7 @@ static const Shape overlay = {NODE_MAP, .location = "at the top of an overlay", 
     {"databricks", &databricks, .common = true},
     {"transforms", &transforms},
     {"exclude", &texts},
+    {"include", &texts},
     {"_base_catalog", &text},
     {0}}};
 
