@@ -14,6 +14,7 @@ from workspace import Behaviour
 REPEATS = 15
 NOTEBOOKS = 300
 SEEDS = 16
+STAGGER = 3  # seconds between two trials' starts, so that neither side waits for the processor
 MAIN = """bundle: {name: shop}
 include: [resources/*.yml]
 variables: {catalog: {default: main}, retries: {default: 2}}
@@ -76,16 +77,18 @@ def prepare(project, first_use):
 
 
 def edit_and_run(project, run, seed):
-    """The seconds outside the task, and the number of requests."""
+    """The seconds outside the task, those of them before the run is started, and the number of requests."""
     chance, workspace = random.Random(seed), project.workspace
     key, seconds = f"t{chance.randrange(1, NOTEBOOKS)}", chance.uniform(10, 40)
     project.write(f"src/{key}.py", "# Databricks notebook source\nprint('edited')\n")
     workspace.runs.script(key, Behaviour(seconds=seconds))
     workspace.log.clear()
+    began = workspace.clock.now()
     outside = run(project, key) - seconds
+    (start,) = workspace.requests("jobs/run-now")
     (execution,) = workspace.runs.executions(key)
     assert b"edited" in workspace.objects.get(execution.path).content
-    return outside, len(workspace.log)
+    return outside, start.at - began, len(workspace.log)
 
 
 def comparison():
@@ -94,26 +97,30 @@ def comparison():
         "`databricks-run --job --select`": (partial(run_with_ours, key="t0"), run_with_ours),
     }
     with contextlib.ExitStack() as stack:
-        trials = {}
+        preparations, trials = {}, {}
         for seed in range(SEEDS):
             for name, (first_use, run) in contestants.items():
                 project = stack.enter_context(sandbox(latency=0))
-                prepare(project, first_use)
+                preparations[name, seed] = partial(prepare, project, first_use)
                 trials[name, seed] = partial(edit_and_run, project, run, seed)
-        figures = concurrently(trials, stagger=1.5)
+        concurrently(preparations)  # both sides pace their uploads, so each takes 10 s or more
+        figures = concurrently(trials, STAGGER)
         version = measure(project, "--version", program=shutil.which("databricks")).result.out.strip()
     rows, means = [], []
     for name in contestants:
-        seconds, requests = zip(*(figures[name, seed] for seed in range(SEEDS)), strict=True)
+        seconds, before, requests = zip(*(figures[name, seed] for seed in range(SEEDS)), strict=True)
         means.append(statistics.mean(seconds))
         spread = f"{min(seconds):.1f} to {max(seconds):.1f} s"
-        rows.append([name, f"{means[-1]:.2f} s", spread, f"{statistics.mean(requests):.0f}"])
-    rows.append(["Ours, as a share", f"{means[1] / means[0]:.0%}", "", ""])
-    method = f"""A job of {NOTEBOOKS} notebooks has been deployed. One is edited, and its task is run for the first time,
-        which takes 10 to 40 s. The time is that of the whole processes less the task's own, as a mean over {SEEDS}
+        rows.append(
+            [name, f"{means[-1]:.2f} s", spread, f"{statistics.mean(before):.2f} s", f"{statistics.mean(requests):.0f}"]
+        )
+    rows.append(["Ours, as a share", f"{means[1] / means[0]:.0%}", "", "", ""])
+    method = f"""A job of {NOTEBOOKS} notebooks has been deployed. One is edited, and its task is run for the first
+        time, which takes 10 to 40 s. The time is that of the whole processes less the task's, as a mean over {SEEDS}
         seeds that both sides share, in real time with {LATENCY * 1000:.0f} ms of latency. {version} uses its direct
-        engine, and most of its time is the pause between its polls."""
-    return Table("Running one edited task", method, ["Commands", "Outside the task", "Range", "Requests"], rows)
+        engine. The time that does not come before the start is mostly the wait for the next poll."""
+    columns = ["Commands", "Outside the task", "Range", "Of that, before the start", "Requests"]
+    return Table("Running one edited task", method, columns, rows)
 
 
 def tables():
