@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from bundles import HOME, official
-from declared import DAY, JOB, UPLOADED, notebook, task
+from bundles import HOME, OURS, official
+from declared import DAY, JOB, JOB_NAME, UPLOADED, notebook, task
 from sharing import TAG
 
 pytestmark = [pytest.mark.cli, pytest.mark.skipif(not shutil.which("databricks"), reason="no Databricks CLI on PATH")]
@@ -63,6 +63,12 @@ def test_what_the_cli_deployed_stays_the_same_byte_for_byte(shop, workspace, pat
     assert workspace.objects.get(f"{UPLOADED}/{WHEEL}").content == b"ours"
     assert all_that_is_not_ours(shop) == before
     assert workspace.jobs.runs(their_jobs(workspace)["Nightly"]) == []
+
+    shop.command("clean", "--env", "dev").expect(0, JOB_NAME, f"Removed folder {OURS}")
+    assert list(workspace.jobs.all.values()) == list(their_jobs(workspace).values())
+    left = [path.rpartition("/")[2] for path in workspace.objects.all if "/.databricks-run" in path]
+    assert left == [".databricks-run", "shop"]  # the folders above ours, which other targets share
+    assert all_that_is_not_ours(shop) == before
 
 
 def test_the_cli_deploys_while_our_run_is_going_and_takes_none_of_our_record(shop, workspace):
