@@ -60,9 +60,8 @@ static void append_timeline(GString *page, const Invocation *invocation)
     if (longest)
         markup_append(page, "<p>The critical path, in bold, took %s: no number of jobs makes the run shorter.</p>\n",
                       path);
-    markup_append(page,
-                  "<table>\n<tr><th>Notebook<th>Status<th class=\"time\">Time<th class=\"track\">%s<span>%s</span>\n",
-                  span ? "0s" : "", span);
+    markup_append(page, "<table>\n<tr><th>%s<th>Status<th class=\"time\">Time<th class=\"track\">%s<span>%s</span>\n",
+                  invocation->job_label ? "Task" : "Notebook", span ? "0s" : "", span);
     FOR_EACH (const Attempt, attempt, attempts) {
         const char *status = status_name(attempt->outcome.status);
         g_autofree char *time = time_taken(attempt) ? format_duration(attempt->outcome.duration) : NULL;

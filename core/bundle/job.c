@@ -21,6 +21,7 @@
 static void task_free(DeclaredTask *task)
 {
     g_free(task->origin);
+    g_free(task->obstacle);
     g_ptr_array_unref(task->sources);
     g_free(task);
 }

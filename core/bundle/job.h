@@ -11,6 +11,7 @@ typedef struct {
     // The local files (char *) that it names, relative to `sync_root`: its notebook, Python file, SQL file or dbt
     // folder first, and then the requirements of its libraries and its environment. Built libraries are not among them.
     GPtrArray *sources;
+    char *obstacle; // why it can't run, which matters only if it is selected; see declared_job_move()
 } DeclaredTask;
 
 typedef struct {

@@ -1,6 +1,5 @@
 #include "bundle/overrides.h"
 
-#include "base/error.h"
 #include "base/text.h"
 
 #define JOB_CLUSTER_KEY "databricks_run"
@@ -63,24 +62,25 @@ static char *dependency_for(const cJSON *library)
     return g_strdup(json_text_or(library, "whl", json_text(library, "pypi.package")));
 }
 
-static bool move_to_serverless(DeclaredJob *job, const DeclaredTask *declared, cJSON *task, GError **error)
+static void move_to_serverless(DeclaredJob *job, DeclaredTask *declared, cJSON *task)
 {
-    if (is_serverless(task))
-        return true;
+    if (is_serverless(task) && json_get(task, "environment_key"))
+        return;
     g_autoptr(cJSON) dependencies = cJSON_CreateArray();
     const cJSON *library;
     cJSON_ArrayForEach (library, json_get(task, "libraries")) {
         g_autofree char *dependency = dependency_for(library);
-        if (!dependency)
-            return fail(error, ERROR_USAGE,
-                        "%s: the task %s has a %s library, which can't be moved to serverless compute. Run it on a "
-                        "cluster.",
-                        declared->origin, declared->key, library->child ? library->child->string : "");
+        if (!dependency) {
+            declared->obstacle = g_strdup_printf("has a %s library, which can't be moved to serverless compute. Run it "
+                                                 "on a cluster, or leave it out with --exclude.",
+                                                 library->child ? library->child->string : "");
+            return;
+        }
         cJSON_AddItemToArray(dependencies, cJSON_CreateString(dependency));
     }
     json_remove(task, "existing_cluster_id new_cluster job_cluster_key libraries");
     if (json_get(task, "notebook_task") && !dependencies->child)
-        return true;
+        return;
     cJSON *environments = list_of(job->settings, "environments");
     g_autofree char *key = g_strdup_printf("databricks_run_%d", cJSON_GetArraySize(environments));
     cJSON *environment = json_append_object(environments);
@@ -88,31 +88,36 @@ static bool move_to_serverless(DeclaredJob *job, const DeclaredTask *declared, c
     json_set_text(environment, "spec.environment_version", ENVIRONMENT_VERSION);
     json_set(environment, "spec.dependencies", g_steal_pointer(&dependencies));
     json_set_text(task, "environment_key", key);
-    return true;
 }
 
-bool declared_job_move(DeclaredJob *job, const Compute *compute, GError **error)
+// Only a notebook can run on serverless compute without an environment.
+static bool lacks_compute(const cJSON *task)
 {
-    if (!compute->cluster && !compute->new_cluster && !compute->serverless)
-        return true;
+    return is_serverless(task) && !json_get(task, "environment_key") && !json_get(task, "notebook_task");
+}
+
+void declared_job_move(DeclaredJob *job, const Compute *compute)
+{
     guint position = 0;
     cJSON *outer;
     cJSON_ArrayForEach (outer, json_get(job->settings, "tasks")) {
-        const DeclaredTask *declared = job->tasks->pdata[position++];
+        DeclaredTask *declared = job->tasks->pdata[position++];
         cJSON *task = task_work(outer);
         if (!needs_compute(task))
             continue;
-        if (!compute->serverless)
+        if (compute->serverless)
+            move_to_serverless(job, declared, task);
+        else if (compute->cluster || compute->new_cluster)
             move_to_cluster(job, task, compute);
-        else if (!move_to_serverless(job, declared, task, error))
-            return false;
+        else if (lacks_compute(task))
+            declared->obstacle = g_strdup("has no compute. Give it a cluster or an environment_key, or pass --cluster "
+                                          "or --serverless.");
     }
     if (compute->new_cluster) {
         cJSON *cluster = json_append_object(list_of(job->settings, "job_clusters"));
         json_set_text(cluster, "job_cluster_key", JOB_CLUSTER_KEY);
         json_set(cluster, "new_cluster", cJSON_Duplicate(compute->new_cluster, true));
     }
-    return true;
 }
 
 void declared_job_limit(DeclaredJob *job, Millis timeout, int retries)

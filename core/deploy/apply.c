@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "deploy/decide.h"
 #include "deploy/phase.h"
 
 #include <string.h>
@@ -209,10 +210,11 @@ static bool look_before_writing(DeployWriter *writer, WorkItem *work, GError **e
         return false;
     if (work->request.call || !entry_has_content(entry) || entry_is_ours(entry))
         return true;
+    g_autofree char *how = how_to_see_an_edit(writer->comparison);
     return fail(error, ERROR_REFUSED,
                 "%s was edited in the workspace during the deploy, which stopped without touching it.\n"
-                "See the edit with `databricks-run diff`, and deploy again.",
-                entry->name);
+                "%s, and try again.",
+                entry->name, how);
 }
 
 // Takes in a write that is done or in doubt. After any write the object is looked at again: to confirm it, or because

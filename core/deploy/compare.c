@@ -59,7 +59,7 @@ Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPla
     g_autoptr(Comparison) comparison = comparison_new(place->root, place->project, place->environment);
     comparison->api = api;
     comparison->assembly = assembly;
-    comparison->has_hidden_files = place->has_hidden_files;
+    comparison->is_bundle = place->is_bundle;
     FOR_EACH (const Item, item, assembly_items(comparison->assembly)) {
         if (loop_interrupted(api->loop, error))
             return NULL;
@@ -211,7 +211,7 @@ static Manifest *parse_download(const Comparison *comparison, const ObjectReques
     GString *text = g_string_new(NULL);
     download_stream(download->file, sink_to_string, text);
     g_autoptr(GBytes) content = g_string_free_to_bytes(text);
-    Manifest *manifest = manifest_parse(content, comparison->has_hidden_files, error);
+    Manifest *manifest = manifest_parse(content, comparison->is_bundle, error);
     g_prefix_error(error, "cannot read the manifest %s: ", path);
     return manifest;
 }

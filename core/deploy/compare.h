@@ -15,7 +15,7 @@ typedef struct {
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
     bool manifest_damaged;
-    bool has_hidden_files; // as in DeployPlace
+    bool is_bundle; // as in DeployPlace
 } Comparison;
 
 // An empty comparison. It borrows `project` and `environment`.

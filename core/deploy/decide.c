@@ -136,6 +136,13 @@ static const char *describe_conflict(const DeployEntry *entry)
     return "was edited in the workspace";
 }
 
+char *how_to_see_an_edit(const Comparison *comparison)
+{
+    if (comparison->is_bundle)
+        return g_strdup("See it in the workspace");
+    return g_strdup_printf("See it with `databricks-run diff --env %s`", comparison->environment);
+}
+
 bool refuse_conflicts(const Comparison *comparison, GError **error)
 {
     if (comparison_has_other_owner(comparison))
@@ -151,9 +158,9 @@ bool refuse_conflicts(const Comparison *comparison, GError **error)
     if (lines->len == 0)
         return true;
     g_autofree char *list = text_join(lines, "\n  ", MOST_LISTED);
+    g_autofree char *how = how_to_see_an_edit(comparison);
     return fail(error, ERROR_REFUSED,
                 "deploying would lose work in %s:\n  %s\n"
-                "See it with `databricks-run diff --env %s` and bring it into the sources, "
-                "or add --force, which first saves a copy of what it replaces.",
-                comparison->root, list, comparison->environment);
+                "%s and bring it into the sources, or add --force, which first saves a copy of what it replaces.",
+                comparison->root, list, how);
 }

@@ -8,3 +8,5 @@
 bool decide_actions(Comparison *comparison, GError **error);
 // ERROR_REFUSED, naming them, if there are things that only --force may replace.
 bool refuse_conflicts(const Comparison *comparison, GError **error);
+// The start of a sentence of advice. `diff` is only for a project's folder.
+char *how_to_see_an_edit(const Comparison *comparison);

@@ -169,7 +169,8 @@ cJSON *deploy_describe(const Deploy *deploy)
 char *deploy_summary(const Deploy *deploy)
 {
     g_autoptr(cJSON) description = deploy_describe(deploy);
-    return g_strdup_printf("notebooks: %d uploaded, %d removed, %s unchanged",
+    return g_strdup_printf("%s: %d uploaded, %d removed, %s unchanged",
+                           deploy->comparison->is_bundle ? "files" : "notebooks",
                            cJSON_GetArraySize(json_get(description, "uploaded")),
                            cJSON_GetArraySize(json_get(description, "removed")), json_text(description, "unchanged"));
 }

@@ -10,7 +10,7 @@ typedef struct Deploy Deploy;
 typedef struct {
     const char *root;
     const char *project, *environment; // a deploy borrows these
-    bool has_hidden_files;             // a bundle syncs them, and a folder of notebooks never has any
+    bool is_bundle;                    // or a job file; unlike a folder of notebooks, it may have hidden files
 } DeployPlace;
 
 // Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.

@@ -38,7 +38,7 @@ static bool check_item(const Comparison *comparison, const Item *item, const cha
                     "%s holds the credential from %s, which anyone who may read the folder would see. "
                     "Take it out, or add the file to %s.",
                     item->path, comparison->api->credentials->origin,
-                    comparison->has_hidden_files ? ".gitignore or `sync.exclude`" : "the overlay's exclude");
+                    comparison->is_bundle ? ".gitignore or `sync.exclude`" : "the overlay's exclude");
     return true;
 }
 

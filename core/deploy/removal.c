@@ -45,7 +45,7 @@ static bool compare_with_manifest(Api *api, const OurPlace *place, const char *f
 {
     g_autoptr(Comparison) comparison = comparison_new(folder, place->bundle_name, place->target);
     comparison->api = api;
-    comparison->has_hidden_files = true;
+    comparison->is_bundle = true;
     if (!compare_with_workspace(comparison, error))
         return false;
     FOR_EACH (const DeployEntry, entry, comparison->entries)

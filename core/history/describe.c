@@ -6,6 +6,11 @@
 
 #define LONGEST_SHOWN_VALUE 60
 
+const char *invocation_step_noun(const Invocation *invocation)
+{
+    return json_get(invocation->command, "bundle") ? "task" : "notebook";
+}
+
 char *invocation_summary(const Invocation *invocation)
 {
     guint all = invocation->attempts->len;
@@ -13,7 +18,8 @@ char *invocation_summary(const Invocation *invocation)
     guint failed = invocation_count(invocation, status_is_failure);
     guint open = invocation_count(invocation, status_is_open);
     GString *summary = g_string_new(NULL);
-    g_string_printf(summary, "%s: %u notebook%s (%u ok, ", invocation->scope, all, plural(all), succeeded);
+    g_string_printf(summary, "%s: %u %s%s (%u ok, ", invocation->scope, all, invocation_step_noun(invocation),
+                    plural(all), succeeded);
     if (invocation->status == STATUS_SUBMITTED)
         g_string_append_printf(summary, "%u fail, %u submitted)", failed, open);
     else

@@ -3,6 +3,8 @@
 
 #include "history/invocation.h"
 
+// What the user calls one of its steps: "notebook" or, in a declared job, "task".
+const char *invocation_step_noun(const Invocation *invocation);
 // For ops.log: "bronze: 3 notebooks (1 ok, 1 fail)".
 char *invocation_summary(const Invocation *invocation);
 

@@ -24,10 +24,10 @@ static bool apply_overrides(DeclaredJob *job, const Settings *settings, const Ru
     RunSettings wanted;
     if (!settings_for_notebook(settings, NULL, flags, &wanted, error))
         return false;
-    bool ok = declared_job_move(job, &wanted.compute, error);
+    declared_job_move(job, &wanted.compute);
     run_settings_clear(&wanted);
     declared_job_limit(job, flags->timeout, flags->retries);
-    return ok;
+    return true;
 }
 
 static Assembly *assemble(const DeclaredJob *job, GError **error)
@@ -150,7 +150,7 @@ bool checkout_prepare_deploy(Checkout *checkout, Api *api, const RunOptions *opt
         assembly_free(assembly);
         return true;
     }
-    DeployPlace place = {job->file_path, job->bundle_name, job->target, .has_hidden_files = true};
+    DeployPlace place = {job->file_path, job->bundle_name, job->target, .is_bundle = true};
     *deploy = deploy_prepare_assembly(api, assembly, &place, options->force, error);
     return *deploy != NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "history/describe.h"
 
 #define MOST_OPEN_NAMED 20
 #define MOST_FAILED_NAMED 5
@@ -40,7 +41,7 @@ static char *describe_failure(const Invocation *invocation)
         return g_strdup(invocation->run_error);
     guint left = invocation->attempts->len - invocation_count(invocation, status_is_success);
     if (left > 0)
-        return g_strdup_printf("%u notebook%s never ran", left, plural(left));
+        return g_strdup_printf("%u %s%s never ran", left, invocation_step_noun(invocation), plural(left));
     if (!invocation_has_plan(invocation))
         return g_strdup("it ended before anything ran");
     if (invocation->has_ended && invocation->status == STATUS_FAILED && invocation->error)

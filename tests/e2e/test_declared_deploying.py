@@ -64,10 +64,17 @@ def test_a_file_that_git_comes_to_ignore_is_no_longer_updated(shop, workspace):
     assert "local.env" not in shop.deployed
 
 
+def test_what_is_said_and_logged_speaks_of_files_and_tasks(shop):
+    shop.run().expect(0, "Deployed files: 4 uploaded")
+    logged = [line.split(" | ")[4] for line in (shop.root / "ops.log").read_text().splitlines()]
+    assert logged == ["files: 4 uploaded, 0 removed, 0 unchanged", "etl: 3 tasks (3 ok, 0 fail)"]
+    shop.command("history").expect(0, "etl: 3 tasks")
+
+
 def test_an_edit_in_the_workspace_needs_force(shop, workspace):
     shop.run().expect(0)
     workspace.objects.put_notebook(f"{FILES}/src/b", "print('by hand')\n")
-    shop.run().expect(3, "src/b", "--force")
+    assert "diff" not in shop.run().expect(3, "src/b", "--force").text
     assert len(workspace.runs.all) == 1
     assert uploads(shop, "--force") == ["files/src/b"]
 

@@ -115,6 +115,23 @@ def test_a_library_that_serverless_cannot_have_is_refused(shop, workspace, libra
     shop.define(notebook("load", libraries=[library]), notebook("b"))
     shop.run("--serverless").expect(2, "load", *library)
     assert changes(workspace) == []
+    assert shop.executed_by(*JOB, "--serverless", "--select", "b") == ["b"]
+
+
+def test_a_script_without_compute_is_refused_unless_it_is_given_some_or_left_out(shop, workspace, cluster):
+    shop.define(task("script", spark_python_task=SCRIPT), notebook("b"))
+    shop.run().expect(2, "databricks.yml:", "script has no compute")
+    assert changes(workspace) == []
+    assert shop.executed_by(*JOB, "--select", "b") == ["b"]
+    assert shop.executed_by(*JOB, "--cluster", cluster.name) == ["b", "script"]
+    assert shop.executed_by(*JOB, "--serverless") == ["b", "script"]
+    assert "environment_key" in shop.sent["script"]
+
+
+def test_the_cluster_of_a_task_that_is_moved_or_left_out_need_not_exist(shop, cluster):
+    shop.define(serverless("old", existing_cluster_id="0101-gone"), notebook("b"))
+    assert shop.executed_by(*JOB, "--select", "b") == ["b"]
+    assert shop.executed_by(*JOB, "--cluster", cluster.name) == ["b", "old"]
 
 
 def test_an_unknown_cluster_is_refused_before_any_upload(shop, workspace):

@@ -271,9 +271,11 @@ def test_a_failed_script_shows_its_error(shop, workspace):
 
 
 def test_a_job_that_the_server_refuses_runs_nothing(shop):
-    shop.define(task("script", spark_python_task={"python_file": "/Shared/main.py"}))
+    each = loop("each")
+    each["for_each_task"]["concurrency"] = 101
+    shop.define(each)
     result = shop.run()
-    assert result.code != 0 and "An environment is required" in result.text
+    assert result.code != 0 and "concurrency must be" in result.text
     assert shop.ran == []
 
 

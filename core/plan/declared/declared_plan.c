@@ -114,6 +114,15 @@ static bool check_typed(const TaskGraph *graph, const GivenParameters *given, co
     return true;
 }
 
+static bool check_obstacles(const TaskGraph *graph, GError **error)
+{
+    FOR_EACH (const JobTask, task, graph->tasks)
+        if (task->is_selected && task->declared->obstacle)
+            return fail(error, ERROR_USAGE, "%s: the task %s %s", task->declared->origin, task->declared->key,
+                        task->declared->obstacle);
+    return true;
+}
+
 // Serverless compute retries by itself, as often as it sees fit.
 static int most_retries(const cJSON *task, bool is_serverless)
 {
@@ -186,7 +195,7 @@ Plan *declared_plan(const DeclaredJob *job, const Selection *selection, const Se
 
     g_autoptr(Plan) plan = plan_new();
     plan->is_declared = true;
-    if (!tasks_choose(graph, job, selection, plan, error))
+    if (!tasks_choose(graph, job, selection, plan, error) || !check_obstacles(graph, error))
         return NULL;
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, typed)
