@@ -2,9 +2,12 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "deploy/decide.h"
+#include "deploy/masking.h"
 #include "deploy/phase.h"
 #include "deploy/unified.h"
+#include "settings/transforms.h"
 
 #include <string.h>
 
@@ -20,6 +23,7 @@ typedef struct {
 typedef struct {
     const DeployEntry *entry;
     cJSON *json;
+    const GPtrArray *transforms;
 } Difference;
 
 static void collect(void *self, const char *piece, gsize length)
@@ -65,17 +69,22 @@ static char *show(const DiffSide *side, bool as_cells)
     return g_string_free(g_string_append_c(text, '\n'), false);
 }
 
-static char *diff_of(const DeployEntry *entry, const DiffSide *live, const DiffSide *local)
+static char *diff_of(const GPtrArray *transforms, const DeployEntry *entry, const DiffSide *live, const DiffSide *local)
 {
     bool as_cells = live->format == FORMAT_JUPYTER || local->format == FORMAT_JUPYTER;
     g_autofree char *before = show(live, as_cells);
     g_autofree char *after = show(local, as_cells);
+    bool texts_differ = !streq(before, after);
+    if (before && after)
+        mask_secrets(transforms, &before, &after);
     g_autofree char *hunks = before && after ? unified_hunks(before, after) : NULL;
     g_autofree char *from =
         entry_has_content(entry) ? g_strconcat("workspace/", entry->name, NULL) : g_strdup("/dev/null");
     g_autofree char *to = entry->item ? g_strconcat("local/", entry->name, NULL) : g_strdup("/dev/null");
     if (!hunks)
         return g_strdup_printf("Binary or large files %s and %s differ\n", from, to);
+    if (!*hunks && texts_differ)
+        return g_strdup_printf("%s and %s differ only in a secret, which is not shown\n", from, to);
     if (!*hunks && entry_has_content(entry) && entry->item)
         return g_strdup_printf("%s and %s differ only in type, spacing or metadata\n", from, to);
     return g_strdup_printf("--- %s\n+++ %s\n%s", from, to, hunks);
@@ -103,7 +112,7 @@ static bool advance(void *self, WorkItem *work, GError **error)
     object_request_clear(request);
     if (entry->item && !assembly_stream(comparison->assembly, entry->item, collect, &local, error))
         return false;
-    g_autofree char *diff = diff_of(entry, &live, &local);
+    g_autofree char *diff = diff_of(difference->transforms, entry, &live, &local);
     g_autofree char *valid = g_utf8_make_valid(diff, -1);
     g_autofree char *redacted = http_redact(comparison->api->http, valid);
     json_set_text(difference->json, "diff", redacted);
@@ -128,7 +137,8 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
 {
     static const char *const conflicts[] = {[CONFLICT_EDITED] = "edited", [CONFLICT_FOREIGN] = "foreign"};
     g_autoptr(Comparison) comparison = comparison_of_sources(api, settings, error);
-    if (!comparison)
+    g_autoptr(GPtrArray) transforms = comparison ? transforms_read(settings, error) : NULL;
+    if (!transforms)
         return NULL;
     if (!compare_with_workspace(comparison, error))
         return NULL;
@@ -142,7 +152,7 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
     FOR_EACH (const DeployEntry, entry, comparison->entries) {
         if (!is_difference(entry))
             continue;
-        Difference difference = {entry, json_append_object(result)};
+        Difference difference = {entry, json_append_object(result), transforms};
         json_set_text(difference.json, "name", entry->name);
         json_set_text(difference.json, "change", change_of(entry));
         json_set_text(difference.json, "conflict", conflicts[entry->conflict]);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "project/replace.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -48,46 +49,11 @@ bool content_identify(Item *item, GError **error)
     return check_size(item, (gsize)status.st_size, error);
 }
 
-// Replaces in linear time, and in any bytes. Unless `last`, what could be the start of a match stays in `input`.
-static void replace_some(const Transform *transform, GString *input, GString *output, bool last)
+// Always false.
+static bool name_user_of_transform(const Item *item, GError **error)
 {
-    gsize width = strlen(transform->pattern), done = 0, at = 0;
-    while (at + width <= input->len) {
-        if (input->str[at] != *transform->pattern || memcmp(input->str + at, transform->pattern, width) != 0) {
-            at++;
-            continue;
-        }
-        g_string_append_len(output, input->str + done, (gssize)(at - done));
-        g_string_append(output, transform->replace);
-        at += width;
-        done = at;
-    }
-    gsize end = last ? input->len : MIN(at, input->len);
-    g_string_append_len(output, input->str + done, (gssize)(end - done));
-    g_string_erase(input, 0, (gssize)end);
-}
-
-static void free_string(void *string)
-{
-    g_string_free(string, true);
-}
-
-// Frees the text.
-static char *replace_all(const Transform *transform, char *text)
-{
-    g_autoptr(GString) input = g_string_new(text);
-    g_free(text);
-    GString *output = g_string_new(NULL);
-    replace_some(transform, input, output, true);
-    return g_string_free(output, false);
-}
-
-static char *transform_text(const char *text, const GPtrArray *transforms)
-{
-    char *result = g_strdup(text);
-    for (guint i = 0; transforms && i < transforms->len; i++)
-        result = replace_all(transforms->pdata[i], result);
-    return result;
+    error_append(error, "The value is needed for %s.", item->path);
+    return false;
 }
 
 // Text has no NUL, and is either UTF-8 or, like Latin-1, free of control codes.
@@ -120,6 +86,11 @@ static bool check_wide_text(const Item *item, const char *block, gsize length, c
                             GError **error)
 {
     g_autofree char *ascii = narrow(block, length);
+    g_autofree char *replaced = replace_text(transforms, ascii, error);
+    if (!replaced)
+        return name_user_of_transform(item, error);
+    if (streq(replaced, ascii))
+        return true;
     FOR_EACH (const Transform, transform, transforms)
         if (strstr(ascii, transform->pattern))
             return fail(error, ERROR_USAGE,
@@ -138,7 +109,6 @@ static bool is_utf16(const char *start, gsize length)
     return little_endian || big_endian;
 }
 
-// Each transform reads from one buffer and writes to the next.
 static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
 {
     g_autoptr(FILE) file = fopen(item->path, "rb");
@@ -147,22 +117,17 @@ static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink
     char block[FILE_BLOCK_SIZE];
     gsize length = fread(block, 1, sizeof block, file);
     gsize total = 0;
-    guint stages = transforms && is_text(block, length) ? transforms->len : 0;
+    g_autoptr(Replacer) replacer = replacer_new(transforms && is_text(block, length) ? transforms : NULL);
     bool wide = transforms && is_utf16(block, length);
-    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(free_string);
-    while (buffers->len <= stages)
-        g_ptr_array_add(buffers, g_string_new(NULL));
-    GString *result = buffers->pdata[stages];
     for (;; length = fread(block, 1, sizeof block, file)) {
         bool last = length < sizeof block;
         if (wide && !check_wide_text(item, block, length, transforms, error))
             return false;
-        g_string_append_len(buffers->pdata[0], block, (gssize)length);
-        for (guint i = 0; i < stages; i++)
-            replace_some(transforms->pdata[i], buffers->pdata[i], buffers->pdata[i + 1], last);
+        const GString *result = replacer_feed(replacer, block, length, last, error);
+        if (!result)
+            return name_user_of_transform(item, error);
         sink(data, result->str, result->len);
         total += result->len;
-        g_string_truncate(result, 0);
         if (last)
             break;
     }
@@ -179,35 +144,45 @@ static const char *comment_mark(Language language)
 }
 
 // The workspace knows a notebook only by an exact first line.
-static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms)
+static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms, GError **error)
 {
     const char *mark = comment_mark(item->language);
     const char *header = strstr(text, mark);
-    g_autofree char *body = transform_text(header ? header + strcspn(header, "\n") : "", transforms);
+    g_autofree char *body = replace_text(transforms, header ? header + strcspn(header, "\n") : "", error);
+    if (!body) {
+        name_user_of_transform(item, error);
+        return NULL;
+    }
     return g_strconcat(mark, " Databricks notebook source", body, NULL);
 }
 
-static void transform_strings(cJSON *node, const GPtrArray *transforms)
+static bool transform_strings(cJSON *node, const GPtrArray *transforms, GError **error)
 {
     for (; node; node = node->next) {
         if (cJSON_IsString(node)) {
-            g_autofree char *text = transform_text(node->valuestring, transforms);
+            g_autofree char *text = replace_text(transforms, node->valuestring, error);
+            if (!text)
+                return false;
             cJSON_SetValuestring(node, text);
         }
-        transform_strings(node->child, transforms);
+        if (!transform_strings(node->child, transforms, error))
+            return false;
     }
+    return true;
 }
 
 // A pattern can span the lines that a cell's source is stored in.
-static void transform_cell(cJSON *cell, const GPtrArray *transforms)
+static bool transform_cell(cJSON *cell, const GPtrArray *transforms, GError **error)
 {
     const cJSON *source = json_get(cell, "source"), *line;
     g_autoptr(GString) before = g_string_new(json_text(source, NULL));
     cJSON_ArrayForEach (line, source)
         g_string_append(before, json_text_or(line, NULL, ""));
-    g_autofree char *after = transform_text(before->str, transforms);
+    g_autofree char *after = replace_text(transforms, before->str, error);
+    if (!after)
+        return false;
     if (streq(before->str, after))
-        return;
+        return true;
     cJSON *lines = json_set(cell, "source", cJSON_CreateArray());
     for (const char *at = after; *at;) {
         gsize length = strcspn(at, "\n");
@@ -217,9 +192,19 @@ static void transform_cell(cJSON *cell, const GPtrArray *transforms)
         cJSON_AddItemToArray(lines, cJSON_CreateString(text));
         at += length;
     }
+    return true;
 }
 
 // Transforms apply to the code and to the widgets' defaults, never to the JSON around them or to stored outputs.
+static bool transform_jupyter(cJSON *notebook, const GPtrArray *transforms, GError **error)
+{
+    cJSON *cell, *metadata = json_get(notebook, "metadata");
+    cJSON_ArrayForEach (cell, json_get(notebook, "cells"))
+        if (!transform_cell(cell, transforms, error))
+            return false;
+    return transform_strings(metadata ? metadata->child : NULL, transforms, error);
+}
+
 static char *jupyter_notebook(const Item *item, const char *text, const GPtrArray *transforms, GError **error)
 {
     g_autoptr(cJSON) original = json_parse(text, strlen(text));
@@ -228,13 +213,25 @@ static char *jupyter_notebook(const Item *item, const char *text, const GPtrArra
                          "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair or exclude it.",
                          item->path);
     g_autoptr(cJSON) notebook = cJSON_Duplicate(original, true);
-    cJSON *cell, *metadata = json_get(notebook, "metadata");
-    cJSON_ArrayForEach (cell, json_get(notebook, "cells"))
-        transform_cell(cell, transforms);
-    transform_strings(metadata ? metadata->child : NULL, transforms);
+    if (!transform_jupyter(notebook, transforms, error)) {
+        name_user_of_transform(item, error);
+        return NULL;
+    }
     g_autofree char *before = json_print(original);
     g_autofree char *after = json_print(notebook);
     return streq(before, after) ? g_strdup(text) : g_steal_pointer(&after);
+}
+
+// So that every checkout deploys the same bytes.
+static void use_line_feeds(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; at++)
+        if (at[0] != '\r' || at[1] != '\n')
+            *end++ = *at;
+    *end = '\0';
+    if (!strchr(text, '\n'))
+        g_strdelimit(text, "\r", '\n');
 }
 
 bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, void *data, GError **error)
@@ -244,10 +241,8 @@ bool content_stream(const Item *item, const GPtrArray *transforms, Sink sink, vo
     g_autofree char *text = file_read_text(item->path, size_limits[item->format], error);
     if (!text)
         return false;
-    text = replace_all(&(Transform){"\r\n", "\n"}, text); // so that every checkout deploys the same bytes
-    if (!strchr(text, '\n'))
-        g_strdelimit(text, "\r", '\n');
-    g_autofree char *notebook = item->format == FORMAT_SOURCE ? source_notebook(item, text, transforms)
+    use_line_feeds(text);
+    g_autofree char *notebook = item->format == FORMAT_SOURCE ? source_notebook(item, text, transforms, error)
                                                               : jupyter_notebook(item, text, transforms, error);
     if (!notebook || !check_size(item, strlen(notebook), error))
         return false;

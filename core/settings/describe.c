@@ -7,6 +7,7 @@
 #include "settings/host.h"
 #include "settings/schema.h"
 #include "settings/secrets.h"
+#include "settings/transforms.h"
 #include "settings/values.h"
 
 #include <string.h>
@@ -28,6 +29,15 @@ static void add_row(Description *description, const char *key, const char *kind,
     json_set_text(row, "origin", origin);
 }
 
+static bool holds_secret(const Description *description, const YamlNode *node)
+{
+    const YamlNode *transforms = node_get(tree_root(description->settings->overlay), "transforms");
+    for (guint i = 0; transforms && i < transforms->children->len; i++)
+        if (node_get(transforms->children->pdata[i], "replace") == node)
+            return transform_is_secret(transforms->children->pdata[i]);
+    return secret_is_in_variable(node->text);
+}
+
 // A row for each text within the node.
 static void add_node(Description *description, const char *key, const YamlNode *node)
 {
@@ -39,6 +49,8 @@ static void add_node(Description *description, const char *key, const YamlNode *
         g_autofree char *origin =
             variable ? g_strdup_printf("%s, with $%.*s", written_at, (int)strcspn(variable + 2, ":}"), variable + 2)
                      : NULL;
+        if (value && holds_secret(description, node))
+            text_assign(&value, SECRET_HIDDEN);
         add_row(description, key, value ? "value" : "error", value ? value : error->message,
                 origin ? origin : written_at);
         return;

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "settings/credentials.h"
+#include "settings/transforms.h"
 
 #include <string.h>
 
@@ -10,6 +11,10 @@
 #define SECRET_ENDINGS "password|passwd|pwd|passphrase|db[-_.]?pass|secret|token|(api|access|secret|private)[-_.]?key"
 // Spark's key for an Azure storage account is fs.azure.account.key.ACCOUNT.
 #define SECRET_NAME "(" SECRET_ENDINGS ")$|account\\.key"
+// Variables are named more freely, as in STORAGE_KEY or DB_PASSWORD_PROD.
+#define SECRET_VARIABLE \
+    "\\$\\{\\w*((" SECRET_ENDINGS \
+    ")(?!_(scope|table|name|path|file|id|url)\\b)(_\\w+)?|_(key|pass|pw|sas|credentials?))[:}]"
 
 // In these two, the match is what follows \K.
 // "postgres://user:PASSWORD@host/db"
@@ -29,6 +34,22 @@ bool secret_is_named(const char *key)
     return g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0);
 }
 
+bool secret_is_in_variable(const char *typed)
+{
+    return strstr(typed, "${") && g_regex_match_simple(SECRET_VARIABLE, typed, PATTERN_FLAGS, 0);
+}
+
+bool secret_is_placeholder(const char *text)
+{
+    return g_regex_match_simple("(" SECRET_ENDINGS ")[\\W_]*$", text, PATTERN_FLAGS, 0);
+}
+
+bool secret_is_within(const char *value)
+{
+    g_autoptr(GRegex) pattern = strpbrk(value, "@=") ? password_pattern() : NULL;
+    return pattern && g_regex_match(pattern, value, 0, NULL);
+}
+
 // Hiding anything shorter would mangle ordinary words, and no real secret is that short.
 #define SHORTEST_SECRET 8
 
@@ -46,6 +67,12 @@ GPtrArray *secrets_known(const Settings *settings, const char *profile)
         g_autoptr(GPtrArray) members = credentials_secrets(credentials);
         FOR_EACH (const char, secret, members)
             add_secret(secrets, secret);
+    }
+    g_autoptr(GPtrArray) transforms = transforms_read(settings, NULL);
+    for (guint i = 0; transforms && i < transforms->len; i++) {
+        const Transform *transform = transforms->pdata[i];
+        if (transform->is_secret && transform->replace && !secret_is_within(transform->replace))
+            add_secret(secrets, transform->replace);
     }
     g_auto(GStrv) variables = g_listenv();
     g_auto(GStrv) harmless = credentials_child_environment(settings);

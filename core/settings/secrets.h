@@ -8,8 +8,15 @@
 
 // Whether a setting or parameter of this name, such as "db_password", is taken to hold a secret.
 bool secret_is_named(const char *key);
-// The secrets (char *, owned) of the credential that would be used, if there is one, and the values of the environment
-// variables that are kept from child processes. `profile` is the flag, or NULL. It needs no workspace, and never fails.
+// Whether text as it was typed in the settings uses a variable that is named like a secret, such as ${DB_PASSWORD}.
+bool secret_is_in_variable(const char *typed);
+// Whether a text is a placeholder that is named like a secret, such as "<db-password>".
+bool secret_is_placeholder(const char *text);
+// Whether a value holds the password of a URL or a connection string.
+bool secret_is_within(const char *value);
+// The secrets (char *, owned) of the credential that would be used, if there is one, those of the transforms, and the
+// values of the environment variables that are kept from child processes. `profile` is the flag, or NULL. It needs no
+// workspace, and never fails.
 GPtrArray *secrets_known(const Settings *settings, const char *profile);
 // Adds the secrets among the parameters, an object of strings that may be NULL.
 void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters);

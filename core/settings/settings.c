@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "settings/blocks.h"
+#include "settings/transforms.h"
 #include "settings/values.h"
 
 #include <string.h>
@@ -229,57 +230,6 @@ void rules_clear(Rules *rules)
     g_clear_pointer(&rules->depends_on, g_ptr_array_unref);
 }
 
-static void transform_free(Transform *transform)
-{
-    g_free(transform->pattern);
-    g_free(transform->replace);
-    g_free(transform);
-}
-
-static Transform *add_transform(GPtrArray *transforms)
-{
-    Transform *transform = g_new0(Transform, 1);
-    g_ptr_array_add(transforms, transform);
-    return transform;
-}
-
-static bool read_base_catalog(const Settings *settings, GPtrArray *transforms, GError **error)
-{
-    const YamlNode *node = node_get(tree_root(settings->overlay), "_base_catalog");
-    g_autofree char *base = NULL;
-    if (!node_text(node, &base, error))
-        return false;
-    if (!base)
-        return true;
-    Transform *transform = add_transform(transforms);
-    transform->pattern = g_steal_pointer(&base);
-    if (!settings_text(settings, "catalog", &transform->replace, error))
-        return false;
-    if (!transform->replace)
-        return node_fail(node, error, "there is nothing to replace it with. Set `catalog` under `databricks:`.");
-    return true;
-}
-
-static bool read_transforms(const YamlNode *list, GPtrArray *transforms, GError **error)
-{
-    if (!list)
-        return true;
-    FOR_EACH (const YamlNode, item, list->children) {
-        const YamlNode *pattern = item->by_key ? g_hash_table_lookup(item->by_key, "pattern") : NULL;
-        const YamlNode *replace = item->by_key ? g_hash_table_lookup(item->by_key, "replace") : NULL;
-        if (!pattern || !replace)
-            return node_fail(item, error, "each needs both keys, as in {pattern: OLD, replace: NEW}.");
-        Transform *transform = add_transform(transforms);
-        transform->pattern = node_expand(pattern, error);
-        transform->replace = transform->pattern ? node_expand(replace, error) : NULL;
-        if (!transform->replace)
-            return false;
-        if (!*transform->pattern)
-            return node_fail(pattern, error, "it is empty. Write the text to replace.");
-    }
-    return true;
-}
-
 static bool read_globs_into(const YamlNode *node, GPtrArray *globs, GError **error)
 {
     g_autoptr(GPtrArray) values = NULL;
@@ -294,8 +244,7 @@ static bool read_globs_into(const YamlNode *node, GPtrArray *globs, GError **err
 bool settings_sources(const Settings *settings, SourceSettings *sources, GError **error)
 {
     *sources = (SourceSettings){.exclude = g_ptr_array_new_with_free_func(g_free),
-                                .include = g_ptr_array_new_with_free_func(g_free),
-                                .transforms = g_ptr_array_new_with_free_func((GDestroyNotify)transform_free)};
+                                .include = g_ptr_array_new_with_free_func(g_free)};
     const YamlNode *overlay = tree_root(settings->overlay);
     const YamlNode *scope = node_get(node_get(tree_root(settings->project), "scopes"), "notebooks");
     g_autofree char *folder = NULL;
@@ -309,9 +258,8 @@ bool settings_sources(const Settings *settings, SourceSettings *sources, GError 
     sources->folder =
         g_canonicalize_filename(folder ? g_strdelimit(folder, "\\", '/') : DEFAULT_SOURCES, settings->root);
     sources->patches = g_build_filename(settings->root, "patches", settings_env(settings), "notebooks", NULL);
-    if (!read_base_catalog(settings, sources->transforms, error))
-        return false;
-    return read_transforms(node_get(overlay, "transforms"), sources->transforms, error);
+    sources->transforms = transforms_read(settings, error);
+    return sources->transforms != NULL;
 }
 
 void source_settings_clear(SourceSettings *source_settings)

@@ -57,10 +57,6 @@ typedef struct {
 void rules_clear(Rules *rules);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rules, rules_clear)
 
-typedef struct {
-    char *pattern, *replace;
-} Transform;
-
 // How the local sources become what is deployed.
 typedef struct {
     char *folder;          // the `notebooks` scope, absolute
@@ -68,7 +64,7 @@ typedef struct {
     char *pipeline_folder; // as settings_pipeline_folder() gives it
     GPtrArray *exclude;    // char *
     GPtrArray *include;    // char *: what is deployed though git ignores it
-    GPtrArray *transforms; // Transform, in order; the one for `_base_catalog` comes first
+    GPtrArray *transforms; // as from transforms_read()
 } SourceSettings;
 void source_settings_clear(SourceSettings *source_settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSettings, source_settings_clear)
