@@ -1,6 +1,7 @@
 #include "bundle/overrides.h"
 
 #include "base/text.h"
+#include "bundle/paths.h"
 
 #define JOB_CLUSTER_KEY "databricks_run"
 // The version of serverless environment for a task that had a cluster.
@@ -29,23 +30,35 @@ static cJSON *list_of(cJSON *object, const char *key)
     return list ? list : json_set(object, key, cJSON_CreateArray());
 }
 
-// A dependency of an environment is a line for pip.
-static void add_library(cJSON *task, const char *dependency)
+// A dependency of an environment is a line for pip. False if no library of a cluster can stand for it.
+static bool add_library(cJSON *task, const char *dependency)
 {
+    g_autofree char *requirements = g_str_has_prefix(dependency, "-r ") ? pip_option_path(dependency) : NULL;
+    if (*dependency == '-' && !requirements)
+        return false;
     cJSON *library = json_append_object(list_of(task, "libraries"));
-    if (g_str_has_prefix(dependency, "-r "))
-        json_set_text(library, "requirements", dependency + strlen("-r "));
+    if (requirements)
+        json_set_text(library, "requirements", requirements);
     else if (g_str_has_suffix(dependency, ".whl"))
         json_set_text(library, "whl", dependency);
     else
         json_set_text(library, "pypi.package", dependency);
+    return true;
 }
 
-static void move_to_cluster(const DeclaredJob *job, cJSON *task, const Compute *compute)
+static void move_to_cluster(const DeclaredJob *job, DeclaredTask *declared, cJSON *task, const Compute *compute)
 {
     const cJSON *environment = task_environment(job->settings, task), *dependency;
-    cJSON_ArrayForEach (dependency, json_get(environment, "spec.dependencies"))
-        add_library(task, json_text_or(dependency, NULL, ""));
+    cJSON_ArrayForEach (dependency, json_get(environment, "spec.dependencies")) {
+        const char *line = json_text_or(dependency, NULL, "");
+        if (add_library(task, line))
+            continue;
+        // The option's value is not shown, since an index's address may hold a password.
+        declared->obstacle = g_strdup_printf("has pip's option %.*s in its environment, which can't be moved to a "
+                                             "cluster. Put it in a requirements file, or run it on serverless compute.",
+                                             (int)strcspn(line, " ="), line);
+        return;
+    }
     json_remove(task, "existing_cluster_id new_cluster job_cluster_key environment_key");
     json_set_text(task, "existing_cluster_id", compute->cluster);
     if (compute->new_cluster)
@@ -55,8 +68,11 @@ static void move_to_cluster(const DeclaredJob *job, cJSON *task, const Compute *
 // NULL if pip can't install it.
 static char *dependency_for(const cJSON *library)
 {
-    if (json_get(library, "requirements"))
-        return g_strconcat("-r ", json_text_or(library, "requirements", ""), NULL);
+    const char *requirements = json_text(library, "requirements");
+    if (requirements) {
+        g_autofree char *quoted = g_shell_quote(requirements);
+        return g_strconcat("-r ", strchr(requirements, ' ') ? quoted : requirements, NULL);
+    }
     if (json_get(library, "pypi.repo"))
         return NULL;
     return g_strdup(json_text_or(library, "whl", json_text(library, "pypi.package")));
@@ -108,7 +124,7 @@ void declared_job_move(DeclaredJob *job, const Compute *compute)
         if (compute->serverless)
             move_to_serverless(job, declared, task);
         else if (compute->cluster || compute->new_cluster)
-            move_to_cluster(job, task, compute);
+            move_to_cluster(job, declared, task, compute);
         else if (lacks_compute(task))
             declared->obstacle = g_strdup("has no compute. Give it a cluster or an environment_key, or pass --cluster "
                                           "or --serverless.");

@@ -169,6 +169,29 @@ static void translate_library(const Translation *translation, YamlNode *node, Pa
     node->text = tree_keep(job->resolver->nodes, text);
 }
 
+static const char *pip_option_argument(const char *dependency)
+{
+    const char *argument = dependency + strlen("-r ");
+    return argument + strspn(argument, " ");
+}
+
+char *pip_option_path(const char *dependency)
+{
+    const char *argument = pip_option_argument(dependency);
+    char *unquoted = *argument == '"' || *argument == '\'' ? g_shell_unquote(argument, NULL) : NULL;
+    return unquoted ? unquoted : g_strdup(argument);
+}
+
+// A path in the workspace may be in quotes, which pip needs if it has spaces.
+static bool translate_pip_option(const Translation *translation, YamlNode *node, GError **error)
+{
+    g_autofree char *path = pip_option_path(node->text);
+    if (is_relative(path))
+        return translate_source(translation, node, pip_option_argument(node->text), PATH_FILE, error);
+    note_deployed_source(translation, path, PATH_FILE);
+    return true;
+}
+
 static bool translate(const Translation *translation, YamlNode *node, PathKind kind, GError **error)
 {
     const char *text = node->text;
@@ -177,10 +200,8 @@ static bool translate(const Translation *translation, YamlNode *node, PathKind k
             return node_fail(node, error, "a local path is not supported here. Use `databricks bundle run`.");
         return true;
     }
-    if (kind == PATH_DEPENDENCY && (g_str_has_prefix(text, "-r ") || g_str_has_prefix(text, "-e "))) {
-        const char *argument = text + strlen("-r ");
-        return translate_source(translation, node, argument + strspn(argument, " "), PATH_FILE, error);
-    }
+    if (kind == PATH_DEPENDENCY && (g_str_has_prefix(text, "-r ") || g_str_has_prefix(text, "-e ")))
+        return translate_pip_option(translation, node, error);
     if (kind != PATH_LIBRARY && kind != PATH_DEPENDENCY)
         return translate_source(translation, node, text, kind, error);
     translate_library(translation, node, kind);

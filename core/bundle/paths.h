@@ -11,3 +11,5 @@ bool paths_translate(DeclaredJob *job, YamlNode *settings, GPtrArray *libraries,
 bool library_is_local(const char *library);
 // "dist/a.whl[extra]" without its "[extra]".
 char *library_without_extras(const char *library);
+// The path in a dependency such as `-r "/a b/requirements.txt"`, without its quotes.
+char *pip_option_path(const char *dependency);

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bundles import NOTEBOOK
-from declared import DAY, JOB, Shop, chain, condition, edges, loop, notebook, serverless, task, with_inner
+from declared import DAY, FILES, JOB, Shop, chain, condition, edges, loop, notebook, serverless, task, with_inner
 from sharing import JOB_CLUSTER, changes
 from workspace import Behaviour, fails
 
@@ -116,6 +116,32 @@ def test_a_library_that_serverless_cannot_have_is_refused(shop, workspace, libra
     shop.run("--serverless").expect(2, "load", *library)
     assert changes(workspace) == []
     assert shop.executed_by(*JOB, "--serverless", "--select", "b") == ["b"]
+
+
+def with_dependency(shop, dependency):
+    environment = {"environment_key": "e", "spec": {"environment_version": "3", "dependencies": [dependency]}}
+    shop.define(
+        task("script", spark_python_task=SCRIPT, environment_key="e"), notebook("b"), environments=[environment]
+    )
+
+
+def test_a_requirements_file_with_a_space_is_in_quotes_only_for_pip(shop, cluster):
+    shop.write("my needs.txt", "numpy\n")
+    path = f"{FILES}/my needs.txt"
+    with_dependency(shop, '-r "${workspace.file_path}/my needs.txt"')
+    shop.run().expect(0)
+    assert shop.our_job.settings["environments"][0]["spec"]["dependencies"] == [f'-r "{path}"']
+    shop.run("--cluster", cluster.name).expect(0)
+    assert shop.sent["script"]["libraries"] == [{"requirements": path}]
+    shop.define(notebook("a", libraries=[{"requirements": "my needs.txt"}]))
+    shop.run("--serverless").expect(0)
+    assert shop.our_job.settings["environments"][0]["spec"]["dependencies"] == [f"-r '{path}'"]
+
+
+def test_an_option_for_pip_is_not_sent_to_a_cluster_as_a_package(shop, cluster):
+    with_dependency(shop, "--index-url https://ann:hunter2@example.com/simple")
+    assert "hunter2" not in shop.run("--cluster", cluster.name).expect(2, "script", "--index-url").text
+    assert shop.executed_by(*JOB, "--cluster", cluster.name, "--select", "b") == ["b"]
 
 
 def test_a_script_without_compute_is_refused_unless_it_is_given_some_or_left_out(shop, workspace, cluster):
