@@ -14,6 +14,7 @@
 // What GLib gives for a character whose last bytes are missing.
 #define PARTIAL_CHARACTER ((gunichar)-2)
 #define OLDEST_NBFORMAT 4
+#define OR_EXCLUDE_IT "or leave it out with an overlay's `exclude` or a bundle's `sync.exclude`."
 
 // What the workspace accepts.
 static const gsize size_limits[] = {
@@ -24,8 +25,9 @@ static bool check_size(const Item *item, gsize size, GError **error)
     gsize limit = size_limits[item->format];
     if (size <= limit)
         return true;
-    return fail(error, ERROR_USAGE, "%s is too large: a workspace takes such a %s up to %zu MB. Shrink or exclude it.",
-                item->path, item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
+    return fail(error, ERROR_USAGE,
+                "%s is too large: a workspace takes such a %s up to %zu MB. Shrink it, " OR_EXCLUDE_IT, item->path,
+                item->format == FORMAT_FILE ? "file" : "notebook", limit / MEGABYTE);
 }
 
 bool content_identify(Item *item, GError **error)
@@ -44,7 +46,7 @@ bool content_identify(Item *item, GError **error)
     if (item->format != FORMAT_FILE && memchr(head, 0, length))
         return fail(error, ERROR_USAGE,
                     "%s is a notebook saved as UTF-16 or UTF-32, which a workspace would take for a plain file. "
-                    "Save it with the UTF-8 encoding.",
+                    "Save it with the UTF-8 encoding, " OR_EXCLUDE_IT,
                     item->path);
     return check_size(item, (gsize)status.st_size, error);
 }
@@ -210,7 +212,7 @@ static char *jupyter_notebook(const Item *item, const char *text, const GPtrArra
     g_autoptr(cJSON) original = json_parse(text, strlen(text));
     if (!cJSON_IsArray(json_get(original, "cells")) || json_int(original, "nbformat") < OLDEST_NBFORMAT)
         return fail_null(error, ERROR_USAGE,
-                         "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair or exclude it.",
+                         "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair it, " OR_EXCLUDE_IT,
                          item->path);
     g_autoptr(cJSON) notebook = cJSON_Duplicate(original, true);
     if (!transform_jupyter(notebook, transforms, error)) {

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from bundles import HOME, OURS, THEIRS
+from bundles import HOME, NOTEBOOK, OURS, THEIRS
 from declared import DAY, FILES, JOB, UPLOADED, Shop, chain, notebook, task
 from sharing import DENIED, changes
 from workspace import USER, Behaviour
@@ -69,6 +69,14 @@ def test_what_is_said_and_logged_speaks_of_files_and_tasks(shop):
     logged = [line.split(" | ")[4] for line in (shop.root / "ops.log").read_text().splitlines()]
     assert logged == ["files: 4 uploaded, 0 removed, 0 unchanged", "etl: 3 tasks (3 ok, 0 fail)"]
     shop.command("history").expect(0, "etl: 3 tasks")
+
+
+@pytest.mark.parametrize("name", ["broken.ipynb", "huge.py"])
+def test_a_notebook_that_the_workspace_would_not_take_can_be_left_out(shop, name):
+    shop.write(f"scratch/{name}", "{" if name == "broken.ipynb" else NOTEBOOK + "#" * 11 * 2**20)
+    shop.run().expect(2, name, "sync.exclude")
+    shop.save(sync={"exclude": ["scratch"]})
+    assert shop.executed_by(*JOB) == ["a", "b", "c"]
 
 
 def test_an_edit_in_the_workspace_needs_force(shop, workspace):
