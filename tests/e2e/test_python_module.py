@@ -147,6 +147,12 @@ def test_a_declared_job(tmp_path, cli, workspace):
     assert shop.ran == ["b", "c"]
 
 
+def test_the_local_engine(project):
+    project.source("bronze/a", "dbutils.notebook.exit(dbutils.widgets.get('day'))\n")
+    report = databricks_run.run(env="local", pipeline=True, params={"day": "monday"})
+    assert [step["result"] for step in report["notebooks"]] == ["monday"]
+
+
 def test_any_command_and_its_environment(bronze, workspace):
     report = databricks_run.run(env="dev", notebook="bronze/a", environ={"DATABRICKS_RUN_ROLE": "airflow"})
     assert bronze.ops_log[0][1] == "airflow"
