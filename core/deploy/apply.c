@@ -305,6 +305,10 @@ static void confirm_upload(DeployWriter *writer, WorkItem *work)
         entry->record.deployed.fingerprint = read_back->fingerprint;
     if (entry_is_ours(entry))
         entry->record.stamp = entry->live.stamp;
+    else if (!entry->live.exists)
+        user_tell(writer->api->user, TONE_WARNING,
+                  "%s is not there after its upload: it was deleted, or the workspace gave it another name",
+                  entry->name);
     else
         user_tell(writer->api->user, TONE_WARNING, "%s was changed in the workspace just after its upload",
                   entry->name);

@@ -6,6 +6,7 @@
 #include "deploy/apply.h"
 #include "deploy/decide.h"
 #include "deploy/leaks.h"
+#include "deploy/lost_header.h"
 
 // How often a deploy starts over: comparing, because another deploy was writing, or writing, because it lost its lock.
 #define MOST_ATTEMPTS 4
@@ -35,7 +36,9 @@ static bool compare_and_decide(Comparison *comparison, GError **error)
 {
     if (!compare_with_workspace(comparison, error))
         return false;
-    return decide_actions(comparison, error) && refuse_deployed_ignored(comparison, error);
+    if (!decide_actions(comparison, error))
+        return false;
+    return refuse_deployed_ignored(comparison, error) && refuse_lost_headers(comparison, error);
 }
 
 // Without the lock, what another deploy is writing can look like an edit. That deploy changes the manifest first,

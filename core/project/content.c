@@ -215,6 +215,8 @@ static char *jupyter_notebook(const Item *item, const char *text, const GPtrArra
                          "%s is not a valid Jupyter notebook (JSON, nbformat 4 or later). Repair it, " OR_EXCLUDE_IT,
                          item->path);
     g_autoptr(cJSON) notebook = cJSON_Duplicate(original, true);
+    if (!cJSON_IsObject(json_get(notebook, "metadata"))) // a workspace would take it for a plain file
+        json_set(notebook, "metadata", cJSON_CreateObject());
     if (!transform_jupyter(notebook, transforms, error)) {
         name_user_of_transform(item, error);
         return NULL;

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from deploying import HEADER, MANIFEST, checkout, contents, deploy, jupyter, objects, sent_to, sources, state
+from deploying import HEADER, MANIFEST, checkout, contents, deploy, jupyter, objects, sent_to, sources, state, writes
 from workspace import faults
 from workspace.notebook_formats import DATABRICKS
 
@@ -158,6 +158,26 @@ def test_an_older_manifest_that_lacks_a_kept_extension_shows_no_edit(project):
     change_manifest(project, lambda records: records.update({"flow.designer": records.pop("flow.designer.ipynb")}))
     write(project, "flow.designer.ipynb", jupyter("x = 2"))
     assert deploy(project)["uploaded"] == ["flow.designer.ipynb"]
+
+
+def test_a_jupyter_notebook_without_metadata_still_becomes_a_notebook(project):
+    write(project, "a.ipynb", '{"cells": [], "nbformat": 4}')
+    assert project.run("deploy").expect(0).err == ""
+    assert {name: item.type for name, item in objects(project).items()} == {"a": "NOTEBOOK"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"# Licence\n{HEADER}x = 1\n", f'"""Licence"""\r\n\ufeff{HEADER}', "x = 1\n\n# COMMAND ----------\n\ny = 2\n"],
+    ids=["licence", "docstring", "header removed"],
+)
+def test_a_notebook_is_not_removed_because_its_header_is_no_longer_first(project, workspace, text):
+    deploy(sources(project, {"bronze/a": "1\n", "bronze/b": "1\n"}))
+    write(project, "bronze/b.py", text.encode())
+    workspace.log.clear()
+    for command in ["deploy", "--force"], ["--pipeline", "--deploy"]:
+        project.run(*command).expect(2, "bronze/b.py", "first line")
+    assert writes(project) == [] and project.ran == []
 
 
 @pytest.fixture
