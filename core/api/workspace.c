@@ -9,6 +9,9 @@ static ObjectType object_type(const char *type, const char *name)
 {
     if (text_in(type, "DIRECTORY REPO"))
         return OBJECT_FOLDER;
+    // These two are known by their names, whatever a workspace calls their type.
+    if (g_str_has_suffix(name, ".dbquery.ipynb") && streq(type, "NOTEBOOK"))
+        return OBJECT_DOCUMENT;
     if (streq(type, "NOTEBOOK") || g_str_has_suffix(name, ".designer.ipynb"))
         return OBJECT_NOTEBOOK;
     if (streq(type, "FILE"))

@@ -236,11 +236,12 @@ static bool take_manifest(Comparison *comparison, const char *path, const Object
 static void take_record(Comparison *comparison, const char *name, const Record *record)
 {
     g_autofree char *with_extension = g_strconcat(name, ".ipynb", NULL);
-    bool keeps_extension = record->deployed.format == FORMAT_JUPYTER &&
-                           g_str_has_suffix(with_extension, DESIGNER_ENDING) &&
-                           !g_hash_table_contains(comparison->objects, name);
-    DeployEntry *entry = comparison_entry(comparison, keeps_extension ? with_extension : name);
+    g_autofree char *name_now = notebook_name(with_extension);
+    bool was_misnamed = record->deployed.format == FORMAT_JUPYTER && !g_hash_table_contains(comparison->objects, name);
+    DeployEntry *entry = comparison_entry(comparison, was_misnamed ? name_now : name);
     entry->record = *record;
+    if (g_str_has_suffix(entry->name, QUERY_ENDING))
+        entry->record.deployed.format = FORMAT_FILE;
     if (record->deployed.format != FORMAT_FILE && hash_equal(&record->deployed.digest, &entry->wanted.digest))
         entry->record.deployed = entry->wanted;
 }

@@ -87,6 +87,17 @@ static void decide_for_other_content(DeployEntry *entry)
     }
 }
 
+// An older manifest knows a dashboard only by its bytes, which the workspace has rewritten, so nothing shows whether it
+// was edited. That can wait until its source changes.
+static bool is_unchanged_but_unverified(const DeployEntry *entry)
+{
+    const Version *deployed = &entry->record.deployed;
+    if (entry->live.type != OBJECT_DOCUMENT || entry->in_the_way || *entry->record.stamp.text)
+        return false;
+    return hash_equal(&deployed->fingerprint.content, &deployed->digest) &&
+           hash_equal(&deployed->digest, &entry->wanted.digest);
+}
+
 static void decide(const Comparison *comparison, DeployEntry *entry)
 {
     const Object *object = entry->live.exists ? g_hash_table_lookup(comparison->objects, entry->name) : NULL;
@@ -97,6 +108,8 @@ static void decide(const Comparison *comparison, DeployEntry *entry)
         entry->record = (Record){0};
     else if (recognise_content(entry))
         decide_for_our_content(comparison, entry);
+    else if (is_unchanged_but_unverified(entry))
+        entry->action = ACTION_KEEP;
     else
         decide_for_other_content(entry);
 }

@@ -10,11 +10,14 @@
 #define TITLE_MARK " DBTITLE 1,"
 #define CELL_DETAILS "application/vnd.databricks.v1+cell"
 
+// A workspace prints some files in its own way: a query is a Jupyter notebook, and a document is other JSON.
+typedef enum { FILE_PLAIN, FILE_QUERY, FILE_DOCUMENT } FileKind;
+
 typedef struct {
     Format format;
-    bool is_document; // a file of JSON that the workspace prints in its own way
+    FileKind kind;
     GChecksum *bytes;
-    GString *text; // stays empty for any other file
+    GString *text; // stays empty for a plain file
     gint64 size;
     Sink sink;
     void *data;
@@ -59,7 +62,7 @@ static void add_piece(void *self, const char *piece, gsize length)
     Hasher *hasher = self;
     g_checksum_update(hasher->bytes, (const guchar *)piece, (gssize)length);
     hasher->size += (gint64)length;
-    if (hasher->format != FORMAT_FILE || hasher->is_document)
+    if (hasher->format != FORMAT_FILE || hasher->kind != FILE_PLAIN)
         g_string_append_len(hasher->text, piece, (gssize)length);
     if (hasher->sink)
         hasher->sink(hasher->data, piece, length);
@@ -137,7 +140,7 @@ static void take_notebook(Version *version, const GString *text, const char *suf
     g_autoptr(Notebook) notebook = notebook_parse(content, NULL);
     if (!notebook)
         return;
-    g_autoptr(cJSON) document = version->format == FORMAT_JUPYTER ? json_parse(text->str, text->len) : NULL;
+    g_autoptr(cJSON) document = version->format != FORMAT_SOURCE ? json_parse(text->str, text->len) : NULL;
     // A notebook's digest leaves out the cells' titles, but changing one is an edit.
     g_autoptr(GString) titles = g_string_new(NULL);
     if (document)
@@ -172,20 +175,20 @@ static Version finish(Hasher *hasher, const char *language)
     const char *suffix = hasher->format == FORMAT_SOURCE ? language : "";
     add_text(hasher->bytes, suffix);
     Version version = {hasher->format, hash_of(hasher->bytes), {hash_of(hasher->bytes)}, hasher->size};
-    if (hasher->format != FORMAT_FILE)
+    if (hasher->format != FORMAT_FILE || hasher->kind == FILE_QUERY)
         take_notebook(&version, hasher->text, suffix);
-    else if (hasher->is_document)
+    else if (hasher->kind == FILE_DOCUMENT)
         take_document(&version, hasher->text);
     return version;
 }
 
-static bool is_document(const char *name)
+static FileKind file_kind(const char *name)
 {
-    static const char *const endings[] = {".lvdash.json", ".dbalert.json", ".geniespace.json", QUERY_ENDING};
+    static const char *const endings[] = {".lvdash.json", ".dbalert.json", ".geniespace.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(name, endings[i]))
-            return true;
-    return false;
+            return FILE_DOCUMENT;
+    return g_str_has_suffix(name, QUERY_ENDING) ? FILE_QUERY : FILE_PLAIN;
 }
 
 bool version_of_item(const Assembly *assembly, const Item *item, Sink sink, void *data, Version *version,
@@ -193,7 +196,7 @@ bool version_of_item(const Assembly *assembly, const Item *item, Sink sink, void
 {
     g_autoptr(GChecksum) bytes = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GString) text = g_string_new(NULL);
-    Hasher hasher = {item->format, is_document(item->name), bytes, text, .sink = sink, .data = data};
+    Hasher hasher = {item->format, file_kind(item->name), bytes, text, .sink = sink, .data = data};
     if (!assembly_stream(assembly, item, add_piece, &hasher, error))
         return false;
     *version = finish(&hasher, language_name(item->language));
@@ -204,7 +207,7 @@ Version version_of_download(FILE *file, const char *name, Format format, const c
 {
     g_autoptr(GChecksum) bytes = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GString) text = g_string_new(NULL);
-    Hasher hasher = {format, is_document(name), bytes, text};
+    Hasher hasher = {format, file_kind(name), bytes, text};
     download_stream(file, add_piece, &hasher);
     return finish(&hasher, language);
 }

@@ -152,12 +152,23 @@ def test_a_file_that_becomes_another_type_is_kept_replaced_guarded_and_removed(p
     assert list(objects(project)) == ["a"]
 
 
-def test_an_older_manifest_that_lacks_a_kept_extension_shows_no_edit(project):
-    write(project, "flow.designer.ipynb", jupyter("x = 1"))
+@pytest.mark.parametrize("name", ["flow.designer", "top.dbquery"])
+def test_an_older_manifest_that_lacks_a_kept_extension_shows_no_edit(project, name):
+    write(project, f"{name}.ipynb", jupyter("x = 1"))
     deploy(project)
-    change_manifest(project, lambda records: records.update({"flow.designer": records.pop("flow.designer.ipynb")}))
-    write(project, "flow.designer.ipynb", jupyter("x = 2"))
-    assert deploy(project)["uploaded"] == ["flow.designer.ipynb"]
+    change_manifest(project, lambda old: old.update({name: {**old.pop(f"{name}.ipynb"), "format": "jupyter"}}))
+    write(project, f"{name}.ipynb", jupyter("x = 2"))
+    assert deploy(project)["uploaded"] == [f"{name}.ipynb"]
+
+
+def test_a_dashboard_that_an_older_manifest_knows_by_its_bytes_stays_until_its_source_changes(project):
+    name = "sales.lvdash.json"
+    write(project, name, DASHBOARD)
+    deploy(project)
+    change_manifest(project, lambda records: records[name].update(fingerprint=records[name]["digest"]))
+    assert deploy(project)["unchanged"] == 1
+    write(project, name, DASHBOARD.replace("sales", "costs"))
+    project.run("deploy").expect(3, name)
 
 
 def test_a_jupyter_notebook_without_metadata_still_becomes_a_notebook(project):
@@ -274,3 +285,19 @@ def test_a_workspace_that_slows_down_during_a_deploy_lets_it_finish(project, wor
     workspace.inject(slow_to_take_effect(15), "import", skip=2, times=math.inf)
     deploy(sources(project, {"a": "1\n"}))
     assert contents(project) == {"a": "1\n"}
+
+
+@pytest.mark.speed(40)
+def test_a_lock_that_states_a_longer_lease_is_waited_for_longer(project, workspace):
+    workspace.objects.put_file(f"{project.folder}/.deploy/lock-1-abcdef01-for-40000ms")
+    began = workspace.clock.now()
+    sources(project, {"a": "1\n"}).run("deploy").expect(0, "this takes 50 seconds")
+    [removal] = [request.at for request in workspace.requests("delete") if "abcdef01" in request.json["path"]]
+    assert removal - began >= 50
+
+
+def test_a_query_that_is_listed_as_a_notebook_is_not_in_its_own_way(project):
+    write(project, "top.dbquery.ipynb", jupyter("SELECT 1"))
+    deploy(project)
+    objects(project)["top.dbquery.ipynb"].type = "NOTEBOOK"
+    assert deploy(project)["unchanged"] == 1
