@@ -248,6 +248,8 @@ void report_end(Report *report, const Invocation *invocation)
         print_invocation_document(head, invocation);
     } else if (report->begun) {
         print_finished(report, invocation, true);
+        if (report->dry_run && invocation->plan->advice)
+            print("\n%s\n", invocation->plan->advice);
         if (report->dry_run)
             print("\nNothing was run.\n");
         else

@@ -211,6 +211,34 @@ static bool read_future(Sources *sources, const GPtrArray *names, GHashTable *fo
     return future->workspace->read(future->workspace, others, found, error);
 }
 
+static bool read_future_files(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    FutureSources *future = (FutureSources *)sources;
+    g_autoptr(GPtrArray) ours = g_ptr_array_new(), others = g_ptr_array_new();
+    FOR_EACH (char, name, names) {
+        const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, name);
+        g_ptr_array_add(entry && entry->item ? ours : others, name);
+    }
+    if (!assembly_read_files(future->comparison->assembly, ours, found, error))
+        return false;
+    return others->len == 0 || future->workspace->read_files(future->workspace, others, found, error);
+}
+
+static GPtrArray *list_future_files(const FutureSources *future)
+{
+    GPtrArray *names = g_ptr_array_new();
+    FOR_EACH (const DeployEntry, entry, future->comparison->entries)
+        if (entry->item && entry->item->format == FORMAT_FILE)
+            g_ptr_array_add(names, entry->item->name);
+    const GPtrArray *present = future->workspace->plain_files;
+    for (guint i = 0; present && i < present->len; i++) {
+        const DeployEntry *entry = g_hash_table_lookup(future->comparison->by_name, present->pdata[i]);
+        if (!entry || (!entry->item && entry->action != ACTION_REMOVE))
+            g_ptr_array_add(names, present->pdata[i]);
+    }
+    return names;
+}
+
 // Once the deploy is done, its own notebooks have the stamps under which it saw their content.
 static char *stamp_in_future(const Sources *sources, const char *name)
 {
@@ -233,6 +261,7 @@ static Millis saved_at_in_future(const Sources *sources, const char *name)
 static void free_future(Sources *sources)
 {
     g_ptr_array_unref(sources->names);
+    g_ptr_array_unref(sources->plain_files);
     g_free(sources->files);
     g_free(sources);
 }
@@ -257,6 +286,8 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
         .free = free_future,
         .saved_at = saved_at_in_future,
         .stamp = stamp_in_future,
+        .plain_files = list_future_files(future),
+        .read_files = read_future_files,
     };
     bool files_change = false;
     FOR_EACH (const DeployEntry, entry, deploy->comparison->entries) {

@@ -24,6 +24,7 @@ Inputs inputs_of(const Step *step, const Sources *sources)
         .launched = g_strdup(step->launched_digest),
         .stamps = digest_stamps(step, sources),
         .files = g_strdup(sources->files),
+        .used_files = g_strdup(step->files_digest),
     };
 }
 
@@ -41,6 +42,7 @@ void inputs_clear(Inputs *inputs)
     g_free(inputs->launched);
     g_free(inputs->stamps);
     g_free(inputs->files);
+    g_free(inputs->used_files);
     *inputs = (Inputs){0};
 }
 
@@ -53,6 +55,7 @@ cJSON *inputs_to_json(const Inputs *inputs)
     json_set_text(json, "launched", inputs->launched);
     json_set_text(json, "stamps", inputs->stamps);
     json_set_text(json, "files", inputs->files);
+    json_set_text(json, "used_files", inputs->used_files);
     if (inputs->files_are_inherited)
         json_set(json, "files_are_inherited", cJSON_CreateTrue());
     return json;
@@ -67,6 +70,7 @@ Inputs inputs_from_json(const cJSON *json)
         .launched = g_strdup(json_text(json, "launched")),
         .stamps = g_strdup(json_text(json, "stamps")),
         .files = g_strdup(json_text(json, "files")),
+        .used_files = g_strdup(json_text(json, "used_files")),
         .files_are_inherited = json_true(json, "files_are_inherited"),
     };
 }

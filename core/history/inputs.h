@@ -7,11 +7,12 @@
 // A digest is NULL where we could not tell.
 typedef struct {
     char *parameters;
-    char *settings; // of its task, apart from compute and limits; "" if there are none
-    char *source;   // its notebook, and those that it includes
-    char *launched; // the notebooks that it launches; "" if there are none
-    char *stamps;   // changes whenever one of all those notebooks is saved, even with the same content
-    char *files;    // the folder's plain files
+    char *settings;   // of its task, apart from compute and limits; "" if there are none
+    char *source;     // its notebook, and those that it includes
+    char *launched;   // the notebooks that it launches; "" if there are none
+    char *stamps;     // changes whenever one of all those notebooks is saved, even with the same content
+    char *files;      // the folder's plain files
+    char *used_files; // those of them that it uses, if we can tell; "" if there are none
     // Set if this attempt did not see the folder's files itself, and `files` is a copy from the step's previous
     // attempt. That happens when notebooks are run by name, which saves the requests for listing the folder. If the
     // files still match the copy, they have not changed. If they differ, the change may have come before this attempt

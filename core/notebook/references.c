@@ -6,12 +6,23 @@
 
 #include <string.h>
 
-char *notebook_resolve(const char *root, const char *from, const char *target)
+static char *absolute_root(const char *root)
 {
-    g_autofree char *top = g_canonicalize_filename(workspace_plain_path(root ? root : "/(root)"), "/");
+    return g_canonicalize_filename(workspace_plain_path(root ? root : UNNAMED_ROOT), "/");
+}
+
+char *notebook_absolute_path(const char *root, const char *from, const char *target)
+{
+    g_autofree char *top = absolute_root(root);
     g_autofree char *self = g_canonicalize_filename(workspace_plain_path(from), top);
     g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *path = g_canonicalize_filename(workspace_plain_path(target), folder);
+    return g_canonicalize_filename(workspace_plain_path(target), folder);
+}
+
+char *notebook_resolve(const char *root, const char *from, const char *target)
+{
+    g_autofree char *top = absolute_root(root);
+    g_autofree char *path = notebook_absolute_path(root, from, target);
     size_t length = streq(top, "/") ? 0 : strlen(top);
     return g_strdup(strncmp(path, top, length) == 0 && path[length] == '/' ? path + length + 1 : path);
 }
@@ -67,6 +78,16 @@ GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, cons
                 g_ptr_array_add(targets, notebook_run_target(root, name, at + strlen("run "), NULL));
     }
     return targets;
+}
+
+bool may_install_files(const char *text)
+{
+    static const char *const signs[] = {"/",   "$",    "{{",   " .",    "\".",  "'.",   "-r ",           "-e ",
+                                        "-c ", ".txt", ".whl", ".tar.", ".zip", ".yml", "--requirement", ".yaml"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(text, signs[i]))
+            return true;
+    return false;
 }
 
 static bool in_word(char c)

@@ -3,6 +3,7 @@
 #include "plan/plan.h"
 
 #include "base/each.h"
+#include "plan/advice.h"
 #include "plan/for_each.h"
 #include "plan/graph/depends_on.h"
 #include "plan/graph/moves.h"
@@ -13,6 +14,7 @@
 #include "plan/select/roles.h"
 #include "plan/select/rules.h"
 #include "plan/select/selectors.h"
+#include "plan/select/strays.h"
 #include "plan/select/upstream.h"
 #include "plan/task_keys.h"
 #include "plan/tasks.h"
@@ -22,6 +24,7 @@ typedef struct {
     const Rules *rules;
     const ProjectNames *project;
     const Analysis *analysis;
+    const ProjectNames *with_strays; // the project as if its plain .py and .sql files were notebooks
 } Planner;
 
 static GArray *moves_new(void)
@@ -37,6 +40,22 @@ static Draft *draft_selection(const Planner *planner, const Sources *sources, GE
     if (selection->layers->len > 0)
         return draft_of_layers(selection->layers, planner->project, planner->rules, error);
     return draft_of_pipeline(planner->project, planner->rules, error);
+}
+
+// Looks at the plain files that the selection would hold if they were notebooks.
+static bool check_strays(const Planner *planner, const Sources *sources, GHashTable *strays, Draft *draft,
+                         GError **error)
+{
+    if (g_hash_table_size(strays) == 0 || planner->selection->notebooks->len > 0)
+        return true;
+    Planner supposing = *planner;
+    supposing.project = planner->with_strays;
+    g_autoptr(Draft) with_strays = draft_selection(&supposing, sources, NULL);
+    if (!with_strays)
+        return true;
+    selectors_drop_unmatched(planner->selection, supposing.project, with_strays);
+    Loader *loader = planner->analysis->enabled ? planner->analysis->loader : NULL;
+    return strays_check(draft, with_strays, strays, loader, error);
 }
 
 // Finds the candidates that task keys and depends_on refer to.
@@ -171,8 +190,14 @@ static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
     FOR_EACH (const LeftOut, left_out, draft->left_out)
         plan_leave_out(plan, left_out->name, left_out->reason);
     moves_report(moves, plan);
+    advice_add(plan, candidates, planner->rules, settings_overlay_path(planner->analysis->settings));
+    FOR_EACH (Step, step, plan->steps) {
+        step_mind_installed_files(step, step->task);
+        step_mind_installed_files(step, step->compute.new_cluster);
+        step_mind_installed_files(step, plan->run_settings);
+    }
     if (selection_needs_listing(selection))
-        rules_warn_of_unused(planner->rules, planner->project, plan->warnings);
+        rules_warn_of_unused(planner->rules, planner->with_strays, plan->warnings);
     return g_steal_pointer(&plan);
 }
 
@@ -185,11 +210,16 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
     rules_make_relative(&rules, sources->root);
     g_autoptr(ProjectNames) project = project_names_new(sources->root, sources->names);
     g_autoptr(Loader) loader = loader_new(sources);
+    if (rules.harmless_imports)
+        FOR_EACH (const Value, package, rules.harmless_imports)
+            loader_trust(loader, package->text);
     Analysis analysis = {loader, settings, overrides, rules.analyze};
-    Planner planner = {selection, &rules, project, &analysis};
+    g_autoptr(GHashTable) strays = strays_find(sources, project);
+    g_autoptr(ProjectNames) with_strays = strays_with_notebooks(strays, sources);
+    Planner planner = {selection, &rules, project, &analysis, with_strays ? with_strays : project};
 
     g_autoptr(Draft) draft = draft_selection(&planner, sources, error);
-    if (!draft)
+    if (!draft || !check_strays(&planner, sources, strays, draft, error))
         return NULL;
     return plan_draft(&planner, draft, error);
 }

@@ -1,7 +1,11 @@
 #include "plan/result.h"
 
 #include "base/each.h"
+#include "base/text.h"
+#include "notebook/references.h"
 #include "plan/candidate.h"
+
+#define SETTINGS_THAT_INSTALL "libraries dependencies base_environment init_scripts PYTHONPATH"
 
 typedef struct {
     Plan *plan;
@@ -70,8 +74,24 @@ void step_describe_code(Step *step, const Scan *scan, const CodeReader *reader)
     step->source_digest = loader_digest(loader, step->notebook);
     LaunchSummary summary = launches_summarise(launches, scan);
     step->launched_digest = summary.digest;
+    step->files_digest = file_summary_digest(&summary.files);
+    step->files_saved_at = summary.files.saved_at;
     step->may_launch_others = summary.may_launch_others;
     step->has_unseen_code = scan->has_unseen_code || summary.has_unseen_code || summary.may_launch_others;
+}
+
+void step_mind_installed_files(Step *step, const cJSON *settings)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, settings) {
+        if (!member->string || !text_in(member->string, SETTINGS_THAT_INSTALL)) {
+            step_mind_installed_files(step, member);
+            continue;
+        }
+        g_autofree char *text = json_print(member);
+        if (may_install_files(text))
+            g_clear_pointer(&step->files_digest, g_free);
+    }
 }
 
 static bool read_launched(Launches *launches, const GPtrArray *candidates, GError **error)

@@ -33,6 +33,7 @@ static void step_free(Step *step)
     g_ptr_array_unref(step->code);
     g_free(step->source_digest);
     g_free(step->launched_digest);
+    g_free(step->files_digest);
     g_free(step);
 }
 
@@ -64,6 +65,7 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->remarks);
     g_ptr_array_unref(plan->warnings);
     cJSON_Delete(plan->run_settings);
+    g_free(plan->advice);
     g_free(plan);
 }
 

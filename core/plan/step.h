@@ -52,6 +52,8 @@ typedef struct {
     guint first_launched;  // in `code`, where the notebooks that it launches follow those that it includes
     char *source_digest;   // of its notebook and its %run targets; NULL if they were not read
     char *launched_digest; // of the notebooks that it is known to launch; "" if there are none, NULL if it was not read
+    char *files_digest;    // of the plain files that all those use; "" if there are none, NULL if any may be used
+    Millis files_saved_at; // when the latest of them was saved
     bool may_launch_others; // whose names can't be worked out
     bool has_unseen_code;   // for that reason or another, it may run code that no digest covers
 } Step;
@@ -66,6 +68,7 @@ typedef struct {
     GPtrArray *left_out;         // LeftOut
     GPtrArray *notes, *warnings; // char *
     GPtrArray *remarks;          // char *: what the user should know of a declared job
+    char *advice;                // lines for a dry run, on how more could run at once; else NULL
     bool is_backfill, is_declared;
     cJSON *run_settings; // the Jobs API's fields for every run of its steps; may be NULL
 } Plan;

@@ -7,6 +7,7 @@
 #include "project/gather.h"
 #include "project/globs.h"
 
+#include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -327,6 +328,22 @@ bool assembly_read(const Assembly *assembly, const Sources *sources, const GPtrA
     return true;
 }
 
+bool assembly_read_files(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    FOR_EACH (const char, name, names) {
+        const Item *item = assembly_find(assembly, name);
+        GStatBuf status;
+        if (!item || item->format != FORMAT_FILE || g_stat(item->path, &status) != 0 ||
+            status.st_size > LARGEST_FILE_TO_READ)
+            continue;
+        GBytes *content = assembly_content(assembly, item, error);
+        if (!content)
+            return false;
+        g_hash_table_replace(found, g_strdup(name), content);
+    }
+    return true;
+}
+
 typedef struct {
     Sources sources;
     const Assembly *assembly;
@@ -337,8 +354,14 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
     return assembly_read(((LocalSources *)sources)->assembly, sources, names, found, error);
 }
 
+static bool read_files(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    return assembly_read_files(((LocalSources *)sources)->assembly, names, found, error);
+}
+
 static void free_sources(Sources *sources)
 {
+    g_ptr_array_unref(sources->plain_files);
     g_free(sources->root);
     g_free(sources->top);
     g_ptr_array_unref(sources->names);
@@ -357,6 +380,8 @@ Sources *assembly_sources(Assembly *assembly, const char *top, GHashTable *uncou
     *local = (LocalSources){
         {.names = g_ptr_array_new_with_free_func(g_free), .read = read_notebooks, .free = free_sources}, assembly};
     g_autoptr(Sources) sources = &local->sources;
+    sources->plain_files = g_ptr_array_new();
+    sources->read_files = read_files;
     sources_place(sources, top, assembly->settings.pipeline_folder);
     g_autoptr(GChecksum) files = g_checksum_new(G_CHECKSUM_SHA256);
     FOR_EACH (const Item, item, assembly->items) {
@@ -364,6 +389,7 @@ Sources *assembly_sources(Assembly *assembly, const char *top, GHashTable *uncou
             g_ptr_array_add(sources->names, sources_name_in_plan(sources, item->name));
             continue;
         }
+        g_ptr_array_add(sources->plain_files, item->name);
         if (uncounted && g_hash_table_contains(uncounted, item->path))
             continue;
         checksum_piece(files, item->name, strlen(item->name) + 1);

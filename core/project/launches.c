@@ -57,6 +57,7 @@ bool launches_read(Launches *launches, const GPtrArray *scans, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) next_level = g_ptr_array_new();
+    g_autoptr(GPtrArray) all_scans = g_ptr_array_copy((GPtrArray *)scans, NULL, NULL);
     FOR_EACH (const Scan, scan, scans)
         add_launched(next_level, scan, seen);
     while (next_level->len > 0) {
@@ -67,11 +68,13 @@ bool launches_read(Launches *launches, const GPtrArray *scans, GError **error)
         FOR_EACH (char, name, level) {
             const Scan *scan = loader_scan_launched(launches->loader, name);
             g_hash_table_insert(launches->scans, name, (Scan *)scan);
-            if (scan)
-                add_launched(next_level, scan, seen);
+            if (!scan)
+                continue;
+            add_launched(next_level, scan, seen);
+            g_ptr_array_add(all_scans, (Scan *)scan);
         }
     }
-    return true;
+    return plain_files_read_used(loader_files(launches->loader), all_scans, error);
 }
 
 GPtrArray *launches_names(const Launches *launches, const Scan *scan)
@@ -87,13 +90,23 @@ GPtrArray *launches_names(const Launches *launches, const Scan *scan)
     return names;
 }
 
+static void add_files(const Launches *launches, const Scan *scan, FileSummary *summary)
+{
+    if (!scan || scan->any_file || scan->has_unseen_code || scan->unknown_launches)
+        summary->is_incomplete = true;
+    else
+        plain_files_summarise(loader_files(launches->loader), scan->files, summary);
+}
+
 LaunchSummary launches_summarise(const Launches *launches, const Scan *scan)
 {
     LaunchSummary summary = {.may_launch_others = scan->unknown_launches};
+    add_files(launches, scan, &summary.files);
     g_autoptr(GPtrArray) names = launches_names(launches, scan);
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, name, names) {
         const Scan *child = g_hash_table_lookup(launches->scans, name);
+        add_files(launches, child, &summary.files);
         if (child && child->unknown_launches)
             summary.may_launch_others = true;
         if (!child || child->has_unseen_code)

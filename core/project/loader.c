@@ -6,6 +6,7 @@
 
 struct Loader {
     Sources *sources;
+    PlainFiles *files;
     Scanner *scanner;
     GHashTable *notebooks;   // by name: Notebook
     GHashTable *run_targets; // by the name of each notebook that was asked for, found or not: the names that it %runs
@@ -17,12 +18,20 @@ static GHashTable *table_new(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
+static const char *read_module(void *files, const char *name)
+{
+    return plain_files_module(files, name);
+}
+
 Loader *loader_new(Sources *sources)
 {
+    PlainFiles *files = plain_files_new(sources);
+    ScanProject project = {sources_top(sources), sources->plain_files, read_module, files};
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .sources = sources,
-        .scanner = scanner_new(),
+        .files = files,
+        .scanner = scanner_new(&project),
         .notebooks = table_new((GDestroyNotify)notebook_unref),
         .run_targets = table_new((GDestroyNotify)g_ptr_array_unref),
         .scans = table_new((GDestroyNotify)scan_free),
@@ -36,7 +45,18 @@ void loader_free(Loader *loader)
     g_hash_table_unref(loader->notebooks);
     g_hash_table_unref(loader->run_targets);
     g_hash_table_unref(loader->scans);
+    plain_files_free(loader->files);
     g_free(loader);
+}
+
+void loader_trust(Loader *loader, const char *package)
+{
+    scanner_trust(loader->scanner, package);
+}
+
+PlainFiles *loader_files(const Loader *loader)
+{
+    return loader->files;
 }
 
 // Those of the names (borrowed, each once) that have not been asked for yet.

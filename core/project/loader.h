@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "project/sources.h"
+#include "project/plain_files.h"
 #include "scan/scan.h"
 
 // It owns the notebooks, names and scans that it hands out.
@@ -10,9 +10,13 @@ typedef struct Loader Loader;
 
 // It borrows the sources.
 Loader *loader_new(Sources *sources);
+// As scanner_trust().
+void loader_trust(Loader *loader, const char *package);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 
+// What reads the modules for it.
+PlainFiles *loader_files(const Loader *loader);
 // Reads notebooks (char *) and, with one batch for each level, what they %run. One that does not exist is no error.
 bool loader_read(Loader *loader, const GPtrArray *names, GError **error);
 // NULL if it does not exist or has not been read.

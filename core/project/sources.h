@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "notebook/notebook.h"
 
+#define LARGEST_FILE_TO_READ (1024L * 1024)
+
 // A notebook's name is its path below `root`, or its absolute path if it lies elsewhere.
 typedef struct Sources Sources;
 struct Sources {
@@ -26,6 +28,11 @@ struct Sources {
 
     // The folder that is deployed, if `pipeline_folder` puts `root` below it; else NULL. `files` covers all of it.
     char *top;
+
+    GPtrArray *plain_files; // char *: by their names in a deploy, in no order; NULL if they were not listed
+    // Reads some of those all at once, into `found` (owned name to GBytes). One that is too large, or that we may not
+    // read, is simply not found.
+    bool (*read_files)(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error);
 };
 
 // Sets `root` and `top`, which the sources then own. Either argument may be NULL.

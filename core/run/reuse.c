@@ -115,6 +115,17 @@ static DigestComparison compare_launched(const Judge *judge, const Step *step, c
     return is_after_start(time, outcome) ? DIGEST_DIFFERENT : DIGEST_UNKNOWN;
 }
 
+// The files that it uses count alone if they were known both times. One that was saved after the attempt had started
+// may have been changed and changed back, so that we can't tell what ran.
+static DigestComparison compare_used_files(const Judge *judge, const Step *step, const Inputs *then, const Inputs *now,
+                                           const Outcome *outcome)
+{
+    if (!then->used_files || !now->used_files)
+        return compare_files(then, now, outcome->started_at, judge->question->sources);
+    bool is_same = streq(then->used_files, now->used_files) && !is_after_start(step->files_saved_at, outcome);
+    return is_same ? DIGEST_SAME : DIGEST_DIFFERENT;
+}
+
 static ReuseReason compare_inputs(const Judge *judge, const Step *step, const Inputs *then, const Outcome *outcome)
 {
     const ReuseQuestion *question = judge->question;
@@ -128,7 +139,7 @@ static ReuseReason compare_inputs(const Judge *judge, const Step *step, const In
         {compare_source(judge, step, then, outcome), REUSE_SOURCE_CHANGED},
         {compare_launched(judge, step, then, outcome), REUSE_LAUNCHED_CHANGED},
         {compare_digests(then->settings, now.settings), REUSE_SETTINGS_CHANGED},
-        {compare_files(then, &now, outcome->started_at, question->sources), REUSE_FILES_CHANGED},
+        {compare_used_files(judge, step, then, &now, outcome), REUSE_FILES_CHANGED},
         {stamps_matter ? compare_digests(then->stamps, now.stamps) : DIGEST_SAME, REUSE_SAVED_MEANWHILE},
     };
     bool all_is_known = !step->has_unseen_code;

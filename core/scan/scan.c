@@ -4,26 +4,35 @@
 
 #include "notebook/references.h"
 #include "scan/evaluation/functions.h"
+#include "scan/evaluation/modules.h"
 #include "scan/evaluation/statements.h"
 #include "scan/launch_check.h"
 #include "scan/libraries/library.h"
 #include "scan/sql/query.h"
 #include "scan/sql/statements.h"
+#include "scan/values/used_files.h"
 #include "scan/values/variables.h"
 
-#define STEPS_FOR_ANY_NOTEBOOK 2000000
-#define STEPS_PER_BYTE 3
-
-Scanner *scanner_new(void)
+Scanner *scanner_new(const ScanProject *project)
 {
     Scanner *scanner = g_new0(Scanner, 1);
     scanner->python = python_pattern();
     scanner->sql = sql_pattern();
     scanner->library = library_new();
     scanner->keywords = sql_keywords();
-    scanner->helpers = g_hash_table_new(NULL, NULL);
+    scanner->parsed = g_hash_table_new(NULL, NULL);
     scanner->kept = g_ptr_array_new_with_free_func((GDestroyNotify)notebook_unref);
+    scanner->project = *project;
+    scanner->index = project_index_new(project);
+    scanner->lone_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    scanner->shared_modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    scanner->trials = g_ptr_array_new_with_free_func(module_trial_free);
     return scanner;
+}
+
+void scanner_trust(Scanner *scanner, const char *package)
+{
+    library_trust(scanner->library, package);
 }
 
 void scanner_free(Scanner *scanner)
@@ -32,8 +41,12 @@ void scanner_free(Scanner *scanner)
     pattern_free(scanner->sql);
     g_hash_table_unref(scanner->library);
     g_hash_table_unref(scanner->keywords);
-    g_hash_table_unref(scanner->helpers);
+    g_hash_table_unref(scanner->parsed);
     g_ptr_array_unref(scanner->kept);
+    g_hash_table_unref(scanner->lone_files);
+    g_hash_table_unref(scanner->shared_modules);
+    g_ptr_array_unref(scanner->trials);
+    project_index_free(scanner->index);
     pool_clear(&scanner->pool);
     g_free(scanner);
 }
@@ -46,10 +59,10 @@ static const PythonNode *parse_cell(ScanWalk *walk, const Notebook *notebook, co
     const char *text = cell->text + (magic ? strcspn(cell->text, "\n") : 0);
     if (!walk->frame.helper)
         return python_parse(scanner->python, nodes, &walk->pool, text, cell->line);
-    PythonNode *block = g_hash_table_lookup(scanner->helpers, cell);
+    PythonNode *block = g_hash_table_lookup(scanner->parsed, cell);
     if (!block) {
         block = python_parse(scanner->python, &scanner->pool, &scanner->pool, text, cell->line);
-        g_hash_table_insert(scanner->helpers, (NotebookCell *)cell, block);
+        g_hash_table_insert(scanner->parsed, (NotebookCell *)cell, block);
         g_ptr_array_add(scanner->kept, notebook_ref((Notebook *)notebook));
     }
     return block;
@@ -149,10 +162,14 @@ static void walk_notebook(ScanWalk *walk, const Notebook *notebook, const char *
 {
     bool first_time = g_hash_table_add(walk->noted, (char *)walk_join(walk, "notebook", " ", name));
     g_ptr_array_add(walk->running, (char *)name);
+    g_autofree char *environment = environment_describe(&notebook->environment);
+    note_installation(walk, environment);
     FOR_EACH (const NotebookCell, cell, notebook->cells) {
         size_t length = strlen(cell->text);
         walk->budget += first_time ? STEPS_PER_BYTE * length : 0;
         walk_to_line(walk, cell->line);
+        if (text_in(cell->magic, "pip environment"))
+            note_installation(walk, cell->text);
         if (!walk_spend(walk, 1 + length / BYTES_PER_STEP) || text_in(cell->magic, INERT_MAGICS))
             continue;
         if (streq(cell->magic, "python"))
@@ -171,31 +188,26 @@ static void walk_notebook(ScanWalk *walk, const Notebook *notebook, const char *
     g_ptr_array_set_size(walk->running, (gint)walk->running->len - 1);
 }
 
-// A function that was handed over may be called at any later time, so it is walked again with all that the variables
-// have been since.
-static void walk_callbacks(ScanWalk *walk)
+// NULL if the notebook changes a module, and those are shared.
+static Scan *try_scan(Scanner *scanner, const Notebook *notebook, const char *name, const ScanContext *context,
+                      bool shares_nothing)
 {
-    guint count = walk->callbacks->len;
-    if (count)
-        variables_blur(walk, (Mark){walk->first_callback});
-    guint64 now = walk->oldest_changed = walk->steps;
-    for (guint i = 0; i < count && walk_spend(walk, 1); i++)
-        python_call_back(walk, walk->callbacks->pdata[i]);
-    if (walk->oldest_changed < now)
-        note_lost_track(walk, "changes a list or dict from a function whose calls cannot be followed");
+    g_autoptr(Scan) scan = scan_new();
+    g_ptr_array_extend_and_steal(scan->runs, notebook_run_targets(notebook, name, context->root));
+    scan->only_runs = scan->runs->len > 0;
+
+    g_auto(ScanWalk) walk = {scanner, context, notebook, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
+    walk.shares_nothing = shares_nothing;
+    python_start(&walk);
+    walk_notebook(&walk, notebook, name);
+    callbacks_walk_again(&walk, 0, (Mark){walk.first_callback});
+    walk_spend(&walk, 0);
+    scan->unknown_launches = may_launch_unknown(&walk);
+    return walk.needs_own_modules ? NULL : g_steal_pointer(&scan);
 }
 
 Scan *scan_notebook(Scanner *scanner, const Notebook *notebook, const char *name, const ScanContext *context)
 {
-    Scan *scan = scan_new();
-    scan->runs = notebook_run_targets(notebook, name, context->root);
-    scan->only_runs = scan->runs->len > 0;
-
-    g_auto(ScanWalk) walk = {scanner, context, notebook, name, scan, .budget = STEPS_FOR_ANY_NOTEBOOK};
-    python_start(&walk);
-    walk_notebook(&walk, notebook, name);
-    walk_callbacks(&walk);
-    walk_spend(&walk, 0);
-    scan->unknown_launches = may_launch_unknown(&walk);
-    return scan;
+    Scan *scan = try_scan(scanner, notebook, name, context, false);
+    return scan ? scan : try_scan(scanner, notebook, name, context, true);
 }

@@ -10,9 +10,11 @@
 
 #include "scan/values/result.h"
 
-// Holds the patterns and tables that scans share.
+// Holds the patterns, tables and modules that scans share. It must outlive them.
 typedef struct Scanner Scanner;
-Scanner *scanner_new(void);
+Scanner *scanner_new(const ScanProject *project);
+// Takes the user's word that a package, or a dotted part of one, touches no data. This goes before any scan.
+void scanner_trust(Scanner *scanner, const char *package);
 void scanner_free(Scanner *scanner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 

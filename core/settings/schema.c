@@ -67,6 +67,7 @@ static const Shape databricks = {NODE_MAP, .location = "in a `databricks:` block
     {"skip", &texts},
     {"depends_on", &needs},
     {"analyze", &text},
+    {"harmless_imports", &texts},
     {"catalog", &text, .common = true},
     {"schema", &text, .common = true},
     {"warehouse_id", &text},

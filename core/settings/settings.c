@@ -216,6 +216,8 @@ bool settings_rules(const Settings *settings, Rules *rules, GError **error)
         return false;
     if (!read_values(settings_node(settings, "skip"), &rules->skip, error))
         return false;
+    if (!read_values(settings_node(settings, "harmless_imports"), &rules->harmless_imports, error))
+        return false;
     if (!read_dependencies(settings_node(settings, "depends_on"), &rules->depends_on, error))
         return false;
     return node_flag(settings_node(settings, "analyze"), &rules->analyze, error);
@@ -226,6 +228,7 @@ void rules_clear(Rules *rules)
     g_clear_pointer(&rules->pipeline_order, g_ptr_array_unref);
     g_clear_pointer(&rules->layers, g_ptr_array_unref);
     g_clear_pointer(&rules->skip, g_ptr_array_unref);
+    g_clear_pointer(&rules->harmless_imports, g_ptr_array_unref);
     g_clear_pointer(&rules->notebooks, g_ptr_array_unref);
     g_clear_pointer(&rules->depends_on, g_ptr_array_unref);
 }

@@ -52,6 +52,7 @@ typedef struct {
     GPtrArray *pipeline_order, *layers, *skip; // Value
     GPtrArray *depends_on;                     // Dependency
     GPtrArray *notebooks;                      // Value: the globs that have settings of their own
+    GPtrArray *harmless_imports;               // Value
     bool analyze;
 } Rules;
 void rules_clear(Rules *rules);

@@ -188,14 +188,15 @@ def test_editing_the_bundle_affects_only_the_tasks_whose_settings_changed(shop):
     assert shop.changed() == ["c"]
 
 
-def test_a_job_parameter_or_any_other_plain_file_affects_every_task(shop):
+def test_a_job_parameter_affects_every_task_and_a_module_only_its_importers(shop):
     shop.define(*chain(), parameters=DAY)
+    shop.write("src/b.py", "# Databricks notebook source\nimport helpers\n")
     shop.write("src/helpers.py", "ONE = 1\n")
     shop.run().expect(0)
     assert shop.changed("--param", "day=2") == ALL
     assert shop.changed("--param", "day=2") == []
     shop.write("src/helpers.py", "ONE = 2\n")
-    assert shop.changed("--param", "day=2") == ALL
+    assert shop.changed("--param", "day=2") == ["b", "c"]
 
 
 def test_a_change_of_an_environments_packages_affects_its_tasks(shop):

@@ -68,10 +68,10 @@ def test_changed_sees_parameters_plain_files_and_run_targets(diamond):
     diamond.publish("_lib/shared")
     diamond.publish("bronze/b", code="# MAGIC %run ../_lib/shared\n")
     changed(diamond)
-    diamond.publish("_lib/shared", code="limit = 2\n")
+    diamond.publish("_lib/shared", code="import unknown\n")
     assert changed(diamond) == ["bronze/b", "silver/d"]
     diamond.workspace.objects.put_file(f"{diamond.folder}/utils.py", b"limit = 3\n")
-    assert changed(diamond) == list(DIAMOND)
+    assert changed(diamond) == ["bronze/b", "silver/d"]
     assert changed(diamond, "--pipeline", "--param", "day=2") == list(DIAMOND)
 
 
@@ -82,6 +82,7 @@ def test_changed_runs_what_is_older_than_its_needs_also_in_another_layer(diamond
 
 
 def test_changed_reuses_what_was_run_by_name_unless_the_plain_files_differ(diamond):
+    diamond.publish(*DIAMOND, code="import unknown\n")
     changed(diamond)
     diamond.run("bronze/a").expect(0)
     assert changed(diamond) == ["bronze/c", "silver/d"]
@@ -111,11 +112,11 @@ def test_changed_goes_by_the_latest_attempt_not_the_latest_success(diamond):
 def test_changed_with_deploy_compares_what_is_about_to_be_deployed(project):
     project.set(depends_on=DIAMOND)
     for name in DIAMOND:
-        project.source(name)
+        project.source(name, "import utils\n")
     project.write("notebooks/utils.py", "limit = 1\n")
     changed(project, "--pipeline", "--deploy")
     assert changed(project, "--pipeline", "--deploy") == []
-    project.source("bronze/b", "print('edited')\n")
+    project.source("bronze/b", "import utils as edited\n")
     assert changed(project, "--pipeline", "--deploy") == ["bronze/b", "silver/d"]
     project.write("notebooks/utils.py", "limit = 2\n")
     assert changed(project, "--pipeline", "--deploy") == list(DIAMOND)

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autoptr(GHashTable) notebooks = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(notebooks, "helper", notebook);
-    g_autoptr(Scanner) scanner = scanner_new();
+    g_autoptr(Scanner) scanner = scanner_new(&(ScanProject){"/Shop"});
     g_autoptr(Scan) scan = scan_notebook(scanner, notebook, "main", &(ScanContext){"/Shop", notebooks});
     FOR_EACH (const Access, access, scan->accesses)
         check_access(access);

@@ -61,6 +61,12 @@ static void test_order(const void *data)
     g_assert_cmpuint(plan->steps->len + plan->left_out->len, ==, g_strv_length(names));
 }
 
+#define WITH_FALLBACK(table) \
+    "catalog, schema = 'shop', 'silver'\ntry:\n    spark.sql(f'CREATE SCHEMA IF NOT EXISTS {catalog}.{schema}')\n" \
+    "except Exception:\n    catalog, schema = 'old', 'old_silver'\n" \
+    "    spark.sql(f'CREATE SCHEMA IF NOT EXISTS {schema}')\n" \
+    "spark.range(1).write.saveAsTable(f'{catalog}.{schema}." table "')"
+
 typedef struct {
     const char *title;
     const char *notebooks[6]; // "name:code"
@@ -88,6 +94,16 @@ static const Case cases[] = {
     {"layers/skipped-by-their-word", {"01_bronze/a:", "02_silver/b:"}, "01_bronze/a", "skip: [silver]"},
     {"layers/nameless-stay-as-typed", {"x/a:", "y/b:"}, "y/b x/a", "", "layer=y layer=x"},
 
+    {"checks/hold-back-later-writers",
+     {"1:" WRITE("a"), "2:" READ("a") "assert False", "3:" READ("x"), "4:" WRITE("b"), "5:" SQL("DROP TABLE c")},
+     "1 2(1) 3 4(2,3) 5(2,3)"},
+    {"checks/may-make-sure-of-a-schema",
+     {"1:" SQL("CREATE SCHEMA IF NOT EXISTS s") READ("x.a"), "2:" WRITE("x.b")},
+     "1 2(1)"},
+    {"checks/give-way-to-depends-on", {"1:" READ("a"), "2:" WRITE("b")}, "1 2", "depends_on: {'2': []}"},
+    {"conflicts/a-schema-with-a-fallback", {"1:" WITH_FALLBACK("a"), "2:" WITH_FALLBACK("b")}, "1 2"},
+    {"roles/pipeline-source", {"1:" WRITE("a"), "2:import dlt\ndlt.create_streaming_table('b')"}, "1"},
+    {"roles/pipeline-source-that-writes", {"1:import dlt\ndlt.view()\n" WRITE("a")}, "!also writes data"},
     {"conflicts/three-kinds",
      {"1:" WRITE("t"), "2:" READ("t"), "3:" READ("t"), "4:" WRITE("t")},
      "1 2(1) 3(1) 4(1,2,3)"},
@@ -145,9 +161,9 @@ static const Case cases[] = {
      "b z(b) a(z)"},
     {"producers/without-a-schema",
      {"a:" READ("c.s.t"), "b:" READ("u"), "y:" WRITE("t"), "z:" WRITE("s.u")},
-     "y a(y) z b(z)"},
+     "y a(y) z(a) b(z)"},
     {"producers/of-a-file-in-the-folder", {"a:" LOAD("/d"), "z:" SAVE("/d/x")}, "z a(z)"},
-    {"producers/not-of-another-schema", {"a:" READ("s.t"), "z:" WRITE("other.t")}, "a z"},
+    {"producers/not-of-another-schema", {"a:" READ("s.t"), "z:" WRITE("other.t")}, "a z(a)"},
     {"producers/after-a-drop", {"a:" SQL("DROP TABLE t"), "b:" READ("t"), "c:" WRITE("t")}, "a c(a) b(c)"},
     {"producers/of-what-was-created-empty",
      {"dw_init:" SQL("CREATE TABLE t (i int)"), "silver/a:" READ("t"), "silver/b:" SQL("INSERT INTO t SELECT 1")},

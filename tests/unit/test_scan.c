@@ -69,32 +69,92 @@ static char *describe(const Scan *scan)
                                read->task_key ? read->task_key : "?", read->name ? read->name : "?");
     FOR_EACH (const char, name, scan->values_set)
         g_string_append_printf(text, " set:%s", *name ? name : "?");
+    if (scan->pipeline_line)
+        g_string_append(text, " pipeline");
     return sorted_words(text->str);
 }
 
-// The code is that of bronze/main, and then of other notebooks, each after a line "=== name".
-static Scan *scan_code(const char *code)
+// A scan, with all that it borrows.
+typedef struct {
+    GHashTable *notebooks, *files;
+    GPtrArray *file_names;
+    Scanner *scanner;
+    Scan *scan;
+} Scanned;
+
+static void scanned_clear(Scanned *scanned)
 {
-    g_autoptr(GHashTable) notebooks =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)notebook_unref);
+    scan_free(scanned->scan);
+    scanner_free(scanned->scanner);
+    g_ptr_array_unref(scanned->file_names);
+    g_hash_table_unref(scanned->notebooks);
+    g_hash_table_unref(scanned->files);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanned, scanned_clear)
+
+static const char *read_file(void *files, const char *name)
+{
+    return g_hash_table_lookup(files, name);
+}
+
+static Scan *scan_main(const Scanned *scanned)
+{
+    g_autoptr(GHashTable) parameters = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(parameters, "env", "prod");
+    ScanContext context = {"/Shop", scanned->notebooks, parameters};
+    return scan_notebook(scanned->scanner, g_hash_table_lookup(scanned->notebooks, "bronze/main"), "bronze/main",
+                         &context);
+}
+
+// The code is that of bronze/main, and then of others, each after a line "=== name". A name with a dot is a file's.
+static Scanned scan_project(const char *code)
+{
+    Scanned scanned = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)notebook_unref),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), g_ptr_array_new()};
     g_autofree char *all = g_strconcat("bronze/main\n", code, NULL);
     g_auto(GStrv) parts = g_strsplit(all, "\n=== ", -1);
     for (char **part = parts; *part; part++) {
         size_t length = strcspn(*part, "\n");
-        g_hash_table_insert(notebooks, g_strndup(*part, length), parse(*part + length + 1));
+        char *name = g_strndup(*part, length);
+        const char *text = *part + length + ((*part)[length] != '\0');
+        if (strchr(name, '.')) {
+            g_hash_table_insert(scanned.files, name, g_strdup(text));
+            g_ptr_array_add(scanned.file_names, name);
+        } else {
+            g_hash_table_insert(scanned.notebooks, name, parse(text));
+        }
     }
-    g_autoptr(GHashTable) parameters = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(parameters, "env", "prod");
-    g_autoptr(Scanner) scanner = scanner_new();
-    ScanContext context = {"/Shop", notebooks, parameters};
-    return scan_notebook(scanner, g_hash_table_lookup(notebooks, "bronze/main"), "bronze/main", &context);
+    scanned.scanner = scanner_new(&(ScanProject){"/Shop", scanned.file_names, read_file, scanned.files});
+    scanner_trust(scanned.scanner, "trusted");
+    scanner_trust(scanned.scanner, "vendor.trusted");
+    scanned.scan = scan_main(&scanned);
+    return scanned;
 }
 
-static void check_case(const char *code, const char *outcome)
+// Its `files` must not be looked into.
+static Scan *scan_code(const char *code)
 {
-    g_autoptr(Scan) scan = scan_code(code);
+    g_auto(Scanned) scanned = scan_project(code);
+    return scan_main(&scanned);
+}
+
+static char *describe_files(const Scan *scan)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *text = g_string_new(scan->any_file ? "uses:*" : "");
+    FOR_EACH (const GPtrArray, group, scan->files)
+        FOR_EACH (char, name, group)
+            if (!scan->any_file && g_hash_table_add(seen, name))
+                g_string_append_printf(text, " uses:%s", name);
+    return g_string_free(text->len ? text : g_string_append(text, "uses:-"), false);
+}
+
+static void check_scan(const Scan *scan, const char *code, const char *outcome)
+{
     g_auto(GStrv) halves = g_strsplit(outcome, "!", 2);
-    g_autofree char *found = describe(scan), *expected = sorted_words(*halves ? *halves : "");
+    g_autofree char *uses = strstr(outcome, "uses:") ? describe_files(scan) : g_strdup("");
+    g_autofree char *data = describe(scan), *both = g_strconcat(data, " ", g_strstrip(uses), NULL);
+    g_autofree char *found = sorted_words(both), *expected = sorted_words(*halves ? *halves : "");
     const char *reason = *halves && halves[1] ? halves[1] : NULL;
     bool barrier_fits = reason ? scan->barrier && strstr(scan->barrier, reason) : !scan->barrier;
     if (!streq(found, expected) || !barrier_fits) {
@@ -102,6 +162,15 @@ static void check_case(const char *code, const char *outcome)
                    scan->barrier ? scan->barrier : "");
         g_test_fail();
     }
+}
+
+// The second scan gets the modules that the first has shared.
+static void check_case(const char *code, const char *outcome)
+{
+    g_auto(Scanned) scanned = scan_project(code);
+    check_scan(scanned.scan, code, outcome);
+    g_autoptr(Scan) again = scan_main(&scanned);
+    check_scan(again, code, outcome);
 }
 
 static void test_cases(const void *file)
@@ -225,6 +294,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/scan/python", "python.txt", test_cases);
     g_test_add_data_func("/scan/libraries", "libraries.txt", test_cases);
     g_test_add_data_func("/scan/sql", "sql.txt", test_cases);
+    g_test_add_data_func("/scan/modules", "modules.txt", test_cases);
+    g_test_add_data_func("/scan/objects", "objects.txt", test_cases);
     g_test_add_func("/scan/lines", test_lines);
     g_test_add_func("/scan/roles", test_roles);
     g_test_add_func("/scan/widgets", test_widgets);

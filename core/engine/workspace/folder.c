@@ -5,6 +5,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/workspace/file_reader.h"
 #include "engine/workspace/source_cache.h"
 
 #include <string.h>
@@ -240,6 +241,13 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
     return ok;
 }
 
+static bool read_files(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
+{
+    const WorkspaceSources *self = (WorkspaceSources *)sources;
+    FileReader reader = {self->api, self->project, self->read_only, sources_top(sources), self->listing};
+    return file_reader_read(&reader, names, found, error);
+}
+
 static void free_sources(Sources *sources)
 {
     WorkspaceSources *self = (WorkspaceSources *)sources;
@@ -249,6 +257,7 @@ static void free_sources(Sources *sources)
     g_free(sources->root);
     g_free(sources->top);
     g_free(sources->files);
+    g_clear_pointer(&sources->plain_files, g_ptr_array_unref);
     g_free(self->project);
     g_free(self);
 }
@@ -267,6 +276,17 @@ static void collect_names(WorkspaceSources *self)
             g_ptr_array_add(sources->names, g_strdup(object->name));
 }
 
+static void collect_plain_files(WorkspaceSources *self)
+{
+    g_clear_pointer(&self->sources.plain_files, g_ptr_array_unref);
+    self->sources.plain_files = g_ptr_array_new();
+    GHashTableIter each;
+    Object *object;
+    for (g_hash_table_iter_init(&each, self->listing); g_hash_table_iter_next(&each, NULL, (void **)&object);)
+        if (object->type == OBJECT_FILE)
+            g_ptr_array_add(self->sources.plain_files, object->name);
+}
+
 static bool list_all(WorkspaceSources *self, bool may_be_missing, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -282,6 +302,7 @@ static bool list_all(WorkspaceSources *self, bool may_be_missing, GError **error
                     cause->message);
     }
     take_files(&self->sources, self->listing);
+    collect_plain_files(self);
     return true;
 }
 
@@ -335,6 +356,7 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .saved_at = saved_at,
         .stamp = stamp_of,
         .relist_files = relist_files,
+        .read_files = read_files,
     };
     g_autoptr(Sources) sources = &self->sources;
     sources_place(sources, options->top, options->pipeline_folder);

@@ -20,7 +20,7 @@ static char *last_line(const Object *object)
     return g_strdup_printf("\n%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->id, object->modified_at);
 }
 
-Notebook *source_cache_read(const Api *api, const char *project, const char *path, const Object *object)
+GBytes *source_cache_read_bytes(const Api *api, const char *project, const char *path, const Object *object)
 {
     if (!project || !object || !object->modified_at)
         return NULL;
@@ -28,8 +28,13 @@ Notebook *source_cache_read(const Api *api, const char *project, const char *pat
     g_autoptr(GBytes) cached = file_read(file, LARGEST_SOURCE, NULL);
     if (!cached || !g_str_has_suffix(g_bytes_get_data(cached, NULL), ending))
         return NULL;
-    g_autoptr(GBytes) source = g_bytes_new_from_bytes(cached, 0, g_bytes_get_size(cached) - strlen(ending));
-    return notebook_parse(source, NULL);
+    return g_bytes_new_from_bytes(cached, 0, g_bytes_get_size(cached) - strlen(ending));
+}
+
+Notebook *source_cache_read(const Api *api, const char *project, const char *path, const Object *object)
+{
+    g_autoptr(GBytes) source = source_cache_read_bytes(api, project, path, object);
+    return source ? notebook_parse(source, NULL) : NULL;
 }
 
 void source_cache_write(const Api *api, const char *project, const char *path, const Object *object, GBytes *source)

@@ -89,9 +89,13 @@ void task_describe_inputs(const JobTask *task, const DeclaredJob *job, const Cod
     step->settings_digest = text_digest(text);
     if (task->notebook) {
         step_describe_code(step, task->scan, reader);
+        step_mind_installed_files(step, task->settings);
+        step_mind_installed_files(step, task_environment(job->settings, task_work(task->settings)));
+        step_mind_installed_files(step, json_get(job->settings, "job_clusters"));
     } else { // a script or a query is among the plain files
         step->source_digest = g_strdup("");
         step->launched_digest = g_strdup("");
+        step->files_digest = step->declaration->is_condition ? g_strdup("") : NULL;
     }
     bool has_code_in_sight = task_runs_checkout(task) || step->declaration->is_condition;
     step->has_unseen_code |= !has_code_in_sight || has_unseen_inputs(text, task->parameters);

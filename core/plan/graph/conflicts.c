@@ -202,12 +202,17 @@ static bool certainly_creates(const SchemaChange *change, Container container)
 }
 
 // Whoever uses a schema or catalog waits for those that create it, unless it has created it itself by that line.
+// If it has created one of that name in the default catalog, it need not wait for others who only do the same.
 static void wait_for_container(AccessLog *log, const Candidate *candidate, Container container, int line)
 {
     FOR_EACH (const SchemaChange, change, candidate->scan->schemas)
         if (change->line <= line && certainly_creates(change, container))
             return;
     g_auto(OverlapKeys) keys = keys_of_container(CONTAINER_EXISTS, container);
+    FOR_EACH (const SchemaChange, change, candidate->scan->schemas)
+        if (change->line <= line && container.catalog &&
+            certainly_creates(change, (Container){false, NULL, container.schema}))
+            keys_ignore_unknown_catalog(&keys);
     access_log_wait(log, candidate, &keys, ACCESS_READ, REASON_DATA);
 }
 

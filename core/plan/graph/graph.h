@@ -10,7 +10,7 @@
 
 // Why one node goes before another, from the weakest reason to the strongest.
 typedef enum {
-    REASON_BARRIER,   // one of them could do anything
+    REASON_BARRIER,   // one of them could do anything, or the earlier one is a check
     REASON_OVERWRITE, // the later one writes what the earlier one reads
     REASON_SHARED,    // both write it, or a table and a path may be the same thing
     REASON_MOVE,      // it is to be moved ahead of the other, which needs it

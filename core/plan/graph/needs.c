@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "plan/candidate.h"
+#include "plan/graph/checks.h"
 #include "plan/graph/conflicts.h"
 #include "plan/graph/depends_on.h"
 #include "plan/graph/task_values.h"
@@ -99,6 +100,7 @@ Graph *needs_graph(const GPtrArray *candidates)
 {
     g_autoptr(Graph) graph = graph_new(candidates->len);
     conflicts_add_edges(graph, candidates);
+    checks_add_edges(graph, candidates);
     depends_on_add_edges(graph, candidates);
     task_values_add_edges(graph, candidates);
     graph_index(graph);

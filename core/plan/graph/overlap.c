@@ -59,6 +59,13 @@ OverlapKeys keys_of_name(const char *kind, const char *catalog, const char *sche
     return keys;
 }
 
+void keys_ignore_unknown_catalog(OverlapKeys *keys)
+{
+    for (guint i = keys->looks_up->len; i-- > 0;)
+        if (strstr(keys->looks_up->pdata[i], " " UNKNOWN_QUALIFIER "."))
+            g_ptr_array_remove_index(keys->looks_up, i);
+}
+
 char *key_of_exact_path(const char *kind, const char *path)
 {
     return g_strconcat(kind, " at ", path, NULL);

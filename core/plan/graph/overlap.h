@@ -19,6 +19,8 @@ OverlapKeys keys_of_access(const Access *access);
 
 // A NULL qualifier is unknown, and overlaps any.
 OverlapKeys keys_of_name(const char *kind, const char *catalog, const char *schema, const char *name);
+// Keeps keys of keys_of_name() from looking up what has an unknown catalog.
+void keys_ignore_unknown_catalog(OverlapKeys *keys);
 // A path, as path_tidy() gives it, overlaps those above and below it.
 OverlapKeys keys_of_path(const char *kind, const char *path);
 // The one of its keys that is for this very path.

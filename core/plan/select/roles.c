@@ -286,11 +286,20 @@ static Verdict judge_teardown_of_data(const RoleFacts *facts, const Candidate *c
     return is_a_step;
 }
 
+static Verdict judge_pipeline_source(const Scan *scan)
+{
+    if (!scan->pipeline_line)
+        return is_a_step;
+    return (Verdict){g_strdup_printf("the source of a declarative pipeline: see line %d", scan->pipeline_line)};
+}
+
 static Verdict judge(RoleFacts *facts, const Candidate *candidate)
 {
     if (!candidate->scan || candidate->named)
         return is_a_step;
-    Verdict verdict = judge_master_by_run(facts, candidate);
+    Verdict verdict = judge_pipeline_source(candidate->scan);
+    if (!verdict.role)
+        verdict = judge_master_by_run(facts, candidate);
     if (!verdict.role)
         verdict = judge_helper(facts, candidate);
     if (!verdict.role)

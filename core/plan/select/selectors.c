@@ -62,6 +62,30 @@ void selectors_mark_named(const Selection *selection, const ProjectNames *projec
     }
 }
 
+static GHashTable *match_all(const GPtrArray *selectors, const ProjectNames *project)
+{
+    GHashTable *matched = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const char, typed, selectors) {
+        g_auto(Selector) selector = selector_parse(typed, project);
+        g_autoptr(GPtrArray) names = layer_or_matches(project, selector.glob);
+        FOR_EACH (char, name, names)
+            g_hash_table_add(matched, name);
+    }
+    return matched;
+}
+
+void selectors_drop_unmatched(const Selection *selection, const ProjectNames *project, Draft *draft)
+{
+    g_autoptr(GHashTable) selected = match_all(selection->select, project);
+    g_autoptr(GHashTable) excluded = match_all(selection->exclude, project);
+    for (guint i = draft->candidates->len; i-- > 0;) {
+        const char *name = ((const Candidate *)draft->candidates->pdata[i])->notebook;
+        bool is_selected = selection->select->len == 0 || g_hash_table_contains(selected, name);
+        if (!is_selected || g_hash_table_contains(excluded, name))
+            draft_remove(draft, i);
+    }
+}
+
 // The names (borrowed) that the selector's glob matches. It is an error if there are none.
 static GPtrArray *match(const Selectable *all, const Selector *selector, const char *option, GError **error)
 {

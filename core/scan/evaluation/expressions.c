@@ -1,9 +1,10 @@
 #include "scan/evaluation/expressions.h"
 
-#include "scan/evaluation/functions.h"
 #include "scan/evaluation/loops.h"
+#include "scan/evaluation/modules.h"
+#include "scan/evaluation/objects.h"
 #include "scan/libraries/library.h"
-#include "scan/values/unseen.h"
+#include "scan/values/used_files.h"
 #include "scan/values/variables.h"
 
 static ScanValue *evaluate_optional(ScanWalk *walk, const PythonNode *node)
@@ -115,7 +116,7 @@ static void unpack(ScanWalk *walk, const PythonNode *targets, ScanValue *value)
 // A name such as `spark` has a value before the notebook gives it one, which a branch that does so must not hide.
 Variable *python_variable(ScanWalk *walk, PythonScope *scope, const char *name)
 {
-    bool given = scope == walk->globals && text_in(name, "spark dbutils sc sqlContext open");
+    bool given = !scope->outer && text_in(name, "spark dbutils sc sqlContext open");
     return scope_variable(walk, scope, name, given ? library_value(walk, name, NULL) : NULL);
 }
 
@@ -129,6 +130,16 @@ static bool is_module_path(const PythonNode *target, const ScanValue *owner)
     return streq(owner->text, "sys") && streq(target->text, "path");
 }
 
+static void set_global(ScanWalk *walk, PythonScope *globals, const char *name, ScanValue *value, bool is_certain)
+{
+    if (!walk_may_change(walk, globals->owner))
+        return;
+    if (walk->in_callback)
+        note_lost_track(walk, "changes %s from a function whose calls cannot be followed", name);
+    Variable *variable = python_variable(walk, globals, name);
+    variable_set(walk, variable, is_certain ? value : value_either(walk, value, variable->value));
+}
+
 void python_store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
 {
     ScanValue *owner = python_evaluate(walk, target->a);
@@ -137,7 +148,11 @@ void python_store(ScanWalk *walk, const PythonNode *target, ScanValue *value)
         note_module_folder(walk, value);
     FOR_EACH_OPTION (option, owner) {
         if (owner->kind == VALUE_NAMED && streq(option->text, "globals()") && key && value_known(key) && value) {
-            variable_set(walk, python_variable(walk, walk->globals, key->text), value);
+            set_global(walk, scope_globals(walk->frame.scope), key->text, value, true);
+        } else if (!key && value && option->kind == VALUE_MODULE) {
+            set_global(walk, option->scope, target->text, value, option == owner);
+        } else if (!key && value && option->kind == VALUE_OBJECT) {
+            value_change(walk, option->items->pdata[1], value_text(walk, target->text), value);
         } else if (key && target->b->kind != NODE_SLICE && (option->kind == VALUE_LIST || option->kind == VALUE_DICT)) {
             value_change(walk, option, key, value);
         } else {
@@ -256,26 +271,12 @@ static ScanValue *define_function(ScanWalk *walk, const PythonNode *node)
     return function;
 }
 
-// Objects are not followed: once the class is used, its methods count as called with unknown arguments.
 static ScanValue *define_class(ScanWalk *walk, const PythonNode *node)
 {
-    ScanValue *class = value_collection(walk, VALUE_CLASS, true);
+    GPtrArray *bases = walk_array(walk);
     for (const PythonNode *base = node->a; base; base = base->next)
-        value_put(class, NULL, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
-    class->exact = !node->a;
-    PythonScope *body = walk->frame.scope = scope_new(walk, walk->frame.scope);
-    walk->execute(walk, node->b);
-    walk->frame.scope = body->outer;
-    class->scope = scope_new(walk, NULL);
-    GHashTableIter members;
-    void *name = NULL, *member = NULL;
-    for (g_hash_table_iter_init(&members, body->variables); g_hash_table_iter_next(&members, &name, &member);) {
-        g_hash_table_add(walk->methods, name);
-        g_hash_table_insert(class->scope->variables, name, member);
-        value_put(class, NULL, ((Variable *)member)->value);
-        g_hash_table_iter_remove(&members); // methods don't see them
-    }
-    return class;
+        g_ptr_array_add(bases, python_evaluate(walk, base->kind == NODE_PAIR ? base->b : base));
+    return class_define(walk, node, bases);
 }
 
 static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
@@ -300,9 +301,9 @@ static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
     case NODE_COMPREHENSION:
         return comprehend(walk, node);
     case NODE_ATTRIBUTE:
-        return library_attribute(walk, python_evaluate(walk, node->a), node->text);
+        return python_attribute(walk, python_evaluate(walk, node->a), node->text);
     case NODE_MODULE:
-        return library_import(walk, node->text);
+        return module_import(walk, node);
     case NODE_INDEX:
         return subscript(walk, node);
     case NODE_CALL:
@@ -320,7 +321,8 @@ static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
     case NODE_CLASS:
         return define_class(walk, node);
     case NODE_YIELD:
-        note_lost_track(walk, "uses a generator");
+        walk->frame.yields = true;
+        value_lose(walk, evaluate_optional(walk, node->a));
         return walk->unknown;
     default: // such as a slice among several
         value_lose(walk, evaluate_optional(walk, node->a));

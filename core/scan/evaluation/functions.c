@@ -50,6 +50,7 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
     int line = walk->line, helper_line = walk->helper_line;
     Mark start = variables_mark(walk);
     walk->frame = (Frame){scope_new(walk, function->scope), NULL, function->text};
+    walk->frame.first_argument = call->positional->exact ? call_argument(walk, call, 0, NULL) : NULL;
     bind_parameters(walk, function, call);
     bool busy = function->busy;
     function->busy = true;
@@ -62,6 +63,12 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
     walk->helper_line = helper_line;
     if (callee.jumps & JUMP_RETURN)
         variables_blur(walk, start);
+    if (callee.yields) { // its body really runs later, at any time and with whatever its arguments are by then
+        value_lose(walk, callee.result);
+        if (!value_is_forgotten(walk, function))
+            value_lose(walk, function);
+        return library_keep(walk, call);
+    }
     return value_either(walk, callee.result, ends ? walk->none : NULL);
 }
 
@@ -79,7 +86,22 @@ void python_call_back(ScanWalk *walk, ScanValue *function)
     variables_blur(walk, start);
 }
 
-static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call)
+void callbacks_walk_again(ScanWalk *walk, guint first, Mark since)
+{
+    guint count = walk->callbacks->len;
+    if (count == first)
+        return;
+    variables_blur(walk, since);
+    guint64 oldest_changed = walk->oldest_changed, now = walk->steps;
+    walk->oldest_changed = now;
+    for (guint i = first; i < count && walk_spend(walk, 1); i++)
+        python_call_back(walk, walk->callbacks->pdata[i]);
+    if (walk->oldest_changed < now)
+        note_lost_track(walk, "changes a list or dict from a function whose calls cannot be followed");
+    walk->oldest_changed = MIN(walk->oldest_changed, oldest_changed);
+}
+
+ScanValue *function_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
     if (callee->kind == VALUE_NAMED)
         return library_call(walk, callee, call);
@@ -87,7 +109,7 @@ static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call
         return enter(walk, callee, &call);
     if (callee->kind == VALUE_TEXT)
         note_barrier(walk, "calls a name that may hold a string");
-    if (callee->kind == VALUE_FUNCTION || callee->kind == VALUE_CLASS) { // recursion, or a new object
+    if (callee->kind >= VALUE_FUNCTION) { // such as recursion, or an object of a class that is not followed
         value_lose(walk, callee);
         return library_keep(walk, &call);
     }
@@ -95,26 +117,16 @@ static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call
     return walk->unknown;
 }
 
-ScanValue *python_call(ScanWalk *walk, ScanValue *callee, PythonCall call)
-{
-    ScanValue *result = NULL;
-    FOR_EACH_OPTION (option, callee) {
-        Mark start = variables_mark(walk);
-        result = value_either(walk, result, walk_spend(walk, 1) ? call_option(walk, option, call) : NULL);
-        if (option != callee)
-            variables_blur(walk, start);
-    }
-    return result;
-}
-
 static void hand_over_all(ScanWalk *walk, const GPtrArray *values, bool for_good)
 {
     FOR_EACH_VALUE (value, values)
-        hand_over(walk, value, for_good);
+        python_hand_over(walk, value, for_good);
 }
 
 static void forget(ScanWalk *walk, ScanValue *collection)
 {
+    if (!walk_may_change(walk, collection->owner))
+        return;
     GPtrArray *items = collection->items, *keys = collection->keys;
     ScanValue *anything = value_collection(walk, collection->kind, false);
     value_put(anything, walk->unknown, walk->unknown);
@@ -131,15 +143,32 @@ static void hand_over_function(ScanWalk *walk, ScanValue *function)
 {
     if (!walk->callbacks->len)
         walk->first_callback = walk->assignments->len;
-    if (!function->forgotten)
+    if (g_hash_table_add(walk->seen, function))
         g_ptr_array_add(walk->callbacks, function);
     else if (function->busy)
         return;
-    function->forgotten = true;
     python_call_back(walk, function);
 }
 
-void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
+// A notebook keeps it to itself that a shared class is lost. Another module could not tell its own importers.
+static void hand_over_class(ScanWalk *walk, ScanValue *class)
+{
+    if (value_is_forgotten(walk, class) || (walk->owner && !walk_may_change(walk, class->owner)))
+        return;
+    if (class->owner == walk->owner)
+        class->forgotten = true;
+    else
+        g_hash_table_add(walk->seen, class);
+    hand_over_all(walk, class->items, true);
+}
+
+// Whoever has a module may call or change all that is in it.
+static void hand_over_module(ScanWalk *walk, const ScanValue *module)
+{
+    note_lost_track(walk, "uses the module %s in a way that cannot be followed", module->text);
+}
+
+void python_hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
 {
     walk->steps++;
     if (!value || (value->kind <= VALUE_PATH && !value_has_subquery(value)) || value == walk->empty ||
@@ -152,12 +181,18 @@ void hand_over(ScanWalk *walk, ScanValue *value, bool for_good)
             note_launch(walk, NULL, false);
         if (!library_may_go(value, for_good))
             note_barrier(walk, "uses %s in a way that cannot be followed", value->text);
-        hand_over(walk, value->subject, for_good);
+        python_hand_over(walk, value->subject, for_good);
     } else if (value->kind == VALUE_FUNCTION) {
         hand_over_function(walk, value);
     } else if (value->kind == VALUE_EITHER) {
         hand_over_all(walk, value->items, for_good);
-    } else if (for_good || value->kind == VALUE_CLASS) {
+    } else if (value->kind == VALUE_CLASS) {
+        hand_over_class(walk, value);
+    } else if (value->kind == VALUE_MODULE) {
+        hand_over_module(walk, value);
+    } else if (value->kind > VALUE_CLASS) { // an object, alone or with a function or a class
+        hand_over_all(walk, value->items, true);
+    } else if (for_good) {
         if (!value->forgotten)
             forget(walk, value);
     } else if (!value->busy) {

@@ -3,7 +3,9 @@
 #include "scan/evaluation/expressions.h"
 #include "scan/evaluation/functions.h"
 #include "scan/evaluation/loops.h"
+#include "scan/evaluation/modules.h"
 #include "scan/libraries/library.h"
+#include "scan/values/used_files.h"
 #include "scan/values/variables.h"
 
 static void erase(ScanWalk *walk, const PythonNode *target)
@@ -39,7 +41,10 @@ static void share(ScanWalk *walk, const PythonNode *statement)
         PythonScope *scope = streq(statement->text, "nonlocal") ? walk->frame.scope->outer : NULL;
         while (scope && !g_hash_table_contains(scope->variables, name->text))
             scope = scope->outer;
-        Variable *variable = python_variable(walk, scope ? scope : walk->globals, name->text);
+        scope = scope ? scope : scope_globals(walk->frame.scope);
+        if (!walk_may_change(walk, scope->owner))
+            return;
+        Variable *variable = python_variable(walk, scope, name->text);
         g_hash_table_insert(walk->frame.scope->variables, (char *)name->text, variable);
     }
 }
@@ -161,6 +166,14 @@ static void loop(ScanWalk *walk, const PythonNode *statement)
     variables_blur(walk, start);
 }
 
+static void import_all(ScanWalk *walk, ScanValue *module)
+{
+    if (module->kind == VALUE_MODULE)
+        module_import_all(walk, module);
+    else
+        library_import_all(walk, module);
+}
+
 static bool execute(ScanWalk *walk, const PythonNode *statement)
 {
     switch (statement->kind) {
@@ -189,8 +202,10 @@ static bool execute(ScanWalk *walk, const PythonNode *statement)
         share(walk, statement);
         break;
     case NODE_IMPORT_ALL:
-        library_import_all(walk, python_evaluate(walk, statement->a));
+        import_all(walk, python_evaluate(walk, statement->a));
         break;
+    case NODE_DECLARE:
+        return python_execute(walk, statement->a);
     case NODE_MAGIC:
         python_magic(walk, statement->text);
         break;
@@ -216,18 +231,15 @@ bool python_execute(ScanWalk *walk, const PythonNode *statements)
 void python_magic(ScanWalk *walk, const char *line)
 {
     const char *name = walk_text(walk, line, strcspn(line, " \t\r"));
+    if (streq(name + 1, "pip"))
+        note_installation(walk, line);
     if (!text_in(name + 1, *name == '%' ? HARMLESS_MAGICS : "pip"))
         note_barrier(walk, *name == '!' ? "runs the shell command %s" : "uses %s", name);
 }
 
 void python_start(ScanWalk *walk)
 {
-    walk_start(walk);
-    walk->hand_over = hand_over;
+    variables_start(walk);
+    walk->hand_over = python_hand_over;
     walk->execute = python_execute;
-    walk->unknown = value_new(walk, VALUE_UNKNOWN, NULL);
-    walk->none = value_new(walk, VALUE_CONSTANT, "None");
-    walk->empty = value_collection(walk, VALUE_DICT, true);
-    walk->session = scope_new(walk, NULL);
-    walk->globals = walk->frame.scope = scope_new(walk, NULL);
 }

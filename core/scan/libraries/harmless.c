@@ -1,6 +1,6 @@
 // The functions of Python and its packages that touch no data, and the exceptions in packages that are harmless.
 #include "scan/libraries/library.h"
-#include "scan/values/unseen.h"
+#include "scan/values/used_files.h"
 #include "scan/values/variables.h"
 
 // The variable may be bound on only some of the ways here, so the default always counts.
@@ -9,7 +9,8 @@ static ScanValue *get_global(ScanWalk *walk, const PythonCall *call)
     const char *name = value_known(call_first(walk, call));
     if (!name)
         return library_refuse(walk, call);
-    ScanValue *value = scope_find(walk->globals, name), *fallback = call_argument(walk, call, 1, NULL);
+    ScanValue *value = scope_find(scope_globals(walk->frame.scope), name),
+              *fallback = call_argument(walk, call, 1, NULL);
     if (!value && g_hash_table_contains(walk->scanner->library, name))
         value = library_value(walk, name, NULL);
     return value_either(walk, value, fallback ? fallback : walk->none);
@@ -37,6 +38,25 @@ static ScanValue *add_module_folder(ScanWalk *walk, const PythonCall *call)
     return library_keep(walk, call);
 }
 
+static ScanValue *give_back(ScanWalk *walk, const PythonCall *call)
+{
+    return call_first(walk, call);
+}
+
+// The class that has it as a member knows what to do with it.
+static ScanValue *wrap_method(ScanWalk *walk, const PythonCall *call)
+{
+    if (call->positional->items->len != 1 || call->keywords->items->len > 0)
+        return library_keep(walk, call);
+    return library_value(walk, walk_join(walk, call->name, "", "()"), call_first(walk, call));
+}
+
+static ScanValue *keep_with_subject(ScanWalk *walk, const PythonCall *call)
+{
+    value_lose(walk, call->subject);
+    return library_keep(walk, call);
+}
+
 const LibraryRow harmless_calls[] = {
     {"str open() .stat", "*"},
     {NULL, "print display displayHTML repr ascii type isinstance issubclass hasattr callable id bytes bytearray chr "
@@ -44,7 +64,15 @@ const LibraryRow harmless_calls[] = {
            "KeyboardInterrupt SystemExit NotImplemented Ellipsis __name__ __file__ __doc__"},
     {NULL, "len float bool round ord hash any all", library_number, .flags = KNOWN_PURE},
     {NULL, "abs pow"},
-    {NULL, "min max sum next iter map filter super property staticmethod classmethod setattr", library_keep},
+    {NULL, "min max sum next iter map filter super setattr", library_keep},
+    {NULL, "staticmethod classmethod property", wrap_method, .flags = KNOWN_HOLDS},
+    {NULL, "staticmethod() classmethod() property()", keep_with_subject, .flags = KNOWN_PURE},
+    {"property()", "getter setter deleter", keep_with_subject},
+    {"functools", "wraps", .result = "functools.wraps()", .flags = KNOWN_HOLDS},
+    {NULL, "functools.wraps() abc.abstractmethod importlib.reload", give_back, .flags = KNOWN_HOLDS},
+    {"nest_asyncio", "apply"},
+    {"importlib", "invalidate_caches"},
+    {NULL, "udf", library_keep},
     {"typing", "cast", library_keep},
     {"any()", "get pop", keep_default, .flags = KNOWN_PURE},
     {"dict", "fromkeys", library_keep},
@@ -57,7 +85,7 @@ const LibraryRow harmless_calls[] = {
     {"os", "getenv getcwd getpid cpu_count urandom linesep name"},
     {"sys", "exit exc_info version platform executable maxsize getsizeof"},
     {"sys.path", "append insert extend", add_module_folder},
-    {"any()", "addsitedir", add_module_folder},
+    {"site any()", "addsitedir", add_module_folder},
     {"io", "StringIO BytesIO TextIOWrapper", .result = "open()"},
     {"csv", "reader writer DictReader DictWriter Sniffer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE "
             "QUOTE_NONNUMERIC"},

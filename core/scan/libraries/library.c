@@ -16,15 +16,28 @@ static void add_row(GHashTable *library, const LibraryRow *row)
     }
 }
 
+// For the packages in the setting harmless_imports.
+static const LibraryRow said_to_be_harmless = {NULL, "*", library_keep};
+
 GHashTable *library_new(void)
 {
-    const LibraryRow *tables[] = {known_packages,   harmless_calls, text_calls,
-                                  collection_calls, file_calls,     spark_calls};
+    const LibraryRow *tables[] = {known_packages, harmless_calls, text_calls,   collection_calls,
+                                  file_calls,     spark_calls,    service_calls};
     GHashTable *library = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const LibraryRow *row = tables[i]; row->names; row++)
             add_row(library, row);
     return library;
+}
+
+void library_trust(GHashTable *library, const char *package)
+{
+    g_autofree char *all = g_strconcat(package, ".*", NULL);
+    if (g_hash_table_contains(library, all))
+        return;
+    char *import = g_strdup_printf("import.%.*s", (int)strcspn(package, "."), package);
+    g_hash_table_insert(library, import, (LibraryRow *)&said_to_be_harmless);
+    g_hash_table_insert(library, g_steal_pointer(&all), (LibraryRow *)&said_to_be_harmless);
 }
 
 static const LibraryRow *find(const ScanWalk *walk, const char *owner, const char *name)
@@ -57,23 +70,40 @@ ScanValue *library_value(ScanWalk *walk, const char *name, ScanValue *subject)
     return resolve(walk, named(walk, name, known ? known : find(walk, name, "*"), subject));
 }
 
+bool library_has_global(const ScanWalk *walk, const char *name)
+{
+    return g_hash_table_contains(walk->scanner->library, name);
+}
+
 ScanValue *library_global(ScanWalk *walk, const char *name)
 {
-    if (g_hash_table_contains(walk->scanner->library, name))
+    if (library_has_global(walk, name))
         return library_value(walk, name, NULL);
     if (g_str_has_suffix(name, "Error") || g_str_has_suffix(name, "Warning"))
         return library_value(walk, "Exception", NULL);
-    if (walk->imported_all)
+    if (scope_globals(walk->frame.scope)->imported_all)
         return library_attribute(walk, library_value(walk, "pyspark.sql.functions", NULL), name);
     return named(walk, name, NULL, NULL);
 }
 
+bool library_has_package(const ScanWalk *walk, const char *name)
+{
+    return find(walk, name, "*") || find(walk, "import", name);
+}
+
 ScanValue *library_import(ScanWalk *walk, const char *module)
 {
-    if (find(walk, module, "*") || find(walk, "import", module))
-        return library_value(walk, module, NULL);
-    note_barrier(walk, "imports %s, whose code is not read", streq(module, ".") ? "a module beside it" : module);
-    return walk->unknown;
+    g_auto(GStrv) parts = g_strsplit(module, ".", -1);
+    const char *package = walk_join(walk, parts[0] ? parts[0] : "", "", "");
+    if (!*package || !library_has_package(walk, package)) {
+        note_unknown_import(walk, package);
+        return walk->unknown;
+    }
+    walk->scan->any_file |= find(walk, "import", package) == &said_to_be_harmless; // that was not said of files
+    ScanValue *value = library_value(walk, package, NULL);
+    for (char **part = parts + 1; *part && value; part++)
+        value = library_attribute(walk, value, walk_join(walk, *part, "", ""));
+    return value;
 }
 
 // What these hold that is not harmless, such as DeltaTable, has a row under its bare name.
@@ -82,9 +112,17 @@ void library_import_all(ScanWalk *walk, ScanValue *module)
     const char *name = module->kind == VALUE_NAMED ? module->text : "a module";
     if (text_in(name, "pyspark.sql pyspark.sql.functions pyspark.sql.types pyspark.sql.window delta delta.tables "
                       "databricks.sdk.runtime typing datetime decimal math"))
-        walk->imported_all = true;
+        scope_globals(walk->frame.scope)->imported_all = true;
     else
         note_barrier(walk, "imports * from %s", name);
+}
+
+static bool is_own_method(const ScanWalk *walk, const char *name)
+{
+    FOR_EACH (GHashTable, methods, walk->shared_methods)
+        if (g_hash_table_contains(methods, name))
+            return true;
+    return g_hash_table_contains(walk->methods, name);
 }
 
 // A method that one of the notebook's classes defines may keep its arguments, as `apply` does.
@@ -92,7 +130,7 @@ static ScanValue *attribute_of_unknown(ScanWalk *walk, const char *name)
 {
     const LibraryRow *known = find(walk, "any()", name);
     ScanValue *found = known ? resolve(walk, named(walk, walk_join(walk, "", ".", name), known, NULL)) : NULL;
-    if (g_hash_table_contains(walk->methods, name))
+    if (is_own_method(walk, name))
         found = value_either(walk, found,
                              named(walk, walk_join(walk, "self", ".", name), find(walk, "any()", "apply"), NULL));
     return found ? found : walk->unknown;
@@ -114,17 +152,17 @@ static ScanValue *attribute_of(ScanWalk *walk, ScanValue *owner, const char *nam
 {
     static const char *const types[] = {
         [VALUE_TEXT] = "str()", [VALUE_PATH] = "Path()", [VALUE_LIST] = "list()", [VALUE_DICT] = "dict()"};
+    if (owner->kind == VALUE_NAMED && g_str_has_prefix(owner->text, "self.")) // it may be no method at all
+        return attribute_of_unknown(walk, name);
     if (owner->kind == VALUE_NAMED)
         return attribute_of_named(walk, owner->text, owner->known, owner->subject, name);
     if (owner->kind < G_N_ELEMENTS(types) && types[owner->kind])
         return attribute_of_named(walk, types[owner->kind], NULL, owner, name);
     if (value_is_none(owner))
         return NULL;
-    if (owner->kind == VALUE_FUNCTION && streq(name, "__globals__"))
+    if (owner->kind == VALUE_FUNCTION && streq(name, "__globals__") &&
+        scope_globals(owner->scope) == scope_globals(walk->frame.scope))
         return library_value(walk, "globals()", NULL);
-    ScanValue *member = owner->kind == VALUE_CLASS && owner->exact ? scope_find(owner->scope, name) : NULL;
-    if (member && member->kind != VALUE_UNKNOWN && member->kind != VALUE_FUNCTION) // a class of constants
-        return member;
     if (!streq(name, "__name__"))
         value_lose(walk, owner);
     return attribute_of_unknown(walk, name);

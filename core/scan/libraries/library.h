@@ -28,12 +28,16 @@ typedef struct LibraryRow {
 
 // Each ends with an empty row.
 extern const LibraryRow known_packages[], harmless_calls[], text_calls[], collection_calls[], file_calls[],
-    spark_calls[];
+    spark_calls[], service_calls[];
 
 GHashTable *library_new(void);
+void library_trust(GHashTable *library, const char *package);
+bool library_has_package(const ScanWalk *walk, const char *name);
+bool library_has_global(const ScanWalk *walk, const char *name);
 ScanValue *library_value(ScanWalk *walk, const char *name, ScanValue *subject);
 // What a name means that the notebook has not bound.
 ScanValue *library_global(ScanWalk *walk, const char *name);
+// `module` may have dots.
 ScanValue *library_import(ScanWalk *walk, const char *module);
 void library_import_all(ScanWalk *walk, ScanValue *module);
 ScanValue *library_attribute(ScanWalk *walk, ScanValue *owner, const char *name);

@@ -126,6 +126,18 @@ static ScanValue *ask_about_table(ScanWalk *walk, const PythonCall *call)
     return NULL;
 }
 
+static ScanValue *ask_about_schema(ScanWalk *walk, const PythonCall *call)
+{
+    note_schema_use(walk, python_format(walk, call_first(walk, call), ""), false);
+    return NULL;
+}
+
+static ScanValue *define_pipeline(ScanWalk *walk, const PythonCall *call)
+{
+    note_pipeline_definition(walk);
+    return library_refuse(walk, call);
+}
+
 static ScanValue *set_setting(ScanWalk *walk, const PythonCall *call)
 {
     ScanValue *value = python_format(walk, call_argument(walk, call, 1, "value"), "");
@@ -229,6 +241,7 @@ const LibraryRow spark_calls[] = {
     {"spark.catalog", "setCurrentCatalog setCurrentDatabase", use_schema, "catalogName dbName"},
     {"spark.catalog", "tableExists getTable listColumns refreshTable cacheTable uncacheTable isCached", ask_about_table,
      TABLE_KEYWORDS},
+    {"spark.catalog", "databaseExists", ask_about_schema, "dbName"},
     {"spark.catalog", "clearCache currentCatalog currentDatabase"},
 
     {NULL, READER " " WRITER, .flags = KNOWN_OBJECT},
@@ -259,6 +272,12 @@ const LibraryRow spark_calls[] = {
      "clone cloneAtVersion cloneAtTimestamp to_spark_io to_gbq pipe textFile wholeTextFiles binaryFiles pickleFile "
      "sequenceFile hadoopFile newAPIHadoopFile saveAsSequenceFile saveAsHadoopFile saveAsNewAPIHadoopFile",
      library_refuse},
+
+    {"dlt pyspark.pipelines",
+     "table view materialized_view temporary_view append_flow create_table create_streaming_table create_sink "
+     "create_streaming_live_table create_target_table apply_changes apply_changes_from_snapshot create_auto_cdc_flow "
+     "create_auto_cdc_from_snapshot_flow",
+     define_pipeline},
 
     {"dbutils.widgets", "text dropdown combobox multiselect", define_widget, "name"},
     {"dbutils.widgets", "get getArgument getAll", get_widget, "name"},

@@ -1,5 +1,7 @@
 #include "scan/sql/query.h"
 
+#include "scan/sql/information_schema.h"
+
 #define QUERY_STARTS "select with values from table"
 #define ROW_GENERATORS \
     "explode explode_outer posexplode posexplode_outer inline inline_outer json_tuple stack range " \
@@ -57,6 +59,7 @@ static void read_table_function(Sql *sql, ScanValue *function)
 
 static void read_relation(Sql *sql)
 {
+    bool is_first = sql_is(sql->at - 1, "from");
     if (sql_is(sql->at, "lateral stream") && !sql_is(sql->at + 1, ". , ) as where join") && sql->at[1].kind != SQL_END)
         sql->at++;
     if (sql_is(sql->at - 1, "(") && sql_is(sql->at, "describe desc") && sql_is(sql->at + 1, "history detail"))
@@ -72,6 +75,8 @@ static void read_relation(Sql *sql)
         sql->walk->steps += sql->ctes->len / 8;
         if (name->kind != VALUE_UNKNOWN && sql_take(sql, "("))
             read_table_function(sql, name);
+        else if (is_first && information_schema_read(sql, name, sources(sql)))
+            return;
         else if (!value_known(name) || !g_ptr_array_find_with_equal_func(sql->ctes, name->text, g_str_equal, NULL))
             note_source(sql->walk, name, sources(sql));
     }

@@ -79,11 +79,14 @@ static bool create_widget(Sql *sql)
 static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
 {
     ScanWalk *walk = sql->walk;
-    bool temporary = false, global = false;
+    bool temporary = false, global = false, wrote_data = walk->scan->writes_data, is_of_pipeline = false;
     while (sql_take(sql, "or replace refresh global temp temporary external streaming live materialized")) {
         temporary |= sql_is(sql->at - 1, "temp temporary");
         global |= sql_is(sql->at - 1, "global");
+        is_of_pipeline |= sql_is(sql->at - 1, "refresh live");
     }
+    if (is_of_pipeline || sql_is(sql->at, "flow"))
+        note_pipeline_definition(walk);
     const SqlToken *kind = sql->at;
     if (!sql_take(sql, "table view function volume catalog widget " SCHEMAS))
         return false;
@@ -110,6 +113,8 @@ static bool read_create(Sql *sql, G_GNUC_UNUSED Use use)
         bool empty = sql_is(kind, "table") && !lies_ahead(sql, "as select with clone location options");
         read_definition(sql, name, !sql_is(kind, "table"), empty ? USE_WRITE | USE_EMPTY : USE_WRITE);
     }
+    if (is_of_pipeline) // the pipeline is what writes it
+        walk->scan->writes_data = wrote_data;
     return true;
 }
 
@@ -255,6 +260,12 @@ static bool read_cache(Sql *sql, Use use)
     return sql_is(sql->at, "table") && read_about_table(sql, use) && sql->at->kind == SQL_END;
 }
 
+static bool read_flow(Sql *sql, G_GNUC_UNUSED Use use)
+{
+    note_pipeline_definition(sql->walk);
+    return false;
+}
+
 // The first row that fits counts.
 static const StatementRule statements[] = {
     {"select", read_query},
@@ -268,6 +279,7 @@ static const StatementRule statements[] = {
     {"from", read_query},
     {"table", read_query},
     {"create", read_create},
+    {"apply changes", read_flow},
     {"drop", read_drop, USE_REMOVE},
     {"alter table", read_alter, USE_WRITE},
     {"alter view", read_alter, USE_WRITE},

@@ -9,17 +9,17 @@ static PythonNode *parse_name(Parser *parser)
     return parser_node(parser, NODE_NAME, parser_token(parser, TOKEN_NAME), NULL, NULL);
 }
 
-// "a.b.c" as attributes of the module "a", which is *top. A relative import starts from the module ".".
-static PythonNode *parse_module(Parser *parser, PythonNode **top)
+// "a.b.c", or with dots in front.
+static PythonNode *parse_module(Parser *parser)
 {
-    bool relative = false;
-    while (parser_takes(parser, ".") || parser_takes(parser, "..."))
-        relative = true;
-    const char *name = relative && parser_sees(parser, "import") ? "" : parser_token(parser, TOKEN_NAME);
-    PythonNode *module = *top = parser_node(parser, NODE_MODULE, relative ? "." : name, NULL, NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    while (parser_sees(parser, ".") || parser_sees(parser, "..."))
+        g_string_append(name, parser->at++->text);
+    if (name->len == 0 || !parser_sees(parser, "import"))
+        g_string_append(name, parser_token(parser, TOKEN_NAME));
     while (parser_takes(parser, "."))
-        module = parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), module, NULL);
-    return module;
+        g_string_append(g_string_append_c(name, '.'), parser_token(parser, TOKEN_NAME));
+    return parser_node(parser, NODE_MODULE, pool_text(parser->pool, name->str, name->len), NULL, NULL);
 }
 
 // After `import`. `from` is the module named before it, if any.
@@ -30,13 +30,14 @@ static PythonNode *parse_imports(Parser *parser, PythonNode *from)
     PythonNode *imports = NULL, **end = &imports;
     bool bracketed = parser_takes(parser, "(");
     do {
-        PythonNode *bound = NULL;
-        PythonNode *named = from ? parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), from, NULL)
-                                 : parse_module(parser, &bound);
+        const char *first_word = parser->at->text;
+        PythonNode *value = from ? parser_node(parser, NODE_ATTRIBUTE, parser_token(parser, TOKEN_NAME), from, NULL)
+                                 : parse_module(parser);
         bool renamed = parser_takes(parser, "as");
-        bound = from || renamed ? named : bound;
-        PythonNode *name = renamed ? parse_name(parser) : parser_node(parser, NODE_NAME, bound->text, NULL, NULL);
-        end = parser_append(end, parser_node(parser, NODE_ASSIGN, NULL, bound, name));
+        PythonNode *name = renamed ? parse_name(parser) : parser_node(parser, NODE_NAME, first_word, NULL, NULL);
+        if (!from && !renamed)
+            value->a = name;
+        end = parser_append(end, parser_node(parser, NODE_ASSIGN, NULL, value, name));
     } while (parser_takes(parser, ",") && !parser_sees(parser, ")"));
     if (bracketed)
         parser_expect(parser, ")");
@@ -51,8 +52,12 @@ static bool ends_statement(const Parser *parser)
 static PythonNode *parse_assignment(Parser *parser)
 {
     PythonNode *value = parse_expressions(parser), *targets = NULL, **end = &targets;
-    if (parser_takes(parser, ":"))
-        parse_expression(parser);
+    const char *declared = NULL;
+    if (parser_takes(parser, ":")) {
+        const PythonNode *type = parse_expression(parser);
+        bool is_of_class = streq((type->kind == NODE_INDEX ? type->a : type)->text, "ClassVar");
+        declared = value->kind == NODE_NAME && !is_of_class ? value->text : NULL;
+    }
     const Token *token = parser->at;
     if (token->kind == TOKEN_OPERATOR && token->text[1] && g_str_has_suffix(token->text, "=")) {
         const char *symbol = pool_text(parser->pool, parser->at++->text, strlen(token->text) - 1);
@@ -61,7 +66,8 @@ static PythonNode *parse_assignment(Parser *parser)
     }
     for (; parser_takes(parser, "="); value = parse_expressions(parser))
         end = parser_append(end, value);
-    return targets ? parser_node(parser, NODE_ASSIGN, NULL, value, targets) : value;
+    PythonNode *statement = targets ? parser_node(parser, NODE_ASSIGN, NULL, value, targets) : value;
+    return declared ? parser_node(parser, NODE_DECLARE, declared, targets ? statement : NULL, NULL) : statement;
 }
 
 static PythonNode *parse_simple(Parser *parser)
@@ -74,7 +80,7 @@ static PythonNode *parse_simple(Parser *parser)
     if (parser_takes(parser, "import"))
         return parse_imports(parser, NULL);
     if (parser_takes(parser, "from")) {
-        PythonNode *top = NULL, *module = parse_module(parser, &top);
+        PythonNode *module = parse_module(parser);
         parser_expect(parser, "import");
         return parse_imports(parser, module);
     }

@@ -28,7 +28,8 @@ typedef enum {
     NODE_PARAMETER,     // text = a; b is set, to a NODE_STAR, after * or **. A bare * has no text.
     NODE_CLASS,         // a... are the bases, b... is the body
     NODE_YIELD,         // yield a
-    NODE_MODULE,        // text: a top-level module. An import is an assignment from it.
+    NODE_MODULE,        // text, such as "a.b" or "..c"; if a is set, it gives only "a". An import assigns from it.
+    NODE_DECLARE,       // a, which gives the name in text a type, and perhaps a value
     NODE_ASSIGN,        // b... = a; a definition is one too
     NODE_UPDATE,        // a is a NODE_OPERATOR, whose result goes to its left side
     NODE_IMPORT_ALL,    // from a import *

@@ -2,7 +2,7 @@
 
 #include "notebook/references.h"
 #include "scan/values/names.h"
-#include "scan/values/unseen.h"
+#include "scan/values/used_files.h"
 #include "scan/values/variables.h"
 
 #define MOST_HELPERS 2
@@ -81,18 +81,20 @@ static void note_unknown(ScanWalk *walk, Use use, const char *what, const char *
 {
     const char *verb = use == USE_READ ? "reads" : use & USE_REMOVE ? "removes" : "writes";
     note_deed(walk, use & (USE_WRITE | USE_REMOVE), use & USE_WRITE);
-    note_barrier(walk, "%s %s is not known before it runs: %s", verb, what, text);
+    note_data_barrier(walk, "%s %s is not known before it runs: %s", verb, what, text);
 }
 
 static void note_absolute_path(ScanWalk *walk, const char *path, Use use, GPtrArray *found)
 {
     Access access = {.is_path = true};
-    if (!name_path(walk, path, &access))
+    if (!name_path(walk, path, &access)) {
+        walk->scan->any_file |= use & USE_READ;
         note_unknown(walk, use, "a path that", path);
-    else if (use != USE_MAKE_FOLDER || access.partial)
+    } else if (use != USE_MAKE_FOLDER || access.partial) {
         note_access(walk, access, use == USE_MAKE_FOLDER ? USE_WRITE : use, found);
-    else if (is_new(walk, "folder", access.name))
+    } else if (is_new(walk, "folder", access.name)) {
         g_ptr_array_add(walk->scan->folders, g_strdup(access.name));
+    }
 }
 
 void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
@@ -102,7 +104,7 @@ void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
         if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")) ||
             (use == USE_READ && name_is_on_the_web(text)))
             continue;
-        if (use == USE_READ)
+        if (use & USE_READ && option->kind != VALUE_LIST)
             note_file_read(walk, text);
         if (option->kind == VALUE_LIST && walk_descend(walk)) {
             FOR_EACH_VALUE (item, option->items)
@@ -139,9 +141,9 @@ static void note_one_table(ScanWalk *walk, const char *text, Use use, const GPtr
     ScanValue *view = name.count == 1 ? session_get(walk, "view", name.parts[0]) : NULL;
     Truth temporary = view ? value_truth(view) : TRUTH_NO;
     if (temporary & TRUTH_YES && use != USE_READ && !(use & USE_DROP))
-        note_barrier(walk, "writes through the temporary view %s", text);
+        note_data_barrier(walk, "writes through the temporary view %s", text);
     if (streq(name.parts[1], "information_schema") || streq(name.parts[2], "system"))
-        note_barrier(walk, "reads %s, which any notebook may change", text);
+        note_data_barrier(walk, "reads %s, which any notebook may change", text);
     Access access = {.name = name.parts[0], .behind = (GPtrArray *)behind};
     access.schema = name.count > 1 ? name.parts[1] : current(walk, "schema");
     access.catalog = name.count > 2 ? name.parts[2] : current(walk, "catalog");
@@ -209,10 +211,10 @@ void note_schema_change(ScanWalk *walk, ScanValue *name, SchemaVerb verb, bool i
         g_ptr_array_add(walk->scan->schemas, g_memdup2(&change, sizeof change));
         walk->steps += STEPS_PER_FINDING;
         if (verb == SCHEMA_DROP)
-            note_barrier(walk, "drops the %s %s", is_catalog ? "catalog" : "schema", value_spelling(option));
+            note_data_barrier(walk, "drops the %s %s", is_catalog ? "catalog" : "schema", value_spelling(option));
         else if (!(is_catalog ? change.catalog : change.schema))
-            note_barrier(walk, "creates a %s whose name is not known before it runs",
-                         is_catalog ? "catalog" : "schema");
+            note_data_barrier(walk, "creates a %s whose name is not known before it runs",
+                              is_catalog ? "catalog" : "schema");
     }
 }
 
@@ -271,7 +273,7 @@ void note_launch(ScanWalk *walk, ScanValue *target, bool with_arguments)
                          walk->line};
         g_ptr_array_add(walk->scan->launches, g_memdup2(&launch, sizeof launch));
         walk->steps += STEPS_PER_FINDING;
-        note_barrier(walk, "launches %s with dbutils.notebook.run", launch.name ? launch.name : "a notebook");
+        note_data_barrier(walk, "launches %s with dbutils.notebook.run", launch.name ? launch.name : "a notebook");
     }
     note_deed(walk, true, false);
 }
@@ -304,6 +306,19 @@ void note_task_value_set(ScanWalk *walk, ScanValue *name)
         if (is_new(walk, "sets value", text))
             g_ptr_array_add(walk->scan->values_set, g_strdup(text));
     }
+}
+
+void note_unknown_import(ScanWalk *walk, const char *package)
+{
+    if (is_new(walk, "import", package))
+        g_ptr_array_add(walk->scan->unknown_imports, g_strdup(package));
+    note_barrier(walk, "imports %s, whose code is not read", package);
+}
+
+void note_pipeline_definition(ScanWalk *walk)
+{
+    if (!walk->scan->pipeline_line)
+        walk->scan->pipeline_line = walk->line;
 }
 
 static void list_widget(ScanWalk *walk, const char *name)

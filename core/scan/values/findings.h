@@ -40,6 +40,10 @@ bool launch_was_noted(const ScanWalk *walk, const char *notebook, int line);
 void note_task_value_read(ScanWalk *walk, ScanValue *task_key, ScanValue *name);
 void note_task_value_set(ScanWalk *walk, ScanValue *name);
 
+void note_unknown_import(ScanWalk *walk, const char *package);
+// It defines something of a declarative pipeline.
+void note_pipeline_definition(ScanWalk *walk);
+
 void note_widget(ScanWalk *walk, ScanValue *name, ScanValue *initial);
 // The argument of a %run, else the run's parameter, else the default; NULL if there is none of them.
 ScanValue *read_widget(ScanWalk *walk, const char *name);

@@ -1,7 +1,6 @@
 #include "scan/values/names.h"
 
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-#define WILDCARDS HOLES "*?[{"
 
 static char *lower_case(ScanWalk *walk, const char *text, gsize length)
 {

@@ -3,6 +3,7 @@
 
 #include "scan/values/walk.h"
 
+#define WILDCARDS HOLES "*?[{"
 #define FILE_FORMATS "delta parquet csv json orc avro text xml excel binaryfile"
 
 typedef struct {

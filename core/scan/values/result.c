@@ -39,10 +39,13 @@ Scan *scan_new(void)
     scan->accesses = g_ptr_array_new_with_free_func(access_free);
     scan->folders = g_ptr_array_new_with_free_func(g_free);
     scan->schemas = g_ptr_array_new_with_free_func(schema_change_free);
+    scan->runs = g_ptr_array_new_with_free_func(g_free);
     scan->launches = g_ptr_array_new_with_free_func(launch_free);
     scan->widgets = g_ptr_array_new_with_free_func(g_free);
     scan->values_read = g_ptr_array_new_with_free_func(task_value_read_free);
     scan->values_set = g_ptr_array_new_with_free_func(g_free);
+    scan->files = g_ptr_array_new();
+    scan->unknown_imports = g_ptr_array_new_with_free_func(g_free);
     return scan;
 }
 
@@ -56,6 +59,8 @@ void scan_free(Scan *scan)
     g_ptr_array_unref(scan->values_read);
     g_ptr_array_unref(scan->values_set);
     g_ptr_array_unref(scan->runs);
+    g_ptr_array_unref(scan->files);
+    g_ptr_array_unref(scan->unknown_imports);
     g_free(scan->barrier);
     g_free(scan);
 }

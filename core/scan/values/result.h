@@ -64,6 +64,13 @@ typedef struct {
     GPtrArray *values_read; // TaskValueRead, each once
     GPtrArray *values_set;  // char *: the names of the task values that it sets, each once; "" for any that is unknown
 
+    // The project's plain files that it imports or reads, in groups (GPtrArray of char *) that belong to the scanner.
+    // Many scans may share a group.
+    GPtrArray *files;
+    bool any_file;              // it may use others too
+    GPtrArray *unknown_imports; // char *: the packages that it imports and we don't know, each once
+    int pipeline_line;          // where it defines a table of a declarative pipeline; else 0
+
     bool unknown_launches; // it may launch a notebook that `launches` does not name
     // It uses code that is neither a notebook that was read nor one of the folder's listed files: a %run target that
     // was not found, or a module or a script from outside the folder or from a hidden folder in it.
@@ -83,6 +90,15 @@ typedef struct {
     GHashTable *parameters; // name to value; may be NULL
     bool unknown_widgets;   // any widget may have been given any value, so that no default can be relied on
 } ScanContext;
+
+// What all the scans of a project have in common. Files are named by their paths below `top`.
+typedef struct {
+    const char *top;        // the root, or a folder above it; NULL if the root is NULL
+    const GPtrArray *files; // char *: the plain files; NULL if they were not listed
+    // The text of one of them, which must last as long as the scanner; NULL if it can't be had.
+    const char *(*read)(void *data, const char *name);
+    void *data;
+} ScanProject;
 
 Scan *scan_new(void);
 void scan_free(Scan *scan);

@@ -16,7 +16,7 @@ bool value_has_option(ScanValue **value, ScanValue **at)
 ScanValue *value_new(ScanWalk *walk, ValueKind kind, const char *text)
 {
     ScanValue *value = pool_take(&walk->pool, sizeof(ScanValue));
-    *value = (ScanValue){.kind = kind, .text = text, .born = walk->steps++};
+    *value = (ScanValue){.kind = kind, .text = text, .owner = walk->owner, .born = walk->steps++};
     return value;
 }
 
@@ -203,6 +203,11 @@ ScanValue *value_concatenate_all(ScanWalk *walk, const GPtrArray *pieces)
     }
     ScanValue *rest = value_substring(walk, run->str, run->len);
     return result ? value_concatenate(walk, result, rest) : rest;
+}
+
+bool value_is_forgotten(const ScanWalk *walk, const ScanValue *value)
+{
+    return value->forgotten || g_hash_table_contains(walk->seen, value);
 }
 
 void value_lend(ScanWalk *walk, ScanValue *value)

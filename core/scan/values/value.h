@@ -16,16 +16,22 @@ typedef enum {
     VALUE_DICT,     // keys and items
     VALUE_NAMED,    // text is the dotted name of something from a library; subject is what it belongs to
     VALUE_FUNCTION, // node, scope and items, which are its defaults; text is the %run target that defines it
-    VALUE_CLASS,    // items are its bases and members, and scope has the members by name
+    VALUE_CLASS,    // node; items are its bases and members, and scope has the members by name. Followed if exact.
+    VALUE_OBJECT,   // items are its class, and a dict of its attributes
+    VALUE_METHOD,   // items are a function, and its first argument
+    VALUE_SUPER,    // items are a class, and the object whose members are looked up above that class
+    VALUE_MODULE,   // module; scope has its variables
     VALUE_EITHER,   // one of the items, none of which is an either
 } ValueKind;
 
 struct ScanValue {
     ValueKind kind;
     bool exact;     // a list or dict has just these items, in this order; else some of them, any number of times
-    bool forgotten; // a list, dict, class or function is in the hands of code that is not followed
+    bool forgotten; // a list or dict is in the hands of code that is not followed
     bool busy;      // stops recursion
+    bool is_dataclass;
     const char *text;
+    const ScanModule *owner; // the shared module that it belongs to, if any
     guint64 born;
     union {
         GPtrArray *items; // ScanValue. An array is replaced, never changed, once it may be in use.
@@ -35,6 +41,7 @@ struct ScanValue {
         GPtrArray *keys;
         const struct LibraryRow *known;
         const PythonNode *node;
+        const ScanModule *module;
     };
     PythonScope *scope;
 };
@@ -83,7 +90,9 @@ ScanValue *value_collection(ScanWalk *walk, ValueKind kind, bool exact);
 ScanValue *value_some_words(ScanWalk *walk);
 // Adds to a collection that is still being built. The key is NULL for a list.
 void value_put(ScanValue *collection, ScanValue *key, ScanValue *item);
-// The same with all that iterating over `source` gives or, for a dict, with its entries.
+// Adds a base or a member to a class. NULL is none.
+void value_put_member(ScanValue *class, ScanValue *member);
+// As value_put(), with all that iterating over `source` gives or, for a dict, with its entries.
 void value_put_all(ScanWalk *walk, ScanValue *collection, ScanValue *source);
 // Notes that a collection may gain an item or, if that is NULL, lose some or be reordered.
 void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanValue *item);
@@ -96,6 +105,8 @@ ScanValue *value_any_item(ScanWalk *walk, ScanValue *collection);
 // What a dict may hold under the key, else NULL. *sure says whether it certainly has the key.
 ScanValue *value_look_up(ScanWalk *walk, ScanValue *dict, ScanValue *key, bool *sure);
 
+// Whether a function or a class has gone out of sight in this walk.
+bool value_is_forgotten(const ScanWalk *walk, const ScanValue *value);
 // The value goes to a library that looks at it and may call it, but neither keeps nor changes it.
 void value_lend(ScanWalk *walk, ScanValue *value);
 // The value goes out of sight, where anything may be done with it.

@@ -19,6 +19,12 @@ void value_put(ScanValue *collection, ScanValue *key, ScanValue *item)
         g_ptr_array_add(collection->keys, key);
 }
 
+void value_put_member(ScanValue *class, ScanValue *member)
+{
+    if (member)
+        g_ptr_array_add(class->items, member);
+}
+
 ScanValue *value_some_words(ScanWalk *walk)
 {
     ScanValue *list = value_collection(walk, VALUE_LIST, false);
@@ -68,6 +74,8 @@ static bool holds(ScanWalk *walk, const ScanValue *collection, const ScanValue *
 
 void value_change(ScanWalk *walk, ScanValue *collection, ScanValue *key, ScanValue *item)
 {
+    if (!walk_may_change(walk, collection->owner))
+        return;
     bool gains = item && !holds(walk, collection, key, item);
     if (collection->exact || (gains && !collection->forgotten))
         walk->oldest_changed = MIN(walk->oldest_changed, collection->born);

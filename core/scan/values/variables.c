@@ -1,10 +1,27 @@
 #include "scan/values/variables.h"
 
+void variables_start(ScanWalk *walk)
+{
+    walk_start(walk);
+    walk->unknown = value_new(walk, VALUE_UNKNOWN, NULL);
+    walk->none = value_new(walk, VALUE_CONSTANT, "None");
+    walk->empty = value_collection(walk, VALUE_DICT, true);
+    walk->session = scope_new(walk, NULL);
+    walk->frame.scope = scope_new(walk, NULL);
+}
+
 PythonScope *scope_new(ScanWalk *walk, PythonScope *outer)
 {
     PythonScope *scope = pool_take(&walk->pool, sizeof(PythonScope));
-    *scope = (PythonScope){.outer = outer, .born = walk->steps};
+    *scope = (PythonScope){.outer = outer, .born = walk->steps, .owner = walk->owner};
     scope->variables = walk_table(walk);
+    return scope;
+}
+
+PythonScope *scope_globals(PythonScope *scope)
+{
+    while (scope->outer)
+        scope = scope->outer;
     return scope;
 }
 
@@ -81,6 +98,18 @@ void variables_blur(ScanWalk *walk, Mark since)
     g_autoptr(GArray) all = assignments_since(walk, since, false);
     for (guint i = 0; i < all->len; i++)
         admit(walk, g_array_index(all, Assignment, i).variable, g_array_index(all, Assignment, i).before);
+}
+
+void variables_keep(ScanWalk *walk, Mark since)
+{
+    guint kept = since.assignments;
+    for (guint i = kept; i < walk->assignments->len; i++) {
+        Assignment assignment = g_array_index(walk->assignments, Assignment, i);
+        if (assignment.variable->scope->born < since.steps)
+            g_array_index(walk->assignments, Assignment, kept++) = assignment;
+    }
+    g_array_set_size(walk->assignments, kept);
+    walk->first_callback = MIN(walk->first_callback, since.assignments);
 }
 
 bool variables_widen(ScanWalk *walk, Mark since, bool give_up)

@@ -11,6 +11,10 @@ void walk_start(ScanWalk *walk)
     walk->assignments = g_array_new(false, false, sizeof(Assignment));
     walk->noted = walk_table(walk);
     walk->methods = walk_table(walk);
+    walk->modules = walk_table(walk);
+    walk->seen = g_hash_table_new(NULL, NULL);
+    walk->module_folders = walk_array(walk);
+    walk->shared_methods = walk_array(walk);
     walk->running = walk_array(walk);
     walk->callbacks = walk_array(walk);
 }
@@ -20,23 +24,48 @@ void walk_clear(ScanWalk *walk)
     g_ptr_array_unref(walk->arrays);
     g_ptr_array_unref(walk->tables);
     g_array_unref(walk->assignments);
+    g_hash_table_unref(walk->seen);
     pool_clear(&walk->pool);
 }
 
-void note_barrier(ScanWalk *walk, const char *format, ...)
+G_GNUC_PRINTF(2, 0)
+static void set_barrier(ScanWalk *walk, const char *format, va_list arguments)
 {
     walk->scan->only_runs &= walk->running->len > 1;
     if (walk->scan->barrier)
         return;
-    va_list arguments;
-    va_start(arguments, format);
     g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, arguments), HOLES, '?');
-    va_end(arguments);
     g_autofree char *reason = text_one_line(text, LONGEST_REASON);
     walk->scan->barrier_line = walk->line;
     walk->scan->barrier = walk->frame.helper
                               ? g_strdup_printf("%s (in %s, line %d)", reason, walk->frame.helper, walk->helper_line)
                               : g_steal_pointer(&reason);
+}
+
+void note_barrier(ScanWalk *walk, const char *format, ...)
+{
+    walk->scan->any_file = true;
+    va_list arguments;
+    va_start(arguments, format);
+    set_barrier(walk, format, arguments);
+    va_end(arguments);
+}
+
+void note_data_barrier(ScanWalk *walk, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_barrier(walk, format, arguments);
+    va_end(arguments);
+}
+
+bool walk_may_change(ScanWalk *walk, const ScanModule *owner)
+{
+    if (!owner || owner == walk->owner)
+        return true;
+    walk->needs_own_modules = true;
+    walk->budget = 0;
+    return false;
 }
 
 bool walk_spend(ScanWalk *walk, guint64 steps)

@@ -1,0 +1,43 @@
+#include "plan/graph/checks.h"
+
+#include "base/each.h"
+#include "plan/graph/access_log.h"
+
+// A check may make sure that a schema or a folder exists, or %run a helper that creates an empty table.
+static bool is_check(const Scan *scan)
+{
+    bool reads_data = false;
+    FOR_EACH (const Access, access, scan->accesses) {
+        if (access->writes && !access->empty)
+            return false;
+        reads_data |= !access->writes && *access->name;
+    }
+    bool only_prepares = scan->acts || scan->folders->len > 0;
+    return reads_data ? !scan->writes_data : !only_prepares;
+}
+
+// Making sure that a schema or a folder exists does no harm.
+static bool writes_anything(const Scan *scan)
+{
+    FOR_EACH (const Access, access, scan->accesses)
+        if (access->writes)
+            return true;
+    FOR_EACH (const SchemaChange, change, scan->schemas)
+        if (change->verb != SCHEMA_CREATE_IF_MISSING)
+            return true;
+    return false;
+}
+
+void checks_add_edges(Graph *graph, const GPtrArray *candidates)
+{
+    g_autoptr(AccessLog) log = access_log_new(graph);
+    g_auto(OverlapKeys) passed = keys_across("checks", "checks", "");
+    FOR_EACH (const Candidate, candidate, candidates) {
+        if (!candidate->scan || candidate->barrier) // it keeps its place anyway
+            continue;
+        if (writes_anything(candidate->scan))
+            access_log_wait(log, candidate, &passed, ACCESS_READ, REASON_BARRIER);
+        if (is_check(candidate->scan))
+            access_log_record(log, candidate, &passed, ACCESS_WRITE);
+    }
+}

@@ -1,0 +1,8 @@
+// A notebook that writes nothing is there to fail. So it holds back all that is later and writes, as it does without
+// -j.
+#pragma once
+
+#include "plan/graph/graph.h"
+
+// The candidates must be numbered.
+void checks_add_edges(Graph *graph, const GPtrArray *candidates);

@@ -1,0 +1,13 @@
+// Imports, and the walk through the project's own modules.
+#pragma once
+
+#include "scan/values/value.h"
+
+// What a NODE_MODULE stands for.
+ScanValue *module_import(ScanWalk *walk, const PythonNode *node);
+// For a VALUE_MODULE: one of its variables or submodules, and `from module import *`.
+ScanValue *module_attribute(ScanWalk *walk, ScanValue *module, const char *name);
+void module_import_all(ScanWalk *walk, ScanValue *module);
+
+// For Scanner.trials.
+void module_trial_free(void *trial);
