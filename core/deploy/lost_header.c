@@ -22,10 +22,10 @@ bool refuse_lost_headers(const Comparison *comparison, GError **error)
     FOR_EACH (const DeployEntry, entry, comparison->entries) {
         if (!takes_place_of_notebook(comparison, entry))
             continue;
-        g_autoptr(GBytes) content = assembly_content(comparison->assembly, entry->item, error);
-        if (!content)
+        g_autoptr(GString) content = g_string_new(NULL);
+        if (!assembly_stream(comparison->assembly, entry->item, sink_to_string, content, error))
             return false;
-        if (notebook_has_marks(content))
+        if (notebook_has_marks(content->str))
             g_ptr_array_add(paths, entry->item->path);
     }
     if (paths->len == 0)

@@ -149,18 +149,16 @@ static int take_script_block(Notebook *notebook, char **text)
     return 0;
 }
 
-bool notebook_has_marks(GBytes *content)
+bool notebook_has_marks(const char *text)
 {
-    gsize size = 0;
-    const char *bytes = g_bytes_get_data(content, &size);
-    g_autofree char *text = g_strndup(size ? bytes : "", size);
-    char *rest = text;
+    g_autofree char *copy = g_strdup(text);
+    char *rest = copy;
     for (const char *line = take_line(&rest); line; line = take_line(&rest)) {
         if (g_str_has_prefix(line, BYTE_ORDER_MARK))
             line += strlen(BYTE_ORDER_MARK);
         for (Language each = 0; each < G_N_ELEMENTS(languages); each++)
             if (is_blank(after_marker(line, each, "Databricks notebook source")) ||
-                is_blank(after_marker(line, each, SEPARATOR)) || after_marker(line, each, "MAGIC %"))
+                after_marker(line, each, SEPARATOR) || after_marker(line, each, "MAGIC %"))
                 return true;
     }
     return false;

@@ -29,7 +29,7 @@ typedef struct {
 // ends, blanks in the header and letter case make no difference. *language is set for FORMAT_SOURCE.
 Format notebook_format(const char *path, GBytes *content, Language *language);
 // Whether some line is a header, a cell separator or a magic, as in a notebook that has a licence above its header.
-bool notebook_has_marks(GBytes *content);
+bool notebook_has_marks(const char *text);
 // The path without its last extension, if that is one that notebooks lose in a workspace.
 char *notebook_name(const char *path);
 // As the API spells it: "PYTHON".

@@ -65,7 +65,9 @@ static PlainFile *plain_file_new(const Sources *sources, const char *name, GByte
         return file;
     gsize size = g_bytes_get_size(content), length = sizeof file->summary.sum;
     const char *data = size ? g_bytes_get_data(content, NULL) : "";
-    file->text = g_str_has_suffix(name, ".py") || g_str_has_suffix(name, ".sql") ? clean_text(data, size) : NULL;
+    g_autofree char *bare = notebook_name(name);
+    bool is_code = !streq(bare, name);
+    file->text = is_code ? clean_text(data, size) : NULL;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)name, (gssize)strlen(name) + 1);
     g_checksum_update(checksum, (const guchar *)data, (gssize)size);

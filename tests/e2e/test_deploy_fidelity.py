@@ -301,3 +301,21 @@ def test_a_query_that_is_listed_as_a_notebook_is_not_in_its_own_way(project):
     deploy(project)
     objects(project)["top.dbquery.ipynb"].type = "NOTEBOOK"
     assert deploy(project)["unchanged"] == 1
+
+
+@pytest.mark.parametrize("name, mark", [("b.py", "#"), ("b.scala", "//"), ("b.R", "#"), ("b.SQL", "--")])
+def test_a_notebook_of_one_cell_under_a_licence_stops_the_run_that_would_have_had_it(project, name, mark):
+    sources(project, {"bronze/a": "1\n", "silver/c": "1\n"})
+    write(project, f"bronze/{name}", f"{mark} Licence\n{mark} Databricks notebook source\nx\n")
+    project.run("--layer", "bronze", "--deploy").expect(2, f"bronze/{name}", "first line")
+    project.run("--layer", "silver", "--deploy").expect(0)
+    project.run("--layer", "bronze").expect(2, f"bronze/{name}")
+    assert project.ran == ["silver/c"]
+
+
+def test_a_designer_file_in_a_layer_runs_and_a_query_is_said_to_be_left_out(project):
+    write(project, "bronze/flow.designer.ipynb", jupyter("x = 1"))
+    write(project, "bronze/top.dbquery.ipynb", jupyter("SELECT 1"))
+    for flags in ["--deploy"], []:
+        project.run("--layer", "bronze", *flags).expect(0, "bronze/top.dbquery.ipynb", "a saved query")
+    assert project.ran == ["bronze/flow.designer.ipynb"] * 2

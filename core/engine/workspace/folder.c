@@ -46,8 +46,10 @@ static void take_files(Sources *sources, GHashTable *objects)
         const Object *object = g_hash_table_lookup(objects, name->data);
         if (object->type != OBJECT_FILE)
             continue;
-        g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name,
-                               object->modified_at, object->size);
+        // Without a time, a new id is the only sign that a file of the same size was replaced.
+        gint64 version = object->modified_at ? object->modified_at : object->id;
+        g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name, version,
+                               object->size);
         sources->files_saved_at = MAX(sources->files_saved_at, object->modified_at);
     }
     g_free(sources->files);
@@ -283,7 +285,7 @@ static void collect_plain_files(WorkspaceSources *self)
     GHashTableIter each;
     Object *object;
     for (g_hash_table_iter_init(&each, self->listing); g_hash_table_iter_next(&each, NULL, (void **)&object);)
-        if (object->type == OBJECT_FILE)
+        if (object_type_is_file(object->type))
             g_ptr_array_add(self->sources.plain_files, object->name);
 }
 

@@ -12,7 +12,8 @@ GHashTable *strays_find(const Sources *sources, const ProjectNames *project)
     GHashTable *strays = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; sources->plain_files && i < sources->plain_files->len; i++) {
         char *file = sources->plain_files->pdata[i];
-        if (!g_str_has_suffix(file, ".py") && !g_str_has_suffix(file, ".sql"))
+        g_autofree char *bare = notebook_name(file);
+        if (streq(bare, file) && !g_str_has_suffix(file, QUERY_ENDING))
             continue;
         g_autofree char *name_in_plan = sources_name_in_plan(sources, file);
         g_autofree char *name = notebook_name(name_in_plan), *lower = g_ascii_strdown(name, -1);
@@ -46,12 +47,6 @@ static bool has_line(const char *text, const char *const *starts)
     return false;
 }
 
-static bool has_cells(const char *text)
-{
-    static const char *const separators[] = {"# COMMAND ----------", "-- COMMAND ----------", NULL};
-    return text && has_line(text, separators);
-}
-
 static bool is_pipeline_source(const char *text)
 {
     static const char *const imports[] = {"import dlt", "from pyspark import pipelines", "import pyspark.pipelines",
@@ -81,19 +76,25 @@ bool strays_check(Draft *draft, const Draft *with_strays, GHashTable *strays, Lo
     g_autoptr(GPtrArray) names = strays_in_layers(draft, with_strays, strays);
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     FOR_EACH (const char, name, names)
-        g_ptr_array_add(files, g_hash_table_lookup(strays, name));
+        if (!g_str_has_suffix(name, QUERY_ENDING))
+            g_ptr_array_add(files, g_hash_table_lookup(strays, name));
     if (loader && !plain_files_read(loader_files(loader), files, error))
         return false;
     FOR_EACH (const char, name, names) {
-        const char *file = g_hash_table_lookup(strays, name);
+        if (g_str_has_suffix(name, QUERY_ENDING)) {
+            draft_leave_out(draft, name, "a saved query, which is no notebook");
+            continue;
+        }
+        const char *file = g_hash_table_lookup(strays, name), *extension = strrchr(file, '.');
         const char *text = loader ? plain_files_text(loader_files(loader), file) : NULL;
-        bool is_sql = g_str_has_suffix(file, ".sql");
-        g_autofree char *shown = g_strconcat(name, is_sql ? ".sql" : ".py", NULL);
-        if (has_cells(text))
-            return fail(error, ERROR_USAGE,
-                        "%s has cell separators, but it is a plain file, so it would not run.\n"
-                        "Make \"%s Databricks notebook source\" its first line and deploy it, or add '%s' to skip.",
-                        shown, is_sql ? "--" : "#", name);
+        bool is_sql = g_ascii_strcasecmp(extension, ".sql") == 0;
+        g_autofree char *shown = g_strconcat(name, extension, NULL);
+        if (text && notebook_has_marks(text))
+            return fail(
+                error, ERROR_USAGE,
+                "%s has cell separators or other marks of a notebook, but it is a plain file, so it would not run.\n"
+                "Make the comment `Databricks notebook source` its first line and deploy it, or add '%s' to skip.",
+                shown, name);
         if (is_sql)
             draft_leave_out(draft, shown, "a plain SQL file: it has no notebook's header");
         else if (is_pipeline_source(text))

@@ -124,7 +124,7 @@ class Runs(Service):
 
     def _choose_behaviour(self, attempt, at):
         notebook = self.workspace.objects.get(attempt.path)
-        if attempt.path.startswith("/") and not (notebook and notebook.type == "NOTEBOOK"):
+        if attempt.path.startswith("/") and not (notebook and notebook.type in ("NOTEBOOK", "DESIGNER_FILE")):
             message = f'Unable to access the notebook "{attempt.path}" in the workspace.'
             return fails(message, trace=None, seconds=0, code="RESOURCE_NOT_FOUND", message=message)
         behaviour = self._scripted(attempt)
