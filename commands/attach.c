@@ -2,6 +2,8 @@
 #include "run/attach.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/records.h"
+#include "history/workspace_record.h"
 #include "report/ci_reports.h"
 #include "report/report.h"
 #include "report/running.h"
@@ -34,7 +36,7 @@ static char *find_meant(Cli *cli, const Pickup *pickup, GError **error)
 static bool attach(Cli *cli, GError **error)
 {
     g_autoptr(History) history = ci_reports_begin(error) ? cli_history(cli, true, error) : NULL;
-    if (!history)
+    if (!history || !cli_fetch_records(cli, history, RECORDS_FETCHED, cli_operand(cli, 0), error))
         return false;
     Context context = {cli_loop(cli), cli->user, cli->settings};
     RunOptions options = {.profile = common_args.profile, .role = common_args.role};

@@ -1,6 +1,8 @@
 // cancel: stop an invocation and its runs, or all that are under way.
 #include "base/each.h"
+#include "cli/records.h"
 #include "history/describe.h"
+#include "history/workspace_record.h"
 #include "report/document.h"
 #include "report/report.h"
 #include "run/attach.h"
@@ -108,7 +110,7 @@ static bool cancel(Cli *cli, GError **error)
     if (id && args.all)
         return fail(error, ERROR_USAGE, "give only one of an id and --all");
     g_autoptr(History) history = cli_history(cli, true, error);
-    if (!history)
+    if (!history || !cli_fetch_records(cli, history, RECORDS_FETCHED, id, error))
         return false;
     Context context = {cli_loop(cli), cli->user, cli->settings};
     RunOptions run_options = {.profile = common_args.profile, .role = common_args.role};

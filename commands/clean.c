@@ -1,5 +1,6 @@
 // clean: removes what we keep in a workspace in order to run things there.
 #include "bundle/open.h"
+#include "deploy/claims.h"
 #include "deploy/removal.h"
 #include "engine/workspace/saved_job.h"
 #include "services/service.h"
@@ -112,6 +113,9 @@ static bool clean_bundle(Cli *cli, bool dry_run, cJSON *removed, GError **error)
 {
     g_auto(OurPlace) place = {0};
     if (!our_place_find(cli->bundle, cli->api, &place, error))
+        return false;
+    g_autofree char *files = bundle_file_path(cli->bundle, cli->api, error);
+    if (!files || !claims_check_none(cli->api, files, settings_root(cli->settings), error))
         return false;
     bool has_folder;
     if (!removal_check(cli->api, &place, args.force, &has_folder, error))

@@ -36,7 +36,7 @@ static bool run_deploy(Cli *cli, GError **error)
     g_autoptr(GError) failure = NULL;
     g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, args.force, &failure);
     if (!args.dry_run && !error_is(failure, ERROR_USAGE)) {
-        bool ok = deploy && deploy_apply(deploy, &failure);
+        bool ok = deploy && deploy_apply(deploy, &(Deployer){settings_root(cli->settings)}, &failure);
         g_autofree char *summary = deploy ? deploy_summary(deploy) : g_strdup("notebooks: nothing deployed");
         cli_log(cli, "PUSH", summary, ok);
     }

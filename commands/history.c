@@ -1,6 +1,7 @@
 // history: past invocations, and the runs of one.
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/records.h"
 #include "history/describe.h"
 #include "report/document.h"
 #include "report/report.h"
@@ -110,9 +111,13 @@ static bool history(Cli *cli, GError **error)
     g_autoptr(History) past = cli_history(cli, false, error);
     if (!past)
         return false;
+    const char *id = cli_operand(cli, 0);
+    past->writable = true; // only for what is fetched
+    if (!cli_fetch_records(cli, past, id ? 0 : (guint)args.limit, id, error))
+        return false;
     g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
-    if (cli_operand(cli, 0))
-        return show_one(past, cli_operand(cli, 0), secrets, error);
+    if (id)
+        return show_one(past, id, secrets, error);
     list_latest(cli, past, secrets);
     return true;
 }

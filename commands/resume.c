@@ -1,5 +1,7 @@
 // resume: continue an invocation that failed or was stopped, with the selection and the flags that it recorded.
+#include "cli/records.h"
 #include "cli/selection.h"
+#include "history/workspace_record.h"
 #include "report/ci_reports.h"
 #include "report/running.h"
 #include "run/attach.h"
@@ -45,9 +47,9 @@ static char *find_only_unfinished(Cli *cli, History *history, GError **error)
 static Invocation *find_invocation(Cli *cli, bool dry_run, GError **error)
 {
     g_autoptr(History) history = cli_history(cli, !dry_run, error);
-    if (!history)
-        return NULL;
     const char *given = cli_operand(cli, 0);
+    if (!history || !cli_fetch_records(cli, history, given ? 0 : RECORDS_FETCHED, given, error))
+        return NULL;
     g_autofree char *id = given ? g_strdup(given) : find_only_unfinished(cli, history, error);
     return id ? cli_load_invocation(cli, history, id, error) : NULL;
 }

@@ -12,6 +12,7 @@ typedef struct {
     Authorizer *authorizer;
     GPtrArray *paces;
     cJSON *identity; // for identity_get()
+    Gate *gate;      // for the requests that start an invocation's runs; may be NULL
 } Api;
 
 // Finds the credentials, and sends nothing yet. `profile` is the flag, or NULL.

@@ -25,6 +25,8 @@ bool run_cancel(Api *api, const cJSON *run, GError **error);
 // For a run that has ended: ERROR_FAILED, with the errors of its tasks, unless it succeeded.
 bool run_check(Api *api, const cJSON *run, GError **error);
 
+// The tasks of a run from a listing, which holds a hundred of them at most.
+cJSON *run_all_tasks(Api *api, const cJSON *run, GError **error);
 // An array that borrows the latest attempt of each task, in the run's order.
 cJSON *run_tasks(const cJSON *run);
 cJSON *task_output(Api *api, const cJSON *task, GError **error);

@@ -41,6 +41,8 @@ GPtrArray *bundle_targets(const Bundle *bundle);
 // Applies a target, once. NULL means DATABRICKS_BUNDLE_TARGET, or else the default one. `variables` is --var, as an
 // object of strings, or NULL.
 bool bundle_select(Bundle *bundle, const char *target, const cJSON *variables, GError **error);
+// The folder of ours that the target's files are deployed to.
+char *bundle_file_path(const Bundle *bundle, Api *api, GError **error);
 // A digest of the values that its variables get from BUNDLE_VAR_* and from the target's file of overrides.
 char *bundle_digest_outside_values(const Bundle *bundle);
 // The jobs' keys (char *, borrowed), in the order of the files. Until a target is selected, its own jobs are missing.

@@ -99,3 +99,9 @@ Bundle *bundle_open(const BundleRequest *request, Settings **settings, GError **
     *settings = g_steal_pointer(&loaded);
     return g_steal_pointer(&bundle);
 }
+
+char *bundle_file_path(const Bundle *bundle, Api *api, GError **error)
+{
+    g_autoptr(Resolver) resolver = resolver_new(bundle, api);
+    return g_strdup(resolver_reference(resolver, "workspace.file_path", bundle->config, error));
+}

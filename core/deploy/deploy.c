@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "deploy/apply.h"
 #include "deploy/decide.h"
+#include "deploy/in_use.h"
 #include "deploy/leaks.h"
 #include "deploy/lost_header.h"
 
@@ -84,8 +85,24 @@ Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace 
     return comparison ? prepare(comparison, force, error) : NULL;
 }
 
+// One go at writing.
+typedef struct {
+    const Deployer *deployer;
+    Claims *claims;
+    bool is_resuming; // an earlier go lost its lock
+    char *user;       // set if nothing was written, because this invocation is in the way
+} DeployTry;
+
+static void say_whether_awaited(const Deployer *deployer, bool awaits_deploy)
+{
+    if (!deployer->lease || *deployer->awaits_deploy == awaits_deploy)
+        return;
+    *deployer->awaits_deploy = awaits_deploy;
+    lease_rewrite(deployer->lease);
+}
+
 // What was prepared may be out of date by now, so it is all decided again under the lock.
-static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
+static bool apply_under_lock(Deploy *deploy, DeployTry *try, GError **error)
 {
     Comparison *comparison = deploy->comparison;
     g_autofree char *folder = workspace_path(comparison->root, STATE_FOLDER);
@@ -94,32 +111,54 @@ static bool apply_under_lock(Deploy *deploy, bool resuming, GError **error)
         lock_take(comparison->api, folder, comparison_has_folder(comparison, STATE_FOLDER), "deploy", error);
     if (!lock)
         return false;
+    // These two travel beside the comparison.
+    say_whether_awaited(try->deployer, false);
+    claims_start_listing(try->claims);
     g_autoptr(GError) cause = NULL;
-    if (!compare_and_decide(comparison, &cause)) {
+    if (!compare_and_decide(comparison, &cause) ||
+        !in_use_find(try->claims, comparison, try->deployer->invocation, &try->user, &cause)) {
         if (error_is(cause, ERROR_INTERRUPTED))
             loop_acknowledge(comparison->api->loop);
         return fail_with(error, &cause);
     }
     const char *writer = comparison->manifest->writer;
     bool another_has_written = writer && !streq(writer, last_writer) && !streq(writer, deploy->id);
-    if (resuming && another_has_written)
+    if (try->is_resuming && another_has_written)
         return fail(error, ERROR_REFUSED,
                     "this deploy lost its lock and another has taken over %s, so it stopped writing", comparison->root);
     if (!deploy->force && !refuse_conflicts(comparison, error))
         return false;
-    return apply_actions(comparison, lock, deploy->id, error);
+    if (try->user)
+        return true;
+    if (!apply_actions(comparison, lock, deploy->id, error))
+        return false;
+    return !try->deployer->lease || lease_wait_for_rewrite(try->deployer->lease, error);
 }
 
-bool deploy_apply(Deploy *deploy, GError **error)
+bool deploy_apply(Deploy *deploy, const Deployer *deployer, GError **error)
 {
+    const Comparison *comparison = deploy->comparison;
     deploy->applied = true;
-    for (int attempt = 1;; attempt++) {
+    g_autoptr(Claims) claims = claims_new(comparison->api, comparison->root, deployer->project);
+    Millis deadline = clock_now() + LONGEST_LOCK_WAIT;
+    for (int lost_locks = 0;;) {
+        DeployTry try = {deployer, claims, .is_resuming = lost_locks > 0};
         g_autoptr(GError) cause = NULL;
-        if (apply_under_lock(deploy, attempt > 1, &cause))
+        bool ok = apply_under_lock(deploy, &try, &cause);
+        g_autofree char *user = try.user;
+        if (ok && !user)
             return true;
-        if (!error_is(cause, ERROR_CONFLICT) || attempt == MOST_ATTEMPTS)
+        say_whether_awaited(deployer, true);
+        if (ok) { // the lock is free meanwhile, for the runs and deploys that are in nobody's way
+            user_tell(comparison->api->user, TONE_NOTE, "Waiting for %s.", user);
+            if (!in_use_wait(claims, comparison, deployer->invocation, deadline, error))
+                return false;
+            continue;
+        }
+        lost_locks++;
+        if (!error_is(cause, ERROR_CONFLICT) || lost_locks == MOST_ATTEMPTS)
             return fail_with(error, &cause);
-        user_tell(deploy->comparison->api->user, TONE_WARNING, "%s; starting over", cause->message);
+        user_tell(comparison->api->user, TONE_WARNING, "%s; starting over", cause->message);
     }
 }
 

@@ -1,7 +1,7 @@
 // Makes the workspace folder match the local sources, without losing anything that someone did there.
 #pragma once
 
-#include "api/api.h"
+#include "deploy/lease.h"
 #include "project/assemble.h"
 
 typedef struct Deploy Deploy;
@@ -25,8 +25,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
 // After deploy_apply(), gives such sources what only the workspace could tell: their stamps and `files`.
 bool deploy_update_sources(Sources *sources, GError **error);
-// Takes the lock, and writes. Callers log the outcome.
-bool deploy_apply(Deploy *deploy, GError **error);
+// Who deploys. Any member may be NULL.
+typedef struct {
+    const char *project;    // the local folder
+    const char *invocation; // the id of the one that the deploy belongs to, which it never waits for
+    // That one's claim. It has to say what the steps use before the lock is released, and must not while we wait.
+    Lease *lease;
+    bool *awaits_deploy;
+} Deployer;
+// Takes the lock, waits for the invocations that have yet to use what would change, and writes. Callers log the
+// outcome.
+bool deploy_apply(Deploy *deploy, const Deployer *deployer, GError **error);
 // "notebooks: 3 uploaded, 1 removed, 40 unchanged": so far, or before deploy_apply() as planned.
 char *deploy_summary(const Deploy *deploy);
 // {workspace_path, uploaded: [name], removed: [name], saved: [path], left: [name], unchanged: count}, likewise.

@@ -4,6 +4,9 @@
 
 #include "api/api.h"
 
+#define LOCK_PREFIX "lock-" // of its files
+#define LONGEST_LOCK_WAIT (15 * MINUTE)
+
 typedef struct Lock Lock;
 
 // Waits for other holders, and for the locks of those that died to expire. `folder` is made if need be; `exists` is a

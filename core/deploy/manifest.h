@@ -5,7 +5,9 @@
 
 // Below the workspace folder. Nothing in a folder that starts with a dot is ever run.
 #define STATE_FOLDER ".deploy"
-#define MANIFEST_NAME STATE_FOLDER "/manifest.json"
+#define RECORD_FOLDER STATE_FOLDER "/runs"
+#define MANIFEST_FILE "manifest.json"
+#define MANIFEST_NAME STATE_FOLDER "/" MANIFEST_FILE
 
 // An object's id, modification time and size. It is empty if the workspace gave no time, and then proves nothing.
 typedef struct {

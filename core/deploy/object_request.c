@@ -15,10 +15,22 @@ void object_request_clear(ObjectRequest *request)
     *request = (ObjectRequest){0};
 }
 
+GArray *object_requests_new(guint count)
+{
+    GArray *requests = g_array_new(false, true, sizeof(ObjectRequest));
+    g_array_set_clear_func(requests, (GDestroyNotify)object_request_clear);
+    return g_array_set_size(requests, count);
+}
+
+Call *object_start_status(Api *api, const char *path)
+{
+    return api_start_get(api, "/api/2.0/workspace/get-status", "path", path);
+}
+
 void object_get_status(ObjectRequest *request, Api *api, const char *path)
 {
     object_request_clear(request);
-    *request = (ObjectRequest){REQUEST_STATUS, api_start_get(api, "/api/2.0/workspace/get-status", "path", path)};
+    *request = (ObjectRequest){REQUEST_STATUS, object_start_status(api, path)};
 }
 
 static void post_path(ObjectRequest *request, Api *api, const char *url, const char *path)
@@ -104,6 +116,17 @@ void download_stream(FILE *file, Sink sink, void *data)
         length = fread(block, 1, sizeof block, file);
         sink(data, block, length);
     }
+}
+
+GBytes *object_finish_download(const ObjectRequest *request, const char *name, gsize limit, GError **error)
+{
+    if (!object_request_finish(request, "read", name, error))
+        return NULL;
+    if (fseeko(request->file, 0, SEEK_END) != 0 || (gsize)ftello(request->file) > limit)
+        return fail_null(error, ERROR_REFUSED, "%s is larger than %zu MB. Delete it.", name, limit / MEGABYTE);
+    GString *text = g_string_new(NULL);
+    download_stream(request->file, sink_to_string, text);
+    return g_string_free_to_bytes(text);
 }
 
 static const char *import_format(const Upload *upload)

@@ -19,6 +19,10 @@ typedef struct {
 void object_request_clear(ObjectRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ObjectRequest, object_request_clear)
 
+// An array of so many ObjectRequest, none of them started. It clears them in the end.
+GArray *object_requests_new(guint count);
+
+Call *object_start_status(Api *api, const char *path);
 void object_get_status(ObjectRequest *request, Api *api, const char *path);
 void object_make_folder(ObjectRequest *request, Api *api, const char *path);
 // A folder must be empty.
@@ -28,6 +32,8 @@ bool object_download(ObjectRequest *request, Api *api, const char *path, Format 
 bool download_is_impossible(const ObjectRequest *request);
 // The same, or for want of a permission.
 bool download_was_refused(const ObjectRequest *request);
+// Waits for it, and gives its content, followed by a NUL that its size does not count. `name` is for messages.
+GBytes *object_finish_download(const ObjectRequest *request, const char *name, gsize limit, GError **error);
 // Gives a finished download to `sink`, piece by piece.
 void download_stream(FILE *file, Sink sink, void *data);
 

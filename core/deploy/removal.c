@@ -69,12 +69,13 @@ static bool read_contents(Api *api, const OurPlace *place, FolderContents *conte
     return true;
 }
 
-// A deploy's manifest and locks, the libraries that were built for a job, and what Python has compiled.
+// A deploy's manifest and locks, the record of runs, the libraries that were built for a job, and what Python has
+// compiled.
 static bool is_made_by_a_run(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(folder);
-    return text_in(name, STATE_FOLDER " .internal __pycache__");
+    return text_in(name, STATE_FOLDER " .internal __pycache__") || g_str_has_suffix(folder, "/" RECORD_FOLDER);
 }
 
 // NULL if nothing is lost with it.

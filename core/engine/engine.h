@@ -35,8 +35,10 @@ struct Engine {
     // In place of load(), for steps that are tasks of this job, which it borrows. NULL if it can't run one.
     void (*use_job)(Engine *engine, const DeclaredJob *job);
     // Refuses (ERROR_DUPLICATE) steps (Step) that another invocation has under way. It changes nothing.
-    // NULL if the project's history knows of all the engine's runs.
-    bool (*check_duplicates)(Engine *engine, const Invocation *invocation, const GPtrArray *steps, GError **error);
+    // It may go by what it saw a few seconds ago, unless it is to look `afresh`. NULL if the project's history knows of
+    // all the engine's runs.
+    bool (*check_duplicates)(Engine *engine, const Invocation *invocation, const GPtrArray *steps, bool afresh,
+                             GError **error);
     // Finds the compute for the steps (Step), asking the user where need be. Returns {id, name} for the report.
     cJSON *(*choose_compute)(Engine *engine, const GPtrArray *steps, GError **error);
     // Has that compute started, without waiting for it. NULL if there is nothing to start.

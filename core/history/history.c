@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "history/public_journal.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 // journal/ID.jsonl stays for good. pending/ID.mark says that the index may not have all of it yet.
-static char *journal_path(const History *history, const char *id)
+static char *path_of_journal(const History *history, const char *id)
 {
     return g_strdup_printf("%s/journal/%s.jsonl", history->folder, id);
 }
@@ -43,6 +44,7 @@ History *history_new(const char *project, User *user, bool writable)
         .writable = writable,
         .lock = -1,
         .live = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free),
+        .live_elsewhere = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return history;
 }
@@ -52,6 +54,7 @@ void history_free(History *history)
     history_unlock(history);
     g_clear_pointer(&history->index, index_free);
     g_ptr_array_unref(history->live);
+    g_hash_table_unref(history->live_elsewhere);
     g_clear_error(&history->damage);
     g_free(history->project);
     g_free(history->folder);
@@ -84,9 +87,12 @@ GPtrArray *history_ids(const History *history)
 
 static Journal *open_journal(const History *history, const char *id, bool writable, GError **error)
 {
-    g_autofree char *path = journal_path(history, id);
+    g_autofree char *path = path_of_journal(history, id);
     if (strchr(id, '/') || access(path, F_OK) != 0)
-        return fail_null(error, ERROR_USAGE, "there is no invocation '%s'. `databricks-run history` lists them.", id);
+        return fail_null(error, ERROR_USAGE,
+                         "there is no invocation '%s'. `databricks-run history` lists them. For one from another "
+                         "machine, add --env.",
+                         id);
     return journal_open(path, writable, error);
 }
 
@@ -115,7 +121,7 @@ bool history_read(const History *history, const char *id, Reading reading, Invoc
     bool live;
     if (!read_journal(history, id, reading, invocation, &live, error))
         return false;
-    if (!live && !invocation->has_ended)
+    if (!live && !invocation->has_ended && !g_hash_table_contains(history->live_elsewhere, id))
         invocation->status = STATUS_UNKNOWN;
     return true;
 }
@@ -205,13 +211,20 @@ static bool make_folder(const History *history, const char *name, GError **error
     return folder != NULL;
 }
 
-bool history_lock(History *history, GError **error)
+static bool lock_folder(History *history, GError **error)
 {
     if (history->writable && !(make_folder(history, "journal", error) && make_folder(history, "pending", error)))
         return false;
     history->lock = open(history->folder, O_RDONLY | O_CLOEXEC);
     if (history->lock >= 0)
         flock(history->lock, LOCK_EX);
+    return true;
+}
+
+bool history_lock(History *history, GError **error)
+{
+    if (!lock_folder(history, error))
+        return false;
     refresh_index(history);
     return true;
 }
@@ -229,7 +242,8 @@ bool history_check_undamaged(const History *history, GError **error)
 }
 
 // The file `sequence` holds the last number that was given out, for the commands that are running side by side. It is
-// not synced and may be lost, because every number that matters is in a journal, and so in the index.
+// not synced and may be lost, because every number that matters is in a journal, and so in the index. The numbers keep
+// up with the clock, which gives those of other machines' records their place among ours.
 Sequence history_next_sequence(History *history)
 {
     if (!history)
@@ -242,7 +256,7 @@ Sequence history_next_sequence(History *history)
         if (stored < LAST_MOMENT)
             history->sequence = MAX(history->sequence, stored);
     }
-    history->sequence++;
+    history->sequence = MAX(history->sequence + 1, clock_epoch());
     int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT "\n", history->sequence);
     ssize_t written G_GNUC_UNUSED = pwrite(fd, digits, (size_t)length, 0);
     return history->sequence;
@@ -276,7 +290,7 @@ Journal *history_begin(History *history, Invocation *invocation, GError **error)
     invocation->began = history_next_sequence(history);
     if (!set_mark_durably(history, invocation->id, error))
         return NULL;
-    g_autofree char *path = journal_path(history, invocation->id);
+    g_autofree char *path = path_of_journal(history, invocation->id);
     return journal_create(path, invocation, error);
 }
 
@@ -294,7 +308,39 @@ Journal *history_take(History *history, const char *id, bool to_submit, Invocati
 
 void history_discard(const History *history, const char *id)
 {
-    g_autofree char *path = journal_path(history, id);
+    g_autofree char *path = path_of_journal(history, id);
     unlink(path);
     clear_mark(history, id);
+}
+
+// The new text is read back before it takes the journal's place.
+static bool replace_journal(History *history, const char *id, GString *text, Millis recorded_at, GError **error)
+{
+    g_autofree char *path = path_of_journal(history, id), *draft = g_strconcat(path, ".part", NULL);
+    if (!file_replace(draft, text->str, text->len, 0600, error))
+        return false;
+    g_autoptr(Journal) journal = journal_open(draft, true, error);
+    g_autoptr(Invocation) invocation = invocation_new();
+    bool ok = journal && journal_take(journal, invocation, error);
+    if (ok && !streq(invocation->id, id))
+        ok = fail(error, ERROR_REFUSED, "it is not the record of that invocation");
+    if (ok && !invocation->has_ended)
+        ok = journal_write(journal, record_of_fetch(recorded_at), error);
+    ok = ok && set_mark_durably(history, id, error);
+    if (ok && rename(draft, path) != 0)
+        ok = file_fail(error, "write", path);
+    unlink(draft);
+    return ok;
+}
+
+bool history_take_in_record(History *history, const char *id, const char *record, Millis recorded_at, GError **error)
+{
+    if (!lock_folder(history, error))
+        return false;
+    g_autoptr(Journal) own = history_open(history, id, NULL);
+    g_autofree char *path = path_of_journal(history, id);
+    g_autoptr(GString) merged = own && journal_is_live(own) ? NULL : public_journal_merge(path, record);
+    bool ok = !merged || replace_journal(history, id, merged, recorded_at, error);
+    history_unlock(history);
+    return ok;
 }

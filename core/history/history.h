@@ -16,6 +16,8 @@ typedef struct {
     Index *index;
     GPtrArray *live; // Invocation: those that some command is running
     GError *damage;  // about a journal that the index could not take in
+
+    GHashTable *live_elsewhere; // a set of ids: those that a command on another machine was seen to be running
 } History;
 
 // Whether anything has been run in that folder.
@@ -38,6 +40,9 @@ Journal *history_begin(History *history, Invocation *invocation, GError **error)
 // With the lock held: reads a journal into an empty invocation and takes it over. ERROR_CONFLICT if it is live.
 // Unless it is `to_submit` more, this works on a full disk.
 Journal *history_take(History *history, const char *id, bool to_submit, Invocation *invocation, GError **error);
+// Without the lock held: brings a journal up to date with the text of its record in the workspace, which was written at
+// `recorded_at`. A record that is damaged is ERROR_REFUSED, and changes nothing.
+bool history_take_in_record(History *history, const char *id, const char *record, Millis recorded_at, GError **error);
 // Forgets an invocation that came to nothing.
 void history_discard(const History *history, const char *id);
 

@@ -27,6 +27,7 @@ void invocation_free(Invocation *invocation)
     g_free(invocation->selection);
     g_free(invocation->scope);
     g_free(invocation->job_label);
+    g_free(invocation->shared_folder);
     g_free(invocation->configured);
     g_free(invocation->run_error);
     g_free(invocation->error);
@@ -118,6 +119,7 @@ void invocation_set_plan(Invocation *invocation, Plan *plan, const Success *cons
     if (invocation->has_ended && invocation->status == STATUS_FAILED)
         text_assign(&invocation->run_error, NULL);
     invocation->has_ended = false;
+    invocation->recorded_at = 0;
     invocation->was_duplicate = false;
     invocation->status = STATUS_SUBMITTED;
     invocation->duration = 0;
@@ -164,6 +166,11 @@ bool invocation_has_succeeded(const Invocation *invocation)
     if (!was_handed_over)
         return invocation->status == STATUS_SUCCEEDED;
     return !invocation->run_error && invocation_count(invocation, status_is_success) == invocation->attempts->len;
+}
+
+bool invocation_may_lack_runs(const Invocation *invocation)
+{
+    return invocation->recorded_at && !invocation->has_ended;
 }
 
 GHashTable *invocation_attempts_by_id(const Invocation *invocation)

@@ -18,16 +18,18 @@ typedef struct {
     // What it plans to do. The plan is empty until there is one.
     const Plan *plan;
     Sequence planned;
-    char *job_label;    // tells our copy of a declared job from our other jobs; NULL for a folder
-    cJSON *compute;     // {id, name}, for the report
-    cJSON *sent_as;     // {mode, reason}, for the report
-    cJSON *deploy;      // what --deploy will do or has done, for the report
-    bool deploy_is_due; // a deploy was asked for, and has not been completed
+    char *job_label;     // tells our copy of a declared job from our other jobs; NULL for a folder
+    char *shared_folder; // the deployed folder that has it on record; NULL if there is none
+    cJSON *compute;      // {id, name}, for the report
+    cJSON *sent_as;      // {mode, reason}, for the report
+    cJSON *deploy;       // what --deploy will do or has done, for the report
+    bool deploy_is_due;  // a deploy was asked for, and has not been completed
 
     // What has happened.
     GPtrArray *attempts;    // Attempt: the latest of each step, in plan order
     GPtrArray *submissions; // Submission: all of them, oldest first
     char *run_error;        // about a run that failed though none of its steps did
+    Millis recorded_at;     // if this is known from its record in the workspace: when that was written; else 0
 
     // How it ended.
     bool has_ended;
@@ -70,6 +72,8 @@ void invocation_end(Invocation *invocation, Status status, const char *error);
 bool invocation_has_plan(const Invocation *invocation);
 // Whether it has ended in success, or was left to the server by --no-wait and has been seen to succeed there.
 bool invocation_has_succeeded(const Invocation *invocation);
+// Whether it is known only from a record that its command had not finished, and so may have started further runs.
+bool invocation_may_lack_runs(const Invocation *invocation);
 // The latest Attempt of each step, by the step's id.
 GHashTable *invocation_attempts_by_id(const Invocation *invocation);
 guint invocation_count(const Invocation *invocation, bool (*counts)(Status status));

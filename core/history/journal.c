@@ -64,6 +64,11 @@ void journal_free(Journal *journal)
     g_free(journal);
 }
 
+const char *journal_path(const Journal *journal)
+{
+    return journal->path;
+}
+
 static bool fail_as_damaged(const Journal *journal, GError **error)
 {
     return fail(error, ERROR_REFUSED,

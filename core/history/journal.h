@@ -20,6 +20,8 @@ Journal *journal_open(const char *path, bool writable, GError **error);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 
+const char *journal_path(const Journal *journal);
+
 // Applies the lines that have not been read yet. A torn last line is passed over; other damage is ERROR_REFUSED.
 bool journal_read(Journal *journal, Reading reading, Invocation *invocation, GError **error);
 // Whether its last line says that the invocation succeeded. This reads only that line.

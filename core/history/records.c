@@ -89,6 +89,7 @@ cJSON *record_of_plan(const Invocation *invocation)
     json_set(plan, "command", cJSON_Duplicate(invocation->command, true));
     json_set(plan, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
     json_set_text(plan, "job_label", invocation->job_label);
+    json_set_text(plan, "shared_folder", invocation->shared_folder);
     json_set(plan, "compute", cJSON_Duplicate(invocation->compute, true));
     cJSON *left_out = json_set(plan, "left_out", cJSON_CreateArray());
     FOR_EACH (const LeftOut, item, invocation->plan->left_out) {
@@ -154,6 +155,7 @@ static bool apply_plan(const cJSON *json, Invocation *invocation)
     invocation->deploy_is_due = json_true(json, "deploy_is_due");
     json_assign(&invocation->command, json_get(json, "command"));
     text_assign(&invocation->job_label, json_text(json, "job_label"));
+    text_assign(&invocation->shared_folder, json_text(json, "shared_folder"));
     json_assign(&invocation->compute, json_get(json, "compute"));
     return invocation_has_plan(invocation);
 }
@@ -345,14 +347,27 @@ bool record_read_end(const cJSON *end, Invocation *invocation)
     return true;
 }
 
+cJSON *record_of_fetch(Millis recorded_at)
+{
+    cJSON *record = cJSON_CreateObject();
+    json_set_int(record, "fetched.recorded_at", recorded_at);
+    return record;
+}
+
+static bool apply_fetch(const cJSON *json, Invocation *invocation)
+{
+    invocation->recorded_at = record_read_moment(json, "recorded_at");
+    return true;
+}
+
 bool record_apply(const cJSON *record, Invocation *invocation)
 {
     static const struct {
         const char *key;
         bool (*apply)(const cJSON *json, Invocation *invocation);
     } kinds[] = {
-        {"news", apply_news}, {"submission", apply_submission}, {"output", apply_output},
-        {"plan", apply_plan}, {"deploy", apply_deploy},         {"end", record_read_end},
+        {"news", apply_news},     {"submission", apply_submission}, {"output", apply_output}, {"plan", apply_plan},
+        {"deploy", apply_deploy}, {"end", record_read_end},         {"fetched", apply_fetch},
     };
     if (!invocation->id)
         return apply_begin(json_get(record, "begin"), invocation);

@@ -7,6 +7,8 @@
 
 // A line that starts with this holds only texts for the reports, and can be passed over unread.
 #define OUTPUT_RECORD_START "{\"output\":"
+// One that starts with this says that the lines before it came from the workspace, and that more may have happened.
+#define FETCHED_RECORD_START "{\"fetched\":"
 
 cJSON *record_of_begin(const Invocation *invocation);
 cJSON *record_of_plan(const Invocation *invocation);
@@ -17,6 +19,7 @@ cJSON *record_of_news(const Invocation *invocation, const Submission *submission
 // NULL if the attempt has left no texts.
 cJSON *record_of_output(const Attempt *attempt);
 cJSON *record_of_end(const Invocation *invocation);
+cJSON *record_of_fetch(Millis recorded_at);
 
 // Makes the same thing happen to an invocation that is being read. False if the record makes no sense there.
 bool record_apply(const cJSON *record, Invocation *invocation);

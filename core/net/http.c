@@ -284,13 +284,16 @@ static bool may_begin(const Call *call)
     return loop_due(http->loop, MAX(call->not_before, paced));
 }
 
-// While its token is pending the call stays as it is, and this is tried again in the next turn.
+// While its gate is shut or its token is pending, the call stays as it is, and this is tried again in the next turn.
 static void begin_attempt(Call *call)
 {
     const Request *request = &call->request;
     const char *const *headers = NULL;
     GError *failure = NULL;
-    if (request->authorizer && request->authorizer->headers(request->authorizer, &headers, &failure) == TOKEN_PENDING)
+    if (request->gate && !request->gate->is_open(request->gate, &failure) && !failure)
+        return;
+    Authorizer *authorizer = failure ? NULL : request->authorizer;
+    if (authorizer && authorizer->headers(authorizer, &headers, &failure) == TOKEN_PENDING)
         return;
     reply_clear(&call->reply);
     g_clear_error(&call->error);

@@ -19,6 +19,13 @@ struct Authorizer {
     bool (*rejected)(Authorizer *authorizer, const char *authorization);
 };
 
+// Holds a request back, also between its attempts. It is called from within the loop, so it never waits.
+typedef struct Gate Gate;
+struct Gate {
+    // While it is shut it is asked again in each turn of the loop, unless it sets the error: that counts as an attempt.
+    bool (*is_open)(Gate *gate, GError **error);
+};
+
 typedef struct {
     const char *method;         // NULL: GET
     const char *url;            // within the API, a path with its query
@@ -43,6 +50,7 @@ typedef struct {
     Authorizer *authorizer;
     const char *credential_origin; // to name when it is refused
     Pace *pace;
+    Gate *gate; // may be NULL
 } Request;
 
 // Appends "?key=value" or "&key=value", escaped. A NULL value appends nothing.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "run/cancel_request.h"
 #include "run/command.h"
+#include "run/elsewhere.h"
 #include "run/following.h"
 #include "run/verdict.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     Context context;
     RunOptions options;
     Settings *settings;
+    char *profile;
     Bundle *bundle; // NULL unless it ran a declared job
 } Takeover;
 
@@ -29,14 +31,26 @@ static void takeover_clear(Takeover *takeover)
     g_clear_error(&takeover->execution.problem);
     g_clear_pointer(&takeover->settings, settings_free);
     g_clear_pointer(&takeover->bundle, bundle_free);
+    g_free(takeover->profile);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Takeover, takeover_clear)
+
+// `announced` is the set of the runs' URLs that have been shown.
+static void show_progress(const Context *context, Invocation *seen, GHashTable *announced)
+{
+    Execution shown = {context, seen};
+    FOR_EACH (const Attempt, attempt, seen->attempts) {
+        bool is_running = attempt->outcome.status == STATUS_SUBMITTED && attempt->url;
+        if (is_running && g_hash_table_add(announced, g_strdup(attempt->url)))
+            execution_emit(&shown, EVENT_STARTED, attempt);
+    }
+    execution_emit(&shown, EVENT_TICK, NULL);
+}
 
 // Shows what a live command is doing, until it has ended or has been silent for longer than `patience`.
 static bool shadow(const Context *context, Journal *journal, Millis patience, GError **error)
 {
     g_autoptr(Invocation) seen = invocation_new();
-    Execution shown = {context, seen};
     g_autoptr(GHashTable) announced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Millis heard_at = clock_now();
     guint running = 0;
@@ -46,12 +60,7 @@ static bool shadow(const Context *context, Journal *journal, Millis patience, GE
         if (invocation_count(seen, status_is_open) != running)
             heard_at = clock_now();
         running = invocation_count(seen, status_is_open);
-        FOR_EACH (const Attempt, attempt, seen->attempts) {
-            bool is_running = attempt->outcome.status == STATUS_SUBMITTED && attempt->url;
-            if (is_running && g_hash_table_add(announced, g_strdup(attempt->url)))
-                execution_emit(&shown, EVENT_STARTED, attempt);
-        }
-        execution_emit(&shown, EVENT_TICK, NULL);
+        show_progress(context, seen, announced);
         if (!loop_sleep(context->loop, GLANCE_EVERY, error))
             return false;
     }
@@ -78,6 +87,65 @@ static Journal *take_journal(const Pickup *pickup, const char *id, Millis patien
     }
 }
 
+static bool open_project(Takeover *takeover, const Invocation *invocation, GError **error)
+{
+    if (takeover->settings)
+        return true;
+    // Only the host is needed of a bundle, so we can do without the variables that are not on record.
+    g_autoptr(cJSON) variables = cJSON_CreateObject();
+    const cJSON *variable;
+    cJSON_ArrayForEach (variable, json_get(invocation->command, "variables"))
+        if (cJSON_IsString(variable))
+            cJSON_AddStringToObject(variables, variable->string, variable->valuestring);
+    const char *project = takeover->execution.history->project;
+    takeover->bundle = command_open_project(invocation, project, variables, &takeover->settings, error);
+    if (takeover->settings)
+        takeover->context.settings = takeover->settings;
+    return takeover->settings != NULL;
+}
+
+static bool open_engine(Takeover *takeover, const Invocation *invocation, GError **error)
+{
+    Execution *execution = &takeover->execution;
+    if (execution->engine)
+        return true;
+    takeover->profile = g_strdup(takeover->options.profile ? takeover->options.profile : invocation->profile);
+    takeover->options.profile = takeover->profile;
+    execution->engine = engine_new(&takeover->context, &takeover->options, error);
+    return execution->engine && execution_check_host(invocation, execution->engine, error);
+}
+
+typedef struct {
+    const Pickup *pickup;
+    const char *id;
+    GHashTable *announced;
+} RemoteShadow;
+
+static void glance_at_record(void *data)
+{
+    const RemoteShadow *remote = data;
+    g_autoptr(Invocation) seen = history_load(remote->pickup->history, remote->id, READ_STATES, NULL);
+    if (seen)
+        show_progress(remote->pickup->context, seen, remote->announced);
+}
+
+static bool wait_for_other_machines(Takeover *takeover, const Pickup *pickup, const char *id, bool cancel,
+                                    GError **error)
+{
+    g_autoptr(Journal) journal = history_open(pickup->history, id, NULL);
+    g_autoptr(Invocation) known = history_load(pickup->history, id, READ_STATES, NULL);
+    if (!known || !known->shared_folder || journal_is_live(journal))
+        return true;
+    if (!status_is_open(known->status) && !g_hash_table_contains(pickup->history->live_elsewhere, id))
+        return true;
+    if (!open_project(takeover, known, error) || !open_engine(takeover, known, error))
+        return false;
+    g_autoptr(GHashTable) announced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return elsewhere_wait(takeover->execution.engine->api, known, pickup->history, cancel, glance_at_record,
+                          &(RemoteShadow){pickup, id, announced}, error);
+}
+
+// With no patience, it is ERROR_CONFLICT if any command is running it. With some, such a command is to cancel.
 static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, Millis patience, Invocation *invocation,
                       GError **error)
 {
@@ -85,24 +153,16 @@ static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, 
     takeover->options = *pickup->options;
     Execution *execution = &takeover->execution;
     *execution = (Execution){&takeover->context, invocation, .history = pickup->history};
+    if (!patience && g_hash_table_contains(pickup->history->live_elsewhere, id))
+        return fail(error, ERROR_CONFLICT, "a command on another machine is running it");
+    if (patience && !wait_for_other_machines(takeover, pickup, id, patience != NEVER, error))
+        return false;
     execution->journal = take_journal(pickup, id, patience, invocation, error);
-    if (!execution->journal)
+    if (!execution->journal || !open_project(takeover, invocation, error))
         return false;
-    // Only the host is needed of a bundle, and that holds no credential.
-    g_autoptr(cJSON) variables = cJSON_Duplicate(json_get(invocation->command, "variables"), true);
-    if (variables)
-        json_drop_empty(variables);
-    takeover->bundle =
-        command_open_project(invocation, pickup->history->project, variables, &takeover->settings, error);
-    if (!takeover->settings)
-        return false;
-    takeover->context.settings = takeover->settings;
-    if (invocation_count(invocation, status_is_open) == 0)
+    if (invocation_count(invocation, status_is_open) == 0 && !invocation_may_lack_runs(invocation))
         return true;
-    if (!takeover->options.profile)
-        takeover->options.profile = invocation->profile;
-    execution->engine = engine_new(&takeover->context, &takeover->options, error);
-    return execution->engine && execution_check_host(invocation, execution->engine, error);
+    return open_engine(takeover, invocation, error) && elsewhere_add_unrecorded_runs(execution, error);
 }
 
 // From the start of its first attempt to the end of its last, by the engine's clock.
@@ -171,7 +231,7 @@ bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocat
     if (!existing)
         return false;
     // A live command must do the cancelling itself, or it would go on to its next step.
-    bool was_live = journal_is_live(existing);
+    bool was_live = journal_is_live(existing) || g_hash_table_contains(pickup->history->live_elsewhere, id);
     g_auto(Fd) request G_GNUC_UNUSED = cancel_request_make(pickup->history, id);
     g_auto(Takeover) takeover = {0};
     g_autoptr(GError) cause = NULL;
@@ -225,6 +285,9 @@ GPtrArray *invocations_under_way(const Pickup *pickup, const char *env, GError *
         g_hash_table_add(ids, g_strdup(id));
     FOR_EACH (const Invocation, live, history->live)
         g_hash_table_add(ids, g_strdup(live->id));
+    g_autoptr(GList) elsewhere = g_hash_table_get_keys(history->live_elsewhere);
+    for (const GList *id = elsewhere; id; id = id->next)
+        g_hash_table_add(ids, g_strdup(id->data));
 
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)invocation_free);
     g_autoptr(GList) all = g_hash_table_get_keys(ids);

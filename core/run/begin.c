@@ -4,13 +4,13 @@
 #include "base/text.h"
 #include "run/candidates.h"
 #include "run/command.h"
+#include "run/elsewhere.h"
 #include "settings/secrets.h"
 
-static bool lock_history(Execution *execution, const RunOptions *options, GError **error)
+static void open_history(Execution *execution, const RunOptions *options)
 {
     const Context *context = execution->context;
     execution->history = history_new(settings_root(context->settings), context->user, !options->dry_run);
-    return history_lock(execution->history, error);
 }
 
 static void record_command(Execution *execution, const RunOptions *options, const GPtrArray *secrets)
@@ -27,7 +27,8 @@ bool begin_new(Execution *execution, const RunOptions *options, GError **error)
     execution->invocation->deploy_is_due = options->deploy;
     if (!settings_root(settings))
         return true;
-    if (!lock_history(execution, options, error))
+    open_history(execution, options);
+    if (!history_lock(execution->history, error))
         return false;
     bool ok = !options->reuse.changed || history_check_undamaged(execution->history, error);
     if (ok && !options->dry_run) {
@@ -61,6 +62,7 @@ static bool check_resumable(const Execution *execution, const RunOptions *option
         return fail(error, ERROR_USAGE, HAS_SUCCEEDED, id);
     if (!execution_check_host(earlier, execution->engine, error))
         return false;
+    resumed_values_clear(values);
     return command_resumed_values(earlier, options, values, error);
 }
 
@@ -84,16 +86,57 @@ static bool take_over(Execution *execution, const RunOptions *options, const cha
     return true;
 }
 
-bool begin_resumed(Execution *execution, const RunOptions *options, ResumedValues *values, GError **error)
+// Sets *id even if the workspace can't be asked, where this checkout's history is enough to tell.
+static bool choose_and_claim(Execution *execution, Sharing *sharing, const RunOptions *options, ResumedValues *values,
+                             char **id, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secrets_known(execution->context->settings, options->profile);
     record_command(execution, options, secrets);
-    if (!lock_history(execution, options, error))
+    g_autoptr(GError) unfetched = NULL;
+    sharing_fetch_records(sharing, options->reuse.id, &unfetched);
+    GError **later_error = unfetched ? NULL : error;
+    if (history_lock(execution->history, later_error)) {
+        *id = find_id(execution, options, secrets, later_error);
+        if (*id && !check_resumable(execution, options, *id, values, later_error))
+            text_assign(id, NULL);
+        history_unlock(execution->history); // nobody should wait for it while we wait for the workspace
+    }
+    if (unfetched)
+        return fail_with(error, &unfetched);
+    return *id && sharing_take_over(sharing, *id, error);
+}
+
+static bool lock_and_take_over(Execution *execution, const RunOptions *options, const char *id, ResumedValues *values,
+                               GError **error)
+{
+    if (!history_lock(execution->history, error))
         return false;
-    g_autofree char *id = find_id(execution, options, secrets, error);
-    bool ok = id && check_resumable(execution, options, id, values, error) && take_over(execution, options, id, error);
+    bool ok = check_resumable(execution, options, id, values, error) && take_over(execution, options, id, error);
     history_unlock(execution->history);
-    if (ok)
-        user_tell(execution->context->user, TONE_NOTE, "Resuming %s", id);
     return ok;
+}
+
+// Whether the runs that it has left are ours to cancel or to report, as far as can be told without the workspace.
+static bool last_ran_here(const History *history, const char *id)
+{
+    g_autoptr(Invocation) earlier = history_load(history, id, READ_STATES, NULL);
+    return earlier && !earlier->recorded_at;
+}
+
+bool begin_resumed(Execution *execution, Sharing *sharing, const RunOptions *options, ResumedValues *values,
+                   GError **error)
+{
+    open_history(execution, options);
+    g_autofree char *id = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!choose_and_claim(execution, sharing, options, values, &id, &cause)) {
+        bool was_cut_short = error_is(cause, ERROR_INTERRUPTED) || error_is(cause, ERROR_UNREACHABLE);
+        if (id && was_cut_short && last_ran_here(execution->history, id))
+            lock_and_take_over(execution, options, id, values, NULL);
+        return fail_with(error, &cause);
+    }
+    if (!lock_and_take_over(execution, options, id, values, error))
+        return false;
+    user_tell(execution->context->user, TONE_NOTE, "Resuming %s", id);
+    return elsewhere_add_unrecorded_runs(execution, error);
 }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "run/command.h"
-#include "run/execution.h"
+#include "run/sharing.h"
 
 bool begin_new(Execution *execution, const RunOptions *options, GError **error);
-// Reads the earlier invocation into the execution's, and sets the values to go on with.
-bool begin_resumed(Execution *execution, const RunOptions *options, ResumedValues *values, GError **error);
+// Reads the earlier invocation into the execution's, and sets the values to go on with. After a signal or an outage the
+// execution may have that invocation although this fails, so that its runs can be cancelled or reported.
+bool begin_resumed(Execution *execution, Sharing *sharing, const RunOptions *options, ResumedValues *values,
+                   GError **error);

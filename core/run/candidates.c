@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "history/describe.h"
+#include "history/salted.h"
 #include "run/command.h"
 
 #define MOST_SHOWN 10
@@ -45,14 +46,30 @@ static bool is_of_interest(const ResumeQuery *query, const Invocation *invocatio
         return false;
     if (query->env && !streq(query->env, invocation->env))
         return false;
-    return !query->selection || streq(query->selection, invocation->selection);
+    return !query->selection || digest_matches(invocation->selection, query->selection);
 }
 
 static bool has_same_parameters(const ResumeQuery *query, const Invocation *invocation)
 {
-    if (query->configured && invocation->configured && !streq(query->configured, invocation->configured))
+    if (query->configured && invocation->configured && !digest_matches(invocation->configured, query->configured))
         return false;
     return !command_other_parameter(invocation, query->parameters);
+}
+
+// It is salted, and so the same whether the journal is our own or came from the workspace.
+static char *describe_work(const Invocation *invocation, const char *configured)
+{
+    g_autofree char *salt = salt_for(invocation->host, invocation->env);
+    g_autoptr(cJSON) values = cJSON_Duplicate(invocation->parameters, true);
+    salt_values(salt, values);
+    for (cJSON *value = values->child, *next; value; value = next) {
+        next = value->next;
+        g_autofree char *key = g_strdup(value->string);
+        cJSON_ReplaceItemInObjectCaseSensitive(values, key, cJSON_CreateString(json_text_or(value, "hash", "")));
+    }
+    g_autofree char *parameters = parameters_digest(values), *selection = salted_digest(salt, invocation->selection);
+    g_autofree char *from_settings = salted_digest(salt, configured);
+    return g_strconcat(selection, parameters, from_settings, NULL);
 }
 
 // Most journals are read no further than their first and last lines.
@@ -64,10 +81,9 @@ static bool consider(Search *search, const char *id, GError **error)
         return false;
     if (!is_of_interest(search->query, invocation))
         return true;
-    g_autofree char *parameters = parameters_digest(invocation->parameters);
-    g_autofree char *key = g_strconcat(invocation->selection, parameters, invocation->configured, NULL);
+    g_autofree char *key = describe_work(invocation, invocation->configured);
     // An invocation of format 1 has no `configured`, so any later one with its other parameters takes its place.
-    g_autofree char *short_key = g_strconcat(invocation->selection, parameters, NULL);
+    g_autofree char *short_key = describe_work(invocation, NULL);
     if (g_hash_table_contains(search->seen, key))
         return true;
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "bundle/local_path.h"
 #include "bundle/open.h"
+#include "history/salted.h"
 #include "settings/secrets.h"
 
 #define MOST_IN_SCOPE 5
@@ -214,6 +215,12 @@ static cJSON *reconstruct_command(const Invocation *invocation, const Settings *
     return command;
 }
 
+static const char *why_unknown(const cJSON *recorded)
+{
+    return cJSON_IsNull(recorded) ? "held a credential, so it was not recorded"
+                                  : "was given on another machine, and the workspace keeps only its hash";
+}
+
 cJSON *command_variables(const Invocation *invocation, const cJSON *given, GError **error)
 {
     g_autoptr(cJSON) variables = cJSON_CreateObject();
@@ -221,15 +228,15 @@ cJSON *command_variables(const Invocation *invocation, const cJSON *given, GErro
     const cJSON *variable;
     cJSON_ArrayForEach (variable, given) {
         const cJSON *recorded = cJSON_GetObjectItemCaseSensitive(variables, variable->string);
-        if (!cJSON_IsNull(recorded) && !streq(cJSON_GetStringValue(recorded), variable->valuestring))
+        if (!value_matches(recorded, variable->valuestring))
             return fail_null(error, ERROR_USAGE, "invocation %s did not have this --var %s. " KEEPS_PARAMETERS,
                              invocation->id, variable->string);
     }
     json_merge(variables, given);
     cJSON_ArrayForEach (variable, variables)
         if (!cJSON_IsString(variable))
-            return fail_null(error, ERROR_USAGE, "--var %s held a credential, so it was not recorded. Give it again.",
-                             variable->string);
+            return fail_null(error, ERROR_USAGE, "--var %s %s. Give it again.", variable->string,
+                             why_unknown(variable));
     return g_steal_pointer(&variables);
 }
 
@@ -280,7 +287,7 @@ bool command_check_compute(const Invocation *invocation, const RunOptions *optio
 bool command_check_outside_values(const Invocation *invocation, const RunOptions *options, GError **error)
 {
     g_autofree char *now = bundle_digest_outside_values(options->bundle);
-    if (options->reuse.changed || streq(json_text_or(invocation->command, "outside_values", now), now))
+    if (options->reuse.changed || digest_matches(json_text_or(invocation->command, "outside_values", now), now))
         return true;
     return fail(error, ERROR_REFUSED,
                 "cannot resume %s as it is: BUNDLE_VAR_* or variable-overrides.json gave its variables other values "
@@ -299,7 +306,7 @@ const char *command_other_parameter(const Invocation *invocation, const cJSON *g
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, given) {
         const cJSON *recorded = cJSON_GetObjectItemCaseSensitive(invocation->parameters, parameter->string);
-        if (!recorded || (cJSON_IsString(recorded) && !streq(recorded->valuestring, parameter->valuestring)))
+        if (!value_matches(recorded, parameter->valuestring))
             return parameter->string;
     }
     return NULL;
@@ -347,7 +354,6 @@ bool command_resumed_values(const Invocation *invocation, const RunOptions *opti
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, values->parameters)
         if (!cJSON_IsString(parameter))
-            return fail(error, ERROR_USAGE, "--param %s held a credential, so it was not recorded. Give it again.",
-                        parameter->string);
+            return fail(error, ERROR_USAGE, "--param %s %s. Give it again.", parameter->string, why_unknown(parameter));
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "history/salted.h"
 #include "run/command.h"
 #include "run/following.h"
 #include "run/left_running.h"
@@ -62,7 +63,7 @@ static bool check_same_steps(const Invocation *invocation, const Plan *plan, GEr
         if (attempt && !streq(step_identity(attempt->step), step_identity(step)))
             return fail(error, ERROR_USAGE, "invocation %s ran %s, but its environment now points to %s",
                         invocation->id, attempt->step->path, step->path);
-        if (attempt && !streq(attempt->step->parameters_digest, step->parameters_digest))
+        if (attempt && !digest_matches(attempt->step->parameters_digest, step->parameters_digest))
             return fail(error, ERROR_USAGE, "the parameters of %s have changed since invocation %s. " KEEPS_PARAMETERS,
                         step->id, invocation->id);
     }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "history/salted.h"
 
 // An attempt of some step, or one that is about to be made.
 typedef struct {
@@ -44,7 +45,7 @@ typedef enum { DIGEST_SAME, DIGEST_DIFFERENT, DIGEST_UNKNOWN } DigestComparison;
 static DigestComparison compare_digests(const char *then, const char *now)
 {
     if (then && now)
-        return streq(then, now) ? DIGEST_SAME : DIGEST_DIFFERENT;
+        return digest_matches(then, now) ? DIGEST_SAME : DIGEST_DIFFERENT;
     // A journal of format 1 has no digest of the settings or the launched notebooks, which is no loss if there are
     // none.
     return streq(now, "") ? DIGEST_SAME : DIGEST_UNKNOWN;
@@ -163,7 +164,7 @@ static Judgement judge_under_way(const Judge *judge, const Step *step, const Att
 
 static Judgement judge_latest(const Judge *judge, const Step *step, const PastAttempt *latest, const Upstream *upstream)
 {
-    if (latest->submitted && !streq(latest->inputs.parameters, step->parameters_digest))
+    if (latest->submitted && !digest_matches(latest->inputs.parameters, step->parameters_digest))
         return (Judgement){REUSE_OTHER_PARAMETERS};
     if (!status_is_success(latest->run.outcome.status))
         return (Judgement){REUSE_NO_SUCCESS};

@@ -1,6 +1,7 @@
 // Read run_stages() first: the functions above it are its stages, in order.
 #include "run/run.h"
 
+#include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -16,7 +17,11 @@
 #include "run/following.h"
 #include "run/grouping.h"
 #include "run/planning.h"
+#include "run/sharing.h"
 #include "run/verdict.h"
+
+// How often a command plans, if deploys keep changing the folder meanwhile.
+#define MOST_PLANS 5
 
 typedef struct {
     Execution execution;
@@ -24,6 +29,7 @@ typedef struct {
     RunOptions options; // with all that follows from the settings and from a resumed invocation
     ResumedValues resumed;
     CancelWatch *cancel_watch;
+    Sharing *sharing;   // NULL unless the steps are in a workspace folder that could have been deployed to
     Checkout *checkout; // NULL unless it runs a declared job
     Deploy *deploy;
     Sources *future;  // with a deploy: the folder as that will leave it
@@ -31,11 +37,13 @@ typedef struct {
     bool is_resumed;  // an earlier invocation has been taken up
     bool adds_deploy; // to that one, which had none due
     bool is_claimed;  // the journal has this command's plan
+    ClaimNews claim_news;
 } MainJob;
 
 static void main_job_clear(MainJob *job)
 {
     g_clear_pointer(&job->cancel_watch, cancel_watch_free);
+    g_clear_pointer(&job->sharing, sharing_free);
     sources_free(job->future);
     g_clear_pointer(&job->deploy, deploy_free);
     g_clear_pointer(&job->checkout, checkout_free);
@@ -53,6 +61,21 @@ static bool record_deploy(Execution *execution, bool is_due, GError **error)
     return journal_write(execution->journal, record_of_deploy(execution->invocation), error);
 }
 
+// If the folder can't be worked out, loading will say why.
+static void start_sharing(MainJob *job)
+{
+    Execution *execution = &job->execution;
+    const Settings *settings = execution->context->settings;
+    const RunOptions *options = &job->options;
+    Api *api = execution->engine->api;
+    if (!api || options->dry_run || !settings_root(settings))
+        return;
+    g_autofree char *root =
+        options->bundle ? bundle_file_path(options->bundle, api, NULL) : find_workspace_path(api, settings, NULL);
+    if (root)
+        job->sharing = sharing_new(execution, root, options);
+}
+
 // The journal begins before the first request, so that a crash at any point leaves something to resume.
 static bool begin(MainJob *job, GError **error)
 {
@@ -63,10 +86,13 @@ static bool begin(MainJob *job, GError **error)
         invocation->command = command_describe(&job->given, execution->context->settings);
         if (!begin_new(execution, options, error))
             return false;
+        start_sharing(job);
     } else {
-        if (!begin_resumed(execution, options, &job->resumed, error))
+        start_sharing(job);
+        bool ok = begin_resumed(execution, job->sharing, options, &job->resumed, error);
+        job->is_resumed = invocation->id != NULL;
+        if (!ok)
             return false;
-        job->is_resumed = true;
         options->overrides.parameters = job->resumed.parameters;
         options->backfill = job->resumed.backfill;
         job->given.backfill = job->resumed.backfill;
@@ -114,11 +140,26 @@ static bool load(MainJob *job, GError **error)
     return true;
 }
 
+// Only --changed has yet to learn what has run on other machines. A resume began with that.
+static bool compare(MainJob *job, Plan *plan, GError **error)
+{
+    Execution *execution = &job->execution;
+    g_autoptr(Plan) taken = plan;
+    if (job->sharing && job->options.reuse.changed && !job->is_resumed) {
+        if (!sharing_fetch_records(job->sharing, NULL, error) || !history_lock(execution->history, error))
+            return false;
+        history_unlock(execution->history);
+    }
+    return compare_with_history(execution, &job->options.reuse, g_steal_pointer(&taken), job->sources, error);
+}
+
 static bool check_engine_for_duplicates(const MainJob *job, GError **error)
 {
     Engine *engine = job->execution.engine;
-    g_autoptr(GPtrArray) steps = invocation_steps_to_run(job->execution.invocation);
-    return !engine->check_duplicates || engine->check_duplicates(engine, job->execution.invocation, steps, error);
+    const Invocation *invocation = job->execution.invocation;
+    g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
+    return !engine->check_duplicates ||
+           engine->check_duplicates(engine, invocation, steps, job->claim_news.has_left_runs, error);
 }
 
 // All that could refuse the plan comes here, before anything is changed.
@@ -154,13 +195,21 @@ static bool check(MainJob *job, GError **error)
     return true;
 }
 
-// Makes the plan known to the project's other commands, unless one of them got there first.
+// Makes the plan known to the commands of other machines and then of this project, unless one of them got there first.
 static bool claim(MainJob *job, GError **error)
 {
     Execution *execution = &job->execution;
     Invocation *invocation = execution->invocation;
     if (!execution->journal)
         return true;
+    bool will_deploy = job->deploy || (job->checkout && assembly_items(job->checkout->assembly)->len > 0);
+    if (!sharing_claim(job->sharing, job->sources, will_deploy, &job->claim_news, error))
+        return false;
+    if (job->claim_news.plan_is_outdated)
+        return fail(error, ERROR_REFUSED, "deploys keep changing the folder while it is being planned. Try again.");
+    if (job->claim_news.has_left_runs && !check_engine_for_duplicates(job, error))
+        return false;
+    job->claim_news.has_left_runs = false;
     if (!history_lock(execution->history, error))
         return false;
     cJSON_Delete(invocation->command);
@@ -170,6 +219,8 @@ static bool claim(MainJob *job, GError **error)
     if (refuse_steps_of_live_commands(execution, error))
         job->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
     history_unlock(execution->history);
+    if (job->is_claimed)
+        sharing_start_record(job->sharing, job->is_resumed);
     return job->is_claimed;
 }
 
@@ -177,7 +228,9 @@ static bool apply_deploy(MainJob *job, GError **error)
 {
     Execution *execution = &job->execution;
     const Context *context = execution->context;
-    bool ok = deploy_apply(job->deploy, error);
+    Deployer deployer = {settings_root(context->settings), execution->invocation->id};
+    sharing_describe_deployer(job->sharing, &deployer);
+    bool ok = deploy_apply(job->deploy, &deployer, error);
     cJSON_Delete(execution->invocation->deploy);
     execution->invocation->deploy = deploy_describe(job->deploy);
     g_autofree char *summary = deploy_summary(job->deploy);
@@ -227,7 +280,7 @@ static bool run_stages(MainJob *job, GError **error)
     if (!begin(job, error) || !load(job, error))
         return false;
     Plan *plan = planning_make_plan(execution->context, &job->options, job->checkout, job->sources, error);
-    if (!plan || !compare_with_history(execution, &job->options.reuse, plan, job->sources, error))
+    if (!plan || !compare(job, plan, error))
         return false;
     if (!check(job, error) || !claim(job, error))
         return false;
@@ -245,7 +298,7 @@ static GError *conclude(MainJob *job, const GError *cause)
         .cause = cause ? cause : execution->problem,
         .has_run = execution->has_run,
         .resume_stopped_before_plan = job->options.reuse.resume && !job->is_claimed,
-        .cancel_was_requested = cancel_watch_has_fired(job->cancel_watch),
+        .cancel_was_requested = cancel_watch_has_fired(job->cancel_watch) || sharing_cancel_was_requested(job->sharing),
         .dry_run = job->options.dry_run,
         .no_wait = job->options.no_wait,
     };
@@ -265,7 +318,8 @@ static void close_journal(MainJob *job, const GError *cause)
     Invocation *invocation = execution->invocation;
     bool is_new = !job->options.reuse.resume;
     // A wrong command must not stand in the way of resuming the one before it.
-    if (execution->journal && is_new && !job->is_claimed && error_is(cause, ERROR_USAGE)) {
+    bool is_void = error_is(cause, ERROR_USAGE) || job->claim_news.plan_is_outdated;
+    if (execution->journal && is_new && !job->is_claimed && is_void) {
         history_discard(execution->history, invocation->id);
         text_assign(&invocation->id, NULL);
         return;
@@ -281,7 +335,9 @@ static void close_journal(MainJob *job, const GError *cause)
         user_tell(execution->context->user, TONE_WARNING, "%s", unwritten->message);
 }
 
-bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
+// With `starts_over`, a plan that a deploy has outdated sets that, and leaves no trace.
+static bool run_once(const Context *context, const RunOptions *options, Invocation *invocation, bool *starts_over,
+                     GError **error)
 {
     g_auto(MainJob) job = {{context, invocation}, *options, *options};
     Execution *execution = &job.execution;
@@ -296,10 +352,27 @@ bool run_selection(const Context *context, const RunOptions *options, Invocation
     if (error_is(cause, ERROR_INTERRUPTED) && job.is_resumed && !execution->is_cancelled && !options->dry_run)
         runs_cancel_on_signal(execution);
     g_autoptr(GError) verdict = conclude(&job, cause);
+    bool is_final = !starts_over || !job.claim_news.plan_is_outdated;
     if (execution->engine) {
         close_journal(&job, cause);
-        if (!options->dry_run && !error_is(cause, ERROR_CONFIG))
+        if (!options->dry_run && !error_is(cause, ERROR_CONFIG) && is_final)
             execution_log(execution, options->role, !verdict);
+        sharing_finish(job.sharing);
     }
-    return !verdict || fail_with(error, &verdict);
+    if (!is_final)
+        *starts_over = true;
+    return !verdict || !is_final || fail_with(error, &verdict);
+}
+
+bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
+{
+    for (int plans = 1;; plans++) {
+        bool starts_over = false;
+        bool ok = run_once(context, options, invocation, plans < MOST_PLANS ? &starts_over : NULL, error);
+        if (!starts_over)
+            return ok;
+        user_tell(context->user, TONE_NOTE, "A deploy has just changed the folder, so it is planned again.");
+        g_autoptr(Invocation) fresh = invocation_new();
+        invocation_swap(invocation, fresh);
+    }
 }

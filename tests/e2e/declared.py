@@ -13,6 +13,7 @@ JOB_NAME = f"databricks-run shop dev etl ({USER})"
 FILES = f"{OURS}/files"
 UPLOADED = f"{OURS}/artifacts/.internal"
 MAIN = {"job_cluster_key": "main", "new_cluster": JOB_CLUSTER}
+OUR_DESCRIPTION = r"(^Sent by databricks-run)?( \(\S+\))? \[dbr-[^]]*\]$"
 DAY = [{"name": "day", "default": "1"}]
 
 
@@ -67,7 +68,7 @@ def comparable(settings):
         used = {each.get(key) for each in with_inner(job["tasks"])}
         job[name] = [entry for entry in job.get(name, []) if entry[key] in used]
     for each in job["tasks"]:
-        each["description"] = re.sub(r"(^Sent by databricks-run)? \[dbr-[^]]*\]$", "", each.get("description", ""))
+        each["description"] = re.sub(OUR_DESCRIPTION, "", each.get("description", ""))
     return job
 
 

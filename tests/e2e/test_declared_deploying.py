@@ -136,7 +136,7 @@ def test_the_plan_names_the_job(shop):
 def test_a_failed_build_runs_nothing(shop, workspace):
     with_wheel(shop, "echo no compiler >&2; exit 7")
     shop.run().expect(2, "no compiler")
-    assert changes(workspace) == []
+    assert shop.deployed == [] and workspace.jobs.all == {}
 
 
 def test_what_a_build_prints_stays_out_of_the_json(shop):

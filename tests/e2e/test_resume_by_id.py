@@ -99,7 +99,7 @@ def test_resume_uses_the_recorded_environment(project):
     project.source("bronze/a", "dbutils.notebook.exit('fixed')\n")
     project.run("resume", invocation, environment="dev").expect(2, "local")
     assert resume(project, invocation, "--json").expect(0).json["notebooks"][0]["result"] == "fixed"
-    assert project.workspace.log == []
+    assert project.ran == []
 
 
 def test_resume_uses_the_recorded_cluster_and_timeout(bronze):

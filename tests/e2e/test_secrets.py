@@ -86,7 +86,7 @@ def test_control_characters_from_the_server_are_not_printed(bronze, command):
 def test_an_oversized_reply_is_refused_once(bronze):
     rule = bronze.workspace.inject(faults.reply(200, b" " * (33 << 20)), "workspace/list", times=9)
     bronze.run(*LAYER).expect(3, "limit of 32 MB")
-    assert len(rule.hits) == 1
+    assert len(rule.hits) == len({request.query["path"] for request in rule.hits})
 
 
 def test_a_reply_nested_without_end_is_an_error(bronze):

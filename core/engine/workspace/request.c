@@ -16,6 +16,14 @@
 #define LONGEST_TITLE 500
 #define LONGEST_DESCRIPTION 900
 
+// Other machines find the runs of an invocation that is on record by its id.
+static char *add_tag(const char *text, const Invocation *invocation, const char *token)
+{
+    if (!invocation->shared_folder)
+        return g_strdup_printf("%s" TAG_FORMAT, text, token);
+    return g_strdup_printf("%s (%s)" TAG_FORMAT, text, invocation->id, token);
+}
+
 // `retries` are those that the server is to make.
 static cJSON *describe_task(const Step *step, const Clusters *clusters, int retries)
 {
@@ -93,7 +101,7 @@ static cJSON *describe_run(const Invocation *invocation, cJSON *tasks)
     return run;
 }
 
-// "databricks-run dev: bronze/a and 2 more [dbr-1a2b3c4d]"
+// "databricks-run dev: bronze/a and 2 more (20270131-093000-250a1f) [dbr-1a2b3c4d]"
 static char *name_run(const Invocation *invocation, const Submission *submission)
 {
     const char *chosen = json_text_or(invocation->plan->run_settings, "run_name", NULL);
@@ -105,7 +113,7 @@ static char *name_run(const Invocation *invocation, const Submission *submission
     if (submission->attempts->len > 1)
         g_string_append_printf(title, " and %u more", submission->attempts->len - 1);
     g_autofree char *short_title = text_one_line(title->str, LONGEST_TITLE);
-    return g_strdup_printf("%s" TAG_FORMAT, short_title, submission->token);
+    return add_tag(short_title, invocation, submission->token);
 }
 
 cJSON *request_for_submit(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
@@ -208,13 +216,13 @@ static const char *token_of_run(const Submission *submission)
     return json_text_or(submission->repair, "token", submission->token);
 }
 
-void request_tag_tasks(cJSON *tasks, const Submission *submission)
+void request_tag_tasks(cJSON *tasks, const Invocation *invocation, const Submission *submission)
 {
     cJSON *task;
     cJSON_ArrayForEach (task, tasks) {
         g_autofree char *own =
             text_one_line(json_text_or(task, "description", "Sent by databricks-run"), LONGEST_DESCRIPTION);
-        g_autofree char *description = g_strdup_printf("%s" TAG_FORMAT, own, token_of_run(submission));
+        g_autofree char *description = add_tag(own, invocation, token_of_run(submission));
         json_set_text(task, "description", description);
     }
 }
@@ -223,7 +231,7 @@ cJSON *request_job_settings(const Invocation *invocation, const Submission *subm
 {
     cJSON *tasks = submission->kind == SUBMISSION_REPAIR ? describe_repair(invocation, submission, clusters)
                                                          : describe_attempts(submission, clusters);
-    request_tag_tasks(tasks, submission);
+    request_tag_tasks(tasks, invocation, submission);
     cJSON *job = describe_run(invocation, tasks);
     turn_into_job(job);
     return job;

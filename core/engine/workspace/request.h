@@ -8,7 +8,7 @@ cJSON *request_for_submit(const Invocation *invocation, const Submission *submis
 // The settings that our saved job needs, for the submission to start or repair a run of it.
 cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters);
 // Marks the tasks of those settings as the submission's.
-void request_tag_tasks(cJSON *tasks, const Submission *submission);
+void request_tag_tasks(cJSON *tasks, const Invocation *invocation, const Submission *submission);
 // The settings of a job that runs a whole plan by itself, without its name.
 cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters);
 

@@ -64,7 +64,8 @@ static void stop_sending(RunSender *sender, RunState state_if_certain, GError *c
 static void start_request(RunSender *sender, const char *path, const cJSON *body)
 {
     Retry retry = sender->sending == SEND_FIRST && !sender->may_have_arrived ? RETRY_LONG_ONCE_REACHED : RETRY_LONG;
-    sender->call = api_start(sender->api, &(Request){"POST", path, .json = body, .resend_safe = true, .retry = retry});
+    Request request = {"POST", path, .json = body, .resend_safe = true, .retry = retry, .gate = sender->api->gate};
+    sender->call = api_start(sender->api, &request);
     sender->send_at = NEVER;
 }
 

@@ -17,7 +17,7 @@ struct Twins {
     Millis listed_at;
 };
 
-static void start_listing(Twins *twins)
+void twins_look_again(Twins *twins)
 {
     pager_free(twins->listing);
     twins->listing = runs_list(twins->api, &(RunFilter){.active = true, .with_tasks = true});
@@ -28,7 +28,7 @@ Twins *twins_new(Api *api)
 {
     Twins *twins = g_new0(Twins, 1);
     twins->api = api;
-    start_listing(twins);
+    twins_look_again(twins);
     return twins;
 }
 
@@ -44,20 +44,9 @@ static char *twin_key(const char *name, const char *parameters_digest)
     return g_strconcat(parameters_digest, workspace_plain_path(name), NULL);
 }
 
-// A listing holds a hundred tasks of a run at most.
-static cJSON *all_tasks(Api *api, const cJSON *run, GError **error)
-{
-    if (json_get(run, "tasks") && !json_true(run, "has_more"))
-        return cJSON_Duplicate(json_get(run, "tasks"), true);
-    g_auto(RunWork) whole = {0};
-    run_work_init(&whole, json_int(run, "run_id"));
-    g_autoptr(Pager) pager = pager_new(api, whole.path, "tasks", NULL);
-    return pager_all(pager, error);
-}
-
 static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashTable *steps_by_key, GError **error)
 {
-    g_autoptr(cJSON) tasks = all_tasks(api, run, error);
+    g_autoptr(cJSON) tasks = run_all_tasks(api, run, error);
     if (!tasks)
         return false;
     const cJSON *task;
@@ -98,7 +87,7 @@ bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *
                  GError **error)
 {
     if (clock_now() - twins->listed_at > clock_from_wall(STALE_AFTER))
-        start_listing(twins);
+        twins_look_again(twins);
     g_autoptr(GHashTable) steps_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Step, step, steps) {
         const char *path = json_text_or(step->task, "notebook_task.notebook_path", step->path);

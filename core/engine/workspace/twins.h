@@ -9,6 +9,8 @@ typedef struct Twins Twins;
 
 // Starts listing the active runs, so that the answer is there when the plan is.
 Twins *twins_new(Api *api);
+// Asks for the active runs anew.
+void twins_look_again(Twins *twins);
 void twins_free(Twins *twins);
 // ERROR_DUPLICATE if one of the steps (Step) has a twin. The invocation's own runs are none.
 // `job` is NULL unless the steps are the tasks of a declared one.

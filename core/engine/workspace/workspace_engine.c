@@ -89,9 +89,12 @@ static void use_job(Engine *engine, const DeclaredJob *job)
     start_lookups(self);
 }
 
-static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, GError **error)
+static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, bool afresh,
+                             GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
+    if (afresh)
+        twins_look_again(self->twins);
     return twins_check(self->twins, invocation, self->declared, steps, error);
 }
 

@@ -1,0 +1,8 @@
+// With --env, the commands that go by the history also know what other machines have run there.
+#pragma once
+
+#include "cli/cli.h"
+
+// Brings a writable history up to date with the latest `most` records in the workspace, and with that of `id`, which
+// may be NULL. It does nothing without --env. A workspace that is out of reach only gets a warning.
+bool cli_fetch_records(Cli *cli, History *history, guint most, const char *id, GError **error);

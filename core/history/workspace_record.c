@@ -1,0 +1,257 @@
+#include "history/workspace_record.h"
+
+#include "api/workspace.h"
+#include "base/each.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "deploy/manifest.h"
+#include "deploy/object_request.h"
+#include "history/public_journal.h"
+
+#include <string.h>
+
+#define RECORD_SUFFIX ".jsonl"
+#define RECORDS_ARE_KEPT (60 * (24 * HOUR))
+// The workspace takes two deletions a second, so each command does a little.
+#define MOST_EXPIRED_AT_ONCE 3
+#define LARGEST_RECORD (256 * MEGABYTE)
+// The whole file is written each time, so a large one is written less often.
+#define LEAST_PAUSE (3 * SECOND)
+#define BYTES_PER_SECOND_OF_PAUSE 50000
+#define LAST_WRITE_WAIT (4 * SECOND)
+
+struct RecordWriter {
+    Api *api;
+    char *root, *path;
+    const Journal *journal;
+    PublicJournal public;
+    GHashTable *in_use;
+
+    ObjectRequest request;
+    bool is_making_folder, has_made_folder, is_refused;
+    gint64 sent, written; // marks of the journal; `written` is -1 before the first write
+    Millis sent_at, retry_at;
+    GError *failure;   // of the latest write, if the workspace was out of reach
+    Call *listing;     // to find what has expired
+    GArray *deletions; // ObjectRequest
+};
+
+RecordWriter *record_writer_new(Api *api, const char *root, const Journal *journal, const char *id, GHashTable *in_use)
+{
+    RecordWriter *writer = g_new(RecordWriter, 1);
+    g_autofree char *name = g_strconcat(RECORD_FOLDER "/", id, RECORD_SUFFIX, NULL);
+    *writer = (RecordWriter){api, g_strdup(root), workspace_path(root, name), journal, .in_use = in_use, .written = -1};
+    writer->deletions = object_requests_new(0);
+    writer->is_refused = !public_journal_open(&writer->public, journal_path(journal), NULL);
+    return writer;
+}
+
+void record_writer_free(RecordWriter *writer)
+{
+    object_request_clear(&writer->request);
+    g_clear_error(&writer->failure);
+    call_free(writer->listing);
+    g_array_unref(writer->deletions);
+    public_journal_clear(&writer->public);
+    g_hash_table_unref(writer->in_use);
+    g_free(writer->root);
+    g_free(writer->path);
+    g_free(writer);
+}
+
+Call *record_start_listing(Api *api, const char *root)
+{
+    return workspace_start_listing(api, root, RECORD_FOLDER);
+}
+
+// NULL if the file is no record.
+static char *id_of(const Object *file)
+{
+    g_autofree char *name = g_path_get_basename(file->name);
+    if (file->type != OBJECT_FILE || !g_str_has_suffix(name, RECORD_SUFFIX) || *name == '.')
+        return NULL;
+    return g_strndup(name, strlen(name) - strlen(RECORD_SUFFIX));
+}
+
+static void delete_expired(RecordWriter *writer)
+{
+    g_autoptr(Call) listing = g_steal_pointer(&writer->listing);
+    g_autoptr(GPtrArray) files = workspace_finish_listing(listing, writer->root, RECORD_FOLDER, NULL);
+    Millis oldest_kept = http_server_time(writer->api->http) - RECORDS_ARE_KEPT;
+    for (guint i = 0; files && i < files->len && writer->deletions->len < MOST_EXPIRED_AT_ONCE; i++) {
+        const Object *file = files->pdata[i];
+        g_autofree char *id = id_of(file);
+        if (!id || file->modified_at <= 0 || file->modified_at > oldest_kept ||
+            g_hash_table_contains(writer->in_use, id))
+            continue;
+        g_autofree char *path = workspace_path(writer->root, file->name);
+        ObjectRequest deletion = {0};
+        object_delete(&deletion, writer->api, path);
+        g_array_append_val(writer->deletions, deletion);
+    }
+}
+
+static void give_up(RecordWriter *writer, const GError *cause)
+{
+    writer->is_refused = true;
+    user_tell(writer->api->user, TONE_WARNING, "cannot write %s, so only this checkout can resume the invocation: %s",
+              writer->path, cause->message);
+}
+
+static void take_reply(RecordWriter *writer)
+{
+    g_autoptr(GError) cause = NULL;
+    bool was_making_folder = writer->is_making_folder;
+    call_wait(writer->request.call, &cause);
+    object_request_clear(&writer->request);
+    writer->is_making_folder = false;
+    g_clear_error(&writer->failure);
+    if (!cause && was_making_folder) {
+        writer->has_made_folder = true;
+    } else if (!cause) {
+        if (writer->written < 0 && !writer->has_made_folder)
+            writer->listing = record_start_listing(writer->api, writer->root);
+        writer->written = writer->sent;
+    } else if (error_is(cause, ERROR_NOT_FOUND) && !writer->has_made_folder) {
+        g_autofree char *folder = workspace_path(writer->root, RECORD_FOLDER);
+        object_make_folder(&writer->request, writer->api, folder);
+        writer->is_making_folder = true;
+    } else if (error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_INTERRUPTED)) {
+        writer->retry_at = clock_now() + LEAST_PAUSE;
+        if (error_is(cause, ERROR_UNREACHABLE))
+            writer->failure = g_steal_pointer(&cause);
+    } else {
+        give_up(writer, cause);
+    }
+}
+
+static void start_write(RecordWriter *writer)
+{
+    public_journal_extend(&writer->public);
+    writer->sent = journal_mark(writer->journal);
+    writer->sent_at = clock_now();
+    g_autoptr(GError) cause = NULL;
+    if (writer->public.text->len == 0)
+        writer->is_refused = true;
+    else if (!object_upload_text(&writer->request, writer->api, writer->path, writer->public.text->str, 0, &cause))
+        give_up(writer, cause);
+    loop_wake_at(writer->api->loop, 0);
+}
+
+static Millis next_write_at(const RecordWriter *writer, gint64 urgent)
+{
+    if (writer->written < MAX(urgent, 0))
+        return writer->retry_at;
+    Millis pause = LEAST_PAUSE + (Millis)writer->public.text->len / BYTES_PER_SECOND_OF_PAUSE * SECOND;
+    bool has_news = writer->written < journal_mark(writer->journal);
+    return MAX(writer->sent_at + (has_news ? pause : RECORD_REWRITTEN_EVERY), writer->retry_at);
+}
+
+void record_writer_advance(RecordWriter *writer, gint64 urgent)
+{
+    if (writer->listing && call_done(writer->listing))
+        delete_expired(writer);
+    if (writer->request.call && call_done(writer->request.call))
+        take_reply(writer);
+    if (!writer->request.call && !writer->is_refused && loop_due(writer->api->loop, next_write_at(writer, urgent)))
+        start_write(writer);
+}
+
+bool record_writer_has_written(const RecordWriter *writer, gint64 mark)
+{
+    return writer->is_refused || writer->written >= mark;
+}
+
+const GError *record_writer_failure(const RecordWriter *writer)
+{
+    return writer->failure;
+}
+
+void record_writer_pause(RecordWriter *writer)
+{
+    if (writer->request.call)
+        call_stop_retrying(writer->request.call);
+}
+
+void record_writer_finish(RecordWriter *writer, Millis write_time)
+{
+    Loop *loop = writer->api->loop;
+    gint64 end = journal_mark(writer->journal);
+    // An earlier write may have to end first.
+    Millis deadline = clock_now() + clock_from_wall(LAST_WRITE_WAIT) + 2 * write_time;
+    record_writer_advance(writer, end);
+    while (!record_writer_has_written(writer, end) && !writer->failure && !loop_interrupted(loop, NULL) &&
+           !loop_due(loop, deadline)) {
+        loop_turn(loop);
+        record_writer_advance(writer, end);
+    }
+}
+
+// A journal only grows, so one that is as long as its record is the same. A success is final.
+static bool may_have_news(const History *history, const char *id, const Object *file)
+{
+    g_autoptr(Journal) journal = history_open(history, id, NULL);
+    if (!journal)
+        return true;
+    if (journal_is_live(journal) || journal_ends_in_success(journal))
+        return false;
+    g_auto(PublicJournal) public = {0};
+    if (public_journal_open(&public, journal_path(journal), NULL))
+        public_journal_extend(&public);
+    return (gint64) public.text->len != file->size;
+}
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    return strcmp((*(Object *const *)b)->name, (*(Object *const *)a)->name);
+}
+
+static GPtrArray *choose_files(const History *history, GPtrArray *files, guint most, const char *wanted_id)
+{
+    g_ptr_array_sort(files, compare_newest_first);
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *id = id_of(files->pdata[i]);
+        if (id && (i < most || streq(id, wanted_id)) && may_have_news(history, id, files->pdata[i]))
+            g_ptr_array_add(chosen, files->pdata[i]);
+    }
+    return chosen;
+}
+
+static bool take_record(History *history, const Object *file, const ObjectRequest *download, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GBytes) record = object_finish_download(download, file->name, LARGEST_RECORD, &cause);
+    if (!record)
+        return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
+    g_autofree char *id = id_of(file);
+    if (history_take_in_record(history, id, g_bytes_get_data(record, NULL), file->modified_at, &cause))
+        return true;
+    if (!error_is(cause, ERROR_REFUSED))
+        return fail_with(error, &cause);
+    user_tell(history->user, TONE_WARNING, "%s in the workspace is passed over: %s", file->name, cause->message);
+    return true;
+}
+
+bool record_fetch(Api *api, const char *root, Call *listing, History *history, guint most, const char *id,
+                  GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) files = workspace_finish_listing(listing, root, RECORD_FOLDER, &cause);
+    if (!files)
+        return error_is(cause, ERROR_NOT_FOUND) || error_is(cause, ERROR_DENIED) || fail_with(error, &cause);
+    g_autoptr(GPtrArray) chosen = choose_files(history, files, most, id);
+    // So many at a time, since each takes a temporary file.
+    for (guint first = 0; first < chosen->len; first += RECORDS_FETCHED) {
+        g_autoptr(GArray) downloads = object_requests_new(MIN(chosen->len - first, RECORDS_FETCHED));
+        for (guint i = 0; i < downloads->len; i++) {
+            g_autofree char *path = workspace_path(root, ((const Object *)chosen->pdata[first + i])->name);
+            if (!object_download(&g_array_index(downloads, ObjectRequest, i), api, path, FORMAT_FILE, error))
+                return false;
+        }
+        for (guint i = 0; i < downloads->len; i++)
+            if (!take_record(history, chosen->pdata[first + i], &g_array_index(downloads, ObjectRequest, i), error))
+                return false;
+    }
+    return true;
+}

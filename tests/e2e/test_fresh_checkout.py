@@ -1,0 +1,194 @@
+"""A checkout without a history resumes, follows, cancels and lists what ran elsewhere, from the workspace's record."""
+
+import hashlib
+import json
+import re
+
+import pytest
+
+from declared import DAY, JOB, Shop, chain
+from journals import ALL, LAYER
+from machines import STATE, claims, edit, is_record, new_checkout, records
+from sharing import JOB_CLUSTER
+from workspace import Behaviour, fails, faults
+
+A, B, C = ALL
+DAY_1 = ("--param", "day=1")
+
+
+def fail_at_b(project, *arguments):
+    project.workspace.runs.script(B, fails(), Behaviour())
+    return project.run(*LAYER, *arguments, "--json").expect(1).json["id"]
+
+
+@pytest.mark.parametrize("compute", [{}, {"serverless": True}, {"new_cluster": JOB_CLUSTER}])
+def test_the_same_command_resumes(mine, compute):
+    if compute:
+        mine.set(cluster_id=None, **compute)
+    first = fail_at_b(mine, *DAY_1)
+    result = new_checkout(mine, "theirs").run(*LAYER, *DAY_1, "--resume", "--json").expect(0)
+    assert (result.json["id"], result.statuses[A]) == (first, "reused")
+    assert mine.ran == [A, B, B, C]
+
+
+def test_a_release_resumes_with_its_fix(mine, theirs):
+    fail_at_b(mine, "--deploy")
+    edit(theirs, B, code="print(2)\n")
+    theirs.run(*LAYER, "--deploy", "--resume").expect(0)
+    assert mine.ran == [A, B, B, C]
+
+
+def test_an_edit_of_what_has_succeeded_is_noticed(mine, theirs):
+    fail_at_b(mine)
+    edit(theirs, A, code="print(2)\n")
+    theirs.run(*LAYER, "--deploy", "--resume").expect(3, f"{A} has changed")
+
+
+def test_parameters_choose_the_invocation_and_have_to_be_given_again(mine, theirs, workspace):
+    workspace.runs.script(A, fails(), fails(), fails(), Behaviour())
+    _, first, _ = (mine.run(*LAYER, "--param", f"day={day}", "--json").expect(1).json["id"] for day in (1, 1, 2))
+    theirs.run(*LAYER, "--resume").expect(2, "several unfinished")
+    theirs.run(*LAYER, "--resume", "--param", "day=3").expect(2)
+    theirs.run("resume", first).expect(2, "--param day", "Give it again")
+    assert theirs.run(*LAYER, "--resume", *DAY_1, "--json").expect(0).json["id"] == first
+
+
+def test_a_backfill_goes_on_at_the_value_that_failed(mine, theirs, workspace):
+    workspace.runs.script(B, fails(), Behaviour(), where={"day": "2"})
+    mine.run(*LAYER, "--each", "day=1..3").expect(1)
+    theirs.run(*LAYER, "--each", "day=1..3", "--resume").expect(0)
+    assert mine.ran == [*ALL, A, B, B, C, *ALL]
+
+
+def test_a_declared_job_is_repaired(shop, tmp_path, cli, workspace):
+    other = Shop(tmp_path / "other", cli, workspace)
+    for each in (shop, other):
+        each.define(*chain(), parameters=DAY)
+    first = shop.fail_at("b", "--param", "day=2")
+    assert first in other.command("history", "--env", "dev").expect(0).out
+    assert other.executed_by(*JOB, "--param", "day=2", "--resume") == ["b", "c"]
+    assert len(workspace.runs.all) == 1
+    other.command("clean", "--env", "dev").expect(0)
+
+
+def test_what_was_finished_elsewhere_is_not_resumed_again_where_it_began(mine, theirs):
+    first = fail_at_b(mine)
+    theirs.run(*LAYER, "--resume").expect(0)
+    mine.run("resume", first, environment=None).expect(2, "has already succeeded")
+    assert mine.ran == [A, B, B, C]
+
+
+def test_changed_knows_what_another_machine_has_run_since(mine, theirs):
+    mine.run(*LAYER, *DAY_1).expect(0)
+    theirs.run(B, "--param", "day=2").expect(0)
+    mine.run(*LAYER, *DAY_1, "--changed").expect(0)
+    new_checkout(mine, "third").run(*LAYER, *DAY_1, "--changed").expect(0)
+    assert [name for name in mine.ran[4:] if name != C] == [B]
+
+
+def test_an_invocation_that_is_running_is_not_resumed(mine, theirs, workspace):
+    workspace.runs.hold(A)
+    first = mine.start_until(A, *LAYER)
+    first.wait_until(lambda: records(workspace))
+    theirs.run(*LAYER, "--resume").expect(3, "still running it")
+    workspace.runs.release()
+    first.wait().expect(0)
+    assert mine.ran == list(ALL)
+
+
+@pytest.mark.parametrize("still_running", [True, False])
+def test_runs_that_never_got_on_record_are_found_and_not_repeated(mine, theirs, workspace, still_running):
+    workspace.runs.hold(A)
+    workspace.runs.hold(C)
+    first = mine.start_until(A, *LAYER)
+    first.wait_until(lambda: records(workspace))
+    lost = workspace.inject(faults.stall, "workspace/import", times=99, when=is_record)
+    workspace.runs.release(A)
+    first.wait_until(lambda: C in mine.ran)
+    first.kill()
+    lost.end()
+    if not still_running:
+        workspace.runs.release()
+    resume = theirs.start(*LAYER, "--resume", "--deploy")
+    resume.wait_for("Resuming")
+    workspace.runs.release()
+    resume.wait().expect(0)
+    assert mine.ran == list(ALL) and claims(workspace) == []
+
+
+def test_attach_follows_a_command_on_another_machine(mine, theirs, workspace):
+    workspace.runs.hold(A)
+    first = mine.start_until(A, *LAYER)
+    first.wait_until(lambda: records(workspace))
+    follower = theirs.start("attach", "--json")
+    workspace.clock.sleep(5)
+    assert follower.running
+    workspace.runs.release()
+    first.wait().expect(0)
+    assert set(follower.wait().expect(0).statuses.values()) == {"succeeded"}
+
+
+def test_attach_follows_what_was_left_to_the_server(mine, theirs, workspace):
+    workspace.runs.script(C, fails())
+    mine.run(*LAYER, "--no-wait").expect(0)
+    theirs.run("attach").expect(1, "ZeroDivisionError")
+
+
+@pytest.mark.parametrize("state", ["running", "waiting for its cluster", "killed"])
+def test_cancel_stops_a_command_on_another_machine(mine, theirs, workspace, cluster, state):
+    workspace.runs.hold(A)
+    if state == "waiting for its cluster":
+        cluster.become("PENDING")
+    first = mine.start(*LAYER, "--keep-going")
+    first.wait_until(lambda: records(workspace) and (mine.ran or cluster.state == "PENDING"))
+    if state == "killed":
+        first.kill()
+    theirs.run("cancel").expect(0)
+    if state != "killed":
+        first.wait().expect(1, "stopped by `databricks-run cancel`")
+    assert workspace.runs.active() == [] and B not in mine.ran and claims(workspace) == []
+
+
+def test_history_lists_what_ran_elsewhere_only_with_env(mine, theirs, workspace):
+    failed = fail_at_b(mine, *DAY_1)
+    workspace.runs.hold(C)
+    mine.start_until(C, C).wait_until(lambda: len(records(workspace)) == 2)
+    assert failed not in theirs.run("history", environment=None).expect(0).out
+    lines = theirs.run("history").expect(0).out.splitlines()
+    assert "running" in lines[1] and failed in lines[2] and "failed" in lines[2]
+    assert theirs.run("history", failed, "--json").expect(0).statuses == {A: "succeeded", B: "failed", C: "skipped"}
+
+
+def test_history_does_without_a_workspace_that_is_out_of_reach(mine, workspace):
+    failed = fail_at_b(mine)
+    workspace.outage()
+    mine.run("history").expect(0, failed, "only the invocations of this checkout")
+
+
+def test_the_record_has_no_results_and_no_parameters(mine, workspace):
+    mine.set(parameters={"catalog": "from-the-overlay"})
+    workspace.runs.script(A, Behaviour(exit_value="the-result"))
+    workspace.runs.script(B, fails("the-error"))
+    mine.run(*LAYER, "--param", "day=typed-value").expect(1)
+    written = b"".join(request.body for request in workspace.requests("workspace/import")).decode()
+    (journal,) = (mine.root / ".databricks-run/journal").iterdir()
+    digests = re.findall(r'"(?:parameters|configured|selection)":"(\w{64})"', journal.read_text())
+    plain = ["the-result", "the-error", "from-the-overlay", "typed-value", hashlib.sha256(b"typed-value").hexdigest()]
+    assert len(set(digests)) == 3 and [text for text in plain + digests if text in written] == []
+
+
+@pytest.mark.parametrize("damage", ["not json\n", '{"version":9}\n', "another id"])
+def test_a_damaged_record_is_passed_over(mine, theirs, workspace, damage):
+    first = fail_at_b(mine)
+    text = records(workspace)[first] if damage == "another id" else damage
+    workspace.objects.put_file(f"{STATE}/runs/20990101-000000-000abc.jsonl", text)
+    result = theirs.run(*LAYER, "--resume", "--json").expect(0, "is passed over")
+    assert json.loads(result.out)["id"] == first
+
+
+def test_clean_leaves_the_folder_of_a_command_that_has_yet_to_start_its_run(shop, workspace):
+    workspace.inject(faults.stall, "jobs/list")
+    process = shop.start(*JOB)
+    process.wait_until(lambda: workspace.requests("jobs/list"))
+    shop.command("clean", "--env", "dev").expect(3, "is under way")
+    process.wait().expect(0)
