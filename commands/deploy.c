@@ -1,5 +1,6 @@
 // deploy: makes the workspace folder match the local sources.
 #include "deploy/deploy.h"
+#include "deploy/origin.h"
 #include "report/deploy_report.h"
 
 static struct {
@@ -19,6 +20,8 @@ static void report(Cli *cli, const Deploy *deploy, const GError *failure)
     g_autoptr(cJSON) description = deploy_describe(deploy);
     if (!common_args.json) {
         print_deploy(description, dry_run);
+        if (dry_run)
+            origin_tell(cli->user, deploy_origin(deploy));
         return;
     }
     json_set_text(description, "env", settings_env(cli->settings));
@@ -34,7 +37,7 @@ static bool run_deploy(Cli *cli, GError **error)
     if (!api)
         return false;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, args.force, &failure);
+    g_autoptr(Deploy) deploy = deploy_prepare(api, cli->settings, NULL, args.force, &failure);
     if (!args.dry_run && !error_is(failure, ERROR_USAGE)) {
         bool ok = deploy && deploy_apply(deploy, &(Deployer){settings_root(cli->settings)}, &failure);
         g_autofree char *summary = deploy ? deploy_summary(deploy) : g_strdup("notebooks: nothing deployed");

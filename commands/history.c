@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/records.h"
+#include "deploy/origin.h"
 #include "history/describe.h"
 #include "report/document.h"
 #include "report/report.h"
@@ -61,6 +62,9 @@ static bool show_one(const History *history, const char *id, const GPtrArray *se
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, parameters)
         print("Param:   %s=%s\n", parameter->string, parameter->valuestring);
+    g_autofree char *origin = invocation->deployed ? origin_describe(invocation->deployed) : NULL;
+    if (origin)
+        print("Code:    deployed %s\n", origin);
     print("Status:  %s, %s\n", outcome(invocation), summary);
     if (invocation->error)
         print("Error:   %s\n", invocation->error);

@@ -3,6 +3,7 @@
 #include "api/trace.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "deploy/origin.h"
 #include "history/describe.h"
 #include "report/deploy_report.h"
 #include "report/document.h"
@@ -134,6 +135,9 @@ static void print_header(const Report *report, const Invocation *invocation)
         print("Job:       %s\n", invocation->scope);
     if (compute)
         print("Cluster:   %s\n", compute);
+    g_autofree char *origin = invocation->deployed ? origin_describe(invocation->deployed) : NULL;
+    if (origin)
+        print("Deployed:  %s\n", origin);
     if (invocation->sent_as)
         print("Sent as:   %s, because %s\n", describe_sending(invocation->sent_as),
               json_text(invocation->sent_as, "reason"));

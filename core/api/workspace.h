@@ -21,6 +21,7 @@ typedef struct {
 
 // From an entry of workspace/list, or the reply of workspace/get-status.
 Object *object_new(const char *name, const cJSON *json);
+Object *object_copy(const Object *object);
 void object_free(Object *object);
 // A text that changes whenever the object is saved; NULL without an object, or if the workspace gave no time.
 char *object_stamp(const Object *object);
@@ -35,5 +36,21 @@ GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *fo
 // Every Object under `root`, by name, without looking into folders that start with a dot. ERROR_NOT_FOUND if there is
 // no such folder.
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
+
+// A digest of the plain files among `objects` (Object, by name), which changes when one is saved. *saved_at is when
+// that last happened.
+char *workspace_digest_files(GHashTable *objects, Millis *saved_at);
+
+// A walk that can do without some folders, the spare ones. It passes over those that we may not list.
+typedef struct {
+    bool (*is_needed)(const char *folder, const void *data);
+    const void *data;
+    // The spare folders in a folder are skipped if they would take the count past this. Unless it is G_MAXUINT, so is
+    // one that fails or is slow.
+    guint most_spare;
+    bool has_skipped, was_denied; // are set
+} PartialWalk;
+GHashTable *workspace_walk_partly(Api *api, const char *root, PartialWalk *partial, GError **error);
+
 // The API's objects in one folder, by path. Those last modified by `after` are left out; folders have no such time.
 cJSON *workspace_list(Api *api, const char *folder, Millis after, GError **error);

@@ -173,10 +173,15 @@ static bool has_only_whole_seconds(const Comparison *comparison)
 }
 
 // Writes the entries' records, unless the manifest has them already.
-static bool write_manifest(DeployWriter *writer, GError **error)
+static bool write_manifest(DeployWriter *writer, bool is_finished, GError **error)
 {
     Comparison *comparison = writer->comparison;
     g_autoptr(Manifest) manifest = manifest_new(comparison->project, comparison->environment, writer->id);
+    g_autofree char *now = format_time(clock_epoch(), false);
+    manifest->origin = cJSON_Duplicate(comparison->origin, true);
+    json_set_text(manifest->origin, "at", now);
+    if (!is_finished)
+        json_set(manifest->origin, "unfinished", cJSON_CreateTrue());
     // Where times are in whole seconds, an edit within the same second would leave the stamp as it is.
     bool coarse = has_only_whole_seconds(comparison);
     FOR_EACH (const DeployEntry, entry, comparison->entries) {
@@ -371,10 +376,13 @@ static void warn_of_disowned(const Comparison *comparison)
 // With this on record before anything changes, the next deploy knows an upload of ours even if we are killed.
 static bool record_intent(DeployWriter *writer, GError **error)
 {
-    FOR_EACH (DeployEntry, entry, writer->comparison->entries)
+    bool has_work = false;
+    FOR_EACH (DeployEntry, entry, writer->comparison->entries) {
         if (entry->action == ACTION_UPLOAD)
             entry->record.pending = entry->wanted;
-    return write_manifest(writer, error);
+        has_work |= entry->action == ACTION_UPLOAD || entry->action == ACTION_REMOVE;
+    }
+    return write_manifest(writer, !has_work, error);
 }
 
 static bool upload_sources(DeployWriter *writer, GError **error)
@@ -418,5 +426,5 @@ bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **
     // Only now, so that a renamed notebook is never missing under both of its names.
     if (!remove_leftovers(&writer, error))
         return false;
-    return write_manifest(&writer, error);
+    return write_manifest(&writer, true, error);
 }

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define LISTING_SERVES_FOR (10 * SECOND)
+
 DeployEntry *comparison_entry(Comparison *comparison, const char *name)
 {
     DeployEntry *entry = g_hash_table_lookup(comparison->by_name, name);
@@ -90,6 +92,7 @@ void comparison_free(Comparison *comparison)
     g_hash_table_unref(comparison->by_name);
     g_ptr_array_unref(comparison->entries);
     g_clear_pointer(&comparison->assembly, assembly_free);
+    cJSON_Delete(comparison->origin);
     g_free(comparison->root);
     g_free(comparison);
 }
@@ -284,6 +287,61 @@ static bool read_listings_and_manifest(Comparison *comparison, GError **error)
     return list_waiting(&listing, error);
 }
 
+void comparison_use_listing(Comparison *comparison, GHashTable *listing, Millis listed_at)
+{
+    GHashTableIter each;
+    void *listed;
+    for (g_hash_table_iter_init(&each, listing); g_hash_table_iter_next(&each, NULL, &listed);) {
+        Object *object = object_copy(listed);
+        g_hash_table_replace(comparison->objects, object->name, object);
+    }
+    comparison->listed_at = listed_at;
+}
+
+// A deploy that wrote during or after the listing has left a record that is pending, or has another stamp.
+static bool listing_agrees_with_manifest(const Comparison *comparison)
+{
+    GHashTableIter each;
+    void *name;
+    const Record *record;
+    for (g_hash_table_iter_init(&each, comparison->manifest->records);
+         g_hash_table_iter_next(&each, &name, (void **)&record);) {
+        g_autofree char *stamp = object_stamp(g_hash_table_lookup(comparison->objects, name));
+        if (version_exists(&record->pending) || !streq(stamp, record->stamp.text))
+            return false;
+    }
+    return !comparison->manifest_damaged;
+}
+
+// Reads the manifest, and gives the listing up unless that shows it to be right still.
+static bool check_listing(Comparison *comparison, GError **error)
+{
+    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
+    g_autofree char *last_writer = comparison->manifest ? g_strdup(comparison->manifest->writer) : NULL;
+    bool is_first_look = !comparison->manifest;
+    g_auto(ObjectRequest) manifest = {0};
+    if (!object_download(&manifest, comparison->api, path, FORMAT_FILE, error) ||
+        !take_manifest(comparison, path, &manifest, error))
+        return false;
+    bool has_same_writer = is_first_look || streq(last_writer, comparison->manifest->writer);
+    if (!has_same_writer || !listing_agrees_with_manifest(comparison))
+        comparison->listed_at = 0;
+    return true;
+}
+
+static bool read_workspace(Comparison *comparison, GError **error)
+{
+    if (clock_now() - comparison->listed_at > LISTING_SERVES_FOR)
+        comparison->listed_at = 0;
+    if (comparison->listed_at && !check_listing(comparison, error))
+        return false;
+    if (!comparison->listed_at)
+        return read_listings_and_manifest(comparison, error);
+    g_autoptr(GHashTable) listed_already = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    take_records(comparison, listed_already);
+    return true;
+}
+
 static bool identify(void *api, WorkItem *work, GError **error)
 {
     return entry_identify(work->subject, api, &work->request, error);
@@ -296,7 +354,7 @@ static int compare_entries(const void *a, const void *b)
 
 bool compare_with_workspace(Comparison *comparison, GError **error)
 {
-    if (!read_listings_and_manifest(comparison, error))
+    if (!read_workspace(comparison, error))
         return false;
     GHashTableIter objects;
     void *name;
@@ -304,8 +362,11 @@ bool compare_with_workspace(Comparison *comparison, GError **error)
         if (comparison_is_in_the_way(comparison, g_hash_table_lookup(comparison->objects, name)))
             comparison_entry(comparison, name);
     g_ptr_array_sort(comparison->entries, compare_entries);
-    FOR_EACH (DeployEntry, entry, comparison->entries)
+    FOR_EACH (DeployEntry, entry, comparison->entries) {
         entry_update(entry, g_hash_table_lookup(comparison->objects, entry->name));
+        if (comparison->listed_at) // so that it is looked at again before it is replaced
+            entry->live.seen_at = comparison->listed_at;
+    }
     DeployPhase phase = {comparison->api, .title = "Comparing", .width = FULL_WIDTH, .advance = identify,
                          .data = comparison->api};
     return phase_run(&phase, comparison->entries, error);

@@ -15,7 +15,9 @@ typedef struct {
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
     bool manifest_damaged;
-    bool is_bundle; // as in DeployPlace
+    bool is_bundle;   // as in DeployPlace
+    cJSON *origin;    // of the sources, as in origin.h, for the next manifest; may be NULL
+    Millis listed_at; // when `objects` were listed, if that was done for us and may serve again; else 0
 } Comparison;
 
 // An empty comparison. It borrows `project` and `environment`.
@@ -34,6 +36,9 @@ DeployEntry *comparison_add_source(Comparison *comparison, const Item *item);
 // The source of that name, or NULL.
 const Item *comparison_find_source(const Comparison *comparison, const char *name);
 
+// Copies a listing of the whole folder (Object, by name). For a few seconds it takes the place of our own listings, as
+// long as the manifest shows that nothing has been deployed since. Setting `listed_at` to 0 ends that.
+void comparison_use_listing(Comparison *comparison, GHashTable *listing, Millis listed_at);
 // Reads the workspace, and can be called again. Contents that have not changed are read only once.
 bool compare_with_workspace(Comparison *comparison, GError **error);
 // Whether the manifest is that of another project or environment. Its records then count for nothing.

@@ -1,5 +1,7 @@
 #include "deploy/deploy.h"
 
+#include "api/git_folders.h"
+#include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -8,19 +10,23 @@
 #include "deploy/in_use.h"
 #include "deploy/leaks.h"
 #include "deploy/lost_header.h"
+#include "deploy/origin.h"
 
 // How often a deploy starts over: comparing, because another deploy was writing, or writing, because it lost its lock.
 #define MOST_ATTEMPTS 4
+#define WAIT_FOR_IDENTITY clock_from_wall(5 * SECOND)
 
 struct Deploy {
     Comparison *comparison;
     char *id;
     bool force, applied;
+    Call *identity; // who is deploying
 };
 
 void deploy_free(Deploy *deploy)
 {
     g_clear_pointer(&deploy->comparison, comparison_free);
+    call_free(deploy->identity);
     g_free(deploy->id);
     g_free(deploy);
 }
@@ -42,6 +48,23 @@ static bool compare_and_decide(Comparison *comparison, GError **error)
     return refuse_deployed_ignored(comparison, error) && refuse_lost_headers(comparison, error);
 }
 
+// A Git folder is someone's checkout. Our files would be its uncommitted changes, and a pull would undo them.
+static bool refuse_git_folder(const Comparison *comparison, GError **error)
+{
+    bool is_first_deploy = !comparison->manifest->project && !comparison->manifest_damaged;
+    g_autofree char *git_folder = NULL;
+    if (!is_first_deploy || comparison->is_bundle)
+        return true;
+    if (!git_folder_around(comparison->api, comparison->root, &git_folder, error))
+        return false;
+    if (!git_folder)
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "cannot deploy to %s: %s is a Git folder, whose files come from git.\n"
+                "Set workspace_path to a folder outside it, or run what is there without deploying.",
+                comparison->root, git_folder);
+}
+
 // Without the lock, what another deploy is writing can look like an edit. That deploy changes the manifest first,
 // though, so a conflict is believed once two comparisons in a row have read the same manifest.
 static bool compare_without_lock(Deploy *deploy, GError **error)
@@ -52,12 +75,15 @@ static bool compare_without_lock(Deploy *deploy, GError **error)
         g_autoptr(GError) cause = NULL;
         if (!compare_and_decide(comparison, error))
             return false;
+        if (attempt == 1 && !refuse_git_folder(comparison, error))
+            return false;
         if (deploy->force || refuse_conflicts(comparison, &cause))
             return true;
         if (attempt == MOST_ATTEMPTS || (before && manifest_equal(before, comparison->manifest)))
             return fail_with(error, &cause);
         g_clear_pointer(&before, manifest_free);
         before = g_steal_pointer(&comparison->manifest);
+        comparison->listed_at = 0;
     }
 }
 
@@ -66,6 +92,7 @@ static Deploy *prepare(Comparison *comparison, bool force, GError **error)
 {
     g_autoptr(Deploy) deploy = g_new(Deploy, 1);
     *deploy = (Deploy){comparison, new_id(), .force = force};
+    comparison->origin = origin_of_checkout(assembly_folder(comparison->assembly));
     if (!compare_without_lock(deploy, error))
         return NULL;
     if (!refuse_leaks(deploy->comparison, error))
@@ -73,9 +100,11 @@ static Deploy *prepare(Comparison *comparison, bool force, GError **error)
     return g_steal_pointer(&deploy);
 }
 
-Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error)
+Deploy *deploy_prepare(Api *api, const Settings *settings, const Sources *listed, bool force, GError **error)
 {
     Comparison *comparison = comparison_of_sources(api, settings, error);
+    if (comparison && listed && listed->listing)
+        comparison_use_listing(comparison, listed->listing, listed->listed_at);
     return comparison ? prepare(comparison, force, error) : NULL;
 }
 
@@ -99,6 +128,15 @@ static void say_whether_awaited(const Deployer *deployer, bool awaits_deploy)
         return;
     *deployer->awaits_deploy = awaits_deploy;
     lease_rewrite(deployer->lease);
+}
+
+// A token may be good for deploying, and not for asking whose it is.
+static void name_deployer(Deploy *deploy)
+{
+    const cJSON *me = deploy->comparison->api->identity;
+    if (deploy->identity && call_wait(deploy->identity, NULL))
+        me = call_reply(deploy->identity)->json;
+    json_set_text(deploy->comparison->origin, "by", json_text(me, "userName"));
 }
 
 // What was prepared may be out of date by now, so it is all decided again under the lock.
@@ -130,6 +168,8 @@ static bool apply_under_lock(Deploy *deploy, DeployTry *try, GError **error)
         return false;
     if (try->user)
         return true;
+    name_deployer(deploy);
+    comparison->listed_at = 0;
     if (!apply_actions(comparison, lock, deploy->id, error))
         return false;
     return !try->deployer->lease || lease_wait_for_rewrite(try->deployer->lease, error);
@@ -138,6 +178,9 @@ static bool apply_under_lock(Deploy *deploy, DeployTry *try, GError **error)
 bool deploy_apply(Deploy *deploy, const Deployer *deployer, GError **error)
 {
     const Comparison *comparison = deploy->comparison;
+    if (!comparison->api->identity)
+        deploy->identity =
+            api_start(comparison->api, &(Request){.url = WHO_AM_I, .deadline = clock_now() + WAIT_FOR_IDENTITY});
     deploy->applied = true;
     g_autoptr(Claims) claims = claims_new(comparison->api, comparison->root, deployer->project);
     Millis deadline = clock_now() + LONGEST_LOCK_WAIT;
@@ -206,6 +249,11 @@ cJSON *deploy_describe(const Deploy *deploy)
     }
     json_set_int(description, "unchanged", unchanged);
     return description;
+}
+
+const cJSON *deploy_origin(const Deploy *deploy)
+{
+    return deploy->comparison->manifest->origin;
 }
 
 char *deploy_summary(const Deploy *deploy)
@@ -342,15 +390,33 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
     return sources;
 }
 
-bool deploy_update_sources(Sources *sources, GError **error)
+// The digest of the plain files, from the listing before the deploy and what that saw of its own objects. NULL if it
+// could not look at one after uploading it.
+static char *digest_files_afterwards(const FutureSources *future)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    GHashTableIter each;
+    Object *object;
+    for (g_hash_table_iter_init(&each, future->workspace->listing);
+         g_hash_table_iter_next(&each, NULL, (void **)&object);)
+        if (!g_hash_table_contains(future->comparison->by_name, object->name))
+            g_hash_table_insert(files, object->name, g_memdup2(object, sizeof *object));
+    FOR_EACH (const DeployEntry, entry, future->comparison->entries) {
+        const LiveObject *live = &entry->live;
+        Object seen = {entry->name, live->type, .id = live->id, .modified_at = live->modified_at, .size = live->size};
+        if (live->exists)
+            g_hash_table_insert(files, entry->name, g_memdup2(&seen, sizeof seen));
+        else if (entry->item && entry->item->format == FORMAT_FILE)
+            return NULL;
+    }
+    Millis saved_at = 0;
+    return workspace_digest_files(files, &saved_at);
+}
+
+void deploy_update_sources(Sources *sources)
 {
     FutureSources *future = (FutureSources *)sources;
-    Sources *workspace = future->workspace;
     future->is_deployed = true;
-    if (streq(sources->files, workspace->files))
-        return true;
-    if (!workspace->relist_files(workspace, error))
-        return false;
-    text_assign(&sources->files, workspace->files);
-    return true;
+    g_free(sources->files);
+    sources->files = future->workspace->listing ? digest_files_afterwards(future) : NULL;
 }

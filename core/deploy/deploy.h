@@ -14,7 +14,8 @@ typedef struct {
 } DeployPlace;
 
 // Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.
-Deploy *deploy_prepare(Api *api, const Settings *settings, bool force, GError **error);
+// `listed` may be NULL. Else it is the folder as it has just been listed, which saves doing so again.
+Deploy *deploy_prepare(Api *api, const Settings *settings, const Sources *listed, bool force, GError **error);
 // The same for other files. It takes the assembly.
 Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace *place, bool force, GError **error);
 void deploy_free(Deploy *deploy);
@@ -24,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 // The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
 // After deploy_apply(), gives such sources what only the workspace could tell: their stamps and `files`.
-bool deploy_update_sources(Sources *sources, GError **error);
+void deploy_update_sources(Sources *sources);
 // Who deploys. Any member may be NULL.
 typedef struct {
     const char *project;    // the local folder
@@ -41,3 +42,5 @@ char *deploy_summary(const Deploy *deploy);
 // {workspace_path, uploaded: [name], removed: [name], saved: [path], left: [name], unchanged: count}, likewise.
 // `left` has those that lost their source but were edited, and so stay.
 cJSON *deploy_describe(const Deploy *deploy);
+// Where the folder's content is from, as in origin.h: after deploy_apply(), the sources. It may be NULL.
+const cJSON *deploy_origin(const Deploy *deploy);

@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/decide.h"
+#include "deploy/leaks.h"
 #include "deploy/masking.h"
+#include "deploy/origin.h"
 #include "deploy/phase.h"
 #include "deploy/unified.h"
 #include "settings/transforms.h"
@@ -142,8 +144,9 @@ cJSON *differences_find(Api *api, const Settings *settings, GError **error)
         return NULL;
     if (!compare_with_workspace(comparison, error))
         return NULL;
-    if (!decide_actions(comparison, error))
+    if (!decide_actions(comparison, error) || !refuse_deployed_ignored(comparison, error))
         return NULL;
+    origin_tell(api->user, comparison->manifest->origin);
     if (comparison_has_other_owner(comparison))
         user_tell(api->user, TONE_WARNING, "%s was deployed by project '%s', environment '%s'", comparison->root,
                   comparison->manifest->project, comparison->manifest->environment);

@@ -41,6 +41,7 @@ void entry_update(DeployEntry *entry, const Object *object)
         return;
     live->exists = true;
     live->type = object->type;
+    live->id = object->id;
     live->size = object->size;
     live->modified_at = object->modified_at;
     live->just_modified = ABS(clock_epoch() - object->modified_at) < JUST_NOW;

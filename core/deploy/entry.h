@@ -25,7 +25,7 @@ typedef struct {
     bool exists;
     ObjectType type;
     char language[16];
-    gint64 size;
+    gint64 id, size;
     Stamp stamp;
     Millis modified_at;
     bool just_modified;                   // within the last few seconds

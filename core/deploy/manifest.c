@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "deploy/origin.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->project);
     g_free(manifest->environment);
     g_free(manifest->writer);
+    cJSON_Delete(manifest->origin);
     g_hash_table_unref(manifest->records);
     g_free(manifest);
 }
@@ -76,6 +78,7 @@ Manifest *manifest_parse(GBytes *content, bool has_hidden_files, GError **error)
     if (version != MANIFEST_VERSION || !project || !environment || !cJSON_IsObject(objects))
         return fail_null(error, ERROR_NOT_FOUND, "it is damaged");
     Manifest *manifest = manifest_new(project, environment, json_text(json, "writer"));
+    manifest->origin = origin_parse(json_get(json, "deployed"));
     cJSON_ArrayForEach (object, objects) {
         Record record = {parse_version(object), .pending = parse_version(json_get(object, "pending"))};
         g_strlcpy(record.stamp.text, json_text_or(object, "stamp", ""), sizeof record.stamp.text);
@@ -105,6 +108,7 @@ char *manifest_print(const Manifest *manifest)
     json_set_text(json, "project", manifest->project);
     json_set_text(json, "environment", manifest->environment);
     json_set_text(json, "writer", manifest->writer);
+    json_set(json, "deployed", cJSON_Duplicate(manifest->origin, true));
     cJSON *objects = json_set(json, "objects", cJSON_CreateObject());
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(manifest->records), (GCompareFunc)strcmp);
     for (const GList *name = names; name; name = name->next) {
@@ -120,8 +124,8 @@ char *manifest_print(const Manifest *manifest)
 
 bool manifest_equal(const Manifest *a, const Manifest *b)
 {
-    Manifest b_by_same_writer = {b->project, b->environment, a->writer, b->records};
+    Manifest b_by_same_writer = {b->project, b->environment, a->writer, b->records, a->origin};
     g_autofree char *first = manifest_print(a);
     g_autofree char *second = manifest_print(&b_by_same_writer);
-    return streq(first, second);
+    return streq(first, second) && origin_is_same_code(a->origin, b->origin);
 }

@@ -1,6 +1,7 @@
 // The record, kept in the workspace, of what was deployed there and by which project.
 #pragma once
 
+#include "base/json.h"
 #include "deploy/version.h"
 
 // Below the workspace folder. Nothing in a folder that starts with a dot is ever run.
@@ -24,6 +25,7 @@ typedef struct {
     char *project, *environment; // NULL in a new manifest
     char *writer;                // the id of the deploy that wrote it
     GHashTable *records;         // Record, by name; both owned
+    cJSON *origin;               // as origin.h describes it; may be NULL
 } Manifest;
 
 Manifest *manifest_new(const char *project, const char *environment, const char *writer);
@@ -36,5 +38,5 @@ void manifest_add(Manifest *manifest, const char *name, const Record *record);
 // names count only if the folder `has_hidden_files`.
 Manifest *manifest_parse(GBytes *content, bool has_hidden_files, GError **error);
 char *manifest_print(const Manifest *manifest);
-// Whoever wrote them.
+// Whoever wrote them, and when.
 bool manifest_equal(const Manifest *a, const Manifest *b);

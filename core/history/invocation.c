@@ -35,6 +35,7 @@ void invocation_free(Invocation *invocation)
     cJSON_Delete(invocation->command);
     cJSON_Delete(invocation->compute);
     cJSON_Delete(invocation->deploy);
+    cJSON_Delete(invocation->deployed);
     cJSON_Delete(invocation->sent_as);
     g_ptr_array_unref(invocation->attempts);
     g_ptr_array_unref(invocation->submissions);

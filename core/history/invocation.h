@@ -23,6 +23,7 @@ typedef struct {
     cJSON *compute;      // {id, name}, for the report
     cJSON *sent_as;      // {mode, reason}, for the report
     cJSON *deploy;       // what --deploy will do or has done, for the report
+    cJSON *deployed;     // who deployed the code that it runs, when, and from which commit; NULL if that is not known
     bool deploy_is_due;  // a deploy was asked for, and has not been completed
 
     // What has happened.

@@ -88,6 +88,7 @@ cJSON *record_of_plan(const Invocation *invocation)
     json_set_int(plan, "sequence", invocation->planned);
     json_set(plan, "command", cJSON_Duplicate(invocation->command, true));
     json_set(plan, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
+    json_set(plan, "deployed", cJSON_Duplicate(invocation->deployed, true));
     json_set_text(plan, "job_label", invocation->job_label);
     json_set_text(plan, "shared_folder", invocation->shared_folder);
     json_set(plan, "compute", cJSON_Duplicate(invocation->compute, true));
@@ -154,6 +155,7 @@ static bool apply_plan(const cJSON *json, Invocation *invocation)
     invocation->planned = record_read_moment(json, "sequence");
     invocation->deploy_is_due = json_true(json, "deploy_is_due");
     json_assign(&invocation->command, json_get(json, "command"));
+    json_assign(&invocation->deployed, json_get(json, "deployed"));
     text_assign(&invocation->job_label, json_text(json, "job_label"));
     text_assign(&invocation->shared_folder, json_text(json, "shared_folder"));
     json_assign(&invocation->compute, json_get(json, "compute"));
@@ -164,12 +166,14 @@ cJSON *record_of_deploy(const Invocation *invocation)
 {
     cJSON *record = cJSON_CreateObject();
     json_set(record, "deploy.is_due", cJSON_CreateBool(invocation->deploy_is_due));
+    json_set(record, "deploy.deployed", cJSON_Duplicate(invocation->deployed, true));
     return record;
 }
 
 static bool apply_deploy(const cJSON *json, Invocation *invocation)
 {
     invocation->deploy_is_due = json_true(json, "is_due");
+    json_assign(&invocation->deployed, json_get(json, "deployed"));
     return true;
 }
 

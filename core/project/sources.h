@@ -23,8 +23,10 @@ struct Sources {
     Millis (*saved_at)(const Sources *sources, const char *name);
     // A text that changes whenever the notebook is saved, as of when it was read; NULL if that is not known.
     char *(*stamp)(const Sources *sources, const char *name);
-    // Brings `files` up to date, and changes nothing else.
-    bool (*relist_files)(Sources *sources, GError **error);
+    GHashTable *listing; // Object, by its name in a deploy; NULL unless the whole folder was listed
+    Millis listed_at;
+    // NULL unless only the selected layers were listed. It brings in the other names and the plain files.
+    bool (*list_rest)(Sources *sources, GError **error);
 
     // The folder that is deployed, if `pipeline_folder` puts `root` below it; else NULL. `files` covers all of it.
     char *top;

@@ -1,6 +1,7 @@
 #include "run/planning.h"
 
 #include "base/each.h"
+#include "base/error.h"
 #include "plan/declared/declared_plan.h"
 
 typedef struct {
@@ -18,13 +19,44 @@ static Plan *plan_once(const void *data, const RunSettings *overrides, Sources *
                          error);
 }
 
+static Plan *plan_all_rounds(const PlanRequest *request, const RunOptions *options, Sources *sources, GError **error)
+{
+    if (!options->backfill.key)
+        return plan_once(request, &options->overrides, sources, error);
+    RoundPlanner planner = {plan_once, request};
+    return backfill_plan(&options->backfill, &planner, &options->overrides, sources, error);
+}
+
+static bool may_use_plain_files(const Plan *plan)
+{
+    FOR_EACH (const Step, step, plan->steps)
+        if (!step->files_digest)
+            return true;
+    return false;
+}
+
+// A layer in a vast folder is planned without a listing of the rest. That won't do for steps that may use files from
+// there: their modules could not be followed, nor their successes reused.
+static Plan *plan_with_enough_listed(const PlanRequest *request, const RunOptions *options, Sources *sources,
+                                     GError **error)
+{
+    g_autoptr(Plan) plan = plan_all_rounds(request, options, sources, error);
+    if (!plan || !sources->list_rest || !may_use_plain_files(plan))
+        return g_steal_pointer(&plan);
+    g_autoptr(GError) cause = NULL;
+    if (sources->list_rest(sources, &cause))
+        return plan_all_rounds(request, options, sources, error);
+    if (!error_is(cause, ERROR_INTERRUPTED))
+        return g_steal_pointer(&plan);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
 Plan *planning_make_plan(const Context *context, const RunOptions *options, const Checkout *checkout, Sources *sources,
                          GError **error)
 {
     PlanRequest request = {&options->selection, context->settings, checkout};
-    RoundPlanner planner = {plan_once, &request};
-    Plan *plan = options->backfill.key ? backfill_plan(&options->backfill, &planner, &options->overrides, sources, error)
-                                       : plan_once(&request, &options->overrides, sources, error);
+    Plan *plan = plan_with_enough_listed(&request, options, sources, error);
     if (!plan)
         return NULL;
     if (checkout)

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/deploy.h"
+#include "deploy/origin.h"
 #include "engine/workspace/saved_job.h"
 #include "history/opslog.h"
 #include "run/begin.h"
@@ -132,7 +133,8 @@ static bool load(MainJob *job, GError **error)
     job->sources = engine->load(engine, &job->options.selection, will_deploy, error);
     if (!job->sources || !will_deploy)
         return job->sources != NULL;
-    job->deploy = deploy_prepare(engine->api, job->execution.context->settings, job->options.force, error);
+    job->deploy =
+        deploy_prepare(engine->api, job->execution.context->settings, job->sources, job->options.force, error);
     if (!job->deploy)
         return false;
     job->future = deploy_sources(job->deploy, job->sources);
@@ -160,6 +162,16 @@ static bool check_engine_for_duplicates(const MainJob *job, GError **error)
     g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
     return !engine->check_duplicates ||
            engine->check_duplicates(engine, invocation, steps, job->claim_news.has_left_runs, error);
+}
+
+// With a deploy, the code's origin is known only once that is done.
+static void inspect_code(MainJob *job)
+{
+    Engine *engine = job->execution.engine;
+    Invocation *invocation = job->execution.invocation;
+    g_clear_pointer(&invocation->deployed, cJSON_Delete);
+    if (engine->inspect_code && !job->deploy && !job->checkout)
+        invocation->deployed = engine->inspect_code(engine, invocation->plan);
 }
 
 // All that could refuse the plan comes here, before anything is changed.
@@ -238,6 +250,8 @@ static bool apply_deploy(MainJob *job, GError **error)
     if (!ok)
         return false;
     user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
+    json_assign(&execution->invocation->deployed, deploy_origin(job->deploy));
+    origin_tell(context->user, execution->invocation->deployed);
     return true;
 }
 
@@ -245,7 +259,8 @@ static bool deploy_folder(MainJob *job, GError **error)
 {
     if (!apply_deploy(job, error) || !record_deploy(&job->execution, false, error))
         return false;
-    return deploy_update_sources(job->future, error);
+    deploy_update_sources(job->future);
+    return true;
 }
 
 static bool deploy_checkout(MainJob *job, GError **error)
@@ -282,6 +297,7 @@ static bool run_stages(MainJob *job, GError **error)
     Plan *plan = planning_make_plan(execution->context, &job->options, job->checkout, job->sources, error);
     if (!plan || !compare(job, plan, error))
         return false;
+    inspect_code(job);
     if (!check(job, error) || !claim(job, error))
         return false;
     execution_emit(execution, EVENT_PLANNED, NULL);

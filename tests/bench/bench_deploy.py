@@ -1,9 +1,10 @@
-"""Deploying: the first time, after one change, and at ten times the size."""
+"""Deploying: the first time, after one change, beside much that git ignores, and at ten times the size."""
 
 import base64
 import logging
 import shutil
 import statistics
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import LATENCY, Table, concurrently, measure, sandbox, sdk_client, timed
@@ -12,6 +13,7 @@ from support import Project
 COUNT, FOLDERS, THREADS = 300, 10, 20
 IMPORTS_PER_SECOND = 30
 REPEATS = 5
+IGNORED = 100_000
 DEPLOY = ["deploy", "--env", "dev"]
 
 
@@ -62,6 +64,43 @@ def deploys(count, kilobytes=2, repeats=REPEATS):
         return first, statistics.median(after_one_change(project, number) for number in range(repeats))
 
 
+def beside_ignored_files(pattern, count):
+    """As deploys(), in a repository. The ignored files lie among the sources, and `pattern` is their rule."""
+    with sandbox() as project:
+        write_sources(project, COUNT)
+        project.write(".gitignore", f"{pattern}\n")
+        for number in range(count):
+            project.write(f"notebooks/output/{number % 100}/{number}.log", "")
+        identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+        for command in (["init"], ["add", "--all"], ["commit", "--message", "sources"]):
+            subprocess.run(["git", *identity, *command], cwd=project.root, check=True, capture_output=True)
+        first = measure(project, *DEPLOY)
+        first.result.expect(0, f"{COUNT} uploaded")
+        later = []
+        for number in range(REPEATS):
+            project.source("layer0/n0", f"value = 'change {number}'\n")
+            project.workspace.clock.sleep(1)
+            later.append(measure(project, *DEPLOY))
+            later[-1].result.expect(0, "1 uploaded")
+        return first, statistics.median(run.seconds for run in later)
+
+
+def ignored_table():
+    cases = {
+        "None": ("*.log", 0),
+        f"{IGNORED:,}, in an ignored folder": ("output/", IGNORED),
+        f"{IGNORED:,}, each by its name": ("*.log", IGNORED),
+    }
+    rows = []
+    for label, case in cases.items():
+        first, later = beside_ignored_files(*case)
+        rows.append([label, f"{first.seconds:.2f} s", f"{first.megabytes:.0f} MB", f"{later:.2f} s"])
+    method = f"""The same {COUNT} notebooks and conditions, in a git repository. The ignored files lie in 100 folders
+        among the sources. The last column is the median of {REPEATS}."""
+    columns = ["Ignored files", "First deploy", "Memory", "One changed file"]
+    return Table("Deploying from a repository", method, columns, rows)
+
+
 def one_large_file(megabytes):
     with sandbox() as project:
         project.write("notebooks/data.csv", b"0123456789,abcd\n" * (megabytes * 2**16))
@@ -81,6 +120,7 @@ def tables():
         that. The SDK uploads every file each time, on {THREADS} threads, and its start-up is not counted. The second
         row is the median of {REPEATS}."""
     yield Table("Deploying", method, ["", "databricks-run", "Python with the SDK", "Faster by"], rows)
+    yield ignored_table()
 
     sizes = {kilobytes: lambda kilobytes=kilobytes: deploys(10 * COUNT, kilobytes, 1) for kilobytes in (2, 64)}
     results = {(COUNT, 2): (first, changed)}

@@ -1,6 +1,8 @@
 """Large inputs beside ones a tenth of their size: time and memory should grow no faster than the job."""
 
 import statistics
+from collections import Counter
+from http import HTTPStatus
 from pathlib import Path
 
 from harness import Table, measure, sandbox
@@ -59,7 +61,6 @@ CASES = [
     ("A run, with a {} MB notebook", LAYER, large_notebook, 10),
     ("`diff`, of a {} MB notebook", ("diff", "--env", "dev"), large_notebook, 10),
     ("`graph`, of a {} MB notebook", ("graph", "--env", "local"), large_notebook, 10),
-    ("A layer of three beside {:,} other notebooks", LAYER, workspace_notebooks, 5_000),
     ("`--no-wait`, {:,} tasks", (*LAYER, "--no-wait"), lasting_tasks, 1_000),
     ("`--single-run`, {:,} tasks", (*LAYER, "--single-run"), tasks, 1_000),
 ]
@@ -76,7 +77,45 @@ def figures(arguments, prepare, size):
     return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
 
 
+def one_flat_folder(project, count):
+    project.publish(*(f"silver/{number}" for number in range(count)))
+
+
+def beside_others(prepare, count):
+    """The seconds that a layer of three takes, and the most listings of one folder in a run with --deploy."""
+    with sandbox() as project:
+        for name in "abc":
+            project.source(f"bronze/{name}")
+        project.workspace.runs.default = Behaviour(seconds=0)
+        measure(project, "deploy", "--env", "dev")
+        prepare(project, count)
+        seconds = statistics.median(measure(project, *LAYER).seconds for _ in range(3 * REPEATS))
+        project.source("bronze/a", "print('changed')\n")
+        before = len(project.workspace.requests("workspace/list"))
+        measure(project, *LAYER, "--deploy")
+        listings = project.workspace.requests("workspace/list")[before:]
+        paths = [request.query["path"] for request in listings if request.status != HTTPStatus.TOO_MANY_REQUESTS]
+        return seconds, max(Counter(path for path in paths if "/.deploy" not in path).values())
+
+
+def neighbours_table():
+    cases = {
+        "None": (workspace_notebooks, 0),
+        "5,000 in 50 folders": (workspace_notebooks, 5_000),
+        "5,000 in one folder": (one_flat_folder, 5_000),
+    }
+    results = {label: beside_others(*case) for label, case in cases.items()}
+    alone = results["None"][0]
+    rows = [[label, f"{seconds:.2f} s", f"{seconds / alone:.2f}x", most] for label, (seconds, most) in results.items()]
+    method = f"""Wall time of `--layer` for three deployed notebooks that end at once (median of {3 * REPEATS}),
+        at 50 ms of latency. The last column counts one run with `--deploy`,
+        without requests that met the rate limit."""
+    columns = ["Other notebooks", "`--layer`", "Against none", "Listings of each folder with `--deploy`"]
+    return Table("A layer in a large folder", method, columns, rows)
+
+
 def tables():
+    yield neighbours_table()
     rows = []
     for label, arguments, prepare, size in CASES:
         small, large = (figures(arguments, prepare, amount) for amount in (size // 10, size))

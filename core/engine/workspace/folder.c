@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/workspace/file_reader.h"
+#include "engine/workspace/listing.h"
 #include "engine/workspace/source_cache.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct {
     bool read_only, hurried;
     GHashTable *listing; // Object, by its name in a deploy: what the listing of the folder has shown
     GHashTable *objects; // Object, by its name in a plan: those that were looked up one by one
+    GHashTable *digests; // by name: of each notebook that has been read
     bool was_denied;     // we were not allowed to look at a notebook
 } WorkspaceSources;
 
@@ -31,38 +33,6 @@ typedef struct {
     guint next;
     GHashTable *found;
 } Lookup;
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
-// Journals store this digest, so its recipe never changes.
-static void take_files(Sources *sources, GHashTable *objects)
-{
-    g_autoptr(GString) files = g_string_new(NULL);
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(objects), compare_names);
-    for (const GList *name = names; name; name = name->next) {
-        const Object *object = g_hash_table_lookup(objects, name->data);
-        if (object->type != OBJECT_FILE)
-            continue;
-        // Without a time, a new id is the only sign that a file of the same size was replaced.
-        gint64 version = object->modified_at ? object->modified_at : object->id;
-        g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name, version,
-                               object->size);
-        sources->files_saved_at = MAX(sources->files_saved_at, object->modified_at);
-    }
-    g_free(sources->files);
-    sources->files = text_digest(files->str);
-}
-
-static bool relist_files(Sources *sources, GError **error)
-{
-    g_autoptr(GHashTable) objects = workspace_walk(((WorkspaceSources *)sources)->api, sources_top(sources), error);
-    if (objects)
-        take_files(sources, objects);
-    return objects != NULL;
-}
 
 static const Object *find_object(const WorkspaceSources *self, const char *name)
 {
@@ -235,6 +205,9 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
     bool ok = api_batch(self->api, &(Batch){start_export, finish_export, &(Lookup){self, names, 0, found}}, error);
     user_clear_status(self->api->user);
     for (guint i = 0; ok && i < names->len; i++) {
+        const Notebook *notebook = g_hash_table_lookup(found, names->pdata[i]);
+        if (notebook)
+            g_hash_table_replace(self->digests, g_strdup(names->pdata[i]), g_strdup(notebook->digest));
         g_autoptr(cJSON) status = statuses->pdata[i] ? call_json(statuses->pdata[i], NULL) : NULL;
         Object *object = status ? object_new(names->pdata[i], status) : NULL;
         if (object)
@@ -250,11 +223,17 @@ static bool read_files(Sources *sources, const GPtrArray *names, GHashTable *fou
     return file_reader_read(&reader, names, found, error);
 }
 
+const char *folder_digest_of(const Sources *sources, const char *name)
+{
+    return g_hash_table_lookup(((const WorkspaceSources *)sources)->digests, name);
+}
+
 static void free_sources(Sources *sources)
 {
     WorkspaceSources *self = (WorkspaceSources *)sources;
     g_hash_table_unref(self->listing);
     g_hash_table_unref(self->objects);
+    g_hash_table_unref(self->digests);
     g_ptr_array_unref(sources->names);
     g_free(sources->root);
     g_free(sources->top);
@@ -289,22 +268,49 @@ static void collect_plain_files(WorkspaceSources *self)
             g_ptr_array_add(self->sources.plain_files, object->name);
 }
 
-static bool list_all(WorkspaceSources *self, bool may_be_missing, GError **error)
+static void take_whole_listing(WorkspaceSources *self)
 {
+    Sources *sources = &self->sources;
+    sources->listing = self->listing;
+    sources->listed_at = clock_now();
+    sources->files = workspace_digest_files(self->listing, &sources->files_saved_at);
+    collect_plain_files(self);
+}
+
+static bool list_rest(Sources *sources, GError **error)
+{
+    WorkspaceSources *self = (WorkspaceSources *)sources;
+    sources->list_rest = NULL;
+    if (!listing_complete(self->api, sources, self->listing, error))
+        return false;
+    g_hash_table_remove_all(self->objects);
+    collect_names(self);
+    take_whole_listing(self);
+    return true;
+}
+
+static bool list_folder(WorkspaceSources *self, const FolderOptions *options, const Selection *selection,
+                        GError **error)
+{
+    Sources *sources = &self->sources;
+    bool is_whole;
     g_autoptr(GError) cause = NULL;
-    GHashTable *objects = workspace_walk(self->api, sources_top(&self->sources), &cause);
+    GHashTable *objects =
+        listing_for(self->api, sources, selection, options->rules, options->deploying, &is_whole, &cause);
     if (objects) {
         g_hash_table_unref(self->listing);
         self->listing = objects;
         g_hash_table_remove_all(self->objects);
     } else if (!error_is(cause, ERROR_NOT_FOUND)) {
         return fail_with(error, &cause);
-    } else if (!may_be_missing) {
+    } else if (!options->deploying) {
         return fail(error, ERROR_USAGE, "%s\nAdd --deploy to upload the notebooks first, or correct workspace_path.",
                     cause->message);
     }
-    take_files(&self->sources, self->listing);
-    collect_plain_files(self);
+    if (is_whole)
+        take_whole_listing(self);
+    else
+        sources->list_rest = list_rest;
     return true;
 }
 
@@ -329,13 +335,13 @@ static bool look_up_named(WorkspaceSources *self, const Selection *selection, GE
 static bool list(WorkspaceSources *self, const FolderOptions *options, const Selection *selection, GError **error)
 {
     bool wants_all = options->top && (options->deploying || selection_needs_listing(selection));
-    if (wants_all && !list_all(self, options->deploying, error))
+    if (wants_all && !list_folder(self, options, selection, error))
         return false;
     if (!look_up_named(self, selection, error))
         return false;
     // If one is missing, the planner can only suggest what was meant if it sees them all.
     bool one_is_missing = self->sources.names->len < selection->notebooks->len;
-    if (!wants_all && options->top && one_is_missing && list_all(self, false, NULL))
+    if (!wants_all && options->top && one_is_missing && list_folder(self, options, selection, NULL))
         return look_up_named(self, selection, error);
     return !loop_interrupted(self->api->loop, error);
 }
@@ -349,6 +355,7 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .read_only = options->read_only,
         .hurried = options->hurried,
         .listing = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+        .digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
     };
     self->sources = (Sources){
@@ -357,7 +364,6 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .free = free_sources,
         .saved_at = saved_at,
         .stamp = stamp_of,
-        .relist_files = relist_files,
         .read_files = read_files,
     };
     g_autoptr(Sources) sources = &self->sources;

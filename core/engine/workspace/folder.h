@@ -7,11 +7,14 @@
 typedef struct {
     const char *top;             // workspace_path; NULL if every notebook is named by its absolute path
     const char *pipeline_folder; // may be NULL
-    const char *project;         // where the cache is; may be NULL
-    bool read_only;              // use the cache, but don't add to it
-    bool deploying;              // all of the folder is wanted, and it need not exist yet
-    bool hurried;                // the run can do without the sources, so they are not waited for long
+    const Rules *rules;
+    const char *project; // where the cache is; may be NULL
+    bool read_only;      // use the cache, but don't add to it
+    bool deploying;      // all of the folder is wanted, and it need not exist yet
+    bool hurried;        // the run can do without the sources, so they are not waited for long
 } FolderOptions;
 
 // Lists as much as the selection needs.
 Sources *folder_open(Api *api, const FolderOptions *options, const Selection *selection, GError **error);
+// The digest of one of its notebooks as it was read; NULL if it was not.
+const char *folder_digest_of(const Sources *sources, const char *name);

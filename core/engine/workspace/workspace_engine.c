@@ -3,12 +3,14 @@
 #include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
+#include "deploy/origin.h"
 #include "engine/workspace/compute.h"
 #include "engine/workspace/declared_request.h"
 #include "engine/workspace/folder.h"
 #include "engine/workspace/remote_run.h"
 #include "engine/workspace/repair.h"
 #include "engine/workspace/request.h"
+#include "engine/workspace/stale.h"
 #include "engine/workspace/twins.h"
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     GHashTable *jobs;            // SavedJob, by label
     const DeclaredJob *declared; // NULL for a folder
     Sources *folder;             // as it was listed
+    Call *manifest;              // of that folder; NULL with a deploy
     const Sources *sources;      // what the steps run: that, or the folder after a deploy
 } WorkspaceEngine;
 
@@ -55,7 +58,13 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
     g_autofree char *top = find_workspace_path(self->engine.api, self->settings, is_required ? error : NULL);
     if (is_required && !top)
         return NULL;
+    call_free(self->manifest);
+    self->manifest = top && !will_deploy ? origin_start(self->engine.api, top) : NULL;
+    g_auto(Rules) rules = {0};
+    if (!settings_rules(self->settings, &rules, error))
+        return NULL;
     FolderOptions options = {
+        .rules = &rules,
         .top = top,
         .pipeline_folder = top ? pipeline_folder : NULL,
         .project = settings_root(self->settings),
@@ -87,6 +96,13 @@ static void use_job(Engine *engine, const DeclaredJob *job)
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
     self->declared = job;
     start_lookups(self);
+}
+
+static cJSON *inspect_code(Engine *engine, const Plan *plan)
+{
+    WorkspaceEngine *self = (WorkspaceEngine *)engine;
+    warn_of_stale_code(engine->api->user, self->settings, self->folder, plan);
+    return self->manifest ? origin_finish(self->manifest) : NULL;
 }
 
 static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, bool afresh,
@@ -170,6 +186,7 @@ static void free_engine(Engine *engine)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
     sources_free(self->folder);
+    call_free(self->manifest);
     g_clear_pointer(&self->clusters, clusters_free);
     g_clear_pointer(&self->twins, twins_free);
     g_hash_table_unref(self->jobs);
@@ -192,6 +209,7 @@ Engine *workspace_engine_new(Loop *loop, User *user, const Settings *settings, c
         .api = api,
         .load = load,
         .use_job = use_job,
+        .inspect_code = inspect_code,
         .check_duplicates = check_duplicates,
         .choose_compute = choose_compute,
         .start_compute = start_compute,

@@ -1,0 +1,108 @@
+"""Users can see which code runs: who deployed it and from which commit, and whether it lacks their local edits."""
+
+import json
+
+import pytest
+
+from deploying import HEADER, MANIFEST, deploy, git, jupyter, sent_to, sources, state
+from workspace import faults
+
+LAYER = ("--layer", "bronze")
+DENIED = faults.error(403, "PERMISSION_DENIED", "Not allowed.")
+STALE = "differs from the one in the workspace"
+
+
+def commit(project):
+    git(project, "add", "--all")
+    git(project, "commit", "--allow-empty", "--message", "work")
+    return git(project, "rev-parse", "HEAD")
+
+
+def origin(project):
+    return json.loads(state(project, "manifest")["manifest.json"].content)["deployed"]
+
+
+@pytest.fixture
+def shop(project):
+    git(sources(project, {"bronze/a": "a = 1\n", "silver/b": "b = 1\n"}), "init")
+    return project
+
+
+def test_the_commit_is_brought_up_to_date_without_an_upload(shop):
+    commit(shop)
+    deploy(shop)
+    deploy(shop)  # which finds the ops.log of the first
+    assert not origin(shop)["dirty"]
+    shop.source("bronze/new")
+    deploy(shop)
+    shop.run("diff").expect(0, "with uncommitted changes")
+    head = commit(shop)
+    assert deploy(shop)["uploaded"] == []
+    assert (origin(shop)["commit"], origin(shop)["dirty"]) == (head, False)
+
+
+def test_a_deploy_that_failed_is_not_passed_off_as_its_commit(shop, workspace):
+    commit(shop)
+    workspace.inject(DENIED, "workspace/import", when=sent_to("silver/b"))
+    shop.run("deploy").expect(3)
+    shop.run("diff").expect(1, "that deploy has not finished")
+    deploy(shop)
+    assert "unfinished" not in origin(shop)
+
+
+def test_a_token_that_may_not_ask_whose_it_is_can_deploy(shop, workspace):
+    workspace.inject(DENIED, "scim/v2/Me", times=100)
+    deploy(shop)
+    assert list(origin(shop)) == ["at"]
+
+
+def test_a_manifest_that_cannot_be_read_does_not_stop_a_run(shop, workspace):
+    deploy(shop)
+    workspace.objects.put_file(f"{shop.folder}/{MANIFEST}", "<html>")
+    assert "deployed" not in shop.run(*LAYER, "--json").expect(0).json
+
+
+@pytest.mark.parametrize("selection", [LAYER, ("bronze/a",), (*LAYER, "--changed"), (*LAYER, "--dry-run")])
+def test_a_run_without_a_deploy_warns_of_local_edits(shop, selection):
+    shop.run(*LAYER, "--deploy").expect(0)
+    shop.source("silver/b", "b = 2\n")
+    assert STALE not in shop.run(*selection).expect(0).text
+    shop.source("bronze/a", "a = 2\n")
+    shop.run(*selection).expect(0, f"bronze/a {STALE}", "--deploy")
+    assert STALE not in shop.run(*selection, "--deploy").expect(0).text
+
+
+def test_an_edit_in_the_workspace_of_an_included_notebook_is_warned_of(shop):
+    shop.source("bronze/a", "# MAGIC %run ../silver/b\n")
+    deploy(shop)
+    shop.publish("silver/b", code="b = 2\n")
+    shop.run(*LAYER).expect(0, f"silver/b {STALE}")
+
+
+def test_what_a_deploy_would_not_change_is_not_stale(shop):
+    shop.overlay["transforms"] = [{"pattern": "prod", "replace": "dev"}]
+    shop.save()
+    shop.write("notebooks/bronze/a.py", "\ufeff" + (HEADER + "a = 'prod'\n").replace("\n", "\r\n"))
+    shop.write("notebooks/bronze/j.ipynb", jupyter("j = 'prod'\n", "print(j)"))
+    shop.source("bronze/patched", "p = 1\n")
+    shop.write("patches/dev/notebooks/bronze/patched.py", HEADER + "p = 2\n")
+    deploy(shop)
+    shop.publish("bronze/only_there")
+    assert STALE not in shop.run(*LAYER).expect(0).text
+
+
+@pytest.mark.parametrize("git_folder", ["/Repos/tester/shop", "/Users/tester@example.com/shop"])
+@pytest.mark.parametrize("below", ["", "/not/there/yet"])
+def test_a_first_deploy_into_a_git_folder_is_refused(shop, workspace, git_folder, below):
+    workspace.objects.put_git_folder(git_folder)
+    shop.set(workspace_path=f"/Workspace{git_folder}{below}")
+    shop.run("deploy", "--force").expect(3, f"{git_folder} is a Git folder")
+    shop.run(*LAYER, "--deploy").expect(3, "Git folder")
+    assert workspace.objects.imports == []
+
+
+def test_a_git_folder_that_has_been_deployed_to_still_can_be(shop, workspace):
+    deploy(shop)
+    workspace.objects.put_git_folder(shop.folder)
+    shop.source("bronze/a", "a = 2\n")
+    assert deploy(shop)["uploaded"] == ["bronze/a"]
