@@ -46,9 +46,10 @@ static bool attach(Cli *cli, GError **error)
     if (!recorded)
         return false;
 
-    Report report = {cli, .jobs = 1};
+    g_auto(Report) report = {cli, .jobs = 1};
     context.observe = report_observe;
     context.observer = &report;
+    context.api = &report.api;
     g_autoptr(Invocation) invocation = invocation_new();
     bool ok = invocation_attach(&pickup, id, invocation, error);
     if (report.begun) {

@@ -23,7 +23,7 @@ static const Option options[] = {
 // With `unreported`, the Invocation is added to those instead of being reported.
 static bool cancel_one(Cli *cli, const Pickup *pickup, const char *id, GPtrArray *unreported, GError **error)
 {
-    Report report = {cli, .jobs = 1};
+    g_auto(Report) report = {cli, .jobs = 1};
     Context context = *pickup->context;
     if (!unreported) {
         context.observe = report_observe;

@@ -1,9 +1,15 @@
 // `runs`: any job's runs, whoever started them.
 #include "api/job_runs.h"
+#include "api/trace.h"
 #include "base/text.h"
+#include "printout/fetch.h"
+#include "printout/printout.h"
+#include "report/cells.h"
 #include "services/job_run.h"
 
 #include <string.h>
+
+#define NEVER_RAN "BLOCKED QUEUED SKIPPED EXCLUDED DISABLED UPSTREAM_FAILED UPSTREAM_CANCELED"
 
 static struct {
     const char *job, *type;
@@ -59,22 +65,52 @@ static bool get(Cli *cli, GError **error)
     return run != NULL;
 }
 
-static void print_output(Cli *cli, const cJSON *output)
+static void print_lines(const char *text)
 {
-    static const char *const parts[] = {"notebook_output.result", "logs", "error", "error_trace"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        const char *text = json_text_or(output, parts[i], NULL);
-        if (!text)
-            continue;
-        if (i == 0) // a script may read the result, so it stays as it is
-            print_data(text, strlen(text));
-        else
-            print("%s", text);
-        if (!g_str_has_suffix(text, "\n"))
-            print("\n");
+    if (text && *text)
+        print("%s%s", text, g_str_has_suffix(text, "\n") ? "" : "\n");
+}
+
+// A script may read the result of a task that `is_alone`. So that stays as it is, and alone on standard output.
+static void print_output(Cli *cli, const cJSON *output, bool is_alone)
+{
+    const char *result = json_text_or(output, "notebook_output.result", NULL);
+    bool has_trace = json_text_or(output, "error_trace", NULL);
+    g_autofree char *cells = g_strchomp(printout_text(output, !has_trace));
+    if (*cells && result && is_alone)
+        user_tell(cli->user, TONE_NOTE, "%s", cells);
+    else
+        print_lines(cells);
+    if (result && is_alone) {
+        print_data(result, strlen(result));
+        print("%s", g_str_has_suffix(result, "\n") ? "" : "\n");
+    } else {
+        print_lines(result);
     }
+    print_lines(json_text(output, "logs"));
+    g_autofree char *reason = trace_as_plain_text(json_text(output, "error"));
+    g_autofree char *trace = trace_as_plain_text(json_text(output, "error_trace"));
+    print_lines(reason);
+    print_lines(trace);
     if (json_true(output, "notebook_output.truncated") || json_true(output, "logs_truncated"))
         user_tell(cli->user, TONE_WARNING, "the workspace has truncated this output");
+}
+
+// Adds the printout's members to what get-output gave, which has all there is for other kinds of task.
+static bool add_cells(Cli *cli, const cJSON *task, cJSON *output, GError **error)
+{
+    TaskRun task_run = task_run_of(task);
+    if (json_get(output, "notebook_output")) // of some tasks, only the id is known
+        task_run.kind = TASK_NOTEBOOK;
+    if (task_run.kind == TASK_OTHER || text_in(run_state(task), NEVER_RAN))
+        return true;
+    g_autoptr(cJSON) printout = printout_get(cli->api, &task_run, error);
+    if (json_true(printout, "missing") && !common_args.json) {
+        user_tell(cli->user, TONE_WARNING, "%s", json_text(printout, "note"));
+        json_remove(printout, "note");
+    }
+    json_merge(output, printout);
+    return printout != NULL;
 }
 
 // A task that never ran, or that only starts others, has no output to give.
@@ -86,8 +122,9 @@ static cJSON *output_or_none(Cli *cli, const cJSON *task, GError **error)
         return output;
     if (!error_is(cause, ERROR_REFUSED) && !error_is(cause, ERROR_CONFLICT))
         return fail_null(error, cause->code, "%s", cause->message);
-    user_tell(cli->user, TONE_WARNING, "task %s has no output: %s", json_text_or(task, "task_key", "?"),
-              cause->message);
+    if (task_run_of(task).kind != TASK_LOOP)
+        user_tell(cli->user, TONE_WARNING, "task %s has no output: %s", json_text_or(task, "task_key", "?"),
+                  cause->message);
     output = cJSON_CreateObject();
     json_set(output, "metadata", cJSON_Duplicate(task, true));
     return output;
@@ -102,9 +139,11 @@ static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
         if (!output)
             return false;
         cJSON_AddItemToArray(outputs, output);
+        if (!add_cells(cli, task, output, error))
+            return false;
         if (!common_args.json) {
             print_styled(STYLE_BOLD, "=== %s: %s ===\n", json_text_or(task, "task_key", "?"), run_state(task));
-            print_output(cli, output);
+            print_output(cli, output, false);
         }
     }
     if (common_args.json)
@@ -114,12 +153,15 @@ static bool show_outputs_of_tasks(Cli *cli, const cJSON *tasks, GError **error)
 
 static bool show_output_of_task(Cli *cli, const cJSON *task, GError **error)
 {
-    g_autoptr(cJSON) output = task_output(cli->api, task, error);
-    if (output && common_args.json)
+    bool is_loop = task_run_of(task).kind == TASK_LOOP;
+    g_autoptr(cJSON) output = is_loop ? output_or_none(cli, task, error) : task_output(cli->api, task, error);
+    if (!output || !add_cells(cli, task, output, error))
+        return false;
+    if (common_args.json)
         print_json(output);
-    else if (output)
-        print_output(cli, output);
-    return output != NULL;
+    else
+        print_output(cli, output, true);
+    return true;
 }
 
 static bool show_output(Cli *cli, GError **error)
@@ -192,7 +234,7 @@ static const Option timeout_options[] = {
 static const Command verbs[] = {
     {"list", "list runs, newest first", NULL, {filter_options, list_options}, .run = list},
     {"get", "show a run and its tasks", "RUN", .run = get},
-    {"output", "show the result or error of a task, or of each task of a run", "RUN", .run = show_output},
+    {"output", "show what each task of a run printed, and its result or error", "RUN", .run = show_output},
     {"wait",
      "follow a run to its end, never cancelling it; fail unless it succeeds",
      "RUN",

@@ -3,14 +3,14 @@
 #include "base/text.h"
 #include "report/markup.h"
 
-static struct {
-    const char *junit, *html;
-} args;
+ReportArgs report_args;
 
 const Option report_options[] = {
-    {"junit", 0, "FILE", "also write the report as JUnit XML", .text = &args.junit, .topic = TOPIC_REPORTS},
-    {"html", 0, "FILE", "also write the report as one web page, with a timeline", .text = &args.html,
-     .topic = TOPIC_REPORTS},
+    {"show-output", 0, NULL, "show what every step printed, and not only one that failed",
+     .flag = &report_args.show_output, .topic = TOPIC_REPORTS},
+    {"junit", 0, "FILE", "also write the report as JUnit XML", .text = &report_args.junit, .topic = TOPIC_REPORTS},
+    {"html", 0, "FILE", "also write the report as one web page, with a timeline and each step's output",
+     .text = &report_args.html, .topic = TOPIC_REPORTS},
     {0},
 };
 
@@ -18,7 +18,7 @@ static const struct {
     const char *option;
     const char **path;
     char *(*render)(const Invocation *invocation);
-} formats[] = {{"junit", &args.junit, junit_report}, {"html", &args.html, html_report}};
+} formats[] = {{"junit", &report_args.junit, junit_report}, {"html", &report_args.html, html_report}};
 
 static bool write_report(const char *path, char *(*render)(const Invocation *), const Invocation *invocation,
                          GError **error)

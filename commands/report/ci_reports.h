@@ -3,8 +3,13 @@
 
 #include "cli/cli.h"
 
-// --junit and --html.
+// --junit, --html and --show-output.
 extern const Option report_options[];
+typedef struct {
+    const char *junit, *html;
+    bool show_output;
+} ReportArgs;
+extern ReportArgs report_args;
 
 // Replaces the files with a report that says "unfinished". That finds a bad path before anything runs, and a command
 // that is killed leaves no older, green report behind.

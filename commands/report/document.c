@@ -29,6 +29,7 @@ static void print_document(const cJSON *head, const Invocation *invocation, guin
     const char *separator = "";
     FOR_EACH (const Attempt, attempt, invocation->attempts) {
         g_autoptr(cJSON) notebook = attempt_describe(attempt);
+        json_merge(notebook, attempt->output.printout);
         g_autofree char *text = json_print_pretty(notebook);
         print_json_text(separator);
         print_indented(text, depth + 2);

@@ -1,6 +1,7 @@
 // The report for GitHub Actions: an annotation for each failure, and the step's summary.
 #include "base/each.h"
 #include "base/text.h"
+#include "report/cells.h"
 #include "report/markup.h"
 #include "report/report.h"
 
@@ -38,7 +39,9 @@ static void append_row(GString *summary, const Attempt *attempt)
         markup_append(summary, "<tr><td><a href=\"%s\">%s</a></td>", attempt_link(attempt), attempt->step->id);
     else
         markup_append(summary, "<tr><td>%s</td>", attempt->step->id);
-    markup_append(summary, "<td>%s</td><td>%s</td></tr>\n", status_label(attempt->outcome.status), duration);
+    g_autofree char *times = attempt->submission ? task_times_text(&attempt->outcome.task) : NULL;
+    markup_append(summary, "<td>%s</td><td>%s</td><td>%s</td></tr>\n", status_label(attempt->outcome.status), duration,
+                  times);
 }
 
 void github_report(User *user, const Invocation *invocation)

@@ -1,6 +1,8 @@
 // The report as one self-contained web page, with a timeline and the critical path.
 #include "base/each.h"
 #include "embedded/report_head_html.h"
+#include "report/cells.h"
+#include "report/html_parts.h"
 #include "report/markup.h"
 #include "report/report.h"
 #include "run/scheduler.h"
@@ -46,6 +48,35 @@ static void append_name(GString *page, const Attempt *attempt)
         markup_append(page, "%s", attempt->step->id);
 }
 
+// The time in which the step was not yet running is drawn over the start of its bar.
+static void append_bar(GString *page, const Outcome *outcome, Millis first, Millis last)
+{
+    const TaskRun *task = &outcome->task;
+    Millis starting = MIN(task->starting, outcome->duration);
+    // A task of a run that was queued as a whole begins only after that.
+    Millis queued = CLAMP(outcome->duration - starting - task->running, 0, task->queued);
+    g_autofree char *times = task_times_text(task);
+    markup_append(page, "<div class=\"bar\" title=\"%s\"", times);
+    g_string_append_printf(page, " style=\"margin-left:%.2f%%;width:%.2f%%\">",
+                           100.0 * (double)(outcome->started_at - first) / (double)(last - first),
+                           100.0 * (double)outcome->duration / (double)(last - first));
+    if (queued || starting)
+        g_string_append_printf(
+            page, "<i class=\"queued\" style=\"width:%.2f%%\"></i><i class=\"starting\" style=\"width:%.2f%%\"></i>",
+            100.0 * (double)queued / (double)outcome->duration, 100.0 * (double)starting / (double)outcome->duration);
+    g_string_append(page, "</div>");
+}
+
+static void append_legend(GString *page, const GPtrArray *attempts)
+{
+    bool any_has_waited = false;
+    FOR_EACH (const Attempt, attempt, attempts)
+        any_has_waited |= time_taken(attempt) && (attempt->outcome.task.queued || attempt->outcome.task.starting);
+    if (any_has_waited)
+        g_string_append(page, "<p class=\"legend\"><i class=\"queued\"></i> queued <i class=\"starting\"></i> starting "
+                              "<i class=\"running\"></i> running</p>\n");
+}
+
 static void append_timeline(GString *page, const Invocation *invocation)
 {
     const GPtrArray *attempts = invocation->attempts;
@@ -60,7 +91,9 @@ static void append_timeline(GString *page, const Invocation *invocation)
     if (longest)
         markup_append(page, "<p>The critical path, in bold, took %s: no number of jobs makes the run shorter.</p>\n",
                       path);
-    markup_append(page, "<table>\n<tr><th>%s<th>Status<th class=\"time\">Time<th class=\"track\">%s<span>%s</span>\n",
+    append_legend(page, attempts);
+    markup_append(page,
+                  "<table>\n<tr><th>%s<th>Status<th class=\"time\">Time<th class=\"track\">%s<span>%s</span><th>\n",
                   invocation->job_label ? "Task" : "Notebook", span ? "0s" : "", span);
     FOR_EACH (const Attempt, attempt, attempts) {
         const char *status = status_name(attempt->outcome.status);
@@ -70,32 +103,53 @@ static void append_timeline(GString *page, const Invocation *invocation)
         markup_append(page, "<td class=\"status %s\">%s<td class=\"time\">%s<td class=\"track %s\">", status,
                       status_label(attempt->outcome.status), time, status);
         if (time)
-            g_string_append_printf(page, "<div class=\"bar\" style=\"margin-left:%.2f%%;width:%.2f%%\"></div>",
-                                   100.0 * (double)(attempt->outcome.started_at - first) / (double)(last - first),
-                                   100.0 * (double)attempt->outcome.duration / (double)(last - first));
+            append_bar(page, &attempt->outcome, first, last);
+        g_string_append(page, "<td class=\"more\">");
+        if (html_has_section(attempt))
+            g_string_append_printf(page, "<a href=\"#output-%u\">output</a>", attempt->step->index);
         g_string_append_c(page, '\n');
     }
     g_string_append(page, "</table>\n");
 }
 
-static char *result_text(const Attempt *attempt)
+static bool has_graph(const Invocation *invocation)
 {
-    return g_strdup_printf("%.20000s%.20000s", attempt->output.printed ? attempt->output.printed : "",
-                           attempt->output.result ? attempt->output.result : "");
+    return invocation->job_label && invocation->attempts->len > 1;
 }
 
-static void append_texts(GString *page, const char *heading, const GPtrArray *attempts,
-                         char *(*text_of)(const Attempt *))
+// "293 succeeded · 1 failed · 6 skipped"
+static void append_counts(GString *page, const GPtrArray *attempts)
 {
+    static const Status shown[] = {STATUS_SUCCEEDED, STATUS_REUSED,   STATUS_SUBMITTED, STATUS_FAILED,
+                                   STATUS_TIMED_OUT, STATUS_CANCELED, STATUS_UNKNOWN,   STATUS_SKIPPED,
+                                   STATUS_EXCLUDED,  STATUS_PLANNED};
+    const char *separator = "<p>";
+    for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
+        guint count = 0;
+        FOR_EACH (const Attempt, attempt, attempts)
+            count += attempt->outcome.status == shown[i];
+        if (count == 0)
+            continue;
+        g_autofree char *words = g_strdelimit(g_strdup(status_name(shown[i])), "_", ' ');
+        g_string_append_printf(page, "%s%u %s", separator, count, words);
+        separator = " · ";
+    }
+    g_string_append_c(page, '\n');
+}
+
+static void append_errors(GString *page, const Invocation *invocation)
+{
+    const GPtrArray *attempts = invocation->attempts;
+    const char *heading = "<h2>Errors</h2>\n";
     FOR_EACH (const Attempt, attempt, attempts) {
-        g_autofree char *text = text_of(attempt);
+        g_autofree char *text = attempt_failure_text(attempt);
         if (!*text)
             continue;
-        if (heading)
-            markup_append(page, "<h2>%s</h2>\n", heading);
-        heading = NULL;
-        g_string_append(page, "<h3>");
+        g_string_append_printf(page, "%s<h3>", heading);
+        heading = "";
         append_name(page, attempt);
+        if (has_graph(invocation))
+            g_string_append_printf(page, " <small><a href=\"#box-%u\">in the graph</a></small>", attempt->step->index);
         markup_append(page, "</h3>\n<pre>%s</pre>\n", text);
     }
 }
@@ -111,12 +165,15 @@ char *html_report(const Invocation *invocation)
                   status, status);
     markup_append(page, "<p>Started %s · took %s%s%s%s%s</p>\n", started, took, compute ? " · on " : "", compute,
                   invocation->id ? " · " : "", invocation->id);
+    append_counts(page, invocation->attempts);
     if (invocation->error)
         markup_append(page, "<pre>%s</pre>\n", invocation->error);
-    append_texts(page, "Errors", invocation->attempts, attempt_failure_text);
+    append_errors(page, invocation);
+    if (has_graph(invocation))
+        html_append_graph(page, invocation);
     if (invocation->attempts->len)
         append_timeline(page, invocation);
-    append_texts(page, "Results", invocation->attempts, result_text);
+    html_append_steps(page, invocation);
     if (invocation->plan->left_out->len > 0)
         g_string_append(page, "<h2>Left out</h2>\n");
     FOR_EACH (const LeftOut, left_out, invocation->plan->left_out)

@@ -1,5 +1,6 @@
 // The report as JUnit XML: a test case for each notebook.
 #include "base/each.h"
+#include "report/cells.h"
 #include "report/markup.h"
 #include "report/report.h"
 
@@ -28,8 +29,10 @@ static void append_case(GString *xml, const char *suite, const Attempt *attempt,
         counts->skipped++;
         markup_append(xml, "<skipped message=\"%s\"/>", status);
     }
-    if (attempt->url || attempt->output.printed || attempt->output.result)
-        markup_append(xml, "<system-out>%s\n%s%s</system-out>", attempt->url, attempt->output.printed,
+    g_autofree char *times = attempt->submission ? task_times_text(&attempt->outcome.task) : NULL;
+    g_autofree char *printed = printout_text(attempt->output.printout, false);
+    if (attempt->url || *printed || attempt->output.result)
+        markup_append(xml, "<system-out>%s\n%s%s%s%s</system-out>", attempt->url, times, times ? "\n" : "", printed,
                       attempt->output.result);
     g_string_append(xml, "</testcase>\n");
 }

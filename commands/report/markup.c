@@ -1,7 +1,7 @@
 #include "report/markup.h"
 
-#include "api/trace.h"
 #include "base/text.h"
+#include "report/cells.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -36,13 +36,14 @@ void markup_append(GString *markup, const char *format, ...)
 
 char *attempt_failure_text(const Attempt *attempt)
 {
-    g_autofree char *error = attempt_error_beside_trace(attempt);
-    g_autofree char *trace = trace_shorten(attempt->output.trace, TRACE_LINES_SHOWN);
-    const char *parts[] = {error, trace, attempt->output.hint};
+    g_autofree char *cell =
+        g_strchomp(printout_failure_text(attempt->output.printout, status_is_failure(attempt->outcome.status)));
+    g_autofree char *error = attempt_error_text(attempt);
+    const char *parts[] = {error, attempt->output.hint, cell};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i] && *parts[i])
-            g_string_append_printf(text, "%s%.20000s", text->len ? "\n\n" : "", parts[i]);
+            g_string_append_printf(text, "%s%.*s", text->len ? "\n\n" : "", LONGEST_REPORTED_TEXT, parts[i]);
     return g_string_free(text, false);
 }
 

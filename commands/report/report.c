@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "deploy/origin.h"
 #include "history/describe.h"
+#include "printout/printout.h"
+#include "report/cells.h"
+#include "report/ci_reports.h"
 #include "report/deploy_report.h"
 #include "report/document.h"
 #include "report/progress.h"
@@ -13,6 +16,9 @@
 
 #define MOST_NEEDS_SHOWN 8
 #define MOST_LEFT_OUT_SHOWN 20
+#define OUTPUT_LINES_SHOWN 40
+// Of each step's output, so many bytes are kept for the reports in files.
+#define OUTPUT_KEPT ((gsize)32 * 1024)
 
 static const struct {
     const char *label;
@@ -37,12 +43,29 @@ char *attempt_headline(const Attempt *attempt)
     return *line ? text_one_line(line, 300) : NULL;
 }
 
-char *attempt_error_beside_trace(const Attempt *attempt)
+// NULL if there is none, or if the trace repeats it.
+static char *error_beside_trace(const Attempt *attempt)
 {
     const Output *output = &attempt->output;
     if (output->error && output->trace && strstr(output->trace, output->error))
         return NULL;
     return trace_shorten(output->error, TRACE_LINES_SHOWN / 2);
+}
+
+// Where the workspace has given no trace, the cell that failed may have one.
+static char *trace_of(const Attempt *attempt)
+{
+    const char *trace = attempt->output.trace;
+    if (!trace || !*trace)
+        trace = json_text(printout_failed_cell(attempt->output.printout), "error");
+    return trace_shorten(trace, TRACE_LINES_SHOWN);
+}
+
+char *attempt_error_text(const Attempt *attempt)
+{
+    g_autofree char *error = error_beside_trace(attempt);
+    g_autofree char *trace = trace_of(attempt);
+    return g_strconcat(error ? error : "", error && trace ? "\n\n" : "", trace, NULL);
 }
 
 char *compute_label(const Invocation *invocation)
@@ -73,6 +96,47 @@ static void print_planned(const Attempt *attempt)
     print_block(STYLE_DIM, "keeps its place: ", attempt->step->barrier, 5);
 }
 
+static void print_times(const Attempt *attempt)
+{
+    const TaskRun *task = &attempt->outcome.task;
+    bool has_waited = task->queued + task->starting >= SECOND;
+    g_autofree char *times = attempt->submission && has_waited ? task_times_text(task) : NULL;
+    print_block(STYLE_DIM, "Time: ", times, 1);
+    g_autofree char *slowest = printout_slowest_text(attempt->output.printout);
+    print_block(STYLE_DIM, "Slowest: ", slowest, 1);
+}
+
+static void print_output(const Attempt *attempt)
+{
+    if (!report_args.show_output) {
+        print_block(STYLE_PLAIN, "", attempt->output.printed, OUTPUT_LINES_SHOWN);
+        return;
+    }
+    g_autofree char *text = printout_text(attempt->output.printout, false);
+    g_auto(GStrv) lines = text_lines(text);
+    g_autofree char *indented = g_strjoinv("\n      ", lines);
+    if (*indented)
+        print("      %s\n", indented);
+}
+
+static void print_failure(const Invocation *invocation, const Attempt *attempt, const char *headline)
+{
+    bool output_is_shown = report_args.show_output || attempt->output.printed;
+    g_autofree char *cell = printout_failure_text(attempt->output.printout, !output_is_shown);
+    print_block(STYLE_PLAIN, "", cell, G_MAXUINT);
+    g_autofree char *error = error_beside_trace(attempt);
+    g_autofree char *trace = trace_of(attempt);
+    if (!streq(headline, error))
+        print_block(STYLE_PLAIN, "", error, G_MAXUINT);
+    print_block(STYLE_DIM, "", trace, G_MAXUINT);
+    print_block(STYLE_PLAIN, "Run:  ", attempt->url, 1);
+    if (invocation->id && !output_is_shown && json_get(attempt->output.printout, "cells") && attempt->outcome.task.id) {
+        g_autofree char *name = text_for_shell(attempt->step->id);
+        print("      Logs: databricks-run logs %s --id %s\n", name, invocation->id);
+    }
+    print_block(STYLE_PLAIN, "Hint: ", attempt->output.hint, 5);
+}
+
 static void print_attempt(const Report *report, const Invocation *invocation, const Attempt *attempt)
 {
     g_autofree char *name = text_one_line(attempt->step->id, 4096), *headline = attempt_headline(attempt);
@@ -88,18 +152,12 @@ static void print_attempt(const Report *report, const Invocation *invocation, co
 
     if (attempt->outcome.status == STATUS_PLANNED && report->dry_run)
         print_planned(attempt);
-    print_block(STYLE_PLAIN, "", attempt->output.printed, 40);
+    print_times(attempt);
+    print_output(attempt);
     if (attempt->outcome.status == STATUS_SUCCEEDED)
-        print_block(STYLE_PLAIN, "Result: ", attempt->output.result, 40);
-    if (!status_is_failure(attempt->outcome.status) && attempt->outcome.status != STATUS_UNKNOWN)
-        return;
-    g_autofree char *error = attempt_error_beside_trace(attempt);
-    g_autofree char *trace = trace_shorten(attempt->output.trace, TRACE_LINES_SHOWN);
-    if (!streq(headline, error))
-        print_block(STYLE_PLAIN, "", error, G_MAXUINT);
-    print_block(STYLE_DIM, "", trace, G_MAXUINT);
-    print_block(STYLE_PLAIN, "Run:  ", attempt->url, 1);
-    print_block(STYLE_PLAIN, "Hint: ", attempt->output.hint, 5);
+        print_block(STYLE_PLAIN, "Result: ", attempt->output.result, OUTPUT_LINES_SHOWN);
+    if (status_is_failure(attempt->outcome.status) || attempt->outcome.status == STATUS_UNKNOWN)
+        print_failure(invocation, attempt, headline);
 }
 
 static void print_left_out(const Invocation *invocation)
@@ -150,14 +208,27 @@ static void print_header(const Report *report, const Invocation *invocation)
     print("\n");
 }
 
+// A printout is fetched only for a report that will show it.
+static void finish_step(Report *report, Attempt *attempt)
+{
+    Status status = attempt->outcome.status;
+    report->finished[attempt->step->index] = true;
+    bool shows_successes =
+        report_args.show_output || report_args.html || (report_args.junit && attempt->output.printed);
+    if (status_is_failure(status) || (status == STATUS_SUCCEEDED && shows_successes))
+        printouts_ask(report->printouts, attempt);
+}
+
 static void print_finished(Report *report, const Invocation *invocation, bool all)
 {
     for (; report->printed < invocation->attempts->len; report->printed++) {
         const Attempt *attempt = invocation->attempts->pdata[report->printed];
-        if (!all && !report->finished[attempt->step->index])
+        if (!all && (!report->finished[attempt->step->index] || printouts_is_coming(report->printouts, attempt)))
             return;
-        if (!common_args.json)
-            print_attempt(report, invocation, attempt);
+        if (common_args.json)
+            continue;
+        print_attempt(report, invocation, attempt);
+        printout_trim(attempt->output.printout, OUTPUT_KEPT);
     }
 }
 
@@ -166,10 +237,11 @@ static void begin(Report *report, const Invocation *invocation)
     if (report->begun)
         return;
     report->begun = true;
-    report->finished = g_new(bool, invocation->attempts->len);
-    FOR_EACH (const Attempt, attempt, invocation->attempts)
-        report->finished[attempt->step->index] =
-            attempt->outcome.status != STATUS_PLANNED && !status_is_open(attempt->outcome.status);
+    report->finished = g_new0(bool, invocation->attempts->len);
+    report->printouts = printouts_new(report->api, report_args.show_output ? 0 : OUTPUT_KEPT);
+    FOR_EACH (Attempt, attempt, invocation->attempts)
+        if (attempt->outcome.status != STATUS_PLANNED && !status_is_open(attempt->outcome.status))
+            finish_step(report, attempt);
     if (!common_args.json)
         print_header(report, invocation);
     print_finished(report, invocation, false);
@@ -208,13 +280,15 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
         announce_retry(user, attempt);
         break;
     case EVENT_FINISHED:
-        report->finished[attempt->step->index] = true;
+        finish_step(report, invocation->attempts->pdata[attempt->step->index]);
         print_finished(report, invocation, false);
-        if (report->printed <= attempt->step->index &&
+        if (report->printed < attempt->step->index &&
             status_is_failure(attempt->outcome.status)) // its turn in the report comes later
             user_tell(user, TONE_NOTE, "%s: %s", attempt->step->id, status_label(attempt->outcome.status));
         break;
     case EVENT_TICK:
+        if (report->begun && printouts_advance(report->printouts))
+            print_finished(report, invocation, false);
         if (loop_due(report->cli->loop, report->next_progress)) {
             report->next_progress = clock_now() + SECOND / 4;
             progress_show(user, invocation, report->jobs);
@@ -246,6 +320,8 @@ static void print_summary(const Invocation *invocation)
 
 void report_end(Report *report, const Invocation *invocation)
 {
+    if (report->begun)
+        printouts_wait(report->printouts);
     user_clear_status(report->cli->user);
     if (common_args.json) {
         g_autoptr(cJSON) head = invocation_describe_head(invocation);
@@ -259,6 +335,14 @@ void report_end(Report *report, const Invocation *invocation)
         else
             print_summary(invocation);
     }
-    g_clear_pointer(&report->finished, g_free);
-    g_clear_pointer(&report->last_url, g_free);
+    FOR_EACH (Attempt, attempt, invocation->attempts)
+        printout_trim(attempt->output.printout, OUTPUT_KEPT);
+}
+
+void report_clear(Report *report)
+{
+    g_clear_pointer(&report->printouts, printouts_free);
+    g_clear_pointer(&report->api, api_free);
+    g_free(report->finished);
+    g_free(report->last_url);
 }

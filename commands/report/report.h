@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "report/printouts.h"
 #include "run/execution.h"
 
 typedef struct {
@@ -13,18 +14,22 @@ typedef struct {
     bool *finished; // by attempt
     char *last_url;
     Millis next_progress;
+    Api *api; // for Context.api
+    Printouts *printouts;
 } Report;
+void report_clear(Report *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
 
 // For Context.observe, with a Report as the observer.
 void report_observe(void *self, Event event, const Invocation *invocation, const Attempt *attempt);
-// Prints what is left and the summary or, with --json, the document. It also releases the Report.
+// Waits for the printouts, and prints what is left and the summary or, with --json, the document.
 void report_end(Report *report, const Invocation *invocation);
 
 // "SUCCESS", "TIMED OUT", ...
 const char *status_label(Status status);
 // The first line of an attempt's error, or NULL.
 char *attempt_headline(const Attempt *attempt);
-// Its whole error, shortened; NULL if there is none, or if the trace repeats it.
-char *attempt_error_beside_trace(const Attempt *attempt);
+// Its error and its trace, shortened; "" if there is neither.
+char *attempt_error_text(const Attempt *attempt);
 // "etl-shared (0102-030405-abcd1234)", "serverless", or NULL.
 char *compute_label(const Invocation *invocation);

@@ -1,6 +1,7 @@
 #include "report/running.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "report/ci_reports.h"
 #include "report/report.h"
 #include "run/run.h"
@@ -54,8 +55,7 @@ static char *flags_to_repeat(void)
     GString *flags = g_string_new(args.deploy ? " --deploy" : "");
     const char *project = common_args.project;
     if (project) {
-        bool is_plain = !project[strspn(project, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./=+:,@")];
-        g_autofree char *quoted = is_plain ? g_strdup(project) : g_shell_quote(project);
+        g_autofree char *quoted = text_for_shell(project);
         g_string_append_printf(flags, " --project %s", quoted);
     }
     return g_string_free(flags, false);
@@ -107,10 +107,10 @@ bool running_run(Cli *cli, const Settings *settings, RunOptions *options, GError
     g_autofree char *flags = flags_to_repeat();
     options->reuse.flags = flags;
     g_autoptr(Invocation) invocation = invocation_new();
-    Report report = {cli, .dry_run = options->dry_run, .jobs = options->jobs};
+    g_auto(Report) report = {cli, .dry_run = options->dry_run, .jobs = options->jobs};
     if (!report.jobs && !settings_jobs(settings, &report.jobs, NULL))
         report.jobs = 1;
-    Context context = {cli_loop(cli), cli->user, settings, report_observe, &report};
+    Context context = {cli_loop(cli), cli->user, settings, report_observe, &report, &report.api};
     bool ok = run_selection(&context, options, invocation, error);
     report_end(&report, invocation);
     ci_reports_write(cli, invocation);

@@ -17,12 +17,20 @@ struct Table {
     gsize bytes; // so far
     int *widths;
     GPtrArray *held; // cells, row after row
+    GString *text;   // NULL if it is printed
 };
 
 Table *table_new(guint columns)
 {
     Table *table = g_new(Table, 1);
     *table = (Table){columns, .widths = g_new0(int, columns), .held = g_ptr_array_new_with_free_func(g_free)};
+    return table;
+}
+
+Table *table_new_in(GString *text, guint columns)
+{
+    Table *table = table_new(columns);
+    table->text = text;
     return table;
 }
 
@@ -37,7 +45,10 @@ static void print_held(Table *table)
         if (column + 1 == table->columns) {
             g_string_truncate(line, strlen(g_strchomp(line->str)));
             g_string_append_c(line, '\n');
-            print_data(line->str, line->len);
+            if (table->text)
+                g_string_append(table->text, line->str);
+            else
+                print_data(line->str, line->len);
             g_string_truncate(line, 0);
         }
     }

@@ -6,6 +6,8 @@
 typedef struct Table Table;
 
 Table *table_new(guint columns);
+// One that is appended to a text, and not printed.
+Table *table_new_in(GString *text, guint columns);
 // The first row is the titles. A NULL cell is empty.
 void table_add(Table *table, const char *const *cells);
 // Prints the rows that are still held back, and frees the table.

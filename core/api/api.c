@@ -8,7 +8,8 @@
 // A statement's rows may come inline: 25 MiB at most, in which a cell takes four bytes at least.
 #define MOST_SQL_VALUES (25 * MEGABYTE / 4)
 
-// The documented limits, which the whole workspace shares. The first row, for polling, and the last two are our own.
+// The documented limits, which the whole workspace shares. The first row, for polling, that for exports and the last
+// two are our own.
 static const struct {
     const char *path;
     guint per_second;
@@ -18,6 +19,7 @@ static const struct {
     {"/api/2.2/jobs/runs/list", 30},
     {"/api/2.2/jobs/runs/get-output", 20},
     {"/api/2.2/jobs/runs/cancel", 10},
+    {"/api/2.2/jobs/runs/export", 20},
     {"/api/2.2/jobs/", 20},
     {"/api/2.0/workspace/import", 30},
     {"/api/2.0/workspace/list", 50},
@@ -35,7 +37,7 @@ Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profi
         return NULL;
     if (credentials->warning)
         user_tell(user, TONE_WARNING, "%s", credentials->warning);
-    Api *api = g_new(Api, 1);
+    Api *api = g_rc_box_new(Api);
     *api = (Api){.loop = loop, .user = user, .http = http_new(loop, user), .credentials = credentials};
     api->authorizer = auth_new(api->http, credentials);
     api->paces = g_ptr_array_new_with_free_func((GDestroyNotify)pace_free);
@@ -44,14 +46,24 @@ Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profi
     return api;
 }
 
-void api_free(Api *api)
+static void api_clear(void *self)
 {
+    Api *api = self;
     auth_free(api->authorizer);
     http_free(api->http);
     credentials_free(api->credentials);
     g_ptr_array_unref(api->paces);
     cJSON_Delete(api->identity);
-    g_free(api);
+}
+
+Api *api_ref(Api *api)
+{
+    return g_rc_box_acquire(api);
+}
+
+void api_free(Api *api)
+{
+    g_rc_box_release_full(api, api_clear);
 }
 
 Pace *api_status_pace(Api *api)

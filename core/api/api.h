@@ -17,6 +17,8 @@ typedef struct {
 
 // Finds the credentials, and sends nothing yet. `profile` is the flag, or NULL.
 Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profile, GError **error);
+// For one more owner, who must also call api_free().
+Api *api_ref(Api *api);
 void api_free(Api *api);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 

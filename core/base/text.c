@@ -127,7 +127,7 @@ char *text_printable(const char *text)
             next += 1 + strspn(next + 1, "0123456789;?");
             if (g_ascii_isalpha(*next))
                 next++;
-        } else if (c == '\033' && *next == ']') { // a link or a title, up to its terminator
+        } else if (c == '\033' && g_str_has_prefix(next, "]8;")) { // likewise for a link around a file's name
             next += strcspn(next, "\a\033\n");
             if (g_str_has_prefix(next, "\033\\"))
                 next += 2;
@@ -147,6 +147,12 @@ char *text_one_line(const char *text, glong most)
         return g_steal_pointer(&line);
     *g_utf8_offset_to_pointer(line, MAX(most - 1, 0)) = '\0';
     return g_strconcat(line, "…", NULL);
+}
+
+char *text_for_shell(const char *text)
+{
+    bool is_plain = *text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./=+:,@")];
+    return is_plain ? g_strdup(text) : g_shell_quote(text);
 }
 
 char *text_digest(const char *text)

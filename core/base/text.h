@@ -27,5 +27,7 @@ GStrv text_lines(const char *text);
 char *text_printable(const char *text);
 // Printable, on one line, and cut with an ellipsis at `most` characters.
 char *text_one_line(const char *text, glong most);
+// As one word of a shell's command line: in quotes, unless it needs none.
+char *text_for_shell(const char *text);
 // The SHA-256 of the text, in hex.
 char *text_digest(const char *text);

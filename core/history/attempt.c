@@ -13,6 +13,7 @@ void output_clear(Output *output)
     g_free(output->trace);
     g_free(output->hint);
     g_free(output->printed);
+    cJSON_Delete(output->printout);
     *output = (Output){0};
 }
 
@@ -93,6 +94,7 @@ cJSON *attempt_to_json(const Attempt *attempt)
     set_unless_zero(json, "ended", attempt->ended);
     if (attempt->outcome.code_verified)
         json_set(json, "code_verified", cJSON_CreateTrue());
+    json_set(json, "task", task_run_to_json(&attempt->outcome.task));
     return json;
 }
 
@@ -102,6 +104,7 @@ bool outcome_from_json(const cJSON *json, Outcome *outcome)
     outcome->duration = CLAMP(json_int(json, "duration"), 0, LONGEST_DURATION);
     outcome->retries = (int)CLAMP(json_int(json, "retries"), 0, G_MAXINT16);
     outcome->code_verified = json_true(json, "code_verified");
+    outcome->task = task_run_from_json(json_get(json, "task"));
     return status_from_name(json_text(json, "status"), &outcome->status);
 }
 

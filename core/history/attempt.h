@@ -1,6 +1,7 @@
 // An attempt is one try of a step, and a submission is the attempts that are sent together as one run.
 #pragma once
 
+#include "api/task_run.h"
 #include "history/inputs.h"
 #include "history/status.h"
 
@@ -11,7 +12,8 @@ typedef gint64 Sequence;
 typedef struct {
     char *result; // the dbutils.notebook.exit value
     char *error, *trace, *hint;
-    char *printed; // where the engine can tell
+    char *printed;   // the end of what it printed, where the engine has that at hand
+    cJSON *printout; // see printout.h; only a report that has fetched it sets this, and no journal keeps it
 } Output;
 void output_clear(Output *output);
 
@@ -22,6 +24,7 @@ typedef struct {
     Millis duration;    // once it has ended
     int retries;        // that the engine made by itself
     bool code_verified; // its notebooks were seen after its end, and had not been saved since they were read
+    TaskRun task;       // in the workspace, once it has ended there
 } Outcome;
 
 typedef struct Submission Submission;

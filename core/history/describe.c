@@ -72,6 +72,7 @@ cJSON *attempt_describe(const Attempt *attempt)
         json_set_int(notebook, "attempts", attempt->number);
     if (attempt->outcome.started_at && !status_is_open(status))
         json_set_int(notebook, "duration_ms", attempt->outcome.duration);
+    task_run_describe_times(&attempt->outcome.task, notebook);
     json_set_text(notebook, "result", attempt->output.result);
     json_set_text(notebook, "error", attempt->output.error);
     json_set_text(notebook, "trace", attempt->output.trace);

@@ -48,6 +48,11 @@ void http_keep_secret(Http *http, const char *secret)
         g_ptr_array_add(http->secrets, g_strdup(secret));
 }
 
+const GPtrArray *http_secrets(const Http *http)
+{
+    return http->secrets;
+}
+
 char *http_redact(const Http *http, const char *text)
 {
     GString *redacted = g_string_new(text);

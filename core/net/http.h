@@ -19,6 +19,7 @@ Loop *http_loop(const Http *http);
 Millis http_server_time(const Http *http);
 // From now on the secret is hidden in replies, errors and traces.
 void http_keep_secret(Http *http, const char *secret);
+const GPtrArray *http_secrets(const Http *http); // char *
 char *http_redact(const Http *http, const char *text);
 
 // Copies the request, but only borrows its files, its authorizer, its credential's origin and its pace.

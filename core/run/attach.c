@@ -115,6 +115,19 @@ static bool open_engine(Takeover *takeover, const Invocation *invocation, GError
     return execution->engine && execution_check_host(invocation, execution->engine, error);
 }
 
+bool invocation_connect(const Pickup *pickup, const Invocation *invocation, Api **api, GError **error)
+{
+    if (g_str_has_prefix(invocation->host, "local:"))
+        return true;
+    g_auto(Takeover) takeover = {
+        .execution.history = pickup->history, .context = *pickup->context, .options = *pickup->options};
+    takeover.context.api = NULL;
+    if (!open_project(&takeover, invocation, error) || !open_engine(&takeover, invocation, error))
+        return false;
+    *api = api_ref(takeover.execution.engine->api);
+    return true;
+}
+
 typedef struct {
     const Pickup *pickup;
     const char *id;
@@ -160,9 +173,13 @@ static bool take_over(Takeover *takeover, const Pickup *pickup, const char *id, 
     execution->journal = take_journal(pickup, id, patience, invocation, error);
     if (!execution->journal || !open_project(takeover, invocation, error))
         return false;
-    if (invocation_count(invocation, status_is_open) == 0 && !invocation_may_lack_runs(invocation))
-        return true;
-    return open_engine(takeover, invocation, error) && elsewhere_add_unrecorded_runs(execution, error);
+    if (invocation_count(invocation, status_is_open) > 0 || invocation_may_lack_runs(invocation))
+        return open_engine(takeover, invocation, error) && elsewhere_add_unrecorded_runs(execution, error);
+    // What has ended is told from the journal alone. The workspace could only add its output.
+    Api **api = pickup->context->api;
+    if (api && !*api)
+        invocation_connect(pickup, invocation, api, NULL);
+    return true;
 }
 
 // From the start of its first attempt to the end of its last, by the engine's clock.

@@ -16,6 +16,9 @@ bool invocation_attach(const Pickup *pickup, const char *id, Invocation *invocat
 // It succeeds once nothing of the invocation can be running.
 bool invocation_cancel(const Pickup *pickup, const char *id, Invocation *invocation, GError **error);
 
+// Sets *api to the workspace that the invocation ran on; it stays NULL for the local engine.
+bool invocation_connect(const Pickup *pickup, const Invocation *invocation, Api **api, GError **error);
+
 // Only sends the cancels, as far as it can, and only if no command is running the invocation.
 void invocation_send_cancels(const Pickup *pickup, const char *id);
 

@@ -18,6 +18,14 @@ static const char *flag_that_needs_a_workspace(const RunOptions *options)
     return options->overrides.compute.serverless ? "--serverless" : NULL;
 }
 
+static Engine *open_workspace(const Context *context, const EngineOptions *options, GError **error)
+{
+    Engine *engine = workspace_engine_new(context->loop, context->user, context->settings, options, error);
+    if (engine && context->api && !*context->api)
+        *context->api = api_ref(engine->api);
+    return engine;
+}
+
 Engine *engine_new(const Context *context, const RunOptions *options, GError **error)
 {
     EngineOptions engine_options = {
@@ -32,7 +40,7 @@ Engine *engine_new(const Context *context, const RunOptions *options, GError **e
     if (!settings_local_engine(context->settings, &is_local, error))
         return NULL;
     if (!is_local)
-        return workspace_engine_new(context->loop, context->user, context->settings, &engine_options, error);
+        return open_workspace(context, &engine_options, error);
     const char *flag = flag_that_needs_a_workspace(options);
     if (flag)
         return fail_null(error, ERROR_USAGE, "%s needs a workspace, and this environment has `engine: local`", flag);

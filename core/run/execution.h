@@ -21,6 +21,8 @@ typedef struct {
     // `attempt` is NULL for EVENT_PLANNED and EVENT_TICK. The function may be NULL.
     void (*observe)(void *observer, Event event, const Invocation *invocation, const Attempt *attempt);
     void *observer;
+    // May be NULL. Otherwise *api is given a reference to the workspace's Api, for the observer's own requests.
+    Api **api;
 } Context;
 
 typedef struct {

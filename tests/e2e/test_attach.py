@@ -139,6 +139,7 @@ def test_history_lists_the_newest_first_and_shows_run_ids(bronze):
     listed = bronze.run("history", "--json", environment=None).expect(0).json
     assert [entry["status"] for entry in listed] == ["unknown", "failed", "succeeded"]
     assert [entry["id"] for entry in listed] == [path.stem for path in reversed(journals(bronze))]
+    assert failed["notebooks"][1].pop("cells")  # output is not recorded
     assert listed[1]["notebooks"] == failed["notebooks"]
     bronze.run("history", failed["id"], environment=None).expect(0, failed["notebooks"][1]["run_id"], "ZeroDivision")
     assert len(bronze.run("history", "--limit", "2", environment=None).out.splitlines()) == 3

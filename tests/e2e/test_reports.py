@@ -88,7 +88,7 @@ def test_the_page_shows_the_timeline_in_chromium(nasty, tmp_path):
         """<iframe src=report.html width=1000 height=800 onload="const page = this.contentDocument;
         document.body.textContent = JSON.stringify({
             title: page.title, text: page.body.innerText, embedded: page.querySelectorAll('[src], link, script').length,
-            links: [...page.querySelectorAll('td a')].map(a => a.href),
+            links: [...page.querySelectorAll('.name a')].map(a => a.href),
             critical: [...page.querySelectorAll('.critical .name')].map(cell => cell.textContent),
             bars: [...page.querySelectorAll('.bar')].map(bar => bar.getBoundingClientRect())})"></iframe>""",
     )

@@ -158,6 +158,7 @@ def test_json_describes_the_whole_run(bronze, workspace, cluster):
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z", document["started_at"])
     assert document["left_out"][0].keys() == {"name", "reason"}
     assert a.pop("path").endswith("/Shared/shop/bronze/a") and a.pop("duration_ms") > 0
+    assert (a.pop("queued_ms"), a.pop("starting_ms")) == (0, 0) and a.pop("running_ms") > 0
     assert a == {
         "name": "bronze/a",
         "status": "succeeded",

@@ -5,11 +5,13 @@ import dataclasses
 import io
 import json
 import os
+from urllib.parse import unquote
 
 import pytest
 
 from support import wait_until
-from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, USER, Behaviour, fails, faults, job_shapes
+from workspace import CLIENT_ID, CLIENT_SECRET, FOREVER, TOKEN, USER, Behaviour, Cell, fails, faults, job_shapes
+from workspace.services.auth import ACCOUNT_ID
 
 pytestmark = pytest.mark.sdk
 sdk = pytest.importorskip("databricks.sdk")
@@ -87,6 +89,13 @@ def test_service_principal(workspace):
         client.current_user.me()
 
 
+def test_scoped_secret_on_a_unified_host(workspace):
+    workspace.auth.unified_id, workspace.auth.scopes = "ws-1", {"jobs", "scim"}
+    login = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET, "account_id": ACCOUNT_ID, "workspace_id": "ws-1"}
+    client = sdk.WorkspaceClient(config=sdk.config.Config(host=workspace.url, scopes=["scim", "jobs"], **login))
+    assert client.current_user.me().user_name == CLIENT_ID
+
+
 def test_tls_with_a_private_authority(new_workspace, authority, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority.certificate))
     client = sdk.WorkspaceClient(host=new_workspace(tls=authority).url, token=TOKEN, auth_type="pat")
@@ -102,6 +111,15 @@ def test_submit_and_wait(client, workspace, task):
     assert client.jobs.get_run_output(run.tasks[0].run_id).notebook_output.result == "42 rows"
     with pytest.raises(errors.InvalidParameterValue):
         client.jobs.get_run_output(run.run_id)
+
+
+def test_export_of_a_notebook_task(client, workspace, task):
+    workspace.runs.default = Behaviour(seconds=0, cells=[Cell("print('é')", ["é\n"])])
+    run = client.jobs.submit(tasks=[task("a")]).result()
+    (view,) = client.jobs.export_run(run.tasks[0].run_id, views_to_export=jobs.ViewsToExport.CODE).views
+    assert (view.name, view.type) == ("a", jobs.ViewType.NOTEBOOK)
+    model = json.loads(unquote(base64.b64decode(view.content.split("'")[1])))
+    assert model["commands"][0]["results"]["data"][0]["data"] == "é\n"
 
 
 def test_user_code_failure_is_an_internal_error(client, workspace, task):

@@ -8,7 +8,7 @@ import pytest
 COMMANDS = [
     *("run", "deploy", "diff", "graph", "attach", "cancel", "history", "init", "doctor", "config", "clusters", "jobs"),
     *("runs", "pipelines", "sql", "warehouses", "catalog", "files", "workspace", "api", "watch", "export"),
-    "completion",
+    *("completion", "logs"),
 ]
 RUN_OPTIONS = (
     "--env --project --profile --json --notebook --layer --pipeline --cluster --serverless --param --timeout --yes "

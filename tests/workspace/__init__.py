@@ -6,6 +6,7 @@ Each module in services/ adds routes and an attribute, such as `workspace.runs`.
 
 from . import faults
 from .core import Workspace
+from .export_page import Cell
 from .protocol import ApiError, Request, Response
 from .services.auth import CLIENT_ID, CLIENT_SECRET, TOKEN, USER
 from .simulation import FOREVER, Behaviour, fails
@@ -18,6 +19,7 @@ __all__ = [
     "USER",
     "ApiError",
     "Behaviour",
+    "Cell",
     "Request",
     "Response",
     "Workspace",

@@ -85,6 +85,7 @@ def attempt_document(attempt, resolved=False):
     life_cycle = attempt.life_cycle(clock.now())
     cluster_id = attempt.task.get("existing_cluster_id")
     end = attempt.ended if attempt.settled else FOREVER
+    left_queue = min(attempt.launched + attempt.behaviour.queued, attempt.started, end)
     return compact(
         {
             **shown_task(attempt),
@@ -94,7 +95,8 @@ def attempt_document(attempt, resolved=False):
             "run_page_url": attempt.run.url.replace(str(attempt.run.id), str(attempt.id)),
             "cluster_instance": cluster_id and {"cluster_id": cluster_id},
             **timing(clock, attempt.launched, end),
-            "setup_duration": timing(clock, attempt.launched, attempt.started)["run_duration"],
+            "queue_duration": timing(clock, attempt.launched, left_queue)["run_duration"] or None,
+            "setup_duration": timing(clock, left_queue, attempt.started)["run_duration"],
             "execution_duration": timing(clock, min(attempt.started, end), end)["run_duration"],
             **(ended(life_cycle, attempt.result, attempt.behaviour) if attempt.settled else under_way(life_cycle)),
         }

@@ -42,6 +42,7 @@ class Behaviour:
     pending: float = 0  # PENDING, before it runs
     terminating: float = 0  # time spent TERMINATING after a cancel or the time limit
     ignores_limit: bool = False  # the server fails to enforce timeout_seconds
+    cells: tuple = ()  # a notebook's, as export_page.Cell; if it fails and has none, one that holds its error
     logs: str | None = None  # what a script, wheel or JAR task printed
     outcome: str | None = None  # of a condition, instead of what its operands give
     sets: dict | None = None  # task values, besides those that the notebook's source sets

@@ -175,6 +175,16 @@ static bool is_ruled_out(const Run *run, const cJSON *run_or_task)
     return run->submission->is_declared && text_in(run_state(run_or_task), "EXCLUDED DISABLED");
 }
 
+// The time for which a whole run was queued is that of the tasks that it starts with.
+static TaskRun read_task_run(const Run *run, const cJSON *document, const cJSON *task)
+{
+    TaskRun read = task_run_of(task);
+    bool starts_the_run = !json_get(task, "depends_on") && run->submission->kind != SUBMISSION_REPAIR;
+    if (starts_the_run && read.id)
+        read.queued = MAX(read.queued, task_run_of(document).queued);
+    return read;
+}
+
 void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdrawal, gint64 *task_run_ids)
 {
     const GPtrArray *attempts = run->submission->attempts;
@@ -192,6 +202,8 @@ void run_status_read(Run *run, const RunStatus *status, const Withdrawal *withdr
             read_only_step(run, seen, status->document, task);
         else
             read_one_of_many(run, attempt, status, task, withdrawal);
+        if (seen->outcome.status == STATUS_SUCCEEDED || status_is_failure(seen->outcome.status))
+            seen->outcome.task = read_task_run(run, status->document, task);
         if (seen->outcome.status == STATUS_SUCCEEDED || seen->outcome.status == STATUS_FAILED)
             task_run_ids[attempt->position] = json_int(task, "run_id");
     }

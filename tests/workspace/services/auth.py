@@ -58,7 +58,8 @@ class Auth(Service):
 
     def identify(self, request):
         self._check_address()
-        if self.unified_id and request.headers["X-Databricks-Workspace-Id"] != self.unified_id:
+        named = request.headers["X-Databricks-Workspace-Id"] or request.headers["X-Databricks-Org-Id"]
+        if self.unified_id and named != self.unified_id:
             raise Violation("A unified host needs the workspace's id")
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme != "Bearer":

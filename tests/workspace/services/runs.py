@@ -1,9 +1,10 @@
-"""Runs: submit, get, get-output, cancel and list, and the scripts that say what tasks do."""
+"""Runs: submit, get, get-output, export, cancel and list, and the scripts that say what tasks do."""
 
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
+from ..export_page import Cell, export_page
 from ..job_shapes import SUBMIT, TASK, check_tasks, invalid
 from ..protocol import ApiError, Service, Violation, compact, page, route
 from ..run_documents import attempt_document, run_document, task_run_document, whole_run_document
@@ -44,6 +45,7 @@ class Runs(Service):
         self.default = Behaviour()
         self.next_ids = []  # for the next runs, instead of fresh ones
         self.limit = FOREVER  # of the workspace's active runs, past which a one-time run is queued or refused
+        self.results_lag = 0  # how long after a task's end its export still lacks the results
         self.listing_delay = 0  # how long a new run stays out of runs/list
         self.order = lambda run: run.created if run.active else run.ended  # of runs/list, descending
         self._scripts = []
@@ -205,6 +207,26 @@ class Runs(Service):
             if attempt.path and behaviour.exit_value is not None:
                 output["notebook_output"] = {"result": behaviour.exit_value, "truncated": False}
         return output
+
+    @route(
+        "GET",
+        "/api/2.2/jobs/runs/export",
+        query={"run_id": Required(int), "views_to_export": {"CODE", "DASHBOARDS", "ALL"}},
+        limit=20,
+    )
+    def export(self, request):
+        attempt, clock = self.find(request.query["run_id"]), self.workspace.clock
+        if isinstance(attempt, Run):
+            raise Violation("Exporting the runs with multiple tasks is not supported.")
+        if attempt.type != "notebook_task":
+            raise Violation("Only the runs of notebooks can be exported.")
+        behaviour = attempt.behaviour
+        cells = behaviour.cells
+        if not cells and behaviour.error and attempt.result == behaviour.result:
+            cells = [Cell("load()", error=behaviour.error, trace=behaviour.trace)]
+        has_results = attempt.settled and clock.now() >= attempt.ended + self.results_lag
+        content = export_page(cells, clock.epoch_ms(attempt.launched), has_results)
+        return {"views": [{"content": content, "name": attempt.path.rpartition("/")[2], "type": "NOTEBOOK"}]}
 
     @route("POST", "/api/2.2/jobs/runs/cancel", body={"run_id": Required(int)}, limit=10)
     def cancel(self, request):
