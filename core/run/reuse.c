@@ -206,7 +206,8 @@ static Judgement judge_step(const Judge *judge, const Step *step, const Upstream
     bool is_under_way = own && attempt_is_under_way(own);
     bool value_is_finished =
         question->plan->is_backfill && !g_hash_table_contains(judge->unfinished_rounds, GUINT_TO_POINTER(step->round));
-    if (value_is_finished || (question->keep_own_successes && (own_succeeded || is_under_way)))
+    bool is_kept = question->keep_own_successes && (own_succeeded || is_under_way);
+    if (own && (value_is_finished || is_kept))
         return (Judgement){REUSE_STANDS, .is_own = true, .is_excluded = own->outcome.status == STATUS_EXCLUDED};
     if (is_under_way)
         return judge_under_way(judge, step, own, upstream);
