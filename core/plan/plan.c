@@ -144,10 +144,36 @@ static GPtrArray *with_rest_of_pipeline(const Planner *planner, GPtrArray *selec
     return g_steal_pointer(&candidates);
 }
 
+static int compare_known_first(const void *a, const void *b)
+{
+    return (*(Candidate *const *)a)->order_unknown - (*(Candidate *const *)b)->order_unknown;
+}
+
+// The order to offer if some candidate's is unknown, and so the plan is refused: those go last, and then producers move
+// ahead, whatever their layers.
+static GPtrArray *order_to_offer(const Planner *planner, const GPtrArray *candidates)
+{
+    GPtrArray *order = g_ptr_array_new();
+    g_ptr_array_extend(order, (GPtrArray *)candidates, NULL, NULL);
+    g_ptr_array_sort(order, compare_known_first);
+    if (order->len == 0 || !((const Candidate *)order->pdata[order->len - 1])->order_unknown)
+        return order;
+    FOR_EACH (Candidate, candidate, order)
+        candidate->group = 0;
+    candidates_number(order);
+    g_autoptr(GArray) moves = moves_new();
+    if (resolve_needs(planner, order, NULL)) {
+        moves_find_producers(order, moves);
+        moves_make(order, moves, planner->rules, NULL);
+    }
+    return order;
+}
+
 static bool check_selected(const Planner *planner, const Draft *draft, const GPtrArray *candidates, GError **error)
 {
     const char *overlay = settings_overlay_path(planner->analysis->settings);
-    if (!refusals_check(candidates, draft, planner->project, planner->rules, overlay, error))
+    g_autoptr(GPtrArray) order = order_to_offer(planner, candidates);
+    if (!refusals_check(order, draft, planner->project, planner->rules, overlay, error))
         return false;
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
     FOR_EACH (Candidate, candidate, candidates)

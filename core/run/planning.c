@@ -2,7 +2,11 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "plan/declared/declared_plan.h"
+#include "plan/select/refusals.h"
+
+#define MOST_JOBS_OFFERED 20
 
 typedef struct {
     const Selection *selection;
@@ -52,13 +56,31 @@ static Plan *plan_with_enough_listed(const PlanRequest *request, const RunOption
     return NULL;
 }
 
+// A repository that declares its jobs most likely wants those to be run, and not its folders.
+static void offer_declared_jobs(const Settings *settings, GError **error)
+{
+    g_autofree char *root = bundle_find_root(settings_root(settings));
+    g_autoptr(Bundle) bundle = root ? bundle_load(root, NULL) : NULL;
+    g_autoptr(GPtrArray) keys = bundle ? bundle_jobs(bundle) : NULL;
+    if (!keys || keys->len == 0)
+        return;
+    g_autofree char *jobs = text_join(keys, ", ", MOST_JOBS_OFFERED);
+    g_prefix_error(error,
+                   "the folder's order is not settled, but its bundle declares these jobs: %s\n"
+                   "Run one as it is declared, as with --job %s. To run the folder instead:\n\n",
+                   jobs, (const char *)keys->pdata[0]);
+}
+
 Plan *planning_make_plan(const Context *context, const RunOptions *options, const Checkout *checkout, Sources *sources,
                          GError **error)
 {
     PlanRequest request = {&options->selection, context->settings, checkout};
     Plan *plan = plan_with_enough_listed(&request, options, sources, error);
-    if (!plan)
+    if (!plan) {
+        if (error && refusal_offers_settings(*error))
+            offer_declared_jobs(context->settings, error);
         return NULL;
+    }
     if (checkout)
         checkout_remark(checkout, plan);
     FOR_EACH (const char, warning, plan->warnings)

@@ -168,8 +168,7 @@ static void walk_notebook(ScanWalk *walk, const Notebook *notebook, const char *
         size_t length = strlen(cell->text);
         walk->budget += first_time ? STEPS_PER_BYTE * length : 0;
         walk_to_line(walk, cell->line);
-        if (text_in(cell->magic, "pip environment"))
-            note_installation(walk, cell->text);
+        note_magic(walk, cell->magic, cell->text);
         if (!walk_spend(walk, 1 + length / BYTES_PER_STEP) || text_in(cell->magic, INERT_MAGICS))
             continue;
         if (streq(cell->magic, "python"))

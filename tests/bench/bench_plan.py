@@ -1,6 +1,7 @@
 """The cost of planning: how it grows with the project, and what reading sources adds to a run."""
 
 import json
+import re
 import statistics
 
 from harness import LATENCY, Table, measure, sandbox
@@ -64,6 +65,49 @@ def growth():
     return Table("Planning a large project", method, ["Notebooks", "Time", "Memory", "Edges"], rows)
 
 
+MODULE = """from pyspark.sql import functions as F
+
+from shop import names
+
+COLUMNS = ["id", "at", "c_NUMBER"]
+
+
+def tidy_NUMBER(rows):
+    return rows.where(F.col("id").isNotNull()).select(*COLUMNS).withColumn("at", F.current_timestamp())
+
+
+def save_NUMBER(rows, table):
+    tidy_NUMBER(rows).write.mode("overwrite").saveAsTable(f"{names.CATALOG}.{table}")
+"""
+
+
+def packages():
+    count, modules = 5000, 500
+    exports = "".join(f"from shop.m{number} import save_{number}\n" for number in range(modules))
+    rows = []
+    with sandbox() as project:
+        project.write("notebooks/shop/names.py", 'CATALOG = "shop"\n')
+        project.write("notebooks/shop/__init__.py", exports)
+        for number in range(modules):
+            project.write(f"notebooks/shop/m{number}.py", MODULE.replace("NUMBER", str(number)))
+        for label in ["Nothing", f"A package of {modules} modules"]:
+            for index, (name, code) in enumerate(notebooks(count)):
+                if rows:
+                    _, target = re.findall(r'f"\{catalog\}\.([\w.]+)"', code)
+                    save = f"save_{index % modules}"
+                    call = f'from shop import {save}\n\n{save}(rows, "{target}")'
+                    code = code.replace(f'rows.write.mode("overwrite").saveAsTable(f"{{catalog}}.{target}")', call)
+                project.source(name, code)
+            seconds, megabytes, plan = median(project, "--env", "local")
+            assert sum("barrier" in notebook for notebook in plan["notebooks"]) == count // 50
+            edges = sum(len(notebook.get("needs", [])) for notebook in plan["notebooks"])
+            rows.append([label, f"{seconds * 1000:.0f} ms", f"{megabytes:.0f} MB", f"{edges:,}"])
+    assert rows[0][-1] == rows[1][-1]
+    method = f"""The same {count:,} notebooks, and the same measure. In the second row each writes its table through a
+        function of a package, whose `__init__.py` imports all its modules. The edges are the same."""
+    return Table("Planning notebooks that import a package", method, ["Each imports", "Time", "Memory", "Edges"], rows)
+
+
 def declared():
     count = 5000
     declarations = {
@@ -119,5 +163,6 @@ def reading():
 
 def tables():
     yield growth()
+    yield packages()
     yield declared()
     yield reading()

@@ -151,3 +151,10 @@ def test_settings_and_options_take_absolute_paths(medallion, root):
 def test_settings_for_a_notebook_that_does_not_exist_get_a_warning(bronze, settings):
     bronze.set(**settings)
     Plan(bronze).result.expect(0, "'bronz/a' matches no notebook", "'bronze/a'")
+
+
+def test_a_refusal_names_the_jobs_of_a_bundle_first(project):
+    project.publish("apps/a", "loads/b")
+    project.write("databricks.yml", "bundle: {name: shop}\nresources: {jobs: {nightly: {}, weekly: {}}}\n")
+    error = project.run("--pipeline").expect(2).err
+    assert error.index("nightly, weekly") < error.index("--job nightly") < error.index("pipeline_order")

@@ -23,6 +23,8 @@
 typedef struct {
     Sources sources;
     GHashTable *texts; // by name
+    GHashTable *files; // the plain ones, by name
+    guint files_read;
     guint batches;     // how often it was read
     const char *fails; // a notebook whose reading fails
     ErrorCode failure;
@@ -43,11 +45,26 @@ static inline bool project_read(Sources *sources, const GPtrArray *names, GHashT
     return true;
 }
 
+static inline bool project_read_files(Sources *sources, const GPtrArray *names, GHashTable *found,
+                                      G_GNUC_UNUSED GError **error)
+{
+    Project *project = (Project *)sources;
+    project->files_read += names->len;
+    FOR_EACH (const char, name, names) {
+        const char *text = g_hash_table_lookup(project->files, name);
+        g_hash_table_insert(found, g_strdup(name), g_bytes_new(text, strlen(text)));
+    }
+    return true;
+}
+
 static inline Project *project_new(void)
 {
     Project *project = g_new0(Project, 1);
     project->sources = (Sources){"/Shared/shop", g_ptr_array_new_with_free_func(g_free), NULL, project_read};
     project->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    project->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    project->sources.plain_files = g_ptr_array_new_with_free_func(g_free);
+    project->sources.read_files = project_read_files;
     return project;
 }
 
@@ -55,6 +72,8 @@ static inline void project_free(Project *project)
 {
     g_ptr_array_unref(project->sources.names);
     g_hash_table_unref(project->texts);
+    g_hash_table_unref(project->files);
+    g_ptr_array_unref(project->sources.plain_files);
     g_free(project);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
@@ -65,6 +84,12 @@ static inline void project_put(Project *project, const char *name, const char *c
     char *text = g_strconcat(comment, " Databricks notebook source\n", code, "\n", NULL);
     if (g_hash_table_insert(project->texts, g_strdup(name), text))
         g_ptr_array_add(project->sources.names, g_strdup(name));
+}
+
+static inline void project_put_file(Project *project, const char *name, const char *text)
+{
+    if (g_hash_table_insert(project->files, g_strdup(name), g_strdup(text)))
+        g_ptr_array_add(project->sources.plain_files, g_strdup(name));
 }
 
 static inline Settings *settings_of(const char *databricks)

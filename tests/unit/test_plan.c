@@ -62,7 +62,8 @@ static void test_order(const void *data)
 }
 
 #define WITH_FALLBACK(table) \
-    "catalog, schema = 'shop', 'silver'\ntry:\n    spark.sql(f'CREATE SCHEMA IF NOT EXISTS {catalog}.{schema}')\n" \
+    "catalog, schema = 'shop', 'silver'\ntry:\n    spark.sql('CREATE CATALOG IF NOT EXISTS shop')\n" \
+    "    spark.sql(f'CREATE SCHEMA IF NOT EXISTS {catalog}.{schema}')\n" \
     "except Exception:\n    catalog, schema = 'old', 'old_silver'\n" \
     "    spark.sql(f'CREATE SCHEMA IF NOT EXISTS {schema}')\n" \
     "spark.range(1).write.saveAsTable(f'{catalog}.{schema}." table "')"
@@ -102,6 +103,16 @@ static const Case cases[] = {
      "1 2(1)"},
     {"checks/give-way-to-depends-on", {"1:" READ("a"), "2:" WRITE("b")}, "1 2", "depends_on: {'2': []}"},
     {"conflicts/a-schema-with-a-fallback", {"1:" WITH_FALLBACK("a"), "2:" WITH_FALLBACK("b")}, "1 2"},
+    {"roles/destroys-out-of-sight", {"1_load:" WRITE("a"), "2_destroy_all:" OPAQUE}, "!looks like a teardown"},
+    {"refusals/producers-first",
+     {"apps/a:" READ("t"), "loads/b:" WRITE("t")},
+     "!pipeline_order:\n    - \"loads\"\n    - \"apps\""},
+    {"refusals/a-producer-passes-a-layer-word",
+     {"gold:" READ("t"), "other:" WRITE("t")},
+     "!pipeline_order:\n    - \"other\"\n    - \"gold\""},
+    {"refusals/split-folders-that-need-each-other",
+     {"x/a:" WRITE("a"), "x/c:" READ("b"), "y/b:" READ("a") WRITE("b")},
+     "!pipeline_order:\n    - \"x/a\"\n    - \"y\"\n    - \"x/c\""},
     {"roles/pipeline-source", {"1:" WRITE("a"), "2:import dlt\ndlt.create_streaming_table('b')"}, "1"},
     {"roles/pipeline-source-that-writes", {"1:import dlt\ndlt.view()\n" WRITE("a")}, "!also writes data"},
     {"conflicts/three-kinds",

@@ -216,10 +216,20 @@ static void wait_for_container(AccessLog *log, const Candidate *candidate, Conta
     access_log_wait(log, candidate, &keys, ACCESS_READ, REASON_DATA);
 }
 
+static bool creates_a_catalog(const Scan *scan, int by_line)
+{
+    FOR_EACH (const SchemaChange, change, scan->schemas)
+        if (change->is_catalog && change->verb != SCHEMA_DROP && change->line <= by_line)
+            return true;
+    return false;
+}
+
 static void change_container(AccessLog *log, const Candidate *candidate, const SchemaChange *change)
 {
     Container container = {change->is_catalog, change->catalog, change->schema};
-    if (!change->is_catalog)
+    // After making sure of a catalog, one that names none is falling back on the default.
+    bool is_fallback = !change->catalog && creates_a_catalog(candidate->scan, change->line);
+    if (!change->is_catalog && !is_fallback)
         wait_for_container(log, candidate, (Container){true, change->catalog}, change->line);
 
     // Many may create it at once with IF NOT EXISTS. For any other change it matters who comes first.

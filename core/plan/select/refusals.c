@@ -8,12 +8,13 @@
 #include <string.h>
 
 #define MOST_NAMED 10
+#define LINES_TO_PASTE "\ndatabricks:\n"
 
 // A setting whose value is a list of `names` (char *).
 static char *lines_to_paste(const char *key, const GPtrArray *names)
 {
     GString *lines = g_string_new(NULL);
-    g_string_append_printf(lines, "\ndatabricks:\n  %s:", key);
+    g_string_append_printf(lines, LINES_TO_PASTE "  %s:", key);
     FOR_EACH (const char, name, names) {
         g_autoptr(GString) literal = g_string_new(name);
         g_string_replace(literal, "${", "$${", 0);
@@ -49,14 +50,37 @@ static GPtrArray *tops_of(const GPtrArray *candidates, bool order_unknown)
     return tops;
 }
 
+// The entries (char *) of a pipeline_order that runs the candidates as they stand: a top folder where its notebooks
+// stand together, and else each notebook.
+static GPtrArray *entries_for_order(const GPtrArray *candidates)
+{
+    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL); // how many, by top
+    g_autofree char *previous = NULL;
+    FOR_EACH (const Candidate, candidate, candidates) {
+        g_autofree char *top = path_top(candidate->notebook);
+        if (streq(top, previous))
+            continue;
+        g_hash_table_insert(runs, g_strdup(top),
+                            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(runs, top)) + 1));
+        text_assign(&previous, top);
+    }
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Candidate, candidate, candidates) {
+        g_autofree char *top = path_top(candidate->notebook);
+        const char *entry = GPOINTER_TO_UINT(g_hash_table_lookup(runs, top)) == 1 ? top : candidate->notebook;
+        if (entries->len == 0 || !streq(entries->pdata[entries->len - 1], entry))
+            g_ptr_array_add(entries, g_strdup(entry));
+    }
+    return entries;
+}
+
 static bool check_order_is_known(const GPtrArray *candidates, const Rules *rules, const char *overlay, GError **error)
 {
     g_autoptr(GPtrArray) unknown = tops_of(candidates, true);
     if (unknown->len == 0)
         return true;
-    g_autoptr(GPtrArray) order = tops_of(candidates, false);
-    bool some_are_known = order->len > 0;
-    g_ptr_array_extend_and_steal(order, tops_of(candidates, true));
+    g_autoptr(GPtrArray) known = tops_of(candidates, false);
+    g_autoptr(GPtrArray) order = entries_for_order(candidates);
     g_autofree char *names = text_join(unknown, ", ", MOST_NAMED);
     g_autofree char *order_lines = lines_to_paste("pipeline_order", order);
     g_autofree char *skip_lines = lines_to_skip(rules, unknown);
@@ -64,7 +88,7 @@ static bool check_order_is_known(const GPtrArray *candidates, const Rules *rules
                 "no number or layer word tells where these go in the pipeline: %s\n"
                 "Merge this into %s, with the lines in the order in which they should run:\n%s",
                 names, overlay, order_lines);
-    if (some_are_known)
+    if (known->len > 0)
         error_append(error, "\nOr, to leave them out:\n%s", skip_lines);
     return false;
 }
@@ -113,4 +137,9 @@ bool refusals_check(const GPtrArray *candidates, const Draft *draft, const Proje
     if (!check_order_is_known(candidates, rules, overlay, error))
         return false;
     return check_not_empty(candidates, draft, project, error);
+}
+
+bool refusal_offers_settings(const GError *error)
+{
+    return error_is(error, ERROR_USAGE) && strstr(error->message, LINES_TO_PASTE);
 }

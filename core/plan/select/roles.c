@@ -15,6 +15,8 @@
 
 static const char *const master_names[] = {"master", "main", "orchestrator", "run all", "pipeline", NULL};
 static const char *const teardown_names[] = {"reset", "teardown", "destroy", NULL};
+// "reset" may also be a word of the business, as in password_reset.
+static const char *const sure_teardown_names[] = {"teardown", "tear down", "destroy", NULL};
 
 // What is known about the draft as a whole.
 typedef struct {
@@ -283,6 +285,8 @@ static Verdict judge_teardown_of_data(const RoleFacts *facts, const Candidate *c
                                      access->line, access->name);
         return (Verdict){role, "drops no schema"};
     }
+    if (candidate->barrier && is_called(candidate, sure_teardown_names))
+        return (Verdict){g_strdup("a teardown, by its name"), "could not be analysed"};
     return is_a_step;
 }
 

@@ -74,8 +74,9 @@ static bool only_defines(const ScanWalk *trial)
 {
     const Scan *scan = trial->scan;
     return !scan->barrier && !scan->any_widget && !scan->has_unseen_code && !scan->any_file && !scan->pipeline_line &&
-           !trial->needs_own_modules && g_hash_table_size(trial->noted) == 0 && scan->schemas->len == 0 &&
-           g_hash_table_size(trial->session->variables) == 0 && trial->module_folders->len == trial->folders_given;
+           !trial->needs_own_modules && !trial->working_folder && g_hash_table_size(trial->noted) == 0 &&
+           scan->schemas->len == 0 && g_hash_table_size(trial->session->variables) == 0 &&
+           trial->module_folders->len == trial->folders_given;
 }
 
 static char *shared_key(const char *search_key, const char *key)

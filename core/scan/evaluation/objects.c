@@ -1,6 +1,7 @@
 #include "scan/evaluation/objects.h"
 
 #include "scan/evaluation/functions.h"
+#include "scan/evaluation/loops.h"
 #include "scan/evaluation/modules.h"
 #include "scan/libraries/library.h"
 #include "scan/values/variables.h"
@@ -220,6 +221,27 @@ static ScanValue *call_super(ScanWalk *walk, const PythonCall *call)
     return library_keep(walk, call);
 }
 
+static bool visit_transform(ScanWalk *walk, ScanValue *rows, const void *data)
+{
+    const PythonCall *call = data;
+    ScanValue *arguments = value_collection(walk, VALUE_LIST, true);
+    value_put(arguments, NULL, rows);
+    for (guint i = 1; i < call->positional->items->len; i++)
+        value_put(arguments, NULL, call->positional->items->pdata[i]);
+    value_lose(walk, python_call(walk, call->positional->items->pdata[0], (PythonCall){arguments, call->keywords}));
+    return true;
+}
+
+// df.transform(function, ...) calls the function there and then: once in Spark, and for each column in pandas.
+static bool follow_transform(ScanWalk *walk, const PythonCall *call)
+{
+    const ScanValue *function = call->positional->exact ? call_argument(walk, call, 0, NULL) : NULL;
+    if (!function || (function->kind != VALUE_FUNCTION && function->kind != VALUE_METHOD))
+        return false;
+    python_repeat(walk, walk->unknown, visit_transform, call);
+    return true;
+}
+
 static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call)
 {
     if (callee->kind == VALUE_METHOD)
@@ -230,6 +252,8 @@ static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call
         return make_dataclass(walk, &call);
     if (callee->kind == VALUE_NAMED && streq(callee->text, "super"))
         return call_super(walk, &call);
+    if (callee->kind == VALUE_NAMED && streq(callee->text, ".transform") && follow_transform(walk, &call))
+        return walk->unknown;
     return function_call(walk, callee, call);
 }
 

@@ -231,8 +231,7 @@ bool python_execute(ScanWalk *walk, const PythonNode *statements)
 void python_magic(ScanWalk *walk, const char *line)
 {
     const char *name = walk_text(walk, line, strcspn(line, " \t\r"));
-    if (streq(name + 1, "pip"))
-        note_installation(walk, line);
+    note_magic(walk, name + 1, line + strlen(name));
     if (!text_in(name + 1, *name == '%' ? HARMLESS_MAGICS : "pip"))
         note_barrier(walk, *name == '!' ? "runs the shell command %s" : "uses %s", name);
 }

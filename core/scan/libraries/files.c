@@ -39,6 +39,24 @@ static ScanValue *parent(ScanWalk *walk, const PythonCall *call)
     return result;
 }
 
+static ScanValue *parents(ScanWalk *walk, const PythonCall *call)
+{
+    const char *path = value_known(call->subject);
+    if (!path || *path != '/' || strstr(path, "/."))
+        return NULL;
+    ScanValue *list = value_collection(walk, VALUE_LIST, true);
+    while (!streq(path, "/") && walk_spend(walk, 1)) {
+        path = parent_of(walk, path);
+        value_put(list, NULL, value_new(walk, VALUE_PATH, path));
+    }
+    return list;
+}
+
+static ScanValue *working_folder(ScanWalk *walk, const PythonCall *call)
+{
+    return value_new(walk, streq(call->name, "os.getcwd") ? VALUE_TEXT : VALUE_PATH, note_working_folder(walk));
+}
+
 static ScanValue *last_part(ScanWalk *walk, const PythonCall *call)
 {
     const char *path = value_known(path_of(walk, call));
@@ -154,9 +172,11 @@ const LibraryRow file_calls[] = {
     {"Path()", "as_posix", library_subject, .flags = KNOWN_PURE},
     {"os os.path", "sep", .flags = KNOWN_PROPERTY},
     {"os.path", "split splitext relpath isabs expanduser expandvars commonpath"},
-    {"Path()", "suffix suffixes parts parents", .flags = KNOWN_PROPERTY},
+    {"Path()", "suffix suffixes parts", .flags = KNOWN_PROPERTY},
+    {"Path()", "parents", parents, .flags = KNOWN_PROPERTY},
     {"Path()", "relative_to is_absolute match expanduser with_name with_suffix"},
-    {"pathlib.Path", "cwd home"},
+    {"pathlib.Path", "home"},
+    {"os pathlib.Path", "getcwd cwd", working_folder, .flags = KNOWN_PURE},
 
     {NULL, "open", file_open, PATH_KEYWORDS, .result = "open()"},
     {"io gzip bz2 lzma builtins Path() any()", "open", file_open, PATH_KEYWORDS, .result = "open()"},
@@ -198,9 +218,10 @@ const LibraryRow file_calls[] = {
     {"pandas", "read_stata read_html ExcelFile", file_use, PANDAS_KEYWORDS, USE_READ},
     {"any()", "to_sql", library_refuse},
     {"numpy", "save savez savez_compressed", save_array, "file", USE_WRITE},
-    {"any()", "load loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS, USE_READ},
+    {"any()", "load load_model parse_file loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS,
+     USE_READ},
     {"any()",
-     "save dump savetxt tofile memmap savefig imsave write_html write_image write_json "
+     "save save_model dump_model dump savetxt tofile memmap savefig imsave write_html write_image write_json "
      "saveAsTextFile saveAsPickleFile to_delta",
      file_use, PANDAS_KEYWORDS, USE_WRITE},
     {"any()",

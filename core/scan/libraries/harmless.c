@@ -38,6 +38,13 @@ static ScanValue *add_module_folder(ScanWalk *walk, const PythonCall *call)
     return library_keep(walk, call);
 }
 
+// It imports the modules of the objects that it makes.
+static ScanValue *unpickle(ScanWalk *walk, G_GNUC_UNUSED const PythonCall *call)
+{
+    walk->scan->any_file = true;
+    return NULL;
+}
+
 static ScanValue *give_back(ScanWalk *walk, const PythonCall *call)
 {
     return call_first(walk, call);
@@ -82,17 +89,20 @@ const LibraryRow harmless_calls[] = {
      "append extend insert add update setdefault put appendleft submit map apply applymap transform "
      "applyInPandas mapInPandas foreach foreachPartition",
      library_keep},
-    {"os", "getenv getcwd getpid cpu_count urandom linesep name"},
+    {"os", "getenv getpid cpu_count urandom linesep name"},
     {"sys", "exit exc_info version platform executable maxsize getsizeof"},
     {"sys.path", "append insert extend", add_module_folder},
     {"site any()", "addsitedir", add_module_folder},
     {"io", "StringIO BytesIO TextIOWrapper", .result = "open()"},
     {"csv", "reader writer DictReader DictWriter Sniffer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE "
             "QUOTE_NONNUMERIC"},
-    {"json yaml pickle", "load loads dump dumps"},
+    {"json yaml", "load loads dump dumps"},
+    {"pickle", "dump dumps"},
+    {"pickle", "load loads", unpickle},
     {"pandas", "Series Index Categorical Timedelta DateOffset NA NaT concat merge melt pivot_table crosstab cut qcut "
                "isna isnull notna notnull to_datetime to_numeric to_timedelta date_range get_dummies json_normalize "
                "set_option Grouper"},
+    {"xgboost", "XGBClassifier XGBRegressor XGBRanker plot_importance"},
     {"pyspark.sql", "Row Column Observation"},
     {"IPython.display", "display HTML Markdown"},
     {"logging", "basicConfig", configure_logging},

@@ -7,10 +7,11 @@
 // Importing these does nothing. Calling one of their functions is a barrier, unless another table has a row for it.
 #define HARMLESS_TO_IMPORT \
     "IPython argparse asyncio boto3 botocore builtins bz2 codecs concurrent configparser csv databricks delta dlt " \
-    "email geopandas glob gzip http importlib inspect io joblib lxml lzma mlflow nest_asyncio multiprocessing " \
+    "email geopandas glob gzip http importlib inspect io joblib lxml lzma mlflow nest_asyncio networkx " \
+    "multiprocessing " \
     "openpyxl os pandas " \
     "pathlib pickle psycopg psycopg2 pyarrow pyspark requests scipy shutil signal site sklearn smtplib socket " \
-    "sqlalchemy sqlite3 ssl subprocess sys tarfile tempfile threading urllib urllib3 xml zipfile"
+    "sqlalchemy sqlite3 ssl subprocess sys tarfile tempfile threading urllib urllib3 xgboost xml zipfile"
 
 // Nothing in these three lists touches data, apart from methods that have a row for "any()", such as `savefig`.
 #define HARMLESS_IN_PYTHON \
@@ -25,13 +26,14 @@
     "pyspark.storagelevel"
 #define HARMLESS_PACKAGES \
     "babel botocore.config botocore.exceptions bs4 chardet charset_normalizer dateutil faker h3 holidays html5lib " \
-    "jellyfish langdetect markupsafe matplotlib nameparser numpy packaging pandas.DataFrame pandas.Timestamp " \
+    "jellyfish langdetect markupsafe matplotlib nameparser pykakasi numpy packaging pandas.DataFrame " \
+    "pandas.Timestamp " \
     "pandas.api pandas.errors pandas.options phonenumbers plotly pycountry pyproj pytz rapidfuzz regex " \
     "requests.adapters requests.exceptions scipy.optimize scipy.spatial scipy.special scipy.stats seaborn shapely " \
     "sklearn.calibration sklearn.cluster sklearn.compose sklearn.decomposition sklearn.ensemble " \
     "sklearn.feature_extraction sklearn.feature_selection sklearn.impute sklearn.linear_model sklearn.metrics " \
     "sklearn.model_selection sklearn.neighbors sklearn.pipeline sklearn.preprocessing sklearn.svm sklearn.tree " \
-    "tabulate typing_extensions unidecode urllib3.exceptions urllib3.util wbgapi yaml"
+    "tabulate typing_extensions unidecode urllib3.exceptions urllib3.util wbgapi yfinance yaml"
 
 // These touch no data either, but may keep, change or give back what they are passed.
 #define KEEP_THEIR_ARGUMENTS \

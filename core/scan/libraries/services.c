@@ -22,8 +22,10 @@ static ScanValue *log_model(ScanWalk *walk, const PythonCall *call)
     return use_service(walk, call);
 }
 
+// A model imports the modules that it was made with.
 static ScanValue *load_model(ScanWalk *walk, const PythonCall *call)
 {
+    walk->scan->any_file = true;
     FOR_EACH_OPTION (uri, python_format(walk, call_first(walk, call), ""))
         if (!g_str_has_prefix(uri->text, "models:/") && !g_str_has_prefix(uri->text, "runs:/"))
             note_path(walk, uri, USE_READ, NULL);
@@ -40,6 +42,14 @@ const LibraryRow service_calls[] = {
      "set_experiment set_registry_uri set_tag set_tags start_run",
      use_service},
     {"mlflow", "log_artifact log_artifacts", upload_file, "local_path local_dir"},
+    {"mlflow mlflow.client mlflow.tracking", "MlflowClient", .result = "mlflow.MlflowClient()"},
+    {NULL, "mlflow.MlflowClient()", .flags = KNOWN_OBJECT},
+    {"mlflow.MlflowClient()",
+     "create_model_version create_registered_model delete_registered_model_alias get_experiment_by_name "
+     "get_latest_versions get_model_version get_model_version_by_alias get_registered_model get_run "
+     "search_model_versions search_runs set_model_version_tag set_registered_model_alias set_registered_model_tag "
+     "transition_model_version_stage update_model_version update_registered_model",
+     use_service},
     {"mlflow.models mlflow.models.signature", "infer_signature"},
     {MLFLOW_FLAVOURS, "autolog", use_service},
     {MLFLOW_FLAVOURS, "log_model", log_model},

@@ -97,10 +97,29 @@ static void note_absolute_path(ScanWalk *walk, const char *path, Use use, GPtrAr
     }
 }
 
+const char *note_working_folder(ScanWalk *walk)
+{
+    if (!walk->working_folder) {
+        g_autofree char *path = notebook_absolute_path(walk->context->root, walk->name, ".");
+        walk->working_folder = walk_join(walk, "/Workspace", "", streq(path, "/") ? "" : path);
+    }
+    return walk->working_folder;
+}
+
+// A path that was made from the working folder is as good as a relative one. Gives that, or else the path as it is.
+static const char *without_working_folder(const ScanWalk *walk, const char *path)
+{
+    const char *folder = walk->working_folder;
+    if (!folder || !g_str_has_prefix(path, folder) || path[strlen(folder)] != '/')
+        return path;
+    const char *relative = path + strlen(folder) + 1;
+    return name_is_relative(relative) ? relative : path;
+}
+
 void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
 {
     FOR_EACH_OPTION (option, path ? path : walk->unknown) {
-        const char *text = value_spelling(option);
+        const char *text = without_working_folder(walk, value_spelling(option));
         if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")) ||
             (use == USE_READ && name_is_on_the_web(text)))
             continue;

@@ -23,6 +23,8 @@ void note_table(ScanWalk *walk, ScanValue *name, Use use, const GPtrArray *behin
 // These two also add what they note to `found` (Access), if that is not NULL.
 void note_source(ScanWalk *walk, ScanValue *name, GPtrArray *found);
 void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found);
+// Gives the path of the notebook's folder, in which it runs.
+const char *note_working_folder(ScanWalk *walk);
 void note_volume(ScanWalk *walk, ScanValue *name, Use use);
 // A data source's format, which is a barrier unless it is one of files.
 void note_format(ScanWalk *walk, ScanValue *format);

@@ -1,5 +1,7 @@
 #include "scan/values/names.h"
 
+#include "notebook/references.h"
+
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 static char *lower_case(ScanWalk *walk, const char *text, gsize length)
@@ -111,7 +113,8 @@ bool name_path(ScanWalk *walk, const char *path, Access *access)
         length--;
     size_t slashes = MIN(length, strspn(rest, "/"));
     g_autofree char *tidy = g_canonicalize_filename(walk_text(walk, rest + slashes, length - slashes), "/");
-    char *local = *host ? tidy : without_folder(without_folder(tidy, "/dbfs"), "/Workspace");
+    char *local =
+        *host ? tidy : without_folder(without_folder(without_folder(tidy, "/dbfs"), "/Workspace"), UNNAMED_ROOT);
     access->name = (char *)walk_join(walk, host, "", streq(local, "/") ? "" : local);
     qualify_volume(walk, access);
     return true;

@@ -54,7 +54,7 @@ static const char *after_unknown_start(const char *path)
 }
 
 // A folder with an unknown start may be anywhere. But notebooks commonly work one out from their own place, as with
-// os.path.dirname(os.getcwd()), so in a notebook that looks that up the unknown start is taken for its own folder.
+// the context's notebookPath(), so in a notebook that looks that up the unknown start is taken for its own folder.
 static bool is_listed_folder(ScanWalk *walk, const char *folder)
 {
     const char *rest = after_unknown_start(folder);
@@ -155,4 +155,12 @@ void note_file_read(ScanWalk *walk, const char *path)
 void note_installation(ScanWalk *walk, const char *text)
 {
     walk->scan->any_file |= may_install_files(text);
+}
+
+void note_magic(ScanWalk *walk, const char *name, const char *text)
+{
+    if (text_in(name, "pip environment"))
+        note_installation(walk, text);
+    if (text_in(name, "load_ext reload_ext")) // an extension is a module
+        walk->scan->any_file |= !g_str_has_prefix(text + strspn(text, " \t"), "autoreload");
 }

@@ -8,7 +8,9 @@
 void note_module_folder(ScanWalk *walk, ScanValue *folder);
 // For the path of a file or folder that is read. It may have holes.
 void note_file_read(ScanWalk *walk, const char *path);
-// For what is to be installed: the rest of a %pip line, or a notebook's environment.
+// For a harmless magic such as "pip", with the rest of its line or cell.
+void note_magic(ScanWalk *walk, const char *name, const char *text);
+// For what is to be installed, such as a notebook's environment.
 void note_installation(ScanWalk *walk, const char *text);
 // Adds a group to Scan.files, unless it is there.
 void note_files(ScanWalk *walk, const GPtrArray *group);

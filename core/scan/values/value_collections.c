@@ -60,7 +60,7 @@ void value_put_all(ScanWalk *walk, ScanValue *collection, ScanValue *source)
 
 static bool same(const ScanValue *a, const ScanValue *b)
 {
-    return a == b || (a->kind == b->kind && a->kind <= VALUE_PATH && streq(a->text, b->text));
+    return a == b || (b && a->kind == b->kind && a->kind <= VALUE_PATH && streq(a->text, b->text));
 }
 
 static bool holds(ScanWalk *walk, const ScanValue *collection, const ScanValue *key, const ScanValue *item)

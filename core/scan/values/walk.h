@@ -88,10 +88,11 @@ struct ScanWalk {
     // char *: what was added to sys.path. That is a folder of the project, FOLDER_ELSEWHERE, or ANY_TEXT and the last
     // name, if that is known, of a folder somewhere in the project.
     GPtrArray *module_folders;
-    const char *own_folder;    // the notebook's, once it is needed
-    GPtrArray *shared_methods; // GHashTable: like `methods`, for the classes of shared modules
-    bool shares_nothing;       // it walks all its modules itself
-    bool needs_own_modules;    // it has stopped, because it would change a shared module
+    const char *own_folder;     // the notebook's, once it is needed
+    const char *working_folder; // the path of that, once the code has asked for it
+    GPtrArray *shared_methods;  // GHashTable: like `methods`, for the classes of shared modules
+    bool shares_nothing;        // it walks all its modules itself
+    bool needs_own_modules;     // it has stopped, because it would change a shared module
     // These are set in a trial, which finds out whether a module can be shared.
     const char *search_key;
     guint folders_given; // how many of `module_folders` come from the importer
