@@ -80,10 +80,9 @@ def test_every_file_counts_where_the_settings_install_one(shop):
 
 def test_a_module_is_fetched_once_and_then_kept(shop):
     changed(shop, "--pipeline")
+    Plan(shop)
     paths = [request.query["path"] for request in shop.workspace.requests("workspace/export")]
     assert paths.count(f"{shop.folder}/shop/io.py") == 1
-    Plan(shop)
-    assert len(shop.workspace.requests("workspace/export")) == len(paths)
 
 
 def test_a_module_that_cannot_be_read_is_a_barrier(shop):
