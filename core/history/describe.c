@@ -108,6 +108,7 @@ cJSON *invocation_describe_head(const Invocation *invocation)
         cJSON_AddItemToArray(notes, cJSON_CreateString(remark));
     json_set(document, "sent_as", cJSON_Duplicate(invocation->sent_as, true));
     json_set(document, "deploy", cJSON_Duplicate(invocation->deploy, true));
+    json_set(document, "deployed", cJSON_Duplicate(invocation->deployed, true));
     json_drop_empty(document);
     return document;
 }

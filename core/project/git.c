@@ -169,8 +169,10 @@ GHashTable *ignore_rules_match(const IgnoreRules *rules, const GPtrArray *names,
 {
     // The "./" keeps git from reading a name that starts with a colon as an instruction.
     g_autoptr(GString) input = g_string_new(NULL);
-    FOR_EACH (const char, name, names)
-        g_string_append_printf(input, "./%s%c", name, '\0');
+    FOR_EACH (const char, name, names) {
+        g_string_append(input, "./");
+        g_string_append_len(input, name, (gssize)strlen(name) + 1);
+    }
     const char *inside[] = {"git", "check-ignore", "--no-index", "--stdin", "-z", NULL};
     const char *outside[] = {"git",          "--git-dir",  rules->stand_in, "--work-tree", rules->work_tree,
                              "check-ignore", "--no-index", "--stdin",       "-z",          NULL};

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from deploying import HEADER, MANIFEST, deploy, git, jupyter, sent_to, sources, state
-from workspace import faults
+from workspace import USER, faults
 
 LAYER = ("--layer", "bronze")
 DENIED = faults.error(403, "PERMISSION_DENIED", "Not allowed.")
@@ -26,6 +26,19 @@ def origin(project):
 def shop(project):
     git(sources(project, {"bronze/a": "a = 1\n", "silver/b": "b = 1\n"}), "init")
     return project
+
+
+def test_diff_history_and_the_report_say_where_the_code_came_from(shop):
+    head = commit(shop)
+    released = shop.run(*LAYER, "--deploy", "--json").expect(0).json
+    assert released["deployed"] == origin(shop)
+    assert origin(shop) == {"by": USER, "at": origin(shop)["at"], "commit": head, "dirty": False}
+    commit(shop)
+    phrase = f"{origin(shop)['at']} by {USER}, from commit {head[:10]}\n"
+    shop.run("diff").expect(0, phrase)
+    shop.run(*LAYER).expect(0, phrase)
+    shop.run("history", released["id"]).expect(0, phrase)
+    assert [past["deployed"] for past in shop.run("history", "--json").json] == [origin(shop)] * 2
 
 
 def test_the_commit_is_brought_up_to_date_without_an_upload(shop):

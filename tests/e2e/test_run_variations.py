@@ -157,24 +157,34 @@ def test_no_wait_does_not_wait_for_a_status(bronze, workspace):
     bronze.run(*LAYER, "--no-wait").expect(0, workspace.runs.all[0].id)
 
 
+def is_of_a_notebook(export):
+    return "/.deploy/" not in export.query["path"]
+
+
+def exported_notebooks(workspace):
+    return list(filter(is_of_a_notebook, workspace.requests("workspace/export")))
+
+
 @pytest.mark.parametrize("fault", [faults.stall, faults.throttled(50), faults.error(403, "PERMISSION_DENIED")])
 @pytest.mark.speed(1)
 def test_a_named_notebook_runs_without_its_source(bronze, workspace, fault):
     workspace.inject(fault, "workspace/export", times=FOREVER)
     bronze.run("bronze/a").expect(0)
-    assert len(workspace.requests("workspace/export")) <= 1
+    assert len(exported_notebooks(workspace)) <= 1
 
 
 @pytest.mark.parametrize("fault", [faults.html(200), faults.cut_json])
 def test_a_page_or_half_a_reply_is_not_taken_for_a_source(bronze, workspace, fault):
     bronze.publish(*ALL, code="print('hello')\n" * 20)
-    workspace.inject(fault, "workspace/export")
+    workspace.inject(fault, "workspace/export", when=is_of_a_notebook)
     bronze.run(*LAYER).expect(0)
-    assert len(workspace.requests("workspace/export")) == 4
+    assert len(exported_notebooks(workspace)) == 4
 
 
 def test_a_source_that_is_exported_without_its_header_is_read(project, workspace):
     def drop_header(reply):
+        if "content" not in reply:  # the manifest, which is missing
+            return
         reply["content"] = base64.b64encode(base64.b64decode(reply["content"]).partition(b"\n")[2]).decode()
 
     project.publish("bronze/a", code="SELECT * FROM shop.bronze.b\n", language="SQL")

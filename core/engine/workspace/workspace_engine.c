@@ -3,6 +3,7 @@
 #include "api/identity.h"
 #include "base/each.h"
 #include "base/error.h"
+#include "deploy/manifest.h"
 #include "deploy/origin.h"
 #include "engine/workspace/compute.h"
 #include "engine/workspace/declared_request.h"
@@ -59,7 +60,8 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
     if (is_required && !top)
         return NULL;
     call_free(self->manifest);
-    self->manifest = top && !will_deploy ? origin_start(self->engine.api, top) : NULL;
+    // What only plans, as `graph` does, may never ask for it.
+    self->manifest = top && !will_deploy && !self->options.dry_run ? origin_start(self->engine.api, top) : NULL;
     g_auto(Rules) rules = {0};
     if (!settings_rules(self->settings, &rules, error))
         return NULL;
@@ -101,6 +103,10 @@ static void use_job(Engine *engine, const DeclaredJob *job)
 static cJSON *inspect_code(Engine *engine, const Plan *plan)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
+    const char *top = sources_top(self->folder);
+    bool is_never_deployed = self->folder->listing && !g_hash_table_contains(self->folder->listing, STATE_FOLDER);
+    if (top && !self->manifest && !is_never_deployed)
+        self->manifest = origin_start(engine->api, top);
     warn_of_stale_code(engine->api->user, self->settings, self->folder, plan);
     return self->manifest ? origin_finish(self->manifest) : NULL;
 }
