@@ -42,7 +42,7 @@ class Runs(Service):
     def __init__(self, workspace):
         super().__init__(workspace)
         self.all = []
-        self.default = Behaviour()
+        self.default = Behaviour()  # or a function that gives one for an attempt
         self.next_ids = []  # for the next runs, instead of fresh ones
         self.limit = FOREVER  # of the workspace's active runs, past which a one-time run is queued or refused
         self.results_lag = 0  # how long after a task's end its export still lacks the results
@@ -145,7 +145,9 @@ class Runs(Service):
             if matches(attempt, pattern, where):
                 counts[name] = counts.get(name, 0) + 1
                 return behaviours[min(counts[name], len(behaviours)) - 1]
-        return Behaviour(seconds=0) if attempt.type == "condition_task" else self.default
+        if attempt.type == "condition_task":
+            return Behaviour(seconds=0)
+        return self.default(attempt) if callable(self.default) else self.default
 
     @route("POST", "/api/2.2/jobs/runs/submit", body={**SUBMIT, "job_clusters": [dict]}, limit=35)
     def submit(self, request):
