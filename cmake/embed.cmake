@@ -28,7 +28,7 @@ endfunction()
 
 # Files are taken by name, so that a config/credentials.yaml in the checkout can never end up in the binary.
 embed_folder(example "${PROJECT_SOURCE_DIR}" config/project.yaml overlays/*.yaml notebooks/*.py)
-embed_folder(runner "${PROJECT_SOURCE_DIR}/core/engine/local" local_runner/*.py)
+embed_folder(runner "${PROJECT_SOURCE_DIR}/core/engine/local" local_runner/*.py local_runner/*.scala)
 
 # A page such as report.html becomes `report_html` in embedded/report_html.h.
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS commands/*.html)

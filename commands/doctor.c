@@ -107,9 +107,8 @@ static char *check_bundle(Doctor *doctor, GError **error)
 static char *check_python(Doctor *doctor G_GNUC_UNUSED, GError **error)
 {
     const char *argv[] = {"python3", "-c",
-                          "import importlib.util, sys\n"
-                          "spark = 'with' if importlib.util.find_spec('pyspark') else 'without'\n"
-                          "print(sys.executable, sys.version.split()[0] + ',', spark, 'PySpark')\n"
+                          "import sys\n"
+                          "print(sys.executable, sys.version.split()[0])\n"
                           "sys.exit(sys.version_info < (3, 9))",
                           NULL};
     g_auto(GStrv) environment = credentials_child_environment(doctor->cli->settings);

@@ -12,13 +12,14 @@ extern const Command run_command, deploy_command, diff_command, graph_command, r
     cancel_command, history_command, logs_command, clean_command, init_command, doctor_command, config_command,
     clusters_command, jobs_command, runs_command, pipelines_command, sql_command, warehouses_command, catalog_command,
     files_command, workspace_command, api_command, watch_command, export_command, completion_command, complete_command,
-    man_command;
+    man_command, install_spark_command;
 
 // clang-format off
 const Command *const commands[] = {
     &run_command, &resume_command, &logs_command, &deploy_command, &diff_command, &history_command, &cancel_command,
     &attach_command,
-    &init_command, &doctor_command, &config_command, &graph_command, &clean_command, &completion_command,
+    &init_command, &doctor_command, &config_command, &graph_command, &clean_command, &install_spark_command,
+    &completion_command,
     &sql_command, &jobs_command, &runs_command, &clusters_command, &pipelines_command, &warehouses_command,
     &catalog_command, &files_command, &workspace_command, &api_command,
     &watch_command, &export_command,

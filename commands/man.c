@@ -28,6 +28,8 @@ static const char *const variables[][2] = {
     {"DATABRICKS_HOST, DATABRICKS_TOKEN", "A workspace, and a personal access token for it."},
     {"DATABRICKS_CLIENT_ID, DATABRICKS_CLIENT_SECRET", "A service principal, in place of the token."},
     {"DATABRICKS_RUN_ROLE", "Who to name in ops.log."},
+    {"DATABRICKS_RUN_SPARK_DIR", "Where install-spark puts Spark, in place of ~/.cache/databricks-run."},
+    {"DATABRICKS_RUN_SECRET_SCOPE_KEY", "What dbutils.secrets gives on the local engine."},
     {"HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE", "A proxy, and a private certificate authority."},
     {"NO_COLOR", "Turns colour off."},
     {0},

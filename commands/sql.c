@@ -3,6 +3,7 @@
 #include "api/launch.h"
 #include "api/sql_result.h"
 #include "base/text.h"
+#include "engine/local/local_sql.h"
 #include "report/result.h"
 #include "services/service.h"
 
@@ -127,6 +128,23 @@ static bool is_query(const char *text)
     return text_in(word, "SELECT SHOW DESCRIBE DESC EXPLAIN");
 }
 
+static bool execute_locally(Cli *cli, const char *text, ResultFormat format, GError **error)
+{
+    if (args.warehouse || args.byte_limit || service_args.no_wait)
+        return fail(error, ERROR_USAGE, "--warehouse, --byte-limit and --no-wait need a workspace. Leave out --local.");
+    g_autofree char *catalog = NULL, *schema = NULL;
+    if (!cli_settings(cli, error) || !option_or_setting(cli, args.catalog, "catalog", &catalog, error) ||
+        !option_or_setting(cli, args.schema, "schema", &schema, error))
+        return false;
+    SqlStatement statement = {NULL, text, catalog, schema, args.parameters, args.row_limit};
+    g_autoptr(cJSON) rows = local_sql(cli_loop(cli), cli->settings, &statement, service_args.timeout, error);
+    if (!rows || !result_print(NULL, rows, format, error))
+        return false;
+    if (json_true(rows, "manifest.truncated"))
+        user_tell(cli->user, TONE_WARNING, "the result was truncated at its row limit: there are more rows");
+    return true;
+}
+
 static bool execute(Cli *cli, GError **error)
 {
     ResultFormat format;
@@ -134,6 +152,8 @@ static bool execute(Cli *cli, GError **error)
     g_autofree char *text = read_statement(cli, error);
     if (!text || !read_format(&format, error) || !check_markers_differ(error))
         return false;
+    if (common_args.local)
+        return execute_locally(cli, text, format, error);
     g_autoptr(cJSON) status = start(cli, text, error);
     if (status && !should_follow())
         show_status(status, format == RESULT_JSON);
@@ -193,6 +213,7 @@ static const Option options[] = {
      .most = G_MAXINT64},
     {"inline", 0, NULL, "get the rows (25 MiB at most) from the workspace itself, not from its cloud storage",
      .flag = &args.inline_rows},
+    {.shared = &local_option},
     {0},
 };
 

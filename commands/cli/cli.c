@@ -52,15 +52,22 @@ Loop *cli_loop(Cli *cli)
     return cli->loop;
 }
 
+static void heed_local_option(Cli *cli)
+{
+    if (cli->settings && common_args.local)
+        settings_use_local_engine(cli->settings);
+}
+
 Settings *cli_settings(Cli *cli, GError **error)
 {
     if (cli->settings)
         return cli->settings;
     // A bundle's target stands in for an environment, and gives the host and the profile.
-    if (common_args.env && bundle_stands_alone(common_args.project))
+    if ((common_args.env || common_args.local) && bundle_stands_alone(common_args.project))
         cli_bundle(cli, NULL, NULL, error);
     else
         cli->settings = settings_load(common_args.project, common_args.env, error);
+    heed_local_option(cli);
     return cli->settings;
 }
 
@@ -69,6 +76,7 @@ Bundle *cli_bundle(Cli *cli, const char *job_file, const cJSON *variables, GErro
     g_assert(!cli->settings);
     BundleRequest request = {common_args.project, common_args.env, job_file, variables};
     cli->bundle = bundle_open(&request, &cli->settings, error);
+    heed_local_option(cli);
     return cli->bundle;
 }
 

@@ -25,6 +25,9 @@ const Option role_option = {"role",
                             .text = &common_args.role,
                             .topic = TOPIC_REPORTS};
 
+const Option local_option = {"local", 0, NULL, "use this machine and its own data, in place of the workspace",
+                             .flag = &common_args.local};
+
 const Command *command_find(const char *name)
 {
     for (const Command *const *command = commands; *command; command++)

@@ -34,9 +34,11 @@ extern const CommandHeading command_headings[];
 extern const Option common_options[];
 // --role, for the commands that write to ops.log.
 extern const Option role_option;
+// --local, for the commands that the local engine can serve.
+extern const Option local_option;
 typedef struct {
     const char *env, *project, *profile, *role;
-    bool json, verbose, help, version;
+    bool local, json, verbose, help, version;
 } CommonArgs;
 extern CommonArgs common_args;
 

@@ -19,6 +19,7 @@ const Option selection_options[] = {
     {"exclude", 0, "NOTEBOOK", "leave these out, by name or glob", .list = &selection_args.exclude,
      .topic = TOPIC_CHOOSING},
     {"param", 0, "KEY=VALUE", "a widget's value; repeats", .pairs = &selection_args.parameters},
+    {.shared = &local_option},
     {0},
 };
 

@@ -23,7 +23,7 @@ static bool count_row(const SqlCell *cells, void *self, GError **error)
 {
     ChunkReader *reader = self;
     reader->rows++;
-    if (loop_interrupted(reader->api->loop, error))
+    if (reader->api && loop_interrupted(reader->api->loop, error))
         return false;
     return reader->handle(cells, reader->data, error);
 }

@@ -127,6 +127,8 @@ static bool get_consent(const DeclaredJob *job, Api *api, GError **error)
 
 bool checkout_check(const Checkout *checkout, Api *api, const RunOptions *options, GError **error)
 {
+    if (!api)
+        return true;
     if (!check_branch(checkout->job, options->bundle, error))
         return false;
     if (options->dry_run)
@@ -138,6 +140,8 @@ bool checkout_check(const Checkout *checkout, Api *api, const RunOptions *option
 
 bool checkout_prepare_deploy(Checkout *checkout, Api *api, const RunOptions *options, Deploy **deploy, GError **error)
 {
+    if (!api)
+        return true;
     DeclaredJob *job = checkout->job;
     if (!options->dry_run && !declared_job_build(job, api->loop, api->user, error))
         return false;
@@ -157,6 +161,8 @@ bool checkout_prepare_deploy(Checkout *checkout, Api *api, const RunOptions *opt
 
 bool checkout_finish_deploy(const Checkout *checkout, Api *api, GError **error)
 {
+    if (!api)
+        return true;
     if (!job_folder_upload_libraries(api, checkout->job, error))
         return false;
     bool has_folder = assembly_items(checkout->assembly)->len > 0 || checkout->job->uploads->len > 0;

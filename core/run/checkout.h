@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkout, checkout_free)
 
 // Tells the plan of a production target's schedule.
 void checkout_remark(const Checkout *checkout, Plan *plan);
+
+// Without `api`, as on the local engine, the next three do nothing: the job runs from its files as they are.
 // Refuses the wrong git branch, and a run beside the deployed job's. For a production target, a terminal is asked.
 bool checkout_check(const Checkout *checkout, Api *api, const RunOptions *options, GError **error);
 // Builds the job's artifacts, unless it is a dry run, and compares the files with our folder. *deploy stays NULL if

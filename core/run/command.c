@@ -102,6 +102,7 @@ cJSON *command_describe(const RunOptions *options, const Settings *settings)
         json_set_int(command, "retries", options->overrides.retries);
     if (options->jobs)
         json_set_int(command, "jobs", options->jobs);
+    write_flag(command, "local", settings_moved_here(settings));
     write_flag(command, "changed", options->reuse.changed);
     write_flag(command, "keep_going", options->keep_going);
     write_flag(command, "single_run", options->single_run || options->no_wait);
@@ -240,8 +241,8 @@ cJSON *command_variables(const Invocation *invocation, const cJSON *given, GErro
     return g_steal_pointer(&variables);
 }
 
-Bundle *command_open_project(const Invocation *invocation, const char *root, const cJSON *variables,
-                             Settings **settings, GError **error)
+static Bundle *open_files(const Invocation *invocation, const char *root, const cJSON *variables, Settings **settings,
+                          GError **error)
 {
     const char *job = json_text(invocation->command, "job");
     if (!job) {
@@ -253,6 +254,15 @@ Bundle *command_open_project(const Invocation *invocation, const char *root, con
     // A job file has a target of any name, which need not be an environment.
     const char *target = file && streq(invocation->env, IMPLICIT_TARGET) ? NULL : invocation->env;
     return bundle_open(&(BundleRequest){file ? root : folder, target, file, variables, root}, settings, error);
+}
+
+Bundle *command_open_project(const Invocation *invocation, const char *root, const cJSON *variables,
+                             Settings **settings, GError **error)
+{
+    Bundle *bundle = open_files(invocation, root, variables, settings, error);
+    if (*settings && json_true(invocation->command, "local"))
+        settings_use_local_engine(*settings);
+    return bundle;
 }
 
 bool command_recall(Invocation *invocation, const Settings *settings, RunOptions *options, GError **error)

@@ -168,9 +168,10 @@ static bool add_lost_setters(const Execution *execution, const ReuseOptions *opt
     if (setters->len == 0)
         return true;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(cJSON) repair = task_values_find_repair(execution, plan, steps, &cause);
+    if (task_values_are_kept(execution, plan, steps, &cause))
+        return true;
     if (!error_is(cause, ERROR_NOT_FOUND))
-        return repair || fail_with(error, &cause);
+        return fail_with(error, &cause);
     const char *id = execution->invocation->id;
     if (!options->changed && invocation_has_plan(execution->invocation))
         return fail(error, ERROR_REFUSED,
@@ -212,8 +213,7 @@ static Judgement *judge_plan(const Execution *execution, const ReuseOptions *opt
         if (!check_own_attempts(execution, options, plan, judgements, error))
             return NULL;
         guint count = g_hash_table_size(must_run);
-        bool has_values = execution->engine->examine_for_repair && plan_is_one_run(plan);
-        if (has_values && !find_lost_setters(execution, options, plan, judgements, must_run, error))
+        if (plan_is_one_run(plan) && !find_lost_setters(execution, options, plan, judgements, must_run, error))
             return NULL;
         if (g_hash_table_size(must_run) == count)
             return g_steal_pointer(&judgements);

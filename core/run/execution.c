@@ -43,7 +43,9 @@ Engine *engine_new(const Context *context, const RunOptions *options, GError **e
         return open_workspace(context, &engine_options, error);
     const char *flag = flag_that_needs_a_workspace(options);
     if (flag)
-        return fail_null(error, ERROR_USAGE, "%s needs a workspace, and this environment has `engine: local`", flag);
+        return fail_null(error, ERROR_USAGE, "%s needs a workspace, and %s", flag,
+                         settings_moved_here(context->settings) ? "--local runs without one"
+                                                                : "this environment has `engine: local`");
     return local_engine_new(context->loop, context->user, context->settings, &engine_options);
 }
 

@@ -45,7 +45,7 @@ static bool check_combination(const RunOptions *options, const Settings *setting
 
 static const char *flag_that_a_job_lacks(const RunOptions *options)
 {
-    if (options->jobs)
+    if (options->jobs && !options->is_local)
         return "-j";
     if (options->separate_runs)
         return "--separate-runs";
@@ -54,18 +54,17 @@ static const char *flag_that_a_job_lacks(const RunOptions *options)
 
 static bool resolve_for_job(RunOptions *options, const Settings *settings, GError **error)
 {
+    if (!settings_local_engine(settings, &options->is_local, error))
+        return false;
     const char *flag = flag_that_a_job_lacks(options);
     if (flag)
         return fail(error, ERROR_USAGE,
                     "%s does not apply to a declared job, whose tasks the server runs in the job's own order. To run a "
                     "part of it, use --select.",
                     flag);
-    if (!settings_local_engine(settings, &options->is_local, error))
-        return false;
-    if (options->is_local)
-        return fail(error, ERROR_USAGE, "--job needs a workspace, and this environment has `engine: local`");
-    options->deploy = true;
-    options->jobs = 1;
+    options->deploy = !options->is_local;
+    options->keep_going |= options->is_local; // as on the server, a failure holds back only what depends on it
+    options->jobs = MAX(options->jobs, 1);
     return true;
 }
 

@@ -92,3 +92,21 @@ cJSON *task_values_find_repair(const Execution *execution, const Plan *plan, con
         return NULL;
     return g_steal_pointer(&repair);
 }
+
+bool task_values_are_kept(const Execution *execution, const Plan *plan, const GPtrArray *steps, GError **error)
+{
+    if (execution->engine->examine_for_repair) {
+        g_autoptr(cJSON) repair = task_values_find_repair(execution, plan, steps, error);
+        return repair != NULL;
+    }
+    g_autoptr(GHashTable) succeeded = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Submission, submission, execution->invocation->submissions)
+        FOR_EACH (const Attempt, attempt, submission->attempts)
+            if (status_is_success(attempt->outcome.status))
+                g_hash_table_add(succeeded, attempt->step->id);
+    g_autoptr(GPtrArray) setters = task_values_missing_setters(steps);
+    FOR_EACH (const Step, setter, setters)
+        if (!g_hash_table_contains(succeeded, setter->id))
+            return fail(error, ERROR_NOT_FOUND, "it was in another run");
+    return true;
+}

@@ -8,3 +8,6 @@
 cJSON *task_values_find_repair(const Execution *execution, const Plan *plan, const GPtrArray *steps, GError **error);
 // The steps (Step) that are not among these, and whose values one of these reads; each once.
 GPtrArray *task_values_missing_setters(const GPtrArray *steps);
+// Whether the steps can have the values of their setters without running those again; else ERROR_NOT_FOUND with the
+// reason. An engine that has no repairs keeps the values of an invocation.
+bool task_values_are_kept(const Execution *execution, const Plan *plan, const GPtrArray *steps, GError **error);

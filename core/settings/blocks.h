@@ -14,6 +14,7 @@ struct Settings {
     // Of the overlay, the environment and the project, strongest first. Any may be NULL.
     const YamlNode *blocks[BLOCK_COUNT];
     struct Patterns *entries;  // the members of the `notebooks` setting
+    bool is_local;             // --local was given
     bool has_for_each;         // whether any of them has that key
     const YamlNode *workspace; // a bundle's `host` and `profile`, which are stronger still; usually NULL
 };

@@ -53,7 +53,7 @@ bool secret_is_within(const char *value)
 // Hiding anything shorter would mangle ordinary words, and no real secret is that short.
 #define SHORTEST_SECRET 8
 
-static void add_secret(GPtrArray *secrets, const char *secret)
+void secrets_add(GPtrArray *secrets, const char *secret)
 {
     if (strlen(secret) >= SHORTEST_SECRET)
         g_ptr_array_add(secrets, g_strdup(secret));
@@ -66,20 +66,20 @@ GPtrArray *secrets_known(const Settings *settings, const char *profile)
     if (credentials) {
         g_autoptr(GPtrArray) members = credentials_secrets(credentials);
         FOR_EACH (const char, secret, members)
-            add_secret(secrets, secret);
+            secrets_add(secrets, secret);
     }
     g_autoptr(GPtrArray) transforms = transforms_read(settings, NULL);
     for (guint i = 0; transforms && i < transforms->len; i++) {
         const Transform *transform = transforms->pdata[i];
         if (transform->is_secret && transform->replace && !secret_is_within(transform->replace))
-            add_secret(secrets, transform->replace);
+            secrets_add(secrets, transform->replace);
     }
     g_auto(GStrv) variables = g_listenv();
     g_auto(GStrv) harmless = credentials_child_environment(settings);
     for (char **variable = variables; *variable; variable++) {
         const char *value = g_getenv(*variable);
         if (value && !g_environ_getenv(harmless, *variable))
-            add_secret(secrets, value);
+            secrets_add(secrets, value);
     }
     return secrets;
 }
@@ -89,13 +89,13 @@ void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters)
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, parameters) {
         if (secret_is_named(parameter->string))
-            add_secret(secrets, parameter->valuestring);
+            secrets_add(secrets, parameter->valuestring);
         g_autoptr(GRegex) pattern = password_pattern();
         g_autoptr(GMatchInfo) match = NULL;
         g_regex_match(pattern, parameter->valuestring, 0, &match);
         for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
             g_autofree char *password = g_match_info_fetch(match, 0);
-            add_secret(secrets, password);
+            secrets_add(secrets, password);
         }
     }
 }

@@ -18,6 +18,8 @@ bool secret_is_within(const char *value);
 // values of the environment variables that are kept from child processes. `profile` is the flag, or NULL. It needs no
 // workspace, and never fails.
 GPtrArray *secrets_known(const Settings *settings, const char *profile);
+// Adds a copy, unless it is too short to be told from ordinary words.
+void secrets_add(GPtrArray *secrets, const char *secret);
 // Adds the secrets among the parameters, an object of strings that may be NULL.
 void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters);
 

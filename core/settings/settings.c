@@ -115,7 +115,7 @@ bool settings_pipeline_folder(const Settings *settings, char **folder, GError **
     return true;
 }
 
-bool settings_local_engine(const Settings *settings, bool *local, GError **error)
+static bool names_local_engine(const Settings *settings, bool *local, GError **error)
 {
     const YamlNode *node = settings_node(settings, "engine");
     g_autofree char *engine = NULL;
@@ -125,6 +125,24 @@ bool settings_local_engine(const Settings *settings, bool *local, GError **error
     if (*local || !engine || g_ascii_strcasecmp(engine, "workspace") == 0)
         return true;
     return node_fail(node, error, "write workspace or local, not '%s'.", engine);
+}
+
+bool settings_local_engine(const Settings *settings, bool *local, GError **error)
+{
+    *local = true;
+    return settings->is_local || names_local_engine(settings, local, error);
+}
+
+void settings_use_local_engine(Settings *settings)
+{
+    settings->is_local = true;
+}
+
+bool settings_moved_here(const Settings *settings)
+{
+    bool is_named = false;
+    names_local_engine(settings, &is_named, NULL);
+    return settings->is_local && !is_named;
 }
 
 bool settings_jobs(const Settings *settings, int *jobs, GError **error)

@@ -82,6 +82,10 @@ bool settings_workspace_path_is_in_home(const Settings *settings);
 // Where the layers are, relative to workspace_path. *folder is NULL if they are at its top.
 bool settings_pipeline_folder(const Settings *settings, char **folder, GError **error);
 bool settings_local_engine(const Settings *settings, bool *local, GError **error);
+// --local: from now on the engine is the local one, whatever the files say.
+void settings_use_local_engine(Settings *settings);
+// Whether only that makes it so, and the notebooks were thus written for a workspace.
+bool settings_moved_here(const Settings *settings);
 bool settings_jobs(const Settings *settings, int *jobs, GError **error); // 1 if absent
 bool settings_separate_runs(const Settings *settings, bool *separate, GError **error);
 bool settings_rules(const Settings *settings, Rules *rules, GError **error);

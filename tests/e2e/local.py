@@ -3,6 +3,15 @@
 import os
 from pathlib import Path
 
+from support import REPOSITORY
+
+# Where `./bootstrap test --all` has `install-spark` put it.
+SPARK_DIR = Path(os.environ.get("DATABRICKS_RUN_SPARK_DIR", REPOSITORY / "build-tools/spark")).resolve()
+
+
+def spark_packages():
+    return max(SPARK_DIR.glob("*/packages"))
+
 
 def cells(*texts):
     """A notebook's body. A cell that starts with % is a magic one."""
@@ -31,3 +40,13 @@ def is_alive(pid):
         return not Path("/proc").is_dir() or Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except (ProcessLookupError, FileNotFoundError):
         return False
+
+
+def run_here(project, *texts, code=0, flags=(), **options):
+    """run_one() for the workspace environment `dev`, with --local."""
+    project.source("bronze/a", cells(*texts))
+    return project.run("bronze/a", "--local", "--json", *flags, **options).expect(code).json["notebooks"][0]
+
+
+def dbfs_folder(project):
+    return project.root / ".databricks-run/local/dbfs/dev"

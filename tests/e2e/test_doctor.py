@@ -71,6 +71,6 @@ def test_independent_failures_are_all_shown(project):
 def test_the_local_engine_needs_python_and_sources_but_no_workspace(project, cli, workspace):
     assert failures(project.run("doctor", "--json", environment="local").expect(2)) == ["pipeline"]
     project.source("bronze/a")
-    project.run("doctor", environment="local", env={"DATABRICKS_TOKEN": None}).expect(0, "PySpark", "1 notebook,")
+    project.run("doctor", environment="local", env={"DATABRICKS_TOKEN": None}).expect(0, "python3 3.", "1 notebook,")
     project.run("doctor", environment="local", env={"PATH": cli.home}).expect(3, "Install Python")
     assert workspace.log == []

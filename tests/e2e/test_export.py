@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from local import spark_packages
 from workspace import FOREVER, fails, faults
 
 TABLE = "ops.monitoring.runs"
@@ -222,9 +223,10 @@ def test_real_spark_reads_the_staged_file(workspace, export, tmp_path):
     folder.mkdir(parents=True)
     (folder / path).write_bytes(staged(workspace))
     query = statements(workspace)[-1].partition(" USING DELTA AS ")[2].replace("/Volumes", f"{tmp_path}/Volumes")
-    python = os.environ.get("SPARK_PYTHON", sys.executable)
-    env = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1"}
-    spark = subprocess.run([python, "-c", READ_ON_SPARK, query], cwd=tmp_path, env=env, capture_output=True, text=True)
+    env = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "PYTHONPATH": str(spark_packages())}
+    spark = subprocess.run(
+        [sys.executable, "-c", READ_ON_SPARK, query], cwd=tmp_path, env=env, capture_output=True, text=True
+    )
     assert spark.returncode == 0, spark.stderr
     table = json.loads(spark.stdout.splitlines()[-1])
     odd = "it's_a_`key`__\\_$_x__y"

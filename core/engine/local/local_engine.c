@@ -1,26 +1,31 @@
 #include "engine/local/local_engine.h"
 
+#include "base/each.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "engine/local/declared_task.h"
 #include "engine/local/folder.h"
-#include "engine/local/process.h"
+#include "engine/local/runner.h"
 #include "engine/local/scrub.h"
-#include "settings/credentials.h"
 #include "settings/secrets.h"
+
+#define TASK_VALUES "values"
 
 typedef struct {
     Engine engine;
     Loop *loop;
     User *user;
     const Settings *settings;
-    GPtrArray *secrets; // char *: hidden in what notebooks return
+    GPtrArray *secrets;     // char *: hidden in what notebooks return
+    const DeclaredJob *job; // NULL for a folder
     Assembly *assembly;
-    Sources *sources;
-    Launcher launcher;
-    char *data, *tables; // the environment's folders, which outlive every run
+    Sources *sources; // a folder's
+    Runner *runner;
 } LocalEngine;
 
 typedef struct {
     Run run;
+    const Invocation *invocation;
     Process *process;
     Sending sending;
 } LocalRun;
@@ -37,83 +42,83 @@ static Sources *load(Engine *engine, Selection *selection G_GNUC_UNUSED, bool wi
     return self->sources;
 }
 
-static cJSON *choose_compute(Engine *engine, const GPtrArray *steps G_GNUC_UNUSED, GError **error)
+static void use_job(Engine *engine, const DeclaredJob *job)
+{
+    ((LocalEngine *)engine)->job = job;
+}
+
+static cJSON *choose_compute(Engine *engine, const GPtrArray *steps, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    g_autofree char *python = g_find_program_in_path("python3");
+    if (self->job && !declared_tasks_check(self->job, steps, error))
+        return NULL;
+    g_autofree char *python = runner_find_python(error);
     if (!python)
-        return fail_null(error, ERROR_REFUSED, "the local engine needs python3 on PATH. Install Python 3.9 or later.");
-    self->launcher.python = g_canonicalize_filename(python, NULL);
+        return NULL;
     cJSON *compute = cJSON_CreateObject();
     json_set_text(compute, "id", "local");
-    json_set_text(compute, "name", self->launcher.python);
+    json_set_text(compute, "name", python);
     return compute;
 }
 
-static char *environment_folder(const LocalEngine *self, const char *kind, GError **error)
+static void prune_task_values(const Places *places)
 {
-    g_autofree char *env = g_uri_escape_string(settings_env(self->settings), NULL, true);
-    g_autofree char *name = g_build_filename("local", kind, env, NULL);
-    return state_folder(settings_root(self->settings), name, error);
-}
-
-static char **runner_environment(const Settings *settings)
-{
-    // The variable would keep Python from finding the runner in its working directory.
-    char **environment = g_environ_unsetenv(credentials_child_environment(settings), "PYTHONSAFEPATH");
-    // That directory is not the user's, which is what PYTHONPATH=src starts from.
-    const char *modules = g_environ_getenv(environment, "PYTHONPATH");
-    g_auto(GStrv) folders = g_strsplit(modules ? modules : "", ":", -1);
-    for (char **folder = folders; *folder; folder++) {
-        g_autofree char *typed = *folder;
-        *folder = g_canonicalize_filename(typed, NULL);
-    }
-    g_autofree char *absolute = g_strjoinv(":", folders);
-    return modules ? g_environ_setenv(environment, "PYTHONPATH", absolute, true) : environment;
+    g_autofree char *folder = g_build_filename(places->local, TASK_VALUES, NULL);
+    g_autoptr(GPtrArray) invocations = folder_list(folder);
+    FOR_EACH (const Subfolder, invocation, invocations)
+        if (invocation->age > RESUMABLE_SECONDS)
+            folder_discard(invocation->path);
 }
 
 static bool get_ready(Engine *engine, const Sources *sources, GError **error)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    const char *project = settings_root(self->settings);
-    self->data = environment_folder(self, "data", error);
-    if (!self->data)
+    if (self->job) {
+        g_autoptr(GPtrArray) files = declared_job_files(self->job, error);
+        self->assembly = files ? assembly_of_files(self->job->sync_root, files, error) : NULL;
+    }
+    self->runner = self->assembly ? runner_new(self->settings, self->assembly, sources_top(sources), error) : NULL;
+    if (!self->runner)
         return false;
-    self->tables = environment_folder(self, "tables", error);
-    if (!self->tables)
-        return false;
-    self->launcher.snapshot = snapshot_new(project, self->assembly, sources_top(sources), error);
-    if (!self->launcher.snapshot)
-        return false;
-    self->launcher.environment = runner_environment(self->settings);
-    processes_prune(project);
-    user_tell(self->user, TONE_NOTE, "Running on this machine, with the data in %s", self->data);
+    const Places *places = &self->runner->places;
+    prune_task_values(places);
+    user_tell(self->user, TONE_NOTE, "Running on this machine, with the data in %s",
+              self->job || settings_moved_here(self->settings) ? places->local : places->data);
     return true;
 }
 
-static Run *open_run(Engine *engine, const Invocation *invocation G_GNUC_UNUSED, const Submission *submission,
-                     Sending sending)
+static Run *open_run(Engine *engine, const Invocation *invocation, const Submission *submission, Sending sending)
 {
     LocalEngine *self = (LocalEngine *)engine;
     LocalRun *local = g_new(LocalRun, 1);
     run_init(&local->run, submission);
     local->process = process_find(settings_root(self->settings), submission->token);
+    local->invocation = invocation;
     local->sending = sending;
     return &local->run;
 }
 
-// What local_runner/job.py reads.
-static cJSON *describe_job(const LocalEngine *self, const Step *step, const Process *process)
+static void describe_notebook(const LocalEngine *self, const Step *step, cJSON *job)
 {
-    cJSON *job = cJSON_CreateObject();
-    g_autofree char *notebook = sources_name_in_deploy(self->sources, step->notebook);
-    json_set_text(job, "notebook", notebook);
+    g_autofree char *name = sources_name_in_deploy(self->sources, step->notebook);
+    json_set_text(job, "notebook", name);
+    if (!streq(sources_top(self->sources), "/"))
+        json_set_text(job, "root", sources_top(self->sources));
     json_merge(json_set(job, "parameters", cJSON_CreateObject()), step_parameters(step));
     json_set_int(job, "timeout_ms", clock_to_wall(step->timeout));
-    json_set_text(job, "folder", process->folder);
-    json_set_text(job, "snapshot", self->launcher.snapshot->folder);
-    json_set_text(job, "data", self->data);
-    json_set_text(job, "tables", self->tables);
+}
+
+static cJSON *describe_job(const LocalEngine *self, const LocalRun *local, const Step *step)
+{
+    cJSON *job = runner_describe_job(self->runner, local->process);
+    g_autofree char *values =
+        g_strdup_printf("%s/" TASK_VALUES "/%s/%u", self->runner->places.local, local->invocation->id, step->round);
+    json_set_text(job, "values", values);
+    json_set_text(job, "task_key", step->task_key);
+    if (self->job)
+        declared_task_describe(self->job, local->invocation, step, job);
+    else
+        describe_notebook(self, step, job);
     return job;
 }
 
@@ -136,8 +141,8 @@ static void start_or_finish(LocalEngine *self, LocalRun *local)
     } else if (run->stop || local->sending == SEND_NEVER) {
         run_finish(run, RUN_MISSING, g_error_new(ERROR_DOMAIN, ERROR_NOT_FOUND, "%s was never started", step->id));
     } else {
-        g_autoptr(cJSON) job = describe_job(self, step, local->process);
-        if (!process_start(local->process, &self->launcher, job, &error))
+        g_autoptr(cJSON) job = describe_job(self, local, step);
+        if (!process_start(local->process, &self->runner->launcher, job, &error))
             run_finish(run, RUN_REFUSED, error);
         loop_wake_at(self->loop, clock_now());
     }
@@ -170,7 +175,12 @@ static void *copy_text(const void *text, void *data G_GNUC_UNUSED)
 static void collect(const LocalEngine *self, LocalRun *local)
 {
     g_autoptr(GPtrArray) secrets = g_ptr_array_copy(self->secrets, copy_text, NULL);
-    secrets_add_parameters(secrets, step_parameters(step_of(&local->run)));
+    const Step *step = step_of(&local->run);
+    secrets_add_parameters(secrets, step_parameters(step));
+    if (step->declaration) {
+        secrets_add_parameters(secrets, step->declaration->job_parameters);
+        secrets_add_parameters(secrets, step->declaration->widgets);
+    }
     Observation *seen = &local->run.steps[0];
     // A process that leaves an outcome replaces this with its own measure.
     seen->outcome.duration = clock_from_wall(MAX(clock_epoch() - seen->outcome.started_at, 0));
@@ -215,14 +225,10 @@ static void close_run(Engine *engine G_GNUC_UNUSED, Run *run)
 static void free_engine(Engine *engine)
 {
     LocalEngine *self = (LocalEngine *)engine;
-    g_clear_pointer(&self->launcher.snapshot, snapshot_free);
-    g_strfreev(self->launcher.environment);
-    g_free(self->launcher.python);
+    g_clear_pointer(&self->runner, runner_free);
     sources_free(self->sources);
     g_clear_pointer(&self->assembly, assembly_free);
     g_ptr_array_unref(self->secrets);
-    g_free(self->data);
-    g_free(self->tables);
     g_free(engine->host);
     g_free(self);
 }
@@ -231,10 +237,11 @@ Engine *local_engine_new(Loop *loop, User *user, const Settings *settings, const
 {
     LocalEngine *self = g_new(LocalEngine, 1);
     *self = (LocalEngine){.loop = loop, .user = user, .settings = settings};
-    self->secrets = secrets_known(settings, options->profile);
+    self->secrets = runner_secrets(settings, options->profile);
     self->engine = (Engine){
         .host = g_strconcat("local:", settings_env(settings), NULL),
         .load = load,
+        .use_job = use_job,
         .choose_compute = choose_compute,
         .get_ready = get_ready,
         .open_run = open_run,

@@ -19,8 +19,6 @@
 // What local_runner/__main__.py takes as the request to stop. The rest of the group ignores this signal by default.
 #define STOP_SIGNAL SIGURG
 #define STOP_PATIENCE (3 * SECOND) // of wall time
-// As long as a workspace remembers a run. Until then, --resume may still need its outcome.
-#define UNCOLLECTED_SECONDS ((gint64)60 * 24 * 3600)
 
 Process *process_find(const char *project, const char *token)
 {
@@ -188,6 +186,6 @@ void processes_prune(const char *project)
     g_autoptr(GPtrArray) runs = folder_list(folder);
     guint position = 0;
     FOR_EACH (const Subfolder, run, runs)
-        if (++position > RUNS_KEPT && (folder_has(run->path, "collected") || run->age > UNCOLLECTED_SECONDS))
+        if (++position > RUNS_KEPT && (folder_has(run->path, "collected") || run->age > RESUMABLE_SECONDS))
             folder_discard(run->path);
 }

@@ -13,6 +13,9 @@
 #include "history/attempt.h"
 #include "net/loop.h"
 
+// As long as a workspace remembers a run. Until then, a resume may still need what the run has left.
+#define RESUMABLE_SECONDS ((gint64)60 * 24 * 3600)
+
 typedef struct {
     char *folder, *log;
     bool ours;      // this command started it

@@ -88,10 +88,10 @@ static bool write_sources(const Snapshot *snapshot, const char *project, const A
     return write_json(snapshot, "origins.json", origins, error);
 }
 
-static bool write_runner(const Snapshot *snapshot, GError **error)
+bool snapshot_write_runner(const char *folder, GError **error)
 {
     for (size_t i = 0; runner_files[i].path; i++)
-        if (!folder_write(snapshot->folder, runner_files[i].path, runner_files[i].content, error))
+        if (!folder_write(folder, runner_files[i].path, runner_files[i].content, error))
             return false;
     return true;
 }
@@ -110,8 +110,8 @@ Snapshot *snapshot_new(const char *project, const Assembly *assembly, const char
     g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
     snapshot->folder = g_build_filename(snapshots, name, NULL);
     snapshot->lock = folder_lock(snapshot->folder, error);
-    if (snapshot->lock < 0 || !write_runner(snapshot, error) ||
-        !write_sources(snapshot, project, assembly, root, error))
+    if (snapshot->lock < 0 || !snapshot_write_runner(snapshot->folder, error) ||
+        (assembly && !write_sources(snapshot, project, assembly, root, error)))
         return NULL;
     return g_steal_pointer(&snapshot);
 }

@@ -14,7 +14,11 @@ typedef struct {
     Fd lock; // every run inherits it, so the snapshot lasts as long as the last of them
 } Snapshot;
 
-// `root` is that of the Sources. Also removes the snapshots that killed commands left behind.
+// `root` is that of the Sources. Without an assembly it has only the runner. Also removes the snapshots that killed
+// commands left behind.
 Snapshot *snapshot_new(const char *project, const Assembly *assembly, const char *root, GError **error);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+// Writes local_runner/ into a folder.
+bool snapshot_write_runner(const char *folder, GError **error);

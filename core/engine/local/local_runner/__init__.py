@@ -1,1 +1,1 @@
-"""Runs one notebook for the local engine. It needs only the standard library, and PySpark if the notebook does."""
+"""Runs one notebook for the local engine. It needs only the standard library, and Spark if the notebook does."""

@@ -9,14 +9,19 @@ import signal
 import sys
 import time
 
-from .descendants import Descendants
+from .descendants import Descendants, warn
+from .installation import is_installed
 from .job import Job, Outcome
 from .notebook import run_notebook
+from .starter import fork_starter
+from .task_values import TaskValues
 
 # The descriptors that the engine hands over: a pipe whose closing wakes it, and the locks of the run and its snapshot.
 ALIVE, RUN_LOCK, SNAPSHOT_LOCK = 3, 4, 5
 OUTPUT_LIMIT_MB = 256
 CHECK_SECONDS = 0.2
+SESSION_PATIENCE_SECONDS = 10
+SESSION_POLL_SECONDS = 0.005
 # The engine asks for a stop with SIGURG (see process.c). The others may come from a user, or from the notebook.
 STOP_SIGNALS = {signal.SIGURG, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 AWAITED_SIGNALS = {signal.SIGCHLD, signal.SIGALRM, *STOP_SIGNALS}
@@ -61,6 +66,20 @@ class Supervisor:
             if outcome := self.broken_limit():
                 return outcome
 
+    def has_spark_session(self) -> bool:
+        with contextlib.suppress(FileNotFoundError):
+            return any(name.startswith(self.job.session_prefix) for name in os.listdir(self.job.sessions))
+        return False
+
+    def wait_for_spark(self) -> None:
+        """Spark ends a notebook's work when the notebook has gone. Until then it might still change a table."""
+        deadline = time.monotonic() + SESSION_PATIENCE_SECONDS
+        while self.has_spark_session():
+            if time.monotonic() >= deadline:
+                warn("Spark has not yet stopped what the notebook had under way")
+                return
+            time.sleep(SESSION_POLL_SECONDS)
+
     def supervise(self) -> None:
         try:
             outcome = self.watch()
@@ -68,6 +87,7 @@ class Supervisor:
         finally:
             # Before the outcome is written, since the engine then starts the next notebook.
             self.descendants.end()
+            self.wait_for_spark()
         if outcome:
             self.job.record_outcome("outcome.json", {**outcome, "duration_ms": duration_ms})
 
@@ -88,6 +108,10 @@ def main() -> None:
     job = Job(**json.load(sys.stdin))
     for descriptor in (ALIVE, RUN_LOCK, SNAPSHOT_LOCK):
         os.set_inheritable(descriptor, False)
+    if job.like_workspace:
+        os.environ["TZ"] = "UTC"
+        time.tzset()
+    starter = fork_starter(job) if is_installed() else None
     descendants = Descendants(os.path.join(job.folder, "output.log"))
     # The engine can ask for a stop as soon as it knows the group, so from then on no signal may be missed.
     inherited_mask = signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
@@ -103,7 +127,8 @@ def main() -> None:
         os.close(SNAPSHOT_LOCK)
         keep_run_lock_from_forks()
         notebook = os.getpid()
-        outcome = run_notebook(job)
+        TaskValues(job).forget()
+        outcome = run_notebook(job, starter)
         if os.getpid() == notebook:  # a process that it forked does not speak for it
             job.record_outcome("verdict.json", outcome)
 

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from .job import unsupported
+from .fs import FileInfo, FileSystem
+from .job import USER, CannotRun, Job, unsupported
+from .starter import Starter
+from .task_values import Jobs
+from .utility import Utility
 
 ROWS_SHOWN = 100
 
@@ -16,17 +22,6 @@ class NotebookExit(BaseException):
 
 class InputWidgetNotDefined(Exception):
     pass
-
-
-class Utility:
-    """What a subclass lacks fails under its full name."""
-
-    _name: str
-
-    def __getattr__(self, attribute: str) -> NoReturn:
-        if attribute.startswith("_"):
-            raise AttributeError(attribute)
-        raise unsupported(f"{self._name}.{attribute}")
 
 
 class Widgets(Utility):
@@ -65,19 +60,90 @@ class Widgets(Utility):
         self.defaults.clear()
 
 
+class Present:
+    """What the notebook's context gives is one of Scala's options."""
+
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+    def get(self) -> str:
+        return self.value
+
+    def getOrElse(self, otherwise: object) -> str:
+        return self.value
+
+    def isDefined(self) -> bool:
+        return True
+
+
+class Context(Utility):
+    """Stands for each link of dbutils.notebook.entry_point.getDbutils().notebook().getContext()."""
+
+    _name = "dbutils.notebook.entry_point.getDbutils().notebook().getContext()"
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def getContext(self) -> Context:
+        return self
+
+    getDbutils = notebook = getContext
+
+    def notebookPath(self) -> Present:
+        return Present(f"{self._job.workspace_path}/{self._job.notebook}".removeprefix("/Workspace"))
+
+    def userName(self) -> Present:
+        return Present(USER)
+
+
 class NotebookUtility(Utility):
     _name = "dbutils.notebook"
 
+    def __init__(self, job: Job, starter: Starter | None) -> None:
+        self._job, self._starter = job, starter
+        self.entry_point = Context(job)
+
     def exit(self, value: object) -> NoReturn:
         raise NotebookExit(str(value))
+
+    def run(self, path: str, timeout_seconds: float = 0, arguments: Mapping[str, object] | None = None) -> str | None:
+        from .launch import launch
+
+        return launch(self._job, self._starter, path, timeout_seconds, arguments or {})
+
+
+class Secrets(Utility):
+    _name = "dbutils.secrets"
+
+    def get(self, scope: str, key: str) -> str:
+        # local_engine.c hides the values of the variables that start like this.
+        variable = re.sub("[^A-Z0-9]", "_", f"DATABRICKS_RUN_SECRET_{scope}_{key}".upper())
+        if variable not in os.environ:
+            raise CannotRun(f"there is no secret {key!r} in the scope {scope!r}. Set the variable {variable} to it.")
+        return os.environ[variable]
+
+    def getBytes(self, scope: str, key: str) -> bytes:
+        return os.fsencode(self.get(scope, key))
+
+
+class Library(Utility):
+    _name = "dbutils.library"
+
+    def __init__(self, restart: Callable[[], None]) -> None:
+        self.restartPython = restart
 
 
 class DBUtils(Utility):
     _name = "dbutils"
 
-    def __init__(self, parameters: Mapping[str, str]) -> None:
-        self.widgets = Widgets(parameters)
-        self.notebook = NotebookUtility()
+    def __init__(self, job: Job, starter: Starter | None, restart: Callable[[], None]) -> None:
+        self.widgets = Widgets(job.parameters)
+        self.notebook = NotebookUtility(job, starter)
+        self.entry_point = self.notebook.entry_point
+        self.fs = FileSystem(job.places)
+        self.secrets = Secrets()
+        self.jobs = Jobs(job)
+        self.library = Library(restart)
 
 
 def format_table(rows: Sequence[Mapping[Any, Any]]) -> str:
@@ -92,7 +158,11 @@ def format_table(rows: Sequence[Mapping[Any, Any]]) -> str:
 def display(value: Any, *_: object, **__: object) -> None:
     """Prints a Spark DataFrame or a list of dicts as a table, and anything else as print() does."""
     if hasattr(type(value), "sparkSession"):
+        if value.isStreaming:
+            raise unsupported("display() of a stream")
         value.show(ROWS_SHOWN, truncate=False)
+    elif isinstance(value, list) and value and all(isinstance(row, FileInfo) for row in value):
+        print(format_table([row._asdict() for row in value]))
     elif isinstance(value, list) and value and all(isinstance(row, Mapping) for row in value):
         print(format_table(value))
     else:

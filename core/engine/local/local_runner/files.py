@@ -3,25 +3,58 @@
 from __future__ import annotations
 
 import builtins
-import functools
+import contextlib
+import fcntl
 import io
+import json
 import os
+import shutil
 import sys
 from typing import Any, Callable
 
 from .job import CannotRun, Job
+from .paths import redirect_python, replace_function
+
+
+def copy_to_workspace(job: Job) -> None:
+    """Once for a snapshot, does for the plain files in /Workspace what a deploy does. What notebooks wrote stays."""
+    folder = job.places.in_dbfs(job.workspace_path)
+    done = os.path.join(job.snapshot, "copied")
+    os.makedirs(folder, exist_ok=True)
+    with open(os.path.join(job.tables, "copied.txt"), "a+", encoding="utf-8") as earlier:
+        fcntl.flock(earlier, fcntl.LOCK_EX)
+        if os.path.exists(done):
+            return
+        with open(os.path.join(job.snapshot, "origins.json"), encoding="utf-8", errors="replace") as file:
+            copies = {os.path.join(job.workspace_path, name): name for name in json.load(file)}
+        earlier.seek(0)
+        for path in set(earlier.read().splitlines()) - set(copies):
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(job.places.in_dbfs(path))
+        earlier.truncate(0)
+        earlier.writelines(path + "\n" for path in copies)
+        for name in copies.values():
+            copy = os.path.join(folder, name)
+            os.makedirs(os.path.dirname(copy), exist_ok=True)
+            # Python would take a module that was edited within a second for the one that it has compiled.
+            shutil.rmtree(os.path.join(os.path.dirname(copy), "__pycache__"), ignore_errors=True)
+            os.replace(shutil.copy(os.path.join(job.snapshot, "files", name), done + ".new"), copy)
+        os.mkdir(done)
 
 
 def settle_in(job: Job) -> None:
-    """Makes the data folder the working directory, with the plain files beside the notebook in reach."""
-    root = os.path.join(job.snapshot, "files")
-    beside = os.path.join(root, os.path.dirname(job.notebook))
-    os.makedirs(beside, exist_ok=True)
-    os.chdir(job.data)
-    sys.path[:1] = [beside, root]
-    # For the processes that the notebook starts, Spark's workers among them.
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, root, os.environ.get("PYTHONPATH")]))
-    SourceView(os.getcwd(), beside, root).install()
+    """Sets the working directory, and brings the plain files beside the notebook in reach."""
+    copy_to_workspace(job)
+    beside = os.path.join(job.sources, os.path.dirname(job.script or job.notebook))
+    for folder in (beside, os.path.join(job.dbfs, "Volumes")):
+        os.makedirs(folder, exist_ok=True)
+    os.chdir(beside if job.like_workspace else job.data)
+    sys.path[:1] = [beside, job.sources]
+    # For the processes that the notebook starts.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, job.sources, os.environ.get("PYTHONPATH")]))
+    redirect_python(job.places)
+    if not job.like_workspace:
+        SourceView(os.getcwd(), beside, job.sources).install()
 
 
 def opens_to_write(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
@@ -32,7 +65,7 @@ def opens_to_write(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
 
 
 class SourceView:
-    """In a workspace open("rates.csv") finds the file beside the notebook, so it must here too."""
+    """In a workspace open("rates.csv") finds the file beside the notebook, so it must from the data folder too."""
 
     def __init__(self, data: str, beside: str, root: str) -> None:
         self.data, self.beside, self.root = data, beside, root
@@ -41,13 +74,7 @@ class SourceView:
     def install(self) -> None:
         in_os = [(os, name) for name in ("open", "stat", "lstat", "listdir", "scandir")]
         for module, name in [(builtins, "open"), (io, "open"), *in_os]:
-            plain = getattr(module, name)
-            # Not a function, because pathlib keeps these in a class, where a function would become a method.
-            redirected = functools.update_wrapper(functools.partial(self.call, plain), plain)
-            setattr(module, name, redirected)
-            for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-                if plain in functions:
-                    functions.add(redirected)
+            replace_function(module, name, self.call)
 
     def call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         path = arguments[0] if arguments and options.get("dir_fd") is None else None

@@ -4,30 +4,91 @@ from __future__ import annotations
 
 import json
 import os
-from typing import NamedTuple, Union
+from typing import Any, NamedTuple, Union
+
+from .paths import Places
 
 Outcome = dict[str, Union[str, int]]
 
 LONGEST_TEXT = 5 * 1024 * 1024  # of a result, as on Databricks
+USER = "local@example.com"
+
+
+def write_whole(path: str, text: str) -> None:
+    """Whole or not at all, and durably."""
+    with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(path + ".new", path)
 
 
 class Job(NamedTuple):
-    notebook: str
-    parameters: dict[str, str]
-    timeout_ms: int  # 0: none
+    # Where things are.
     folder: str  # this run's; see process.h
     snapshot: str  # see snapshot.h
+    local: str  # this and the next three: see places.h
     data: str
     tables: str
+    dbfs: str
+    env: str
+    root: str  # the sources' folder in a workspace, or else the project's name
+    # Whether it was written for a workspace, where a notebook starts in its own folder and the time is UTC.
+    like_workspace: bool
+
+    # What to run: a notebook, a Python file, or a statement of `sql --local`.
+    notebook: str = ""
+    script: str = ""
+    statement: dict[str, Any] | None = None
+    parameters: dict[str, str] = {}
+    arguments: list[str] = []
+    timeout_ms: int = 0  # 0: none
+    task_key: str = ""
+    values: str = ""  # the folder of the task values that it shares with others
+    declared: dict[str, Any] | None = None  # for a task of a declared job; see declared.py
+    spark_conf: dict[str, str] | None = None
+
+    @property
+    def places(self) -> Places:
+        return Places(self.local, self.dbfs)
+
+    @property
+    def workspace_path(self) -> str:
+        if not self.root.startswith("/"):
+            return f"/Workspace/Repos/{USER}/{self.root}"
+        return "/Workspace" + self.root.removeprefix("/Workspace").replace("/Users/~", f"/Users/{USER}")
+
+    @property
+    def sources(self) -> str:
+        """The folder of the plain files that it uses."""
+        return self.places.in_dbfs(self.workspace_path) if self.like_workspace else os.path.join(self.snapshot, "files")
+
+    @property
+    def catalogs(self) -> str:
+        """It has an empty folder for each catalog."""
+        return os.path.join(self.tables, "catalogs")
+
+    @property
+    def spark_log(self) -> str:
+        return os.path.join(self.tables, "spark.log")
+
+    @property
+    def scratch(self) -> str:
+        """The warm Spark's, for as long as that runs."""
+        return os.path.join(self.tables, "running")
+
+    @property
+    def sessions(self) -> str:
+        """It has a file for each session that Spark has not yet ended."""
+        return os.path.join(self.scratch, "sessions")
+
+    @property
+    def session_prefix(self) -> str:
+        return os.path.basename(self.folder) + "."
 
     def record(self, name: str, text: str) -> None:
-        """Writes a file of the run's folder: whole or not at all, and durably."""
-        path = os.path.join(self.folder, name)
-        with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(path + ".new", path)
+        """Writes a file of the run's folder."""
+        write_whole(os.path.join(self.folder, name), text)
 
     def record_outcome(self, name: str, outcome: Outcome) -> None:
         # A NUL would end the engine's C string.

@@ -21,9 +21,12 @@ from .failure import describe_failure
 from .files import settle_in
 from .job import CannotRun, Job, Outcome, unsupported
 from .spark import Spark
+from .starter import Starter
 
 # Databricks executes nothing of these either.
 PROSE = {"md", "md-sandbox", "skip"}
+# These take the rest of their line. Those that run_line_magic() does not name only matter to someone at the keyboard.
+LINE_MAGICS = {"pip", "fs", "restart_python", "load_ext", "reload_ext", "autoreload", "matplotlib"}
 
 
 class Cell(NamedTuple):
@@ -71,13 +74,43 @@ def check_comments(cell: Cell) -> None:
 
 
 class Interpreter:
-    def __init__(self, job: Job, namespace: dict[str, Any]) -> None:
+    def __init__(self, job: Job, starter: Starter | None, namespace: dict[str, Any]) -> None:
         self.job = job
         self.namespace = namespace
-        self.dbutils = DBUtils(job.parameters)
-        self.spark = Spark(job.tables, namespace)
+        self.dbutils = DBUtils(job, starter, self.restart)
+        self.spark = Spark(job, starter, namespace)
         self.stack: list[str] = []  # the notebook, and those that it is including
-        namespace.update(dbutils=self.dbutils, display=display, displayHTML=print)
+        namespace.update(
+            dbutils=self.dbutils, display=display, displayHTML=print, getArgument=self.dbutils.widgets.getArgument
+        )
+        self.spark.provide_modules()
+        self.given = dict(namespace)
+        self.restart_is_due = False
+
+    def restart(self) -> None:
+        """After this cell the notebook's variables are gone, as when Databricks restarts Python."""
+        self.restart_is_due = True
+
+    def run_job(self) -> None:
+        if self.job.statement:
+            from .statement import run_statement
+
+            run_statement(self.job, self.job.statement, self.spark.session("sql --local"))
+        elif self.job.script:
+            self.run_script(os.path.join(self.job.sources, self.job.script))
+        else:
+            self.run(self.job.notebook)
+
+    def run_script(self, path: str) -> None:
+        sys.argv = [path, *self.job.arguments]
+        with open(path, "rb") as file:
+            code = compile(file.read(), path, "exec", dont_inherit=True)
+        self.namespace["__file__"] = path
+        try:
+            exec(code, self.namespace)
+        except SystemExit as ending:
+            if ending.code not in (None, 0):
+                raise CannotRun(f"{self.job.script} ended with sys.exit({ending.code!r})") from None
 
     def load(self, name: str) -> list[Cell]:
         path = os.path.join(self.job.snapshot, "notebooks", name + ".json")
@@ -98,10 +131,15 @@ class Interpreter:
         self.stack.append(name)
         for cell in self.load(name):
             self.run_cell(cell)
+            if self.restart_is_due:
+                self.namespace.clear()
+                self.namespace.update(self.given)
+                self.restart_is_due = False
         self.stack.pop()
 
     def run_cell(self, cell: Cell) -> None:
         remember_source(cell.file, cell.line, cell.text)
+        self.spark.share_modules()
         if cell.magic == "python":
             self.run_python(cell)
         elif cell.magic == "sql":
@@ -109,8 +147,20 @@ class Interpreter:
                 call_at(cell.file, cell.line + offset, sql.run_statement, statement, self.spark, self.dbutils.widgets)
         elif cell.magic == "run":
             call_at(cell.file, cell.line, self.include, cell)
+        elif cell.magic in LINE_MAGICS:
+            self.run_python(cell._replace(text=f"%{cell.magic} {cell.text.lstrip()}"))
         elif cell.magic not in PROSE:
             call_at(cell.file, cell.line, refuse, f"%{cell.magic} cells")
+
+    def run_line_magic(self, name: str, rest: str) -> None:
+        from . import magics
+
+        if name == "pip":
+            magics.run_pip(self.job, rest)
+        elif name == "fs":
+            magics.run_fs(self.dbutils.fs, rest)
+        elif name == "restart_python":
+            self.restart()
 
     def run_python(self, cell: Cell) -> None:
         try:
@@ -118,9 +168,18 @@ class Interpreter:
         except SyntaxError as error:
             line = error.lineno or cell.line
             error.text = linecache.getline(cell.file, line)
-            if command := re.match(r"\s*([%!]+[\w./-]+)", error.text):
-                call_at(cell.file, line, refuse, command[1])
-            raise
+            lines = cell.text.split("\n")
+            command = re.match(r"(\s*)([%!]+([\w./-]+))(.*)", "".join(lines[line - cell.line :][:1]))
+            if not command:
+                raise
+            if command[3] not in LINE_MAGICS:
+                call_at(cell.file, line, refuse, command[2])
+            self.namespace["_line_magic"] = self.run_line_magic
+            lines[line - cell.line] = f"{command[1]}_line_magic({command[3]!r}, {command[4]!r})"
+            code = None
+        if code is None:
+            self.run_python(cell._replace(text="\n".join(lines)))
+            return
         check_comments(cell)
         exec(code, self.namespace)
 
@@ -136,17 +195,22 @@ class Interpreter:
         self.run(cell.target)
 
 
-def run_notebook(job: Job) -> Outcome:
+def run_notebook(job: Job, starter: Starter | None) -> Outcome:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     # A real module, since pickle and dataclasses look a class up by its module's name.
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     atexit.register(vars(module).clear)  # closes, and so flushes, the files that the notebook left open
     try:
-        settle_in(job)
-        Interpreter(job, vars(module)).run(job.notebook)
+        if job.declared:
+            from .declared import fill_in_task
+
+            job = fill_in_task(job, job.declared)
+        if not job.statement:
+            settle_in(job)
+        Interpreter(job, starter, vars(module)).run_job()
     except NotebookExit as ending:
         return {"status": "succeeded", "result": str(ending)}
     except BaseException as error:
-        return {"status": "failed", **describe_failure(error, job.snapshot)}
+        return {"status": "failed", **describe_failure(error, job)}
     return {"status": "succeeded"}

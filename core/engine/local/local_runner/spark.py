@@ -1,24 +1,16 @@
-"""A local Spark session, started when a notebook first uses it."""
+"""`spark`, which is connected when a notebook first uses it."""
 
 from __future__ import annotations
 
-import atexit
 import builtins
-import fcntl
-import importlib.util
 import os
-import shutil
 import sys
+import types
 from typing import Any, Callable
 
-from .job import CannotRun
-
-
-def needs_pyspark(what: str) -> CannotRun:
-    return CannotRun(
-        f"{what} needs PySpark, which {sys.executable} does not have",
-        "Install PySpark and Java for the python3 on PATH, or run this notebook in an environment with a workspace.",
-    )
+from .installation import PACKAGES, needs_spark
+from .job import Job
+from .starter import Starter
 
 
 class Lazy:
@@ -31,52 +23,68 @@ class Lazy:
         return getattr(self._make(), name)
 
 
+class SessionBuilder:
+    """DatabricksSession.builder. Whatever workspace it is told to use, it gives the local session."""
+
+    def __init__(self, spark: Spark) -> None:
+        self.getOrCreate = self.create = spark.session
+
+    def __getattr__(self, name: str) -> Callable[..., SessionBuilder]:
+        return lambda *_, **__: self
+
+
+def provide_module(name: str, **members: object) -> None:
+    sys.modules[name] = types.ModuleType(name)
+    vars(sys.modules[name]).update(members)
+
+
 class Spark:
-    def __init__(self, folder: str, namespace: dict[str, Any]) -> None:
-        self.folder = folder
+    def __init__(self, job: Job, starter: Starter | None, namespace: dict[str, Any]) -> None:
+        """There is no starter unless Spark is installed."""
+        self.job = job
+        self.starter = starter
         self.namespace = namespace
-        self.installed = importlib.util.find_spec("pyspark") is not None
         self.started: Any = None
         self.plain_import = builtins.__import__
-        if self.installed:
+        builtins.__import__ = self.watch_import
+        if starter:
+            sys.path.insert(2, PACKAGES)  # after the notebook's folder and the top of the sources
             namespace.update(spark=Lazy(self.session), sc=Lazy(lambda: self.session().sparkContext))
-            builtins.__import__ = self.watch_import
+            namespace.update(table=lambda name: self.session().table(name), sql=lambda text: self.session().sql(text))
 
-    def watch_import(self, name: str, *arguments: Any, **options: Any) -> Any:
+    def provide_modules(self) -> None:
+        """Code outside a notebook gets `spark` and `dbutils` from these. The real ones would look for a workspace."""
+        names = {name: value for name, value in self.namespace.items() if not name.startswith("_")}
+        provide_module("databricks.sdk.runtime", **names)
+        provide_module("databricks.connect", DatabricksSession=types.SimpleNamespace(builder=SessionBuilder(self)))
+        provide_module("pyspark.dbutils", DBUtils=lambda *_: names["dbutils"])
+
+    def watch_import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
         """PySpark's functions expect a live session, and a notebook's own getOrCreate() must find ours."""
-        if name.partition(".")[0] == "pyspark":
+        if level == 0 and name.partition(".")[0] == "pyspark":
+            if not self.starter:
+                raise ModuleNotFoundError("No module named 'pyspark'", name="pyspark")
             self.session()
-        return self.plain_import(name, *arguments, **options)
+        return self.plain_import(name, globals, locals, fromlist, level)
 
-    def session(self) -> Any:
+    def session(self, needed_by: str = "this notebook") -> Any:
+        if not self.starter:
+            raise needs_spark(needed_by)
         if self.started is None:
             builtins.__import__ = self.plain_import
-            self.started = self.start()
+            from .session import start_session
+
+            self.started = start_session(self.job, self.starter)
             for name, value in (("spark", self.started), ("sc", self.started.sparkContext)):
                 if isinstance(self.namespace.get(name), Lazy):
                     self.namespace[name] = value
+            self.share_modules()
         return self.started
 
-    def start(self) -> Any:
-        from pyspark.sql import DataFrame, SparkSession
-
-        if "JAVA_HOME" not in os.environ and not shutil.which("java"):
-            raise CannotRun("Spark needs Java, and there is no java on PATH", "Install Java 17, or set JAVA_HOME.")
-        # The metastore admits one process at a time. The lock goes when this one does.
-        fcntl.flock(os.open(os.path.join(self.folder, "lock"), os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
-        os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
-        builder = SparkSession.builder.master("local[*]").enableHiveSupport()
-        for key, value in {
-            "spark.sql.warehouse.dir": os.path.join(self.folder, "warehouse"),
-            "spark.hadoop.javax.jdo.option.ConnectionURL": f"jdbc:derby:{self.folder}/metastore;create=true",
-            "spark.driver.extraJavaOptions": f"-Dderby.stream.error.file={os.devnull}",
-            "spark.sql.shuffle.partitions": str(os.cpu_count() or 1),
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-        }.items():
-            builder = builder.config(key, value)
-        session = builder.getOrCreate()
-        session.sparkContext.setLogLevel("ERROR")
-        atexit.register(session.stop)
-        DataFrame.display = self.namespace["display"]
-        return session
+    def share_modules(self) -> None:
+        """Lets a UDF import what the notebook can."""
+        if self.started is not None:
+            folders = [self.job.places.on_machine(os.fspath(folder)) for folder in sys.path]
+            self.started.sparkContext.environment["PYTHONPATH"] = os.pathsep.join([*folders, self.job.snapshot])

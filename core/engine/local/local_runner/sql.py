@@ -7,12 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from .dbutils import Widgets, display
-from .spark import Spark, needs_pyspark
+from .spark import Spark
+from .sql_words import TOKEN
 
-TOKEN = re.compile(
-    r"""(?P<blank> \s+ | --[^\n]* | /\*.*?\*/ ) | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | `[^`]*` | \w+ | .""",
-    re.DOTALL | re.VERBOSE,
-)
 CREATE_WIDGET = re.compile(r"""CREATE\s+WIDGET\s+\w+\s+`?(\w+)`?\s+DEFAULT\s+(["'])(.*?)\2""", re.I | re.DOTALL)
 REMOVE_WIDGET = re.compile(r"REMOVE\s+WIDGET\s+`?(\w+)", re.I)
 
@@ -47,11 +44,11 @@ def run_statement(statement: str, spark: Spark, widgets: Widgets) -> None:
         widgets.text(widget[1], widget[3])
     elif widget := REMOVE_WIDGET.match(statement):
         widgets.remove(widget[1])
-    elif not spark.installed:
-        raise needs_pyspark("a %sql cell")
     else:
-        session = spark.session()
-        markers = {name: value for name, value in widgets.getAll().items() if f":{name}" in statement}
+        session = spark.session("a %sql cell")
+        tokens = [token[0] for token in TOKEN.finditer(statement)]
+        named = {after.strip("`") for before, after in zip(tokens, tokens[1:]) if before == ":"}
+        markers = {name: value for name, value in widgets.getAll().items() if name in named}
         frame = session.sql(substitute(statement, session, widgets), args=markers or None)
         if frame.columns:
             display(frame)
