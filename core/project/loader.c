@@ -26,7 +26,9 @@ static const char *read_module(void *files, const char *name)
 Loader *loader_new(Sources *sources)
 {
     PlainFiles *files = plain_files_new(sources);
-    ScanProject project = {sources_top(sources), sources->plain_files, read_module, files};
+    // A part of the files would not show where an import leads.
+    const GPtrArray *all_files = sources->list_rest ? NULL : sources->plain_files;
+    ScanProject project = {sources_top(sources), all_files, read_module, files};
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .sources = sources,

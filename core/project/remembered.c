@@ -70,6 +70,7 @@ Sources *sources_remembered(Sources *sources)
     };
     self->sources.top = sources->top;
     self->sources.plain_files = sources->plain_files;
+    self->sources.list_rest = sources->list_rest; // only to show that some are missing
     self->sources.read_files = read_files;
     self->sources.saved_at = saved_at;
     return &self->sources;

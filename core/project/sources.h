@@ -25,7 +25,7 @@ struct Sources {
     char *(*stamp)(const Sources *sources, const char *name);
     GHashTable *listing; // Object, by its name in a deploy; NULL unless the whole folder was listed
     Millis listed_at;
-    // NULL unless only the selected layers were listed. It brings in the other names and the plain files.
+    // NULL unless only the selected layers were listed. It brings in the other names and plain files.
     bool (*list_rest)(Sources *sources, GError **error);
 
     // The folder that is deployed, if `pipeline_folder` puts `root` below it; else NULL. `files` covers all of it.

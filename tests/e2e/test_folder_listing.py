@@ -130,3 +130,11 @@ def test_an_edit_since_that_listing_is_not_overwritten(project):
     run.type("1\n")
     run.wait().expect(3, "edited in the workspace")
     assert contents(project) == {"bronze/a": "a = 'edited'\n"}
+
+
+def test_plain_files_in_the_layer_are_seen_all_the_same(vast):
+    vast.workspace.objects.put_file(f"{vast.folder}/bronze/q.sql", "SELECT 1\n")
+    assert "Left out:  bronze/q.sql" in vast.run(*LAYER, "--dry-run").expect(0).out
+    vast.workspace.objects.put_file(f"{vast.folder}/bronze/d.py", "x = 1\n\n# COMMAND ----------\n\ny = 2\n")
+    assert "bronze/d.py" in vast.run(*LAYER).expect(2).err
+    assert not [folder for folder in listed(vast) if folder.startswith("/silver/")]

@@ -307,10 +307,12 @@ static bool list_folder(WorkspaceSources *self, const FolderOptions *options, co
         return fail(error, ERROR_USAGE, "%s\nAdd --deploy to upload the notebooks first, or correct workspace_path.",
                     cause->message);
     }
-    if (is_whole)
+    if (is_whole) {
         take_whole_listing(self);
-    else
+    } else {
         sources->list_rest = list_rest;
+        collect_plain_files(self);
+    }
     return true;
 }
 
