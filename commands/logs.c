@@ -3,6 +3,7 @@
 #include "api/pages.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/records.h"
 #include "history/describe.h"
 #include "printout/fetch.h"
 #include "printout/printout.h"
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 #define MOST_STEPS_NAMED 20
+#define MOST_RECORDS_FETCHED 20
 #define MOST_OF_A_LOG ((off_t)(32 * MEGABYTE))
 
 static struct {
@@ -102,7 +104,9 @@ static cJSON *read_local_log(const Attempt *attempt)
 {
     cJSON *printout = printout_new();
     g_autofree char *path = g_filename_from_uri(attempt->url, NULL, NULL);
-    g_auto(Fd) log = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    // A journal may have come from a record that others can write, and must not point us at any other file.
+    bool is_ours = path && strstr(path, "/.databricks-run/") && g_str_has_suffix(path, ".log") && !strstr(path, "/../");
+    g_auto(Fd) log = is_ours ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (log < 0) {
         printout_note_missing(printout, "its log is no longer on this machine");
         return printout;
@@ -197,6 +201,9 @@ static bool logs(Cli *cli, GError **error)
 {
     g_autoptr(History) history = cli_history(cli, false, error);
     if (!history)
+        return false;
+    history->writable = true; // only for what is fetched
+    if (!cli_fetch_records(cli, history, args.id ? 0 : MOST_RECORDS_FETCHED, args.id, error))
         return false;
     const char *typed = cli_operand(cli, 0);
     g_autofree char *id = args.id ? g_strdup(args.id) : find_latest(cli, history, typed, error);

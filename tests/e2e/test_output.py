@@ -1,6 +1,7 @@
 """What a step printed: in the run's reports, from `logs`, and from `runs output`."""
 
 import json
+import shutil
 import signal
 from xml.etree import ElementTree
 
@@ -110,6 +111,14 @@ def test_logs_finds_the_latest_run_of_the_step_unless_given_an_id(bronze, worksp
     bronze.run("bronze/b").expect(0)
     bronze.run("logs", "bronze/a").expect(0, "\nsecond\n")
     bronze.run("logs", "bronze/a", "--id", first).expect(0, "\nfirst\n")
+
+
+def test_logs_from_a_fresh_checkout_shows_what_another_machine_ran(project, workspace):
+    project.source("bronze/a")
+    workspace.runs.default = Behaviour(cells=LOAD)
+    project.run(*LAYER, "--deploy").expect(0)
+    shutil.rmtree(project.root / ".databricks-run")
+    project.run("logs", "a").expect(0, LOAD_TEXT)
 
 
 def test_logs_of_a_reused_step_are_those_of_its_success(shop):
