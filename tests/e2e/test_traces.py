@@ -61,7 +61,8 @@ def test_a_truncated_result_is_mentioned(bronze, workspace):
     bronze.run("bronze/a").expect(0, "Result: ab", "has truncated it")
 
 
-def test_a_cell_of_pasted_data_is_a_barrier_and_not_parsed(bronze):
-    bronze.publish("bronze/b", code="rows = [" + "1," * 300_000 + "]\n")
+@pytest.mark.parametrize(("language", "code"), [("PYTHON", "rows = [{}]"), ("SQL", "INSERT INTO t VALUES ({}1)")])
+def test_a_cell_of_pasted_data_is_a_barrier_and_not_parsed(bronze, language, code):
+    bronze.publish("bronze/b", code=code.format("1," * 300_000), language=language)
     notebooks = bronze.run("--layer", "bronze", "--dry-run", "--json").expect(0).json["notebooks"]
     assert [notebook["name"] for notebook in notebooks if "barrier" in notebook] == ["bronze/b"]

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+// In one text. Only pasted data comes near this many.
+#define MOST_TOKENS 500000
+
 // The groups are in the order of SqlKind, and the fifth is the end. An open quote or comment matches nothing.
 // Spark takes a no-break space, which comes with SQL that is pasted from a page, for a blank.
 Pattern *sql_pattern(void)
@@ -36,7 +39,7 @@ GArray *sql_tokens(Pattern *pattern, Pool *pool, const char *text, int line, con
     g_array_append_val(tokens, token);
     for (int group = SQL_WORD; group >= SQL_WORD && group <= SQL_SYMBOL;) {
         const char *start = text;
-        group = pattern_take(pattern, &text, end, &start);
+        group = tokens->len <= MOST_TOKENS ? pattern_take(pattern, &text, end, &start) : 0;
         for (; counted < start; counted++)
             line += *counted == '\n';
         *rest = group ? NULL : start;
