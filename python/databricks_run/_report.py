@@ -5,6 +5,26 @@ from __future__ import annotations
 from typing import Any, TypedDict
 
 
+class Output(TypedDict, total=False):
+    """A text or a table."""
+
+    text: str
+    columns: list[str]
+    rows: list[list[str | None]]
+    truncated: bool
+
+
+class Cell(TypedDict, total=False):
+    number: int
+    iteration: int
+    title: str
+    code: str
+    duration_ms: int
+    failed: bool
+    error: str
+    outputs: list[Output]
+
+
 class Step(TypedDict, total=False):
     name: str
     path: str
@@ -14,10 +34,26 @@ class Step(TypedDict, total=False):
     url: str
     attempts: int
     duration_ms: int
+    queued_ms: int
+    starting_ms: int
+    running_ms: int
     result: str
     error: str
     trace: str
     barrier: str
+    cells: list[Cell]
+    note: str
+    missing: bool
+
+
+class Deployed(TypedDict, total=False):
+    """Where the code that ran came from."""
+
+    by: str
+    at: str
+    commit: str
+    dirty: bool
+    unfinished: bool
 
 
 class DeployReport(TypedDict, total=False):
@@ -45,6 +81,7 @@ class Report(TypedDict, total=False):
     left_out: list[dict[str, str]]
     notes: list[str]
     deploy: DeployReport
+    deployed: Deployed
 
 
 class RunError(Exception):

@@ -11,10 +11,11 @@ import sys
 import pytest
 
 import databricks_run
-from databricks_run import RunError
+from databricks_run import RunError, _report
 from declared import Shop
 from support import BINARY, REPOSITORY, Process, wait_until
-from workspace import Behaviour, fails
+from workspace import Behaviour, Cell, fails
+from workspace.export_page import table
 
 AWKWARD = ["--force", "a b", "$(id) `id` ; 'x' \"y\"", "a=b,c", "line\nbreak", "café", "@file", ""]
 
@@ -60,6 +61,25 @@ def test_a_run_returns_the_report_and_shows_its_progress(bronze, capsys):
     assert report["status"] == "succeeded" and list(statuses(report)) == bronze.ran != []
     printed = capsys.readouterr()
     assert printed.out == "" and "bronze/c" in printed.err
+
+
+def test_the_types_have_every_key_of_a_report_with_output(project, workspace):
+    project.source("bronze/a")
+    cell = Cell("show()", ("hello", table(["n"], [[1]], overflow=True)), title="Show")
+    workspace.runs.script("bronze/a", Behaviour(cells=(cell,), queued=0.1, pending=0.1))
+    report = databricks_run.run(env="dev", pipeline=True, deploy=True, show_output=True)
+    [step] = report["notebooks"]
+    text, rows = step["cells"][0]["outputs"]
+    assert (text["text"], rows["rows"]) == ("hello", [["1"]]) and step["running_ms"] > 0
+    for part, declared in [
+        (report, _report.Report),
+        (report["deploy"], _report.DeployReport),
+        (report["deployed"], _report.Deployed),
+        (step, _report.Step),
+        (step["cells"][0], _report.Cell),
+        (text | rows, _report.Output),
+    ]:
+        assert part.keys() <= declared.__annotations__.keys()
 
 
 def test_progress_arrives_while_it_runs(bronze, workspace):
