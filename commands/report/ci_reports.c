@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "report/markup.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 ReportArgs report_args;
 
 const Option report_options[] = {
@@ -34,7 +37,7 @@ static bool write_report(const char *path, char *(*render)(const Invocation *), 
     return (file && fputs(text, file) >= 0 && fflush(file) == 0) || file_fail(error, "write", path);
 }
 
-bool ci_reports_begin(GError **error)
+static bool write_unfinished(GError **error)
 {
     g_autoptr(Invocation) unfinished = invocation_new();
     unfinished->status = STATUS_UNKNOWN;
@@ -46,6 +49,24 @@ bool ci_reports_begin(GError **error)
             return fail(error, ERROR_USAGE, "--%s: %s", formats[i].option, cause->message);
     }
     return true;
+}
+
+bool ci_reports_begin(GError **error)
+{
+    if (!write_unfinished(error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const char *path = *formats[i].path;
+        struct stat status;
+        if (path && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+            unlink(path);
+    }
+    return true;
+}
+
+void ci_reports_mark_unfinished(void)
+{
+    write_unfinished(NULL); // what goes wrong here is told when the report itself is written
 }
 
 void ci_reports_write(const Cli *cli, const Invocation *invocation)

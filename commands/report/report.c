@@ -274,6 +274,9 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
         begin(report, invocation);
         break;
     case EVENT_STARTED:
+        if (!report->has_started_step)
+            ci_reports_mark_unfinished();
+        report->has_started_step = true;
         announce(report, attempt);
         break;
     case EVENT_RETRYING:

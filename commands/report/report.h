@@ -9,7 +9,7 @@ typedef struct {
     Cli *cli;
     bool dry_run;
     int jobs; // for estimating the time that is left
-    bool begun;
+    bool begun, has_started_step;
     guint printed;  // attempts are reported in plan order
     bool *finished; // by attempt
     char *last_url;

@@ -54,6 +54,15 @@ def test_the_commit_is_brought_up_to_date_without_an_upload(shop):
     assert (origin(shop)["commit"], origin(shop)["dirty"]) == (head, False)
 
 
+def test_the_runs_own_reports_are_neither_deployed_nor_uncommitted_changes(shop):
+    commit(shop)
+    reports = ("--junit", "notebooks.xml", "--html", "notebooks/report.html")
+    for uploaded in (["bronze/a", "silver/b"], []):  # the second finds the reports of the first
+        report = shop.run(*LAYER, "--deploy", *reports, "--json").expect(0).json
+        assert report["deploy"].get("uploaded", []) == uploaded and not origin(shop)["dirty"]
+        assert "bronze/a" in (shop.root / "notebooks/report.html").read_text()
+
+
 def test_a_deploy_that_failed_is_not_passed_off_as_its_commit(shop, workspace):
     commit(shop)
     workspace.inject(DENIED, "workspace/import", when=sent_to("silver/b"))
