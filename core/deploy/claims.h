@@ -21,7 +21,7 @@ typedef struct {
     char *id;      // of its invocation
     ClaimState state;
     bool is_ancient;
-    const cJSON *content; // as docs/formats.md has it; NULL until claims_read(), and if it has gone since
+    const cJSON *content; // as docs/reference/formats.md has it; NULL until claims_read(), and if it has gone since
 } Claim;
 
 typedef struct {

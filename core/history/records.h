@@ -1,4 +1,5 @@
-// The lines of a journal in format 2: each says one thing that happened to an invocation. docs/formats.md lists them.
+// The lines of a journal in format 2: each says one thing that happened to an invocation.
+// docs/reference/formats.md lists them.
 #pragma once
 
 #include "history/invocation.h"

@@ -45,7 +45,7 @@ def test_the_project_is_found_from_below_or_named(shop, cli):
 
 
 def test_the_files_in_the_manual_work_as_they_stand(project):
-    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    manual = (REPOSITORY / "docs/reference/configuration.md").read_text()
     for text, name in re.findall(r"```yaml\n(# (\S+)\n.*?)```", manual, re.DOTALL):
         project.write(name, text.replace("0102-030405-abcd1234", project.cluster.id))
     order = ["bronze/a", "silver/customers", "silver/orders", "gold/revenue"]
