@@ -262,8 +262,7 @@ Sequence history_next_sequence(History *history)
     return history->sequence;
 }
 
-// The time at the start of an id, or 0.
-static Millis time_of_id(const char *id)
+Millis history_time_of_id(const char *id)
 {
     if (!id || !g_regex_match_simple("^\\d{8}-\\d{6}-\\d{3}", id, 0, 0))
         return 0;
@@ -278,7 +277,7 @@ static Millis time_of_id(const char *id)
 // began, so after the clock was set back a new one follows the last instead.
 static char *new_id(const History *history, Millis now)
 {
-    Millis moment = MAX(now, time_of_id(index_last_id(history->index)) + 1);
+    Millis moment = MAX(now, history_time_of_id(index_last_id(history->index)) + 1);
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(moment / SECOND);
     g_autofree char *seconds = g_date_time_format(time, "%Y%m%d-%H%M%S");
     return g_strdup_printf("%s-%03d%03x", seconds, (int)(moment % SECOND), g_random_int_range(0, 0x1000));
@@ -333,6 +332,22 @@ static bool replace_journal(History *history, const char *id, GString *text, Mil
     return ok;
 }
 
+bool history_has_older_record(const History *history, const char *id, Millis recorded_at)
+{
+    g_autoptr(Invocation) invocation = history_load(history, id, READ_STATES, NULL);
+    return invocation && invocation_may_lack_runs(invocation) && invocation->recorded_at < recorded_at;
+}
+
+// A record without news still tells until when its command was there, and so where to look for the runs that it lacks.
+static bool note_time_of_record(History *history, const char *id, Millis recorded_at, GError **error)
+{
+    if (!history_has_older_record(history, id, recorded_at))
+        return true;
+    g_autoptr(Invocation) invocation = invocation_new();
+    g_autoptr(Journal) journal = history_take(history, id, false, invocation, NULL); // NULL if a command has it
+    return journal_write(journal, record_of_fetch(recorded_at), error);
+}
+
 bool history_take_in_record(History *history, const char *id, const char *record, Millis recorded_at, GError **error)
 {
     if (!lock_folder(history, error))
@@ -340,7 +355,8 @@ bool history_take_in_record(History *history, const char *id, const char *record
     g_autoptr(Journal) own = history_open(history, id, NULL);
     g_autofree char *path = path_of_journal(history, id);
     g_autoptr(GString) merged = own && journal_is_live(own) ? NULL : public_journal_merge(path, record);
-    bool ok = !merged || replace_journal(history, id, merged, recorded_at, error);
+    bool ok = merged ? replace_journal(history, id, merged, recorded_at, error)
+                     : note_time_of_record(history, id, recorded_at, error);
     history_unlock(history);
     return ok;
 }

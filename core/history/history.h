@@ -43,9 +43,13 @@ Journal *history_take(History *history, const char *id, bool to_submit, Invocati
 // Without the lock held: brings a journal up to date with the text of its record in the workspace, which was written at
 // `recorded_at`. A record that is damaged is ERROR_REFUSED, and changes nothing.
 bool history_take_in_record(History *history, const char *id, const char *record, Millis recorded_at, GError **error);
+// Whether the journal is of a command elsewhere that had not ended, as of a record that was written before that time.
+bool history_has_older_record(const History *history, const char *id, Millis recorded_at);
 // Forgets an invocation that came to nothing.
 void history_discard(const History *history, const char *id);
 
+// The time at the start of an id, or 0.
+Millis history_time_of_id(const char *id);
 // The ids (char *) of all invocations, oldest first.
 GPtrArray *history_ids(const History *history);
 // Opens a journal for reading; ERROR_USAGE if there is none of that id.

@@ -98,13 +98,18 @@ static void give_up(RecordWriter *writer, const GError *cause)
               writer->path, cause->message);
 }
 
+static void forget_request(RecordWriter *writer)
+{
+    object_request_clear(&writer->request);
+    writer->is_making_folder = false;
+}
+
 static void take_reply(RecordWriter *writer)
 {
     g_autoptr(GError) cause = NULL;
     bool was_making_folder = writer->is_making_folder;
     call_wait(writer->request.call, &cause);
-    object_request_clear(&writer->request);
-    writer->is_making_folder = false;
+    forget_request(writer);
     g_clear_error(&writer->failure);
     if (!cause && was_making_folder) {
         writer->has_made_folder = true;
@@ -143,6 +148,7 @@ static Millis next_write_at(const RecordWriter *writer, gint64 urgent)
     if (writer->written < MAX(urgent, 0))
         return writer->retry_at;
     Millis pause = LEAST_PAUSE + (Millis)writer->public.text->len / BYTES_PER_SECOND_OF_PAUSE * SECOND;
+    pause = MIN(pause, RECORD_REWRITTEN_EVERY);
     bool has_news = writer->written < journal_mark(writer->journal);
     return MAX(writer->sent_at + (has_news ? pause : RECORD_REWRITTEN_EVERY), writer->retry_at);
 }
@@ -182,7 +188,12 @@ void record_writer_finish(RecordWriter *writer, Millis write_time)
     record_writer_advance(writer, end);
     while (!record_writer_has_written(writer, end) && !writer->failure && !loop_interrupted(loop, NULL) &&
            !loop_due(loop, deadline)) {
-        loop_turn(loop);
+        // A write without an answer must not use up the time. If it arrives after all, the record is only behind.
+        if (writer->request.call && loop_due(loop, writer->sent_at + LEAST_PAUSE + 2 * write_time) &&
+            writer->sent < end)
+            forget_request(writer);
+        else
+            loop_turn(loop);
         record_writer_advance(writer, end);
     }
 }
@@ -198,7 +209,7 @@ static bool may_have_news(const History *history, const char *id, const Object *
     g_auto(PublicJournal) public = {0};
     if (public_journal_open(&public, journal_path(journal), NULL))
         public_journal_extend(&public);
-    return (gint64) public.text->len != file->size;
+    return (gint64) public.text->len != file->size || history_has_older_record(history, id, file->modified_at);
 }
 
 static int compare_newest_first(const void *a, const void *b)
@@ -206,14 +217,34 @@ static int compare_newest_first(const void *a, const void *b)
     return strcmp((*(Object *const *)b)->name, (*(Object *const *)a)->name);
 }
 
-static GPtrArray *choose_files(const History *history, GPtrArray *files, guint most, const char *wanted_id)
+static bool is_asked_for(RecordChoice choice, guint position, const char *id)
 {
-    g_ptr_array_sort(files, compare_newest_first);
-    GPtrArray *chosen = g_ptr_array_new();
+    return position < choice.latest || streq(id, choice.id);
+}
+
+// When the oldest invocation began that the history has or is to get. The files are sorted.
+static Millis start_of_history(const History *history, const GPtrArray *files, RecordChoice choice)
+{
+    g_autoptr(GPtrArray) ids = history_ids(history);
+    Millis start = ids->len > 0 ? history_time_of_id(ids->pdata[0]) : NEVER;
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *id = id_of(files->pdata[i]);
-        if (id && (i < most || streq(id, wanted_id)) && may_have_news(history, id, files->pdata[i]))
-            g_ptr_array_add(chosen, files->pdata[i]);
+        Millis began = id && is_asked_for(choice, i, id) ? history_time_of_id(id) : NEVER;
+        start = MIN(start, began);
+    }
+    return start;
+}
+
+static GPtrArray *choose_files(const History *history, GPtrArray *files, RecordChoice choice)
+{
+    g_ptr_array_sort(files, compare_newest_first);
+    Millis since = choice.leaves_no_gap ? start_of_history(history, files, choice) : NEVER;
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++) {
+        Object *file = files->pdata[i];
+        g_autofree char *id = id_of(file);
+        if (id && (is_asked_for(choice, i, id) || file->modified_at >= since) && may_have_news(history, id, file))
+            g_ptr_array_add(chosen, file);
     }
     return chosen;
 }
@@ -233,14 +264,13 @@ static bool take_record(History *history, const Object *file, const ObjectReques
     return true;
 }
 
-bool record_fetch(Api *api, const char *root, Call *listing, History *history, guint most, const char *id,
-                  GError **error)
+bool record_fetch(Api *api, const char *root, Call *listing, History *history, RecordChoice choice, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) files = workspace_finish_listing(listing, root, RECORD_FOLDER, &cause);
     if (!files)
         return error_is(cause, ERROR_NOT_FOUND) || error_is(cause, ERROR_DENIED) || fail_with(error, &cause);
-    g_autoptr(GPtrArray) chosen = choose_files(history, files, most, id);
+    g_autoptr(GPtrArray) chosen = choose_files(history, files, choice);
     // So many at a time, since each takes a temporary file.
     for (guint first = 0; first < chosen->len; first += RECORDS_FETCHED) {
         g_autoptr(GArray) downloads = object_requests_new(MIN(chosen->len - first, RECORDS_FETCHED));

@@ -25,10 +25,15 @@ void record_writer_finish(RecordWriter *writer, Millis write_time);
 
 // The request that record_fetch() begins with.
 Call *record_start_listing(Api *api, const char *root);
-// Brings the history's journals up to date with the latest `most` records, and with that of `id`, which may be NULL.
-// The history must not be locked.
-bool record_fetch(Api *api, const char *root, Call *listing, History *history, guint most, const char *id,
-                  GError **error);
+typedef struct {
+    guint latest;   // how many of the latest records
+    const char *id; // one more, or NULL
+    // Also all that was written since the oldest of those, or of the history's own. To reuse a success, one has to know
+    // what has run after it.
+    bool leaves_no_gap;
+} RecordChoice;
+// Brings the history's journals up to date with those records. The history must not be locked.
+bool record_fetch(Api *api, const char *root, Call *listing, History *history, RecordChoice choice, GError **error);
 
 // A record is rewritten this often while its command is there, even if nothing happens.
 #define RECORD_REWRITTEN_EVERY (5 * MINUTE)

@@ -29,7 +29,7 @@ bool elsewhere_fetch(Api *api, const char *root, History *history, guint most, c
     FOR_EACH (const Claim, claim, claims->all)
         if (!claim_is_unattended(claim))
             g_hash_table_add(history->live_elsewhere, g_strdup(claim->id));
-    return record_fetch(api, root, listing, history, most, id, error);
+    return record_fetch(api, root, listing, history, (RecordChoice){most, id}, error);
 }
 
 // Asks each command to cancel once. `asked` has the paths of the requests so far.
@@ -82,7 +82,7 @@ bool elsewhere_wait(Api *api, const Invocation *invocation, History *history, bo
         if (!look_for_commands(claims, id, cancel ? asked : NULL, &is_there, error))
             return false;
         g_autoptr(Call) listing = record_start_listing(api, root);
-        if (!record_fetch(api, root, listing, history, 0, id, error))
+        if (!record_fetch(api, root, listing, history, (RecordChoice){.id = id}, error))
             return false;
         if (!is_there)
             break;
@@ -105,6 +105,17 @@ static bool is_on_record(const Invocation *invocation, const cJSON *run)
     return false;
 }
 
+// A run takes its place in the history by when it started: after all that is on record, and before what has run since.
+static Sequence place_of_start(const Invocation *invocation, Millis started_at)
+{
+    Sequence highest = invocation->planned;
+    FOR_EACH (const Submission, submission, invocation->submissions)
+        highest = MAX(highest, submission->sequence);
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        highest = MAX(highest, attempt->ended);
+    return MAX(highest + 1, started_at);
+}
+
 // What went into the attempts is not known, beyond their parameters.
 static bool add_run(Execution *execution, const cJSON *run, GError **error)
 {
@@ -122,7 +133,8 @@ static bool add_run(Execution *execution, const cJSON *run, GError **error)
         if (!g_hash_table_remove(keys, step->task_key))
             continue;
         if (!submission) {
-            submission = submission_new(NULL, history_next_sequence(execution->history), json_int(run, "start_time"));
+            Millis started_at = record_read_moment(run, "start_time");
+            submission = submission_new(NULL, place_of_start(invocation, started_at), started_at);
             invocation_add_submission(invocation, submission);
         }
         invocation_submit(invocation, submission, step, (Inputs){.parameters = g_strdup(step->parameters_digest)});

@@ -40,6 +40,19 @@ static cJSON *describe_uses(const GPtrArray *steps, const Sources *sources)
     return uses;
 }
 
+// A command that waits for a deploy will use what that leaves. But the runs that it has inherited are going already.
+static GPtrArray *steps_using_the_folder(const OwnClaim *claim)
+{
+    const Invocation *invocation = claim->execution->invocation;
+    if (!claim->awaits_deploy || claim->has_ended)
+        return invocation_steps_to_run(invocation);
+    GPtrArray *steps = g_ptr_array_new();
+    FOR_EACH (const Attempt, attempt, invocation->attempts)
+        if (status_is_open(attempt->outcome.status))
+            g_ptr_array_add(steps, (Step *)attempt->step);
+    return steps;
+}
+
 static void describe_work(const OwnClaim *claim, cJSON *content)
 {
     const Invocation *invocation = claim->execution->invocation;
@@ -49,8 +62,9 @@ static void describe_work(const OwnClaim *claim, cJSON *content)
         g_autofree char *hash = step_hash(claim->id, steps->pdata[i]);
         cJSON_AddItemToArray(hashes, cJSON_CreateString(hash));
     }
-    if (steps->len > 0 && (!claim->awaits_deploy || claim->has_ended))
-        json_set(content, "uses", describe_uses(steps, claim->sources));
+    g_autoptr(GPtrArray) users = steps_using_the_folder(claim);
+    if (users->len > 0 || !claim->sources)
+        json_set(content, "uses", describe_uses(users, claim->sources));
     cJSON *runs = json_set(content, "runs", cJSON_CreateArray());
     g_autoptr(GPtrArray) open = invocation_open_submissions(invocation);
     FOR_EACH (const Submission, submission, open)
@@ -196,11 +210,11 @@ const Step *own_claim_find_shared_step(const OwnClaim *claim, const Claim *other
     return NULL;
 }
 
-void own_claim_end(OwnClaim *claim)
+void own_claim_end(OwnClaim *claim, bool must_stay)
 {
     claim->has_ended = true;
-    bool stands_for_runs = !claim->loss && invocation_count(claim->execution->invocation, status_is_open) > 0;
-    if (stands_for_runs) {
+    bool has_runs = invocation_count(claim->execution->invocation, status_is_open) > 0;
+    if (!claim->loss && (has_runs || must_stay)) {
         lease_leave(claim->lease);
         return;
     }

@@ -10,7 +10,7 @@ typedef struct {
     // What it says, beside the invocation's state. These take effect with the next write.
     const Sources *sources; // NULL until there is a plan
     bool is_running;        // it has got past the other claims
-    bool awaits_deploy;     // its own, so it uses nothing that is there now
+    bool awaits_deploy;     // so the steps that it has yet to start use nothing that is there now
 
     bool cancel_was_requested; // from another machine; the loop has been interrupted
     GError *loss;              // someone has taken us for gone, and so nothing more may start
@@ -34,5 +34,5 @@ void own_claim_advance(OwnClaim *claim);
 bool own_claim_holds(OwnClaim *claim);
 // Whether another claim has a step that the invocation has yet to run, with the same parameters; NULL if none.
 const Step *own_claim_find_shared_step(const OwnClaim *claim, const Claim *other);
-// Removes it or, if runs may still be going, leaves it to stand for them.
-void own_claim_end(OwnClaim *claim);
+// Removes it, unless it `must_stay` or has to stand for runs that may still be going.
+void own_claim_end(OwnClaim *claim, bool must_stay);

@@ -373,7 +373,11 @@ static bool run_once(const Context *context, const RunOptions *options, Invocati
         close_journal(&job, cause);
         if (!options->dry_run && !error_is(cause, ERROR_CONFIG) && is_final)
             execution_log(execution, options->role, !verdict);
-        sharing_finish(job.sharing);
+        SharingEnd end = {
+            .is_new_without_plan = !options->reuse.resume && !job.is_claimed,
+            .was_stopped = execution->is_cancelled || error_is(cause, ERROR_INTERRUPTED),
+        };
+        sharing_finish(job.sharing, end);
     }
     if (!is_final)
         *starts_over = true;

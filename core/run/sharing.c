@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+// Whoever stops a command does not want to wait for the workspace. A claim that stays behind expires.
+#define LAST_WORDS_AFTER_SIGNAL clock_from_wall(3 * SECOND / 2)
+
 struct Sharing {
     Gate gate; // first, so that the gate can find the rest
     Execution *execution;
@@ -16,13 +19,17 @@ struct Sharing {
     char *root;
     Claims *claims;
     Call *record_listing;
+    bool resumes_latest; // the invocation was not named, but found
 
     bool has_looked, is_deployed;
-    char *manifest_stamp; // from before the notebooks were read
-    OwnClaim *own;        // NULL if we have none, also where we may not write
+    char *manifest_stamp;    // from before the notebooks were read
+    OwnClaim *own;           // NULL if we have none, also where we may not write
+    bool has_replaced_claim; // of the invocation's last command
     RecordWriter *writer;
     guint submissions_seen;
     gint64 needed_on_record; // the mark of the journal that has to be there before a run may start
+    Millis leave_at;         // when to stop waiting for the last writes
+    bool has_given_up;       // at that time, by interrupting the loop
 };
 
 // A one-time run can be found by its name if its command is killed before it is on record. The others can't.
@@ -37,6 +44,10 @@ static void note_submissions(Sharing *sharing)
 static void advance(void *self)
 {
     Sharing *sharing = self;
+    if (!sharing->has_given_up && loop_due(sharing->api->loop, sharing->leave_at)) {
+        sharing->has_given_up = true;
+        loop_interrupt(sharing->api->loop);
+    }
     if (!sharing->own)
         return;
     own_claim_advance(sharing->own);
@@ -69,7 +80,8 @@ Sharing *sharing_new(Execution *execution, const char *root, const RunOptions *o
 {
     Sharing *sharing = g_new(Sharing, 1);
     Api *api = execution->engine->api;
-    *sharing = (Sharing){{gate_is_open}, execution, api, g_strdup(root)};
+    *sharing = (Sharing){{gate_is_open}, execution, api, g_strdup(root), .leave_at = NEVER};
+    sharing->resumes_latest = options->reuse.resume && !options->reuse.id;
     sharing->claims = claims_new(api, root, settings_root(execution->context->settings));
     claims_start_listing(sharing->claims);
     if (options->reuse.resume || options->reuse.changed)
@@ -118,7 +130,8 @@ bool sharing_fetch_records(Sharing *sharing, const char *id, GError **error)
         return true;
     if (!listing)
         listing = record_start_listing(sharing->api, sharing->root);
-    return record_fetch(sharing->api, sharing->root, listing, sharing->execution->history, RECORDS_FETCHED, id, error);
+    RecordChoice choice = {RECORDS_FETCHED, id, .leaves_no_gap = true};
+    return record_fetch(sharing->api, sharing->root, listing, sharing->execution->history, choice, error);
 }
 
 // Someone who may run the folder's notebooks but not write there goes without a claim, and still heeds the others'.
@@ -169,8 +182,25 @@ typedef struct {
     bool has_left_runs;
 } Standing;
 
+// A command that died before it was on record may be the one that is meant, and the earlier successes are not its own.
+static bool check_is_latest(const Sharing *sharing, const Claim *other, GError **error)
+{
+    const char *id = sharing->own->id;
+    if (!sharing->resumes_latest || strcmp(other->id, id) <= 0)
+        return true;
+    g_autoptr(Journal) journal = history_open(sharing->execution->history, other->id, NULL);
+    g_autofree char *who = claim_describe(other);
+    return journal || fail(error, ERROR_REFUSED,
+                           "cannot tell what to resume: the later %s had the same steps, and left no record.\n"
+                           "  To start afresh, leave out --resume.\n"
+                           "  To continue the earlier one: databricks-run resume --env %s %s",
+                           who, sharing->execution->invocation->env, id);
+}
+
 static bool pass_unattended(Sharing *sharing, const Claim *other, const Step *step, Standing *standing, GError **error)
 {
+    if (!check_is_latest(sharing, other, error))
+        return false;
     // The runs of the invocation that we resume become ours.
     bool is_active = false;
     g_autoptr(GError) cause = NULL;
@@ -180,6 +210,7 @@ static bool pass_unattended(Sharing *sharing, const Claim *other, const Step *st
         return (is_guest(sharing) && error_is(cause, ERROR_DENIED)) || fail_with(error, &cause);
     if (is_active && other->state == CLAIM_EXPIRED)
         return refuse(sharing, other, step, error);
+    sharing->has_replaced_claim |= !step;
     standing->has_left_runs |= is_active;
     standing->must_look_again |= other->state == CLAIM_EXPIRED;
     return true;
@@ -212,6 +243,10 @@ static bool contend(Sharing *sharing, bool makes_folder, bool *has_left_runs, GE
     if (!write_claim(sharing, makes_folder, error))
         return false;
     for (;;) {
+        if (!own->sources) { // a resume fetches the records once more when it has got past the claims
+            call_free(sharing->record_listing);
+            sharing->record_listing = record_start_listing(sharing->api, sharing->root);
+        }
         if (!claims_list(sharing->claims, own->lease, error) || !claims_read(sharing->claims, error))
             return false;
         Standing standing = {0};
@@ -234,7 +269,6 @@ bool sharing_take_over(Sharing *sharing, const char *id, GError **error)
     if (!sharing || !sharing->is_deployed)
         return true;
     sharing->own = own_claim_new(sharing->execution, sharing->claims, id);
-    sharing->own->awaits_deploy = true; // for all we know yet
     bool has_left_runs = false;
     // Its last command may have got further since we looked.
     return contend(sharing, false, &has_left_runs, error) && sharing_fetch_records(sharing, id, error);
@@ -284,7 +318,7 @@ bool sharing_claim(Sharing *sharing, const Sources *sources, bool will_deploy, C
         user_tell(sharing->api->user, TONE_NOTE,
                   "You may not write to %s, so other machines will know of this invocation only by its active runs.",
                   sharing->claims->folder);
-        own_claim_end(sharing->own);
+        own_claim_end(sharing->own, false);
         g_clear_pointer(&sharing->own, own_claim_free);
     } else if (!news->plan_is_outdated) {
         sharing->own->is_running = true;
@@ -293,18 +327,26 @@ bool sharing_claim(Sharing *sharing, const Sources *sources, bool will_deploy, C
     return true;
 }
 
+static RecordWriter *new_writer(const Sharing *sharing)
+{
+    const Execution *execution = sharing->execution;
+    GHashTable *in_use = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Claim, other, sharing->claims->all)
+        g_hash_table_add(in_use, g_strdup(other->id));
+    return record_writer_new(sharing->api, sharing->root, execution->journal, execution->invocation->id, in_use);
+}
+
 void sharing_start_record(Sharing *sharing, bool is_resumed)
 {
     if (!sharing || !sharing->own)
         return;
     const Execution *execution = sharing->execution;
-    GHashTable *in_use = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Claim, other, sharing->claims->all)
-        g_hash_table_add(in_use, g_strdup(other->id));
-    sharing->writer = record_writer_new(sharing->api, sharing->root, execution->journal, sharing->own->id, in_use);
+    sharing->writer = new_writer(sharing);
     sharing->submissions_seen = execution->invocation->submissions->len;
-    // While the record says that the invocation has ended, nobody would look for runs that it lacks.
-    sharing->needed_on_record = is_resumed ? journal_mark(execution->journal) : -1;
+    // While the record says that the invocation has ended, nobody would look for runs that it lacks. And beside a
+    // deploy, the first write takes no time of its own.
+    bool comes_first = is_resumed || sharing->own->awaits_deploy;
+    sharing->needed_on_record = comes_first ? journal_mark(execution->journal) : -1;
     sharing->api->gate = &sharing->gate;
 }
 
@@ -321,17 +363,54 @@ bool sharing_cancel_was_requested(const Sharing *sharing)
     return sharing && sharing->own && sharing->own->cancel_was_requested;
 }
 
-// The last write of the record and the end of the claim travel side by side.
-void sharing_finish(Sharing *sharing)
+// The last write of the record and the end of the claim travel side by side. But until there is a record, the claim is
+// all that tells of the invocation.
+static void write_last(Sharing *sharing, RecordWriter *writer)
 {
-    if (!sharing || !sharing->own)
-        return;
-    loop_acknowledge(sharing->api->loop);
-    g_autoptr(RecordWriter) writer = g_steal_pointer(&sharing->writer);
-    bool may_write = writer && own_claim_holds(sharing->own);
-    if (may_write)
+    OwnClaim *own = sharing->own;
+    Millis write_time = own ? lease_write_time(own->lease) : 0;
+    bool is_on_record = !writer || record_writer_has_written(writer, 0);
+    if (writer)
         record_writer_advance(writer, journal_mark(sharing->execution->journal));
-    own_claim_end(sharing->own);
-    if (may_write)
-        record_writer_finish(writer, lease_write_time(sharing->own->lease));
+    // A resume that has not read the journal knows nothing of the runs for which the claim that it replaced had stood.
+    if (own && is_on_record)
+        own_claim_end(own, sharing->has_replaced_claim && !sharing->execution->invocation->id);
+    if (writer)
+        record_writer_finish(writer, write_time);
+    if (own && !is_on_record)
+        own_claim_end(own, own->is_running && !record_writer_has_written(writer, 0));
+}
+
+// Without its record, a retry with --resume on another machine would take an earlier invocation for this one.
+static bool needs_record_without_plan(Sharing *sharing)
+{
+    const Invocation *invocation = sharing->execution->invocation;
+    if (!invocation->id || invocation->was_duplicate)
+        return false;
+    Call *listing = sharing->claims->listing;
+    if (!sharing->has_looked && listing && call_done(listing))
+        take_first_look(sharing, NULL);
+    return sharing->is_deployed;
+}
+
+void sharing_finish(Sharing *sharing, SharingEnd end)
+{
+    if (!sharing)
+        return;
+    bool lacks_record = end.is_new_without_plan && needs_record_without_plan(sharing);
+    if (!sharing->own && !lacks_record)
+        return;
+    Loop *loop = sharing->api->loop;
+    loop_acknowledge(loop);
+    if (end.was_stopped && !sharing_cancel_was_requested(sharing))
+        sharing->leave_at = clock_now() + LAST_WORDS_AFTER_SIGNAL;
+    g_autoptr(RecordWriter) writer = g_steal_pointer(&sharing->writer);
+    if (writer && !own_claim_holds(sharing->own))
+        g_clear_pointer(&writer, record_writer_free);
+    if (lacks_record)
+        writer = new_writer(sharing);
+    write_last(sharing, writer);
+    sharing->leave_at = NEVER;
+    if (sharing->has_given_up)
+        loop_acknowledge(loop);
 }

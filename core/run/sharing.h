@@ -27,6 +27,10 @@ void sharing_start_record(Sharing *sharing, bool is_resumed);
 // Lets a deploy know whose it is.
 void sharing_describe_deployer(Sharing *sharing, Deployer *deployer);
 bool sharing_cancel_was_requested(const Sharing *sharing);
+typedef struct {
+    bool is_new_without_plan; // it is no resume, and has ended before sharing_start_record()
+    bool was_stopped;         // by a signal or by `cancel`
+} SharingEnd;
 // After the journal's last line. This neither fails nor takes long.
-void sharing_finish(Sharing *sharing);
+void sharing_finish(Sharing *sharing, SharingEnd end);
 void sharing_free(Sharing *sharing);

@@ -4,15 +4,26 @@ from journals import ALL
 from support import Project
 
 STATE = "/Workspace/Shared/shop/.deploy"
+# A pipeline in which each step needs the one before it.
+RELEASE = ["bronze/a", "silver/b", "gold/c"]
 
 
-def new_checkout(project, name, code="print(1)\n"):
+def new_checkout(project, name, code="print(1)\n", names=ALL):
     """The same project in another folder, with no history."""
     other = Project(project.root.with_name(name), project.cli, project.workspace, project.cluster)
     other.overlay = project.overlay
     other.save()
-    edit(other, *ALL, code=code)
+    edit(other, *names, code=code)
     return other
+
+
+def finish_release_elsewhere(project, command, **options):
+    """Retries a release of RELEASE as CI would, in a fresh checkout."""
+    other = new_checkout(project, f"{project.root.name}-retry", "print(2)\n", RELEASE)
+    result = other.run(*command, "--resume", **options)
+    if "no invocation on record" in result.err:  # it did not get that far
+        result = other.run(*command, **options)
+    result.expect(2 if "already succeeded" in result.err else 0)
 
 
 def edit(project, *names, code):

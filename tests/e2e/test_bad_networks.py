@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from journals import ALL, EFFORT, LAYER
+from machines import RELEASE, edit, finish_release_elsewhere
 from support import Project
 from workspace import Behaviour, fails, faults
 
@@ -42,6 +43,35 @@ def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_wor
     with ThreadPoolExecutor(25) as pool:  # they mostly wait, on stalled sockets
         finished = list(pool.map(lambda seed: run_pipeline(tmp_path, cli, new_workspace(), seed), seeds))
     assert sum(finished) >= 90
+
+
+def release_and_retry(folder, cli, workspace, seed):
+    project = Project(folder / str(seed), cli, workspace, workspace.clusters.add("etl"))
+    options = {"env": {"DATABRICKS_HOST": workspace.url}, "timeout": 240}
+    edit(project, *RELEASE, code="print(1)\n")
+    project.run("deploy", **options).expect(0)
+    edit(project, *RELEASE, code="print(2)\n")
+    broken = RELEASE[seed % len(RELEASE)]
+    workspace.runs.script(broken, fails(), Behaviour())
+    network = workspace.inject(faults.BAD_NETWORK, rate=0.3, seed=seed)
+    result = project.run("--pipeline", "--deploy", **options)
+    network.end()
+    about = f"seed {seed}: exit {result.code}\n{result.text}"
+    assert result.code in (1, 3), about
+    has_failed = broken in project.ran
+    if not has_failed:
+        workspace.runs.script(broken, Behaviour())
+    finish_release_elsewhere(project, ("--pipeline", "--deploy"), **options)
+    workspace.stop()
+    assert sorted(project.ran) == sorted([*RELEASE, broken] if has_failed else RELEASE), about
+    return has_failed
+
+
+def test_a_release_that_fails_over_a_bad_network_is_finished_from_a_fresh_checkout(tmp_path, cli, new_workspace):
+    seeds = range(12 * EFFORT)
+    with ThreadPoolExecutor(12) as pool:
+        got_to_run = list(pool.map(lambda seed: release_and_retry(tmp_path, cli, new_workspace(), seed), seeds))
+    assert sum(got_to_run) >= len(seeds) / 2
 
 
 def test_a_first_submit_that_is_lost_after_being_throttled_is_still_sent_again(bronze):

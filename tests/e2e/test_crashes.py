@@ -7,7 +7,8 @@ import signal
 
 import pytest
 
-from journals import ALL, LAYER
+from journals import ALL, EFFORT, LAYER
+from machines import RELEASE, edit, finish_release_elsewhere
 from support import Project
 from workspace import CLIENT_ID, CLIENT_SECRET, Behaviour
 
@@ -19,12 +20,16 @@ LOGIN = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICK
 def fresh_project(tmp_path, cli, new_workspace):
     numbers = itertools.count()
 
-    def make():
+    def make(deployed=False):
         workspace = new_workspace()
         workspace.runs.default = Behaviour(seconds=0.6)
         cli.env["DATABRICKS_HOST"] = workspace.url
         project = Project(tmp_path / str(next(numbers)), cli, workspace, workspace.clusters.add("etl"))
-        project.publish(*ALL)
+        if deployed:
+            edit(project, *RELEASE, code="print(1)\n")
+            project.run("deploy").expect(0)
+        else:
+            project.publish(*ALL)
         return project
 
     return make
@@ -75,6 +80,22 @@ def test_a_kill_during_the_resume_is_resumed_in_turn(fresh_project, cli):
     assert project.run(*LAYER, "--resume").code < 0
     assert project.run(*LAYER, "--resume").code < 0
     finish(project, ())
+
+
+@pytest.mark.parametrize("mode", [(), ("--single-run",)], ids=["in-turn", "single-run"])
+def test_a_release_that_is_killed_at_any_request_is_finished_from_a_fresh_checkout(fresh_project, cli, mode):
+    command = ("--pipeline", "--deploy", *mode)
+    for skip in itertools.count(step=1 if EFFORT > 1 else 5):
+        project = fresh_project(deployed=True)
+        edit(project, *RELEASE, code="print(2)\n")
+        hook = project.workspace.after(lambda request: cli.processes[-1].kill(), skip=skip)
+        if project.run(*command).code == 0:
+            break
+        hook.end()
+        finish_release_elsewhere(project, command)
+        assert project.ran == RELEASE and project.workspace.runs.active() == [], skip
+        project.workspace.stop()
+    assert skip > 20
 
 
 def releases(fresh_project):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import contextmanager
 
 import pytest
 
@@ -10,6 +11,7 @@ from declared import DAY, JOB, Shop, chain
 from journals import ALL, LAYER
 from machines import STATE, claims, edit, is_record, new_checkout, records
 from sharing import JOB_CLUSTER
+from support import wait_until
 from workspace import Behaviour, fails, faults
 
 A, B, C = ALL
@@ -114,6 +116,94 @@ def test_runs_that_never_got_on_record_are_found_and_not_repeated(mine, theirs, 
     workspace.runs.release()
     resume.wait().expect(0)
     assert mine.ran == list(ALL) and claims(workspace) == []
+
+
+@contextmanager
+def killed_ahead_of_the_record(mine, last, *arguments):
+    """The record ends with A running. After the body, the command is killed in `last`, which then succeeds."""
+    workspace = mine.workspace
+    workspace.runs.hold(A)
+    workspace.runs.hold(last)
+    first = mine.start_until(A, *arguments)
+    first.wait_until(lambda: '"run_id"' in "".join(records(workspace).values()))
+    yield
+    lost = workspace.inject(faults.stall, "workspace/import", times=99, when=is_record)
+    workspace.runs.release(A)
+    first.wait_until(lambda: last in mine.ran)
+    first.kill()
+    lost.end()
+    workspace.runs.script(last, Behaviour())
+    workspace.runs.release()
+    wait_until(lambda: not workspace.runs.active())
+
+
+def test_runs_that_never_got_on_record_count_as_after_what_they_needed(mine, theirs, workspace):
+    edit(mine, "silver/s", "gold/g", code="print(1)\n")
+    mine.run("deploy").expect(0)
+    with killed_ahead_of_the_record(mine, "silver/s", "--pipeline"):
+        pass
+    theirs.run("--pipeline", "--resume").expect(0)
+    assert mine.ran == [*ALL, "silver/s", "gold/g"]
+
+
+def test_runs_that_never_got_on_record_count_as_before_what_has_run_since(mine, theirs):
+    with killed_ahead_of_the_record(mine, B, *LAYER, *DAY_1):
+        pass
+    theirs.run(B, "--param", "day=2").expect(0)
+    theirs.run(*LAYER, *DAY_1, "--resume").expect(3, f"{B} has run since with other parameters")
+
+
+def test_runs_that_never_got_on_record_are_found_long_after_the_record_was_first_fetched(mine, theirs, workspace):
+    with killed_ahead_of_the_record(mine, B, *LAYER):
+        (record,) = workspace.objects.under(f"{STATE}/runs").values()
+        record.modified_at -= 3600 * 1000
+        theirs.run("history").expect(0)
+        record.modified_at += 3600 * 1000  # as when it is rewritten without news
+    theirs.run(*LAYER, "--resume").expect(0)
+    assert mine.ran == list(ALL)
+
+
+def test_a_retry_is_of_the_release_that_was_refused_and_not_of_the_one_before(mine, theirs, workspace):
+    fail_at_b(mine)
+    workspace.objects.put_notebook(f"{mine.folder}/{C}", "print('by hand')\n", "PYTHON")
+    theirs.run(*LAYER, "--deploy").expect(3, C)
+    new_checkout(mine, "third").run(*LAYER, "--deploy", "--force", "--resume").expect(0)
+    assert mine.ran == [A, B, *ALL]
+
+
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_an_invocation_that_left_no_record_is_not_mistaken_for_the_one_before(mine, theirs, workspace, is_killed):
+    first = fail_at_b(mine)
+    workspace.runs.script(A, fails())
+    if is_killed:
+        workspace.after(lambda request: mine.cli.processes[-1].kill(), "runs/submit")
+    lost = workspace.inject(faults.stall, "workspace/import", times=99, when=is_record)
+    assert theirs.run(*LAYER).code != 0
+    lost.end()
+    third = new_checkout(mine, "third")
+    third.run(*LAYER, "--resume").expect(3, "left no record", f"resume --env dev {first}")
+    third.run("resume", first).expect(0)
+
+
+def test_a_write_of_the_record_that_gets_no_answer_does_not_hold_up_the_last(mine, workspace):
+    workspace.inject(faults.stall, "workspace/import", when=is_record)
+    first = fail_at_b(mine)
+    assert '"end"' in records(workspace)[first]
+
+
+@pytest.mark.parametrize("command", [(*LAYER, "--changed"), ("resume",)], ids=["changed", "resume"])
+def test_what_has_run_since_is_known_however_much_has_run_after_that(mine, theirs, workspace, command):
+    first = fail_at_b(mine, *DAY_1)
+    theirs.run(A, "--param", "day=2").expect(0)
+    last = theirs.run(C, "--json").expect(0).json["id"]
+    text = records(workspace)[last]
+    for number in range(100):
+        other = f"2099{last[4:-3]}{number:03}"
+        workspace.objects.put_file(f"{STATE}/runs/{other}.jsonl", text.replace(last, other))
+    if "resume" in command:
+        new_checkout(mine, "third").run("resume", first, *DAY_1).expect(3, "has run since with other parameters")
+    else:
+        assert mine.run(*command, *DAY_1, "--json").expect(0).statuses[A] == "succeeded"
 
 
 def test_attach_follows_a_command_on_another_machine(mine, theirs, workspace):

@@ -79,6 +79,21 @@ def test_a_deploy_waits_for_the_steps_that_it_would_change(mine, theirs, workspa
     assert versions(workspace) == ["print(2)"] * 3 and claims(workspace) == []
 
 
+@pytest.mark.parametrize("is_at", ["planning", "its own deploy"])
+def test_a_resume_protects_the_run_that_it_inherits_from_the_start(mine, theirs, workspace, is_at):
+    workspace.runs.hold(A)
+    mine.run(*LAYER, "--no-wait").expect(0)
+    if is_at == "planning":
+        stall = workspace.inject(faults.stall, "clusters/get")
+    else:
+        stall = workspace.inject(faults.stall, "workspace/import", when=lambda request: b"/lock-" in request.body)
+    resume = mine.start(*LAYER, "--resume", "--deploy")
+    resume.wait_until(lambda: stall.hits)
+    edit(theirs, C, code="print(2)\n")
+    theirs.start("deploy").wait_for("Waiting for invocation")
+    assert versions(workspace) == ["print(1)"] * 3
+
+
 def test_a_deploy_of_what_is_done_with_or_not_in_the_plan_does_not_wait(mine, theirs, workspace):
     workspace.runs.hold(B)
     first = mine.start_until(B, *LAYER)
@@ -175,12 +190,32 @@ def test_a_folder_that_nothing_was_deployed_to_is_not_written_to(bronze, workspa
     assert workspace.requests("workspace/import") == [] and not workspace.objects.get(STATE)
 
 
+def test_a_release_is_on_record_before_its_first_step(mine, workspace):
+    edit(mine, A, code="print(2)\n")
+    workspace.inject(faults.error(), "workspace/import", times=3, when=is_record)
+    seen = []
+    workspace.before(lambda request: seen.extend(records(workspace)), "runs/submit")
+    release = mine.run(*LAYER, "--deploy", "--json").expect(0).json["id"]
+    assert seen == [release]
+
+
 def test_no_step_waits_for_the_record(mine, workspace):
     workspace.inject(faults.stall, "workspace/import", times=99, when=is_record)
     process = mine.start(*LAYER)
     process.wait_until(lambda: mine.ran == list(ALL))
     assert records(workspace) == {}
     process.wait().expect(0)
+
+
+@pytest.mark.speed(1)
+def test_a_signal_does_not_wait_for_a_folder_that_has_fallen_silent(mine, workspace):
+    workspace.runs.hold(A)
+    process = mine.start_until(A, *LAYER)
+    workspace.inject(faults.stall, "workspace/*", times=99)
+    process.signal(signal.SIGINT)
+    process.wait_until(lambda: workspace.requests("runs/cancel"))
+    process.wait(timeout=6).expect(130)  # each of the last writes by itself may take 4 s
+    assert workspace.runs.active() == []
 
 
 def test_records_expire_after_60_days_unless_their_run_may_be_going(mine, workspace):
