@@ -44,6 +44,7 @@ def run(
     serverless: bool = False,
     separate_runs: bool = False,
     single_run: bool = False,
+    local: bool = False,
     no_start: bool = False,
     no_wait: bool = False,
     show_output: bool = False,

@@ -61,7 +61,7 @@ class Reader:
             command = command.replace(shown, real)
         env = {name: str(value) for name, value in self.cli.env.items()}
         self.cli.processes.append(Process(["bash", "-c", f"exec 2>&1; {command}"], cwd=self.folder, env=env))
-        result = self.cli.processes[-1].wait(timeout=300)
+        result = self.cli.processes[-1].wait(timeout=900)
         printed = PROGRESS.sub("", result.out)
         assert (result.code != 0) == bool(re.search("^error:", printed, re.MULTILINE)), f"{command}\n{result}"
         for real in INVOCATION_ID.findall(printed):

@@ -4,11 +4,13 @@ With DATABRICKS_RUN_RECORD=1, an output that differs is replaced in its guide. S
 """
 
 import os
+import shutil
 from functools import partial
 
 import pytest
 
 from guides import Reader, execute, matches
+from local import SPARK_DIR
 from support import REPOSITORY
 
 GUIDES = REPOSITORY / "docs/guides"
@@ -18,7 +20,7 @@ GUIDES = REPOSITORY / "docs/guides"
 def reader(tmp_path, cli, workspace):
     workspace.runs.default = partial(execute, volumes=tmp_path / "volumes")
     cli.env.update(PYTHONPATH=REPOSITORY / "python", PYTHONUNBUFFERED=1)
-    return Reader(tmp_path / "coffee", cli, workspace)
+    return Reader(tmp_path / "project", cli, workspace)
 
 
 @pytest.fixture
@@ -57,6 +59,15 @@ def test_a_release(reader):
     reader.type("databricks-run init && git init -q && git add .")
     reader.type("git -c user.name=me -c user.email=me@example.com commit -qm Start")
     follow(reader, "ci.md")
+
+
+@pytest.mark.spark
+@pytest.mark.speed(1)
+def test_a_local_run(reader):
+    example = REPOSITORY / "examples/lakehouse"
+    shutil.copytree(example, reader.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    reader.cli.env.update(DATABRICKS_RUN_SPARK_DIR=SPARK_DIR, DATABRICKS_HOST="", DATABRICKS_TOKEN="")
+    follow(reader, "local.md")
 
 
 def test_only_times_and_what_is_left_out_may_differ():

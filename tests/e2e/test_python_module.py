@@ -173,6 +173,15 @@ def test_the_local_engine(project):
     assert [step["result"] for step in report["notebooks"]] == ["monday"]
 
 
+def test_a_workspace_environment_runs_and_resumes_locally(project, workspace):
+    project.source("bronze/a", "1 / 0\n")
+    with pytest.raises(RunError, match="ZeroDivisionError") as caught:
+        databricks_run.run(env="dev", pipeline=True, local=True)
+    project.source("bronze/a", "print('fixed')\n")
+    [step] = databricks_run.resume(caught.value.report["id"], show_output=True)["notebooks"]
+    assert step["cells"][0]["outputs"] == [{"text": "fixed"}] and workspace.log == []
+
+
 def test_any_command_and_its_environment(bronze, workspace):
     report = databricks_run.run(env="dev", notebook="bronze/a", environ={"DATABRICKS_RUN_ROLE": "airflow"})
     assert bronze.ops_log[0][1] == "airflow"
