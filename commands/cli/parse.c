@@ -141,9 +141,11 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
         return fail(error, ERROR_USAGE, "unknown command '%s'. Did you mean '--%s'?", word, word);
     if (command_find(word)) {
         g_autoptr(GString) others = g_string_new(NULL);
-        for (char **argument = cli->argv + 1; *argument; argument++)
+        for (char **argument = cli->argv + 1; *argument; argument++) {
+            g_autofree char *quoted = text_for_shell(*argument);
             if (*argument != word)
-                g_string_append_printf(others, " %s", *argument);
+                g_string_append_printf(others, " %s", quoted);
+        }
         return fail(error, ERROR_USAGE,
                     "'%s' is a command, and a command must be the first word.\n"
                     "  For the command:             databricks-run %s%s\n"

@@ -132,3 +132,7 @@ def test_a_wrong_value_still_gives_the_document_and_the_reports(bronze, tmp_path
     document = json.loads(result.out)
     assert document["status"] == "failed" and "started_at" in document
     assert all("takes a whole number" in text for text in (document["error"], junit.read_text(), html.read_text()))
+
+
+def test_the_command_offered_for_a_misplaced_one_can_be_pasted(cli):
+    cli("--env", "dev", "sql", "SELECT * FROM t").expect(2, "databricks-run sql --env dev 'SELECT * FROM t'\n")
