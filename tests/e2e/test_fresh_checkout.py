@@ -138,7 +138,8 @@ def killed_ahead_of_the_record(mine, last, *arguments):
 
 
 def test_runs_that_never_got_on_record_count_as_after_what_they_needed(mine, theirs, workspace):
-    edit(mine, "silver/s", "gold/g", code="print(1)\n")
+    edit(mine, A, code="spark.range(1).write.saveAsTable('main.shop.a')\n")
+    edit(mine, "silver/s", "gold/g", code="spark.table('main.shop.a')\n")
     mine.run("deploy").expect(0)
     with killed_ahead_of_the_record(mine, "silver/s", "--pipeline"):
         pass

@@ -78,7 +78,7 @@ def test_nothing_runs_if_the_deploy_fails(project, workspace):
 
 
 def test_changed_reuses_everything_after_a_release_and_nothing_after_a_file_changes(project):
-    sources(project, COMMIT).write("notebooks/utils.py", "x = 1\n")
+    sources(project, dict.fromkeys(COMMIT, "import utils\n")).write("notebooks/utils.py", "x = 1\n")
     release = ["--pipeline", "--deploy", "--changed", "--json"]
     project.run(*release).expect(0)
     assert set(project.run(*release).expect(0).statuses.values()) == {"reused"}
