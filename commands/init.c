@@ -186,6 +186,7 @@ static void add_exclusion(GString *items, const char *path)
     g_autoptr(GString) glob = g_string_new(NULL);
     for (const char *at = path; *at; at++)
         g_string_append_printf(glob, strchr("*?[", *at) ? "[%c]" : "%c", *at);
+    g_strdelimit(glob->str, "\\", '?'); // the settings would read a backslash as a slash
     g_autofree char *item = quoted_name("/", glob->str);
     g_string_append_printf(items, "  - %s\n", item);
 }

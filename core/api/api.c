@@ -1,8 +1,10 @@
 #include "api/api.h"
 
 #include "api/auth.h"
+#include "base/each.h"
 #include "base/error.h"
 #include "net/parallel.h"
+#include "settings/secrets.h"
 
 #define BATCH_WIDTH 20
 // A statement's rows may come inline: 25 MiB at most, in which a cell takes four bytes at least.
@@ -40,6 +42,9 @@ Api *api_new(Loop *loop, User *user, const Settings *settings, const char *profi
     Api *api = g_rc_box_new(Api);
     *api = (Api){.loop = loop, .user = user, .http = http_new(loop, user), .credentials = credentials};
     api->authorizer = auth_new(api->http, credentials);
+    g_autoptr(GPtrArray) secrets = secrets_of_transforms(settings);
+    FOR_EACH (const char, secret, secrets)
+        http_keep_secret_of_code(api->http, secret);
     api->paces = g_ptr_array_new_with_free_func((GDestroyNotify)pace_free);
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         g_ptr_array_add(api->paces, pace_new(limits[i].per_second));

@@ -149,6 +149,22 @@ static void find_unfit(const Contents *contents, Discovery *found)
             g_ptr_array_add(found->unfit, g_strdup(link));
 }
 
+// The notebooks (borrowed) that show where the pipeline is: a copy in an ignored build/ does not. All of them if git
+// cannot tell, or ignores them all.
+static GPtrArray *not_ignored(const char *root, const GPtrArray *notebooks)
+{
+    char real[PATH_MAX];
+    g_autoptr(Ignorer) ignorer = ignorer_new(root, realpath(root, real) ? real : root);
+    ignorer_notice_gitignore(ignorer);
+    g_autoptr(GHashTable) ignored = ignorer_match(ignorer, notebooks, NULL);
+    bool takes_all = !ignored || g_hash_table_size(ignored) == notebooks->len;
+    GPtrArray *kept = g_ptr_array_new();
+    FOR_EACH (char, notebook, notebooks)
+        if (takes_all || !g_hash_table_contains(ignored, notebook))
+            g_ptr_array_add(kept, notebook);
+    return kept;
+}
+
 Discovery discover_notebooks(const char *root)
 {
     Discovery found = {.tools = g_ptr_array_new_with_free_func(g_free),
@@ -161,8 +177,9 @@ Discovery discover_notebooks(const char *root)
     if (notebooks->len == 0)
         return found;
     g_ptr_array_sort(notebooks, by_name);
-    found.folder = choose_folder(notebooks);
-    found.notebooks = count_under(notebooks, found.folder);
+    g_autoptr(GPtrArray) kept = not_ignored(root, notebooks);
+    found.folder = choose_folder(kept);
+    found.notebooks = count_under(kept, found.folder);
     found.needs_rest = has_files_outside(&contents, found.folder);
     if (found.needs_rest)
         find_unfit(&contents, &found);

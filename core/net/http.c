@@ -11,6 +11,8 @@
 // Hiding anything shorter would mangle ordinary words, and no real secret is that short.
 #define SHORTEST_SECRET 8
 #define LONGEST_MESSAGE 1000
+// The members of a reply that can quote a notebook's code, or what it printed.
+#define OUTPUT_MEMBERS "error error_trace logs result message state_message"
 
 struct Http {
     Loop *loop;
@@ -22,6 +24,7 @@ struct Http {
     Millis server_date;    // from the API's latest reply, or 0
     Millis server_date_at; // when that reply came, on the monotonic clock
     GPtrArray *secrets;
+    GPtrArray *login_secrets; // those of them that are hidden in every part of a reply
 };
 
 struct Call {
@@ -40,12 +43,23 @@ struct Call {
     bool token_renewed; // it was refused once, and has been given a new token
 };
 
-void http_keep_secret(Http *http, const char *secret)
+static void add_secret(GPtrArray *secrets, const char *secret)
 {
     if (!secret || strlen(secret) < SHORTEST_SECRET)
         return;
-    if (!g_ptr_array_find_with_equal_func(http->secrets, secret, g_str_equal, NULL))
-        g_ptr_array_add(http->secrets, g_strdup(secret));
+    if (!g_ptr_array_find_with_equal_func(secrets, secret, g_str_equal, NULL))
+        g_ptr_array_add(secrets, g_strdup(secret));
+}
+
+void http_keep_secret(Http *http, const char *secret)
+{
+    add_secret(http->secrets, secret);
+    add_secret(http->login_secrets, secret);
+}
+
+void http_keep_secret_of_code(Http *http, const char *secret)
+{
+    add_secret(http->secrets, secret);
 }
 
 const GPtrArray *http_secrets(const Http *http)
@@ -53,20 +67,25 @@ const GPtrArray *http_secrets(const Http *http)
     return http->secrets;
 }
 
-char *http_redact(const Http *http, const char *text)
+static char *redact(const GPtrArray *secrets, const char *text)
 {
     GString *redacted = g_string_new(text);
-    FOR_EACH (const char, secret, http->secrets)
+    FOR_EACH (const char, secret, secrets)
         g_string_replace(redacted, secret, "[redacted]", 0);
     return g_string_free(redacted, false);
 }
 
-static void redact_in_place(const Http *http, char **text)
+char *http_redact(const Http *http, const char *text)
 {
-    FOR_EACH (const char, secret, http->secrets) {
+    return redact(http->secrets, text);
+}
+
+static void redact_in_place(const GPtrArray *secrets, char **text)
+{
+    FOR_EACH (const char, secret, secrets) {
         if (strstr(*text, secret)) {
             g_autofree char *exposed = *text;
-            *text = http_redact(http, exposed);
+            *text = redact(secrets, exposed);
         }
     }
 }
@@ -74,8 +93,10 @@ static void redact_in_place(const Http *http, char **text)
 static void redact_json(const Http *http, cJSON *node)
 {
     for (; node; node = node->next) {
-        if (cJSON_IsString(node))
-            redact_in_place(http, &node->valuestring);
+        if (cJSON_IsString(node)) {
+            bool is_output = node->string && text_in(node->string, OUTPUT_MEMBERS);
+            redact_in_place(is_output ? http->secrets : http->login_secrets, &node->valuestring);
+        }
         redact_json(http, node->child);
     }
 }
@@ -210,7 +231,7 @@ static void note_success(Call *call)
 
 static void note_failure(Call *call)
 {
-    redact_in_place(call->http, &call->error->message);
+    redact_in_place(call->http->secrets, &call->error->message);
     g_autofree char *whole = call->error->message;
     call->error->message = text_one_line(whole, LONGEST_MESSAGE);
     if (call->transfer->sent && !reply_is_refusal(&call->reply))
@@ -341,6 +362,7 @@ Http *http_new(Loop *loop, User *user)
     Http *http = g_new(Http, 1);
     *http = (Http){.loop = loop, .user = user};
     http->secrets = g_ptr_array_new_with_free_func(g_free);
+    http->login_secrets = g_ptr_array_new_with_free_func(g_free);
     loop_add_pump(loop, pump, http);
     return http;
 }
@@ -349,6 +371,7 @@ void http_free(Http *http)
 {
     loop_remove_pump(http->loop, http);
     g_ptr_array_unref(http->secrets);
+    g_ptr_array_unref(http->login_secrets);
     g_free(http);
 }
 

@@ -19,6 +19,8 @@ Loop *http_loop(const Http *http);
 Millis http_server_time(const Http *http);
 // From now on the secret is hidden in replies, errors and traces.
 void http_keep_secret(Http *http, const char *secret);
+// The same for a secret in the deployed code. It may be an ordinary word, so the names and paths in a reply keep it.
+void http_keep_secret_of_code(Http *http, const char *secret);
 const GPtrArray *http_secrets(const Http *http); // char *
 char *http_redact(const Http *http, const char *text);
 

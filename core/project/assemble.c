@@ -11,7 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const notebook_extensions[] = {".py", ".sql", ".ipynb", ".scala", ".r", ".R", ".SQL", NULL};
+#define RENAME_ONE "Rename one, " OR_EXCLUDE_IT
+
+// The last is for a notebook that keeps its whole name.
+static const char *const notebook_extensions[] = {".py",    ".sql",   ".ipynb", ".scala", ".r",  ".PY",
+                                                  ".SQL",   ".IPYNB", ".SCALA", ".R",     ".Py", ".Sql",
+                                                  ".Ipynb", ".Scala", "",       NULL};
 
 struct Assembly {
     SourceSettings settings;
@@ -56,19 +61,21 @@ static bool add_item(Assembly *assembly, const char *relative, const char *path,
     item->name = item->format == FORMAT_FILE ? g_strdup(relative) : notebook_name(relative);
     const Item *rival = assembly_find(assembly, item->name);
     if (rival)
-        return fail(error, ERROR_USAGE,
-                    "%s and %s clash: both would be '%s' in the workspace, where a notebook has no extension. "
-                    "Rename or exclude one.",
-                    rival->path, path, item->name);
+        return fail(
+            error, ERROR_USAGE,
+            "%s and %s clash: both would be '%s' in the workspace, where a notebook has no extension. " RENAME_ONE,
+            rival->path, path, item->name);
     g_hash_table_insert(assembly->by_name, item->name, item);
     return true;
 }
 
-// The file below `folder` that is the notebook of this name, or NULL.
-static char *find_notebook(const char *folder, const char *name)
+// The file below `folder` that is the notebook of this name, or NULL. `exclude` may be NULL.
+static char *find_notebook(const char *folder, const char *name, const GPtrArray *exclude)
 {
     for (const char *const *extension = notebook_extensions; *extension; extension++) {
-        g_autofree char *relative = g_strconcat(name, *extension, NULL);
+        g_autofree char *relative = g_strconcat(name, *extension, NULL), *bare = notebook_name(relative);
+        if (!streq(bare, name) || globs_cover(exclude, relative))
+            continue;
         g_autofree char *path = g_build_filename(folder, relative, NULL);
         Item item = {.path = path};
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && content_identify(&item, NULL) && item.format != FORMAT_FILE)
@@ -87,7 +94,7 @@ static void give_way_to_notebooks(const SourceSettings *settings, const char *pr
 {
     static const char *const ours[][2] = {{"config", "/" PROJECT_FILE}, {"overlays", "/overlays/*.yaml"}};
     for (size_t i = 0; i < G_N_ELEMENTS(ours) && streq(settings->folder, project); i++) {
-        g_autofree char *rival = find_notebook(project, ours[i][0]);
+        g_autofree char *rival = find_notebook(project, ours[i][0], settings->exclude);
         g_autoptr(GPtrArray) globs = g_ptr_array_new();
         g_ptr_array_add(globs, (char *)ours[i][1]);
         if (rival && g_hash_table_contains(files, rival))
@@ -142,7 +149,7 @@ static bool check_folder_clashes(const Assembly *assembly, GError **error)
             if (rival)
                 return fail(error, ERROR_USAGE,
                             "%s and the folder of %s clash: both would be '%s' in the workspace, where a notebook has "
-                            "no extension. Rename or exclude one.",
+                            "no extension. " RENAME_ONE,
                             rival->path, item->path, folder);
         }
     }
@@ -190,6 +197,41 @@ static bool check_pipeline_folder(const Assembly *assembly, GError **error)
                 assembly->settings.folder, assembly->settings.pipeline_folder);
 }
 
+static char *find_ignored(const Assembly *assembly, bool in_patches, const char *name, bool is_notebook)
+{
+    GHashTable *ignored = in_patches ? assembly->ignored_patches : assembly->ignored;
+    const char *folder = in_patches ? assembly->settings.patches : assembly->settings.folder;
+    if (!ignored || g_hash_table_size(ignored) == 0)
+        return NULL;
+    g_autofree char *relative = is_notebook ? find_notebook(folder, name, assembly->settings.exclude) : g_strdup(name);
+    if (!relative || globs_cover(assembly->settings.exclude, relative))
+        return NULL;
+    g_autofree char *path = g_build_filename(folder, relative, NULL);
+    // The file itself may be in the set, or a folder above it.
+    while (!g_hash_table_contains(ignored, relative)) {
+        char *slash = strrchr(relative, '/');
+        if (!slash)
+            return NULL;
+        *slash = '\0';
+    }
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
+// Without its patch a source would be deployed as it was written for another environment.
+static bool check_ignored_patches(const Assembly *assembly, GError **error)
+{
+    FOR_EACH (const Item, item, assembly->items) {
+        g_autofree char *patch =
+            item->patch ? NULL : find_ignored(assembly, true, item->name, item->format != FORMAT_FILE);
+        if (patch)
+            return fail(error, ERROR_USAGE,
+                        "the patch %s is ignored by git, so %s would be deployed without it. "
+                        "Put it under `include` in the overlay, or remove it.",
+                        patch, item->path);
+    }
+    return true;
+}
+
 static Assembly *assemble(const Settings *settings, bool asks_git, GError **error)
 {
     g_autoptr(Assembly) assembly = assembly_new_empty();
@@ -201,7 +243,8 @@ static Assembly *assemble(const Settings *settings, bool asks_git, GError **erro
         return NULL;
     if (!add_items(assembly, settings_root(settings), error) || !check_pipeline_folder(assembly, error))
         return NULL;
-    return sort_and_check(assembly, error) ? g_steal_pointer(&assembly) : NULL;
+    return check_ignored_patches(assembly, error) && sort_and_check(assembly, error) ? g_steal_pointer(&assembly)
+                                                                                     : NULL;
 }
 
 Assembly *assembly_new(const Settings *settings, GError **error)
@@ -223,9 +266,9 @@ Assembly *assembly_of_notebooks(const Settings *settings, const GPtrArray *names
     FOR_EACH (const char, name, names) {
         if (*name == '/' || assembly_find(assembly, name))
             continue;
-        g_autofree char *patch = find_notebook(sources->patches, name);
-        g_autofree char *relative = patch ? g_strdup(patch) : find_notebook(sources->folder, name);
-        if (!relative || (!patch && globs_cover(sources->exclude, relative)))
+        g_autofree char *patch = find_notebook(sources->patches, name, NULL);
+        g_autofree char *relative = patch ? g_strdup(patch) : find_notebook(sources->folder, name, sources->exclude);
+        if (!relative)
             continue;
         g_autofree char *path = g_build_filename(patch ? sources->patches : sources->folder, relative, NULL);
         if (!add_item(assembly, relative, path, patch != NULL, error))
@@ -237,26 +280,6 @@ Assembly *assembly_of_notebooks(const Settings *settings, const GPtrArray *names
 const char *assembly_folder(const Assembly *assembly)
 {
     return assembly->settings.folder;
-}
-
-static char *find_ignored(const Assembly *assembly, bool in_patches, const char *name, bool is_notebook)
-{
-    GHashTable *ignored = in_patches ? assembly->ignored_patches : assembly->ignored;
-    const char *folder = in_patches ? assembly->settings.patches : assembly->settings.folder;
-    if (!ignored || g_hash_table_size(ignored) == 0)
-        return NULL;
-    g_autofree char *relative = is_notebook ? find_notebook(folder, name) : g_strdup(name);
-    if (!relative || globs_cover(assembly->settings.exclude, relative))
-        return NULL;
-    g_autofree char *path = g_build_filename(folder, relative, NULL);
-    // The file itself may be in the set, or a folder above it.
-    while (!g_hash_table_contains(ignored, relative)) {
-        char *slash = strrchr(relative, '/');
-        if (!slash)
-            return NULL;
-        *slash = '\0';
-    }
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
 }
 
 char *assembly_ignored_source(const Assembly *assembly, const char *name, bool is_notebook)

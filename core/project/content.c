@@ -14,7 +14,6 @@
 // What GLib gives for a character whose last bytes are missing.
 #define PARTIAL_CHARACTER ((gunichar)-2)
 #define OLDEST_NBFORMAT 4
-#define OR_EXCLUDE_IT "or leave it out with an overlay's `exclude` or a bundle's `sync.exclude`."
 
 // What the workspace accepts.
 static const gsize size_limits[] = {

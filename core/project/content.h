@@ -3,6 +3,9 @@
 
 #include "project/assemble.h"
 
+// How the advice about a file that cannot be deployed ends.
+#define OR_EXCLUDE_IT "or leave it out with an overlay's `exclude` or a bundle's `sync.exclude`."
+
 // Sets the item's format and language from the start of its file, and refuses what the workspace would not take for
 // what it is.
 bool content_identify(Item *item, GError **error);

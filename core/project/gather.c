@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "project/git.h"
 #include "project/globs.h"
 #include "project/ignored.h"
 #include "settings/credentials.h"
@@ -113,7 +114,15 @@ static bool read_folder(const SourceWalk *walk, const SourceEntry *parent, GPtrA
     if (!folder)
         return fail(error, ERROR_SYSTEM, "%s", cause->message);
     bool includes_all = parent->is_included || globs_match_folder(gathering->include, parent->relative);
-    for (const char *base = g_dir_read_name(folder); base; base = g_dir_read_name(folder)) {
+    const char *base = g_dir_read_name(folder);
+    // Deploying would leave its code out, or remove it.
+    if (!base && walk->ignorer && git_is_submodule(path))
+        return fail(error, ERROR_USAGE,
+                    "%s is a submodule that is not checked out. Run `git submodule update --init`, or exclude it.",
+                    path);
+    for (; base; base = g_dir_read_name(folder)) {
+        if (walk->ignorer && streq(base, ".git") && parent->parent)
+            ignorer_notice_checkout(walk->ignorer, parent->real);
         if (walk->ignorer && streq(base, ".gitignore"))
             ignorer_notice_gitignore(walk->ignorer);
         g_autofree char *relative = join(parent->relative, base);

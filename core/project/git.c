@@ -9,6 +9,7 @@
 #include <glib/gstdio.h>
 
 #define NOTHING_IGNORED 1 // an exit code of check-ignore
+#define SUBMODULE_MODE "160000 "
 
 struct IgnoreRules {
     char *folder;
@@ -73,6 +74,16 @@ bool git_has_changes(const char *folder)
         ask(folder, (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=normal",
                                      "--", ":/", ":(top,exclude,glob)**/ops.log", NULL});
     return !changes || *changes;
+}
+
+bool git_is_submodule(const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(folder), *name = g_path_get_basename(folder), *top = git_top(parent);
+    if (!top || !has_file(top, ".gitmodules"))
+        return false;
+    g_autofree char *entry =
+        ask(parent, (const char *[]){"git", "--literal-pathspecs", "ls-files", "--stage", "--", name, NULL});
+    return entry && g_str_has_prefix(entry, SUBMODULE_MODE);
 }
 
 // The set of the names that git prints with -z, which is needed to tell what it ignores.

@@ -14,6 +14,8 @@ char *git_origin_url(const char *folder); // without a user name or a token
 bool git_has_changes(const char *folder);
 // The set of the files below `folder` that git tracks, and of their folders, relative to it.
 GHashTable *git_tracked(const char *folder, GError **error);
+// Whether the checkout around this folder has it on record as a submodule.
+bool git_is_submodule(const char *folder);
 
 // Git's ignore rules for a folder. Outside a repository, the .gitignore files within the folder still count.
 typedef struct IgnoreRules IgnoreRules;

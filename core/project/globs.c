@@ -8,12 +8,22 @@ static const char *without_start(const char *glob)
     return g_str_has_prefix(glob, "./") ? glob + strlen("./") : glob + strspn(glob, "/");
 }
 
+// As in a .gitignore, "**/" may stand for no folder at all.
+static bool matches_across_folders(const char *pattern, const char *path)
+{
+    g_autoptr(GString) flat = g_string_new(pattern);
+    g_string_replace(flat, "/**/", "/", 0);
+    const char *shortest = g_str_has_prefix(flat->str, "**/") ? flat->str + strlen("**/") : flat->str;
+    return fnmatch(pattern, path, 0) == 0 || fnmatch(flat->str, path, 0) == 0 || fnmatch(shortest, path, 0) == 0;
+}
+
 static bool match(const GPtrArray *globs, const char *path, const char *base)
 {
     for (guint i = 0; globs && i < globs->len; i++) {
         const char *glob = globs->pdata[i], *pattern = without_start(glob);
         bool is_anchored = *glob == '/';
-        if (fnmatch(pattern, path, is_anchored && !strstr(pattern, "**") ? FNM_PATHNAME : 0) == 0)
+        if (strstr(pattern, "**") ? matches_across_folders(pattern, path)
+                                  : fnmatch(pattern, path, is_anchored ? FNM_PATHNAME : 0) == 0)
             return true;
         if (!is_anchored && fnmatch(pattern, base, 0) == 0)
             return true;

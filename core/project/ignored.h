@@ -15,8 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ignorer, ignorer_free)
 
 // Outside a repository, git is not needed until the caller comes upon a .gitignore.
 void ignorer_notice_gitignore(Ignorer *ignorer);
+// A folder with a .git of its own, such as a submodule. Its rules count too, and so does what it tracks.
+void ignorer_notice_checkout(Ignorer *ignorer, const char *name);
 // The set of those `names` (char *, relative to the folder) that are ignored.
 GHashTable *ignorer_match(Ignorer *ignorer, const GPtrArray *names, GError **error);
 
-// Whether it is a virtual environment or a node_modules.
+// Whether it is a virtual environment, also one of conda, or a node_modules.
 bool folder_holds_packages(const char *path);

@@ -2,14 +2,22 @@
 
 #include <string.h>
 
-// This much on each side of a match shows whether an identifier goes on there: a hyphen and one character.
-#define CONTEXT 5
+// This much on each side of a match shows what it is part of. A schema's name has up to 255 characters.
+#define CONTEXT 272
+
+// The places where a word can only be a catalog, which is written as \1 here.
+#define UNLESS_EXISTS "\\s+(if\\s+(not\\s+)?exists\\s+)?"
+#define AS_CATALOG "(\\bcatalog" UNLESS_EXISTS "[`'\"]?|/Volumes/)\1"
+#define BEFORE_SCHEMA "\\b(schema|database|use)" UNLESS_EXISTS "`?\1`?\\.[\\w`${]"
+#define BEFORE_TABLE "(?<!\\.)(?<!\\.`)\1`?\\.(`[^`\\n]+`|[\\w${}]+)\\.[\\w`${]"
+#define CATALOG_PLACE AS_CATALOG "|" BEFORE_SCHEMA "|" BEFORE_TABLE
 
 // What one transform has been given.
 typedef struct {
     const Transform *transform;
     GString *input;
-    gsize passed; // the bytes at its start that have been passed on, and are kept only as context
+    gsize passed;          // the bytes at its start that have been passed on, and are kept only as context
+    GRegex *catalog_place; // NULL until it is needed
 } ReplaceStage;
 
 struct Replacer {
@@ -20,6 +28,7 @@ struct Replacer {
 static void stage_free(ReplaceStage *stage)
 {
     g_string_free(stage->input, true);
+    g_clear_pointer(&stage->catalog_place, g_regex_unref);
     g_free(stage);
 }
 
@@ -81,13 +90,27 @@ static bool is_whole_identifier(const GString *input, gsize at, gsize width)
     return !ends_in_word || !identifier_goes_on_after(end, input->str + input->len);
 }
 
-static bool matches_at(const ReplaceStage *stage, gsize at, gsize width)
+// A catalog's name has no letter case, but PROD or Prod is as likely to be a constant, a class or prose.
+static bool stands_for_catalog(ReplaceStage *stage, gsize at, gsize width)
+{
+    if (!stage->catalog_place)
+        stage->catalog_place = g_regex_new(CATALOG_PLACE, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    const char *match = stage->input->str + at;
+    int lead = (int)MIN(at, CONTEXT);
+    g_autofree char *around = g_strdup_printf("%.*s\1%.*s", lead, match - lead, CONTEXT, match + width);
+    return g_regex_match(stage->catalog_place, around, 0, NULL);
+}
+
+static bool matches_at(ReplaceStage *stage, gsize at, gsize width)
 {
     const Transform *transform = stage->transform;
     const char *text = stage->input->str + at;
-    if (*text != *transform->pattern || memcmp(text, transform->pattern, width) != 0)
+    bool is_exact = *text == *transform->pattern && memcmp(text, transform->pattern, width) == 0;
+    if (!transform->whole_identifiers)
+        return is_exact;
+    if (g_ascii_strncasecmp(text, transform->pattern, width) != 0 || !is_whole_identifier(stage->input, at, width))
         return false;
-    return !transform->whole_identifiers || is_whole_identifier(stage->input, at, width);
+    return is_exact || stands_for_catalog(stage, at, width);
 }
 
 // Unless `last`, what could be the start of a match stays in the input.

@@ -14,6 +14,8 @@ bool secret_is_in_variable(const char *typed);
 bool secret_is_placeholder(const char *text);
 // Whether a value holds the password of a URL or a connection string.
 bool secret_is_within(const char *value);
+// The secrets (char *, owned) that the transforms put into the sources.
+GPtrArray *secrets_of_transforms(const Settings *settings);
 // The secrets (char *, owned) of the credential that would be used, if there is one, those of the transforms, and the
 // values of the environment variables that are kept from child processes. `profile` is the flag, or NULL. It needs no
 // workspace, and never fails.

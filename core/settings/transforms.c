@@ -60,6 +60,7 @@ static bool read_transform(const YamlNode *item, GPtrArray *transforms, GError *
         return false;
     if (!*transform->pattern)
         return node_fail(pattern, error, "it is empty. Write the text to replace.");
+    transform->typed = replace->text;
     transform->replace = node_expand(replace, &transform->unknown);
     transform->is_secret = transform_is_secret(item) || (transform->replace && secret_is_within(transform->replace));
     return true;

@@ -6,6 +6,7 @@
 typedef struct {
     char *pattern;
     char *replace;          // NULL if it needs a variable that is not set, which matters only where the pattern matches
+    const char *typed;      // `replace` as the overlay has it, with its variables; NULL for `_base_catalog`
     GError *unknown;        // why it is NULL
     bool whole_identifiers; // the pattern does not match within a longer name
     bool is_secret;         // `replace` must not be shown

@@ -319,3 +319,26 @@ def test_a_designer_file_in_a_layer_runs_and_a_query_is_said_to_be_left_out(proj
     for flags in ["--deploy"], []:
         project.run("--layer", "bronze", *flags).expect(0, "bronze/top.dbquery.ipynb", "a saved query")
     assert project.ran == ["bronze/flow.designer.ipynb"] * 2
+
+
+def test_an_upload_that_lands_under_another_name_is_warned_of(project, workspace):
+    def rename(*_):
+        workspace.objects.remove(f"{project.folder}/odd.json")
+        workspace.objects.put_file(f"{project.folder}/odd", "{}")
+
+    write(sources(project, {"a": "1\n"}), "odd.json", "{}")
+    workspace.inject(faults.after(rename), "workspace/import", when=sent_to("odd.json"))
+    project.run("deploy").expect(0, "odd.json is not there after its upload", "another name")
+
+
+def test_a_replaced_file_that_is_listed_without_a_time_counts_as_changed(project, workspace):
+    def run_with(content=None):
+        if content:
+            workspace.objects.remove(rules)
+            workspace.objects.put_file(rules, content).modified_at = None
+        return project.run("--layer", "bronze", "--changed", "--json").expect(0).statuses["bronze/a"]
+
+    rules = f"{project.folder}/bronze/rules.py"
+    project.publish("bronze/a", code="import rules\n")
+    workspace.objects.put_file(rules)
+    assert [run_with("RATE = 7"), run_with(), run_with("RATE = 8")] == ["succeeded", "reused", "succeeded"]

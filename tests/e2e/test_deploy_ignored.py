@@ -2,7 +2,7 @@
 
 import pytest
 
-from deploying import contents, deploy, git, writes
+from deploying import HEADER, contents, deploy, git, jupyter, writes
 
 IGNORED = ["secrets.json", "data/big.csv", "node_modules/x/index.js", "bronze/out.log"]
 RULES = "secrets.json\ndata/\nnode_modules/\n*.log\n!keep.log\n"
@@ -52,7 +52,7 @@ def test_a_tracked_file_is_deployed_though_a_rule_matches_it(repository):
 def test_secrets_and_packages_stay_here_without_any_rule(project, in_git):
     project.source("bronze/a")
     add(project, ".env", ".databrickscfg", ".ssh/id_rsa", "keys/id_ed25519", "prod.env", "tls.KEY", "terraform.tfstate")
-    add(project, "env/pyvenv.cfg", "node_modules/x.js")
+    add(project, "env/pyvenv.cfg", "conda/conda-meta/history", "node_modules/x.js")
     (project.root / "notebooks/env/python").symlink_to("/bin/sh")
     if in_git:
         git(project, "init")
@@ -79,6 +79,8 @@ def test_an_ignored_patch_stays_here(repository):
         ("data/*.csv", ["data/big.csv", "data/deep/small.csv"]),
         ("/data/*.csv", ["data/big.csv"]),
         ("data/deep/", ["data/deep/secrets.json", "data/deep/small.csv"]),
+        ("data/**/*.csv", ["data/big.csv", "data/deep/small.csv"]),
+        ("**/secrets.json", ["data/deep/secrets.json", "secrets.json"]),
         ("*.js", []),
         ("node_modules/x", ["node_modules/x/index.js"]),
         (".env", []),
@@ -108,6 +110,51 @@ def test_an_ignored_file_that_is_deployed_already_takes_a_decision(repository):
     overlay(repository, include=["data"], exclude=["secrets.json"])
     assert deploy(repository)["removed"] == ["secrets.json"]
     assert {"data/big.csv", "data/load"} <= contents(repository).keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("b.designer.ipynb", jupyter("1")), ("b.PY", HEADER)], ids=["whole", "PY"]
+)
+def test_a_deployed_notebook_is_not_removed_for_being_ignored_whatever_its_extension(repository, name, content):
+    repository.write(f"notebooks/bronze/{name}", content)
+    deploy(repository)
+    repository.write(".gitignore", RULES + name)
+    repository.run("deploy").expect(2, name, "`include`")
+
+
+def test_a_source_is_not_deployed_without_its_ignored_patch(repository):
+    repository.write("patches/dev/notebooks/bronze/a.py", HEADER + "patched\n")
+    repository.write(".gitignore", RULES + "patches/")
+    repository.run("deploy").expect(2, "patches/dev/notebooks/bronze/a.py", "`include`")
+    overlay(repository, include=["bronze/a.py"])
+    deploy(repository)
+    assert contents(repository) == {"bronze/a": "patched\n"}
+
+
+@pytest.fixture
+def submodule(repository):
+    """notebooks/lib, which tracks files that the repository around it would ignore."""
+    add(repository, "lib/data/rules.py", "lib/ca.pem")
+    git(repository, "-C", "notebooks/lib", "init")
+    git(repository, "-C", "notebooks/lib", "add", ".")
+    git(repository, "-C", "notebooks/lib", "commit", "-m", "Start")
+    git(repository, "submodule", "add", "./notebooks/lib", "notebooks/lib")
+    git(repository, "submodule", "absorbgitdirs")
+    return repository
+
+
+def test_a_submodule_has_its_own_rules_and_tracked_files(submodule):
+    submodule.write(".git/modules/notebooks/lib/info/exclude", "mine.txt")
+    add(submodule, "lib/mine.txt", "lib/secrets.json", "lib/data/big.csv")
+    assert deploy(submodule)["uploaded"] == ["bronze/a", "lib/ca.pem", "lib/data/rules.py"]
+
+
+def test_a_submodule_that_is_not_checked_out_stops_the_deploy(submodule):
+    (submodule.root / "notebooks/empty").mkdir()
+    git(submodule, "submodule", "deinit", "--force", "--all")
+    submodule.run("deploy").expect(2, "notebooks/lib", "git submodule update --init")
+    overlay(submodule, exclude=["/lib"])
+    assert deploy(submodule)["uploaded"] == ["bronze/a"]
 
 
 def test_the_local_engine_sees_ignored_files(repository):

@@ -128,3 +128,14 @@ def test_a_git_folder_that_has_been_deployed_to_still_can_be(shop, workspace):
     workspace.objects.put_git_folder(shop.folder)
     shop.source("bronze/a", "a = 2\n")
     assert deploy(shop)["uploaded"] == ["bronze/a"]
+
+
+def test_a_stale_notebook_is_found_whatever_its_file_is_called(project):
+    project.overlay["exclude"] = ["paired.py"]
+    project.save()
+    project.source("bronze/paired")
+    for code, flags in (("1", ["--deploy"]), ("2", [])):
+        project.write("notebooks/bronze/paired.ipynb", jupyter(code))
+        project.write("notebooks/bronze/x.designer.ipynb", jupyter(code))
+        result = project.run("--layer", "bronze", *flags).expect(0)
+    assert "the local copy of bronze/paired, bronze/x.designer.ipynb differs" in result.err

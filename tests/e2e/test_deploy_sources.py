@@ -149,7 +149,7 @@ def test_a_file_that_holds_the_token_is_refused(project, padding):
 def test_clashing_names_are_refused(project, name, content):
     project.source("load")
     project.write(f"notebooks/{name}", content)
-    refused(project, "clash", "load.py", f"notebooks/{name}")
+    refused(project, "clash", "load.py", f"notebooks/{name}", "`sync.exclude`")
 
 
 @pytest.mark.parametrize(

@@ -148,3 +148,15 @@ def test_the_folder_is_never_the_repositorys_git_folder(cli, workspace, sign):
     cli("init").expect(0)
     cli("deploy", "--env", "dev").expect(0)
     assert deployed(workspace, f"/Users/{USER}/elsewhere-dev") == ["bronze/a"]
+
+
+def test_an_ignored_copy_of_the_notebooks_does_not_decide_where_the_layers_are(cli):
+    write(cli.cwd, {"etl/bronze/a.py": NOTEBOOK, "build/lib/etl/bronze/a.py": NOTEBOOK, ".gitignore": "build/\n"})
+    cli("init", env=NO_LOGIN).expect(0, "1 notebook in etl")
+    assert list(cli("--env", "local", "--pipeline", "--dry-run", "--json").expect(0).statuses) == ["bronze/a"]
+
+
+def test_a_stray_file_is_excluded_whatever_its_name_holds(cli):
+    write(cli.cwd, {"notebooks/a.py": NOTEBOOK, "notebooks/b.py": NOTEBOOK, "old\\copy [1].ipynb": "{"})
+    cli("init").expect(0, "is under `exclude`")
+    assert cli("deploy", "--env", "dev", "--json").expect(0).json["uploaded"] == ["notebooks/a", "notebooks/b"]

@@ -3,6 +3,7 @@
 import pytest
 
 from deploying import contents, deploy, jupyter, objects, sources, writes
+from workspace import fails
 
 REPLACED = [
     "{}.bronze.products",
@@ -44,6 +45,16 @@ def test_the_base_catalog_is_replaced_only_as_a_whole_identifier(catalogs):
     assert deployed["c.txt"].decode() == f"\ufeffdev {text('dev')}"
 
 
+def test_the_base_catalog_in_other_letter_case_is_replaced_where_it_can_only_be_a_catalog(catalogs):
+    replaced = ["FROM @.bronze.t", "`@`.`my schema`.t", 'f"@.{schema}.t"', "USE CATALOG @;", "/Volumes/@/raw"]
+    replaced += ["create catalog if not exists `@`", "DROP SCHEMA IF EXISTS @.bronze"]
+    kept = ['PROD = "PROD"', "Prod.host", "Env.PROD.value.x", "PROD_EU.a.b", "# Not for use Prod. Ever."]
+    text = "\n".join([*kept, *replaced])
+    catalogs.source("a", text.replace("@", "PROD"))
+    deploy(catalogs)
+    assert contents(catalogs)["a"] == text.replace("@", "dev")
+
+
 def test_an_identifier_is_whole_wherever_a_large_file_is_cut_for_reading(catalogs):
     unit = "prod,éprod,prod-x,products,x-prod;"
     assert len(unit.encode()) % 2 == 1  # so that each place in it comes to lie at the end of a block
@@ -75,6 +86,23 @@ def test_a_secret_in_a_transform_is_deployed_but_never_shown(project, pattern, v
         assert "nt3r" not in project.run(*command, env=env).expect(code, "[redacted]", "eu-west").text
     project.run("deploy", env=env).expect(0)
     assert contents(project) == {"a": f"log_in('{SECRET}', 'eu-west')\n"}
+
+
+@pytest.mark.parametrize("replace", ["${DB_PASSWORD}", "Bearer ${DB_PASSWORD}", "postgres://ann:${LOGIN}@db"])
+def test_a_secret_in_a_transform_is_hidden_in_a_runs_error_and_trace(project, workspace, replace):
+    transforms(sources(project, {"bronze/a": "log_in('XX')\n"}), XX=replace)
+    env = {"DB_PASSWORD": "hunter2-hunter2", "LOGIN": "hunter2-hunter2"}
+    workspace.runs.script("bronze/a", fails("hunter2-hunter2 was refused"))
+    result = project.run("--pipeline", "--deploy", "--html", "report.html", env=env).expect(1, "[redacted] was refused")
+    kept = [path.read_text() for path in (project.root / "report.html", project.root / "ops.log")]
+    assert "hunter2" not in "".join([result.text, project.run("history", "--json").text, *kept])
+
+
+def test_a_secret_that_is_also_part_of_a_name_does_not_change_that_name(project):
+    transforms(sources(project, {"bronze/customer_id": "XX\n"}), XX="${SORT_KEY}")
+    for flags in (["--deploy"], []):
+        project.run("--pipeline", *flags, env={"SORT_KEY": "customer_id"}).expect(0)
+    assert project.ran == ["bronze/customer_id"] * 2
 
 
 @pytest.mark.parametrize("old", [SECRET, "postgres://ann:hunt3r@db"])
