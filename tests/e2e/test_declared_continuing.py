@@ -188,6 +188,21 @@ def test_editing_the_bundle_affects_only_the_tasks_whose_settings_changed(shop):
     assert shop.changed() == ["c"]
 
 
+@pytest.mark.parametrize(
+    ("code", "again"),
+    [
+        ('open("../databricks.yml").read()', ["c"]),
+        ('import strange\nopen(f"{strange.top}/databricks.yml").read()', ["c"]),
+        ("import strange  # as declared in databricks.yml", []),
+    ],
+)
+def test_editing_the_bundle_affects_a_task_that_opens_its_yaml(shop, code, again):
+    shop.write("src/c.py", f"# Databricks notebook source\n{code}\n")
+    shop.run().expect(0)
+    shop.define(*chain(), description="New words")
+    assert shop.changed() == again
+
+
 def test_a_job_parameter_affects_every_task_and_a_module_only_its_importers(shop):
     shop.define(*chain(), parameters=DAY)
     shop.write("src/b.py", "# Databricks notebook source\nimport helpers\n")
