@@ -82,8 +82,10 @@ GPtrArray *notebook_run_targets(const Notebook *notebook, const char *name, cons
 
 bool may_install_files(const char *text)
 {
-    static const char *const signs[] = {"/",   "$",    "{{",   " .",    "\".",  "'.",   "-r ",           "-e ",
-                                        "-c ", ".txt", ".whl", ".tar.", ".zip", ".yml", "--requirement", ".yaml"};
+    static const char *const signs[] = {
+        "/",           "$",    "{{",   " .",    "\".",  "'.",   "-r ",   "-e ",           "-e.",        "-c ",
+        "-f ",         ".txt", ".whl", ".tar.", ".zip", ".yml", ".yaml", "--requirement", "--editable", "--constraint",
+        "--find-links"};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (strstr(text, signs[i]))
             return true;

@@ -67,6 +67,7 @@ def test_changed_runs_only_the_users_of_an_edited_file(project, options):
 
 def test_a_new_module_that_hides_another_counts_as_a_change(shop):
     changed(shop, "--pipeline")
+    put(shop, "bronze/shop/__init__.py", "")
     put(shop, "bronze/shop/io.py", SAVE)
     assert changed(shop, "--pipeline") == ["bronze/a", "silver/d"]
 

@@ -4,16 +4,19 @@
 #include "plan/graph/access_log.h"
 
 // A check may make sure that a schema or a folder exists, or %run a helper that creates an empty table.
+// It may also open a DeltaTable, to look at its history. Only a merge shows that this is not all that it does.
 static bool is_check(const Scan *scan)
 {
-    bool reads_data = false;
+    bool reads_data = false, opens_table = false;
     FOR_EACH (const Access, access, scan->accesses) {
-        if (access->writes && !access->empty)
+        if (access->only_opens && !scan->merges)
+            opens_table = true;
+        else if (access->writes && !access->empty)
             return false;
         reads_data |= !access->writes && *access->name;
     }
     bool only_prepares = scan->acts || scan->folders->len > 0;
-    return reads_data ? !scan->writes_data : !only_prepares;
+    return reads_data ? opens_table || !scan->writes_data : !only_prepares;
 }
 
 // Making sure that a schema or a folder exists does no harm.

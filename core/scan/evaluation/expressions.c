@@ -284,7 +284,7 @@ static ScanValue *evaluate(ScanWalk *walk, const PythonNode *node)
     switch (node->kind) {
     case NODE_NAME: {
         ScanValue *value = scope_find(walk->frame.scope, node->text);
-        return value ? value : library_global(walk, node->text);
+        return value ? value : module_unbound_name(walk, node->text);
     }
     case NODE_CONSTANT:
         return value_new(walk, VALUE_CONSTANT, node->text);

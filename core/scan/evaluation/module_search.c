@@ -29,6 +29,22 @@ static bool may_have_been_added(const ScanWalk *walk, const char *folder)
     return false;
 }
 
+// A folder without __init__.py is only imported if no place has a module of its name.
+static bool is_regular(const ProjectIndex *index, const char *folder, const char *name)
+{
+    g_autofree char *module = project_join(folder, name);
+    return project_module_file(index, module) != NULL;
+}
+
+// What was added to sys.path may come after the top of a Git folder, whereas the notebook's own folder comes first.
+static bool surely_comes_first(ScanWalk *walk, const char *near, const char *far, const char *name)
+{
+    const ProjectIndex *index = walk->scanner->index;
+    if (is_regular(index, near, name) != is_regular(index, far, name))
+        return is_regular(index, near, name);
+    return streq(near, own_folder(walk));
+}
+
 // Python looks beside the notebook and in what was added to sys.path, in an order that we don't follow. Then it looks
 // at the top of a Git folder, and with the local engine also at the root of the layers.
 ModuleSearch module_search(ScanWalk *walk, const char *path, bool is_library)
@@ -42,11 +58,12 @@ ModuleSearch module_search(ScanWalk *walk, const char *path, bool is_library)
     guint near_count = 0, far_count = 0;
     bool may_hide_library = false;
     FOR_EACH (const char, folder, folders) {
-        g_autofree char *module = project_join(folder, path), *package = project_join(folder, first);
-        if (!project_has_module(index, module) || (is_library && !project_module_file(index, package)))
+        g_autofree char *module = project_join(folder, path);
+        if (!project_has_module(index, module) || (is_library && !is_regular(index, folder, first)))
             continue;
         bool is_certain = streq(folder, own_folder(walk)) || was_added(walk, folder);
-        if (is_certain || (!is_library && may_have_been_added(walk, folder))) {
+        bool is_unlikely = is_library && project_module_file(index, folder); // as shop/logging.py in a package is
+        if (is_certain || (!is_unlikely && may_have_been_added(walk, folder))) {
             near = folder;
             near_count++;
         } else if (!*folder || streq(folder, root)) {
@@ -58,7 +75,8 @@ ModuleSearch module_search(ScanWalk *walk, const char *path, bool is_library)
     }
     if (near_count + far_count == 0)
         return (ModuleSearch){.is_doubtful = may_hide_library};
-    if (was_added(walk, FOLDER_ELSEWHERE) || (near ? near_count : far_count) > 1)
+    if (was_added(walk, FOLDER_ELSEWHERE) || (near ? near_count : far_count) > 1 ||
+        (near && far && !surely_comes_first(walk, near, far, first)))
         return (ModuleSearch){.is_doubtful = true};
     return (ModuleSearch){near ? near : far};
 }

@@ -41,7 +41,7 @@ static void define(ScanWalk *walk, const char *name, const char *text)
     scope_variable(walk, walk->frame.scope, name, value_substring(walk, text, strlen(text)));
 }
 
-static void walk_file(ScanWalk *walk, ScanModule *module)
+static void walk_file(ScanWalk *walk, const ScanModule *module, bool is_reload)
 {
     const PythonNode *block = parse_file(walk, module->file);
     if (!block) {
@@ -60,6 +60,8 @@ static void walk_file(ScanWalk *walk, ScanModule *module)
     guint callbacks = walk->callbacks->len;
     walk->execute(walk, block->a);
     callbacks_walk_again(walk, callbacks, start);
+    if (is_reload) // which may be skipped
+        variables_blur(walk, start);
     variables_keep(walk, start);
     if (block->line) {
         walk_to_line(walk, block->line);
@@ -100,7 +102,7 @@ static ScanModule *walk_module(ScanWalk *walk, const ScanModule *wanted)
     module->value->scope->module = module->value->module = module;
     g_hash_table_insert(walk->modules, (char *)module->key, module);
     if (module->file)
-        walk_file(walk, module);
+        walk_file(walk, module, false);
     walk->owner = importer;
     if (walk->search_key && !only_defines(walk)) {
         g_hash_table_insert(walk->scanner->shared_modules, shared_key(walk->search_key, module->key), NULL);
@@ -141,22 +143,30 @@ static ScanModule *try_module(ScanWalk *walk, const ScanModule *wanted, const ch
     return module;
 }
 
+// Adds to some modules (ScanModule) all that the shared ones among them import, directly or not.
+static void add_imported(GPtrArray *modules)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    FOR_EACH (ScanModule, module, modules)
+        g_hash_table_add(seen, module);
+    for (guint i = 0; i < modules->len; i++) {
+        const ScanModule *next = modules->pdata[i];
+        for (guint k = 0; next->imports && k < next->imports->len; k++)
+            if (g_hash_table_add(seen, next->imports->pdata[k]))
+                g_ptr_array_add(modules, next->imports->pdata[k]);
+    }
+}
+
 static const GPtrArray *files_of_shared(ScanModule *module)
 {
     if (module->files->len > 0)
         return module->files;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_hash_table_add(seen, module);
     g_ptr_array_add(all, module);
-    for (guint i = 0; i < all->len; i++) {
-        const ScanModule *next = all->pdata[i];
-        if (next->file)
-            g_ptr_array_add(module->files, (char *)next->file);
-        FOR_EACH (ScanModule, imported, next->imports)
-            if (g_hash_table_add(seen, imported))
-                g_ptr_array_add(all, imported);
-    }
+    add_imported(all);
+    FOR_EACH (const ScanModule, each, all)
+        if (each->file)
+            g_ptr_array_add(module->files, (char *)each->file);
     return module->files;
 }
 
@@ -231,6 +241,11 @@ static char *path_of_name(ScanWalk *walk, const char *dotted)
     return g_strdelimit((char *)walk_text(walk, dotted, strlen(dotted)), ".", '/');
 }
 
+static bool is_package(const ScanModule *module)
+{
+    return !module->file || g_str_has_suffix(module->file, "/__init__.py");
+}
+
 static ScanValue *import_relative(ScanWalk *walk, const char *dotted)
 {
     const ScanModule *importer = scope_globals(walk->frame.scope)->module;
@@ -238,8 +253,7 @@ static ScanValue *import_relative(ScanWalk *walk, const char *dotted)
     ScanValue *module = NULL;
     if (importer) {
         char *package = (char *)walk_join(walk, importer->path, "", "");
-        bool is_package = g_str_has_suffix(importer->file, "/__init__.py");
-        for (size_t up = is_package ? 1 : 0; up < dots; up++)
+        for (size_t up = is_package(importer) ? 1 : 0; up < dots; up++)
             *(strchr(package, '/') ? strrchr(package, '/') : package) = '\0';
         g_autofree char *path = project_join(package, path_of_name(walk, dotted + dots));
         size_t start = MIN(strlen(package) + 1, strlen(path));
@@ -269,6 +283,12 @@ ScanValue *module_import(ScanWalk *walk, const PythonNode *node)
     return value_either(walk, own, library_import(walk, gives_top ? top : node->text));
 }
 
+void module_reload(ScanWalk *walk, ScanValue *module)
+{
+    if (module->module->file && walk_may_change(walk, module->scope->owner))
+        walk_file(walk, module->module, true);
+}
+
 ScanValue *module_attribute(ScanWalk *walk, ScanValue *module, const char *name)
 {
     const ScanModule *self = module->module;
@@ -282,6 +302,15 @@ ScanValue *module_attribute(ScanWalk *walk, ScanValue *module, const char *name)
     return value ? value : walk->unknown;
 }
 
+ScanValue *module_unbound_name(ScanWalk *walk, const char *name)
+{
+    const ScanModule *self = scope_globals(walk->frame.scope)->module;
+    ScanValue *submodule = NULL;
+    if (self && is_package(self) && !library_has_global(walk, name))
+        submodule = load(walk, self->folder, walk_join(walk, self->path, "/", name));
+    return submodule ? submodule : library_global(walk, name);
+}
+
 static void bind(ScanWalk *walk, const char *name, ScanValue *value, bool is_certain)
 {
     Variable *variable = scope_variable(walk, walk->frame.scope, name, NULL);
@@ -289,6 +318,24 @@ static void bind(ScanWalk *walk, const char *name, ScanValue *value, bool is_cer
     if (!hidden && !is_certain && library_has_global(walk, name))
         hidden = library_global(walk, name);
     variable_set(walk, variable, is_certain ? value : value_either(walk, value, hidden));
+}
+
+// Once a module has been imported, by anyone, it is one of the names in its package.
+static void bind_submodules(ScanWalk *walk, const ScanModule *package)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    GHashTableIter each;
+    void *imported;
+    for (g_hash_table_iter_init(&each, walk->modules); g_hash_table_iter_next(&each, NULL, &imported);)
+        g_ptr_array_add(all, imported);
+    add_imported(all);
+    walk_spend(walk, all->len);
+    const char *prefix = walk_join(walk, package->key, "/", "");
+    FOR_EACH (const ScanModule, module, all) {
+        const char *name = g_str_has_prefix(module->key, prefix) ? module->key + strlen(prefix) : NULL;
+        if (name && *name != '_' && !strchr(name, '/'))
+            bind(walk, name, module->value, false);
+    }
 }
 
 void module_import_all(ScanWalk *walk, ScanValue *module)
@@ -305,6 +352,8 @@ void module_import_all(ScanWalk *walk, ScanValue *module)
         }
         return;
     }
+    if (is_package(module->module))
+        bind_submodules(walk, module->module);
     g_autoptr(GList) names = g_hash_table_get_keys(module->scope->variables);
     for (const GList *link = names; link && walk_spend(walk, 1); link = link->next) {
         const char *name = link->data;

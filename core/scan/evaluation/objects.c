@@ -19,6 +19,29 @@ static ScanValue *base_of(const ScanValue *class)
     return scope_find(class->scope, "__base__");
 }
 
+// NULL if neither it nor a base has one.
+static ScanValue *find_member(const ScanValue *class, const char *name)
+{
+    for (; class; class = base_of(class))
+        if (scope_find(class->scope, name))
+            return scope_find(class->scope, name);
+    return NULL;
+}
+
+// A base's __init_subclass__, or a metaclass, is handed each new class, and may keep it in a registry.
+static bool is_handed_over_at_birth(const PythonNode *node, const GPtrArray *bases)
+{
+    const PythonNode *argument = node->a;
+    FOR_EACH_VALUE (base, bases) {
+        FOR_EACH_OPTION (option, base)
+            if (option->kind == VALUE_CLASS &&
+                (argument->kind == NODE_PAIR || scope_find(option->scope, "__init_subclass__")))
+                return true;
+        argument = argument->next;
+    }
+    return false;
+}
+
 ScanValue *class_define(ScanWalk *walk, const PythonNode *node, const GPtrArray *bases)
 {
     ScanValue *class = value_collection(walk, VALUE_CLASS, bases->len <= 1);
@@ -41,22 +64,19 @@ ScanValue *class_define(ScanWalk *walk, const PythonNode *node, const GPtrArray 
     for (g_hash_table_iter_init(&members, body->variables); g_hash_table_iter_next(&members, &name, &member);) {
         bool is_special = g_str_has_prefix(name, "__") && g_str_has_suffix(name, "__");
         class->exact &= !is_special || text_in(name, PLAIN_SPECIAL_NAMES);
+        bool is_private = !is_special && g_str_has_prefix(name, "__"); // so it does not override the base's
+        class->exact &= !is_private || !find_member(base_of(class), name);
         g_hash_table_add(walk->methods, name);
         g_hash_table_insert(class->scope->variables, name, member);
         value_put_member(class, ((Variable *)member)->value);
         g_hash_table_iter_remove(&members); // methods don't see them
     }
     scope_variable(walk, body, "__class__", class);
+    if (is_handed_over_at_birth(node, bases)) {
+        scope_variable(walk, class->scope, "__init_subclass__", walk->unknown); // for its own subclasses
+        value_lose(walk, class);
+    }
     return class;
-}
-
-// NULL if neither it nor a base has one.
-static ScanValue *find_member(const ScanValue *class, const char *name)
-{
-    for (; class; class = base_of(class))
-        if (scope_find(class->scope, name))
-            return scope_find(class->scope, name);
-    return NULL;
 }
 
 static bool may_have_changed(const ScanWalk *walk, const ScanValue *class)
@@ -194,13 +214,20 @@ static bool has_dataclass_base(const ScanValue *class)
     return false;
 }
 
+// Those fields are passed to __post_init__.
+static bool has_init_variables(const ScanValue *class)
+{
+    const ScanValue *method = find_member(class, "__post_init__");
+    return method && method->kind == VALUE_FUNCTION && method->node->a && method->node->a->next;
+}
+
 // Only a dataclass that stands alone is followed, with the arguments that its fields give it.
 static ScanValue *make_dataclass(ScanWalk *walk, const PythonCall *call)
 {
     ScanValue *class = call_argument(walk, call, 0, NULL);
     if (!class)
         return library_value(walk, "dataclasses.dataclass", NULL); // it was given options
-    if (!is_followed(walk, class) || base_of(class) || find_member(class, "__init__") ||
+    if (!is_followed(walk, class) || base_of(class) || find_member(class, "__init__") || has_init_variables(class) ||
         !walk_may_change(walk, class->owner))
         return library_keep(walk, call);
     class->is_dataclass = true;
@@ -252,6 +279,10 @@ static ScanValue *call_option(ScanWalk *walk, ScanValue *callee, PythonCall call
         return make_dataclass(walk, &call);
     if (callee->kind == VALUE_NAMED && streq(callee->text, "super"))
         return call_super(walk, &call);
+    if (callee->kind == VALUE_NAMED && streq(callee->text, "importlib.reload"))
+        FOR_EACH_OPTION (module, call_argument(walk, &call, 0, "module"))
+            if (module->kind == VALUE_MODULE)
+                module_reload(walk, module);
     if (callee->kind == VALUE_NAMED && streq(callee->text, ".transform") && follow_transform(walk, &call))
         return walk->unknown;
     return function_call(walk, callee, call);

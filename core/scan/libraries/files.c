@@ -103,6 +103,14 @@ static ScanValue *use_if_given(ScanWalk *walk, const PythonCall *call)
     return call_first(walk, call) ? file_use(walk, call) : NULL;
 }
 
+static ScanValue *export_tree(ScanWalk *walk, const PythonCall *call)
+{
+    ScanValue *file = call_argument(walk, call, 1, "out_file");
+    if (file)
+        note_path(walk, file, USE_WRITE, NULL);
+    return NULL;
+}
+
 // The row's use is that of the source.
 static ScanValue *transfer(ScanWalk *walk, const PythonCall *call)
 {
@@ -216,6 +224,8 @@ const LibraryRow file_calls[] = {
     {"pandas", "read_csv read_json read_parquet read_excel read_table read_feather read_orc read_fwf read_xml",
      file_use, PANDAS_KEYWORDS, USE_READ},
     {"pandas", "read_stata read_html ExcelFile", file_use, PANDAS_KEYWORDS, USE_READ},
+    {"plotly.io", "read_json", file_use, "file", USE_READ},
+    {"sklearn.tree", "export_graphviz", export_tree},
     {"any()", "to_sql", library_refuse},
     {"numpy", "save savez savez_compressed", save_array, "file", USE_WRITE},
     {"any()", "load load_model parse_file loadtxt genfromtxt fromfile fromregex imread", file_use, PANDAS_KEYWORDS,

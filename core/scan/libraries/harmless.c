@@ -115,6 +115,11 @@ const LibraryRow harmless_calls[] = {
     {NULL, "exec eval getattr compile __import__ get_ipython input breakpoint _sqldf", library_refuse},
     {"numpy", "lib ctypeslib f2py", library_refuse, .flags = KNOWN_PROPERTY},
     {"plotly", "offline", library_refuse, .flags = KNOWN_PROPERTY},
+    {"pyspark.ml", "torch deepspeed", library_refuse, .flags = KNOWN_PROPERTY},
+    {"pyspark.ml.feature", "SQLTransformer", library_refuse},
+    {"contextlib", "chdir", library_refuse},
+    {"pydantic", "BaseSettings", library_refuse},
+    {"dbutils.library", "install", library_refuse},
     {"operator", "attrgetter methodcaller", library_refuse},
     {"any()",
      "__dict__ __globals__ __builtins__ __subclasses__ __getattribute__ __closure__ _jvm _jsc "

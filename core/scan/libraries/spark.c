@@ -96,6 +96,12 @@ static ScanValue *open_delta_table(ScanWalk *walk, const PythonCall *call)
     return NULL;
 }
 
+static ScanValue *execute_merge(ScanWalk *walk, G_GNUC_UNUSED const PythonCall *call)
+{
+    walk->scan->merges = true;
+    return NULL;
+}
+
 static ScanValue *create_view(ScanWalk *walk, const PythonCall *call)
 {
     note_temporary_view(walk, call_first(walk, call), call->known->use == USE_WRITE);
@@ -266,7 +272,8 @@ const LibraryRow spark_calls[] = {
     {"delta delta.tables", "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
     {NULL, "DeltaTable", .result = "DeltaTable()", .flags = KNOWN_PROPERTY},
     {"delta", "configure_spark_with_delta_pip", .result = "spark.builder"},
-    {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE},
+    {"DeltaTable()", "forName forPath", open_delta_table, "tableOrViewName path", USE_READ | USE_WRITE | USE_OPEN},
+    {"any()", "execute", execute_merge, .flags = KNOWN_PURE},
     {"DeltaTable()", "isDeltaTable", open_delta_table, "identifier", USE_READ},
     {"any()",
      "clone cloneAtVersion cloneAtTimestamp to_spark_io to_gbq pipe textFile wholeTextFiles binaryFiles pickleFile "

@@ -49,6 +49,7 @@ static void list_write(ScanWalk *walk, const Access *access, const char *key)
     if (listed) {
         listed->empty = listed->removes ? access->empty : listed->empty && (access->empty || access->removes);
         listed->removes &= access->removes;
+        listed->only_opens &= access->only_opens;
     }
     if (!listed || (access->behind && access->behind->len))
         g_hash_table_insert(walk->noted, (char *)walk_text(walk, key, strlen(key)),
@@ -71,6 +72,7 @@ static void note_access(ScanWalk *walk, Access access, Use use, GPtrArray *found
     access.writes = use & (USE_WRITE | USE_REMOVE);
     access.removes = access.writes && !(use & USE_WRITE);
     access.empty = use & USE_EMPTY;
+    access.only_opens = use & USE_OPEN;
     if (access.writes)
         list_write(walk, &access, key);
     if (found)
@@ -123,7 +125,7 @@ void note_path(ScanWalk *walk, ScanValue *path, Use use, GPtrArray *found)
         if (value_is_none(option) || (option->kind == VALUE_NAMED && g_str_has_prefix(option->text, "open()")) ||
             (use == USE_READ && name_is_on_the_web(text)))
             continue;
-        if (use & USE_READ && option->kind != VALUE_LIST)
+        if ((use & USE_READ || found) && option->kind != VALUE_LIST) // a table may be defined over a file
             note_file_read(walk, text);
         if (option->kind == VALUE_LIST && walk_descend(walk)) {
             FOR_EACH_VALUE (item, option->items)

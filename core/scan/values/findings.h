@@ -10,6 +10,7 @@ typedef enum {
     USE_MAKE_FOLDER = 8,
     USE_DROP = 16,  // with USE_REMOVE: the table or view itself goes, and not only its rows
     USE_EMPTY = 32, // with USE_WRITE: the table is created without rows
+    USE_OPEN = 64,  // with USE_WRITE: it is opened as a DeltaTable, perhaps only to be looked at
 } Use;
 
 // The options of readers and writers, in lower case, whose value is a path that is written.

@@ -16,6 +16,7 @@ typedef struct {
     char *catalog, *schema; // in lower case; NULL if unknown. Also set for a path in a volume.
     bool removes;           // a write that only drops, empties, deletes or moves away
     bool empty;             // a write that only creates a table without rows
+    bool only_opens;        // a write that is only assumed, because it is opened as a DeltaTable
     bool vague;             // a qualifier was given, but its value is unknown
     bool partial;           // a path that goes on in an unknown way, so `name` is only a folder above it
     // Access, or NULL: what stands behind a table that is defined here, namely a view's tables or a LOCATION. Whoever
@@ -77,6 +78,7 @@ typedef struct {
     bool has_unseen_code;
 
     bool writes_data; // it writes a table or a path itself. Dropping and deleting don't count.
+    bool merges;      // it executes a merge into a DeltaTable
     bool acts;        // it does more than define things, itself: it writes, drops, creates or launches
     bool only_runs;   // it has %run cells, and itself neither acts nor is a barrier; with few of them, nor does it read
 
