@@ -26,6 +26,8 @@ static const char *const orders[] = {
     "00_prepare/a bronze/a gold/a",
     "01_bronze 02_silver 03_gold gold/dates",
     "bronze silver gold",
+    "generate_orders bronze gold",
+    "1_bronze 2_generate_report",
     "raw_to_bronze bronze_to_silver silver_to_gold",
     "LoadBronze CleanSilver BuildGold",
     "step2_gold step10_bronze",
@@ -77,6 +79,7 @@ typedef struct {
 
 static const Case cases[] = {
     {"unknown-order/among-words", {"bronze/a:", "misc/b:"}, "!misc"},
+    {"unknown-order/a-generated-report", {"bronze:", "gold:", "generate_report:"}, "!pipeline: generate_report\n"},
     {"unknown-order/among-numbers", {"01_a:", "notes:"}, "!notes"},
     {"unknown-order/between-wordless-numbers", {"01_a/x:", "02_b/x:", "silver/x:"}, "!silver"},
     {"unknown-order/a-number-among-words", {"bronze/a:", "silver/a:", "99_cleanup:"}, "!pipeline: 99_cleanup\n"},

@@ -316,7 +316,8 @@ void layers_sort(GPtrArray *layers)
     guint taken = 0;
     FOR_EACH (Layer, layer, worded) {
         guint before = 0;
-        layer->order_unknown = !count_before(numbered, layer->stage, &before);
+        bool is_doubtful = layer->stage == STAGE_LANDING && layers->len > 1 && name_generates_results(layer->name);
+        layer->order_unknown = is_doubtful || !count_before(numbered, layer->stage, &before);
         if (layer->order_unknown) {
             g_ptr_array_add(unknown, layer);
             continue;

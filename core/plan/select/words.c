@@ -145,6 +145,17 @@ PipelineStage name_stage(const char *name)
     return medallion ? medallion : other;
 }
 
+bool name_generates_results(const char *name)
+{
+    g_auto(GStrv) words = split_words(name);
+    bool generates = false, has_late_word = false;
+    for (guint i = 0; words[i]; i++) {
+        generates |= text_in(words[i], "generate generator");
+        has_late_word |= word_stage(words[i], NULL) >= STAGE_MARTS;
+    }
+    return generates && has_late_word;
+}
+
 static char *spaced_words(const char *name)
 {
     g_auto(GStrv) words = split_words(name);

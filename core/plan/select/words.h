@@ -41,6 +41,8 @@ bool name_is_numbered(const char *name);
 // "bronze" for "01_bronze". It points into `name`.
 const char *name_without_number(const char *name);
 PipelineStage name_stage(const char *name);
+// As "generate_report" does. It may make the first input of a pipeline, or its last output.
+bool name_generates_results(const char *name);
 bool stage_is_setup(PipelineStage stage);
 // Bronze, silver or gold. Unlike a word such as "report", these are hardly ever meant as anything but a layer.
 bool stage_is_medallion(PipelineStage stage);
