@@ -72,6 +72,25 @@ def test_a_new_module_that_hides_another_counts_as_a_change(shop):
     assert changed(shop, "--pipeline") == ["bronze/a", "silver/d"]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import outer\n",
+        "dbutils.notebook.run('../_lib/child', 0)\n",
+        "# MAGIC %sh python ../inner.py\n",
+    ],
+    ids=["through a module", "through a launch", "through the shell"],
+)
+def test_a_module_that_is_used_indirectly_counts(project, code):
+    publish(project, {"bronze/a": code, "_lib/child": "import outer\n"})
+    put(project, "outer.py", "import inner\n")
+    put(project, "inner.py", "LIMIT = 1\n")
+    changed(project, "--pipeline")
+    assert changed(project, "--pipeline") == []
+    put(project, "inner.py", "LIMIT = 2\n")
+    assert changed(project, "--pipeline") == ["bronze/a"]
+
+
 def test_every_file_counts_where_the_settings_install_one(shop):
     shop.set(task={"libraries": [{"requirements": f"{shop.folder}/requirements.txt"}]})
     changed(shop, "--pipeline")
