@@ -175,7 +175,7 @@ static const char *describe_sending(const cJSON *sent_as)
 {
     if (json_is(sent_as, "mode", "saved_job"))
         return "a run of a saved job of ours";
-    return json_is(sent_as, "mode", "one_time_run") ? "one one-time run" : "separate runs";
+    return json_is(sent_as, "mode", "one_time_run") ? "a single one-time run" : "separate runs";
 }
 
 static void print_header(const Report *report, const Invocation *invocation)

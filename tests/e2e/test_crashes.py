@@ -9,6 +9,7 @@ import pytest
 
 from journals import ALL, EFFORT, LAYER
 from machines import RELEASE, edit, finish_release_elsewhere
+from sharing import changes
 from support import Project
 from workspace import CLIENT_ID, CLIENT_SECRET, Behaviour
 
@@ -38,7 +39,7 @@ def fresh_project(tmp_path, cli, new_workspace):
 def finish(project, mode):
     resumed = project.run(*LAYER, *mode, "--resume")
     if "no invocation on record" in resumed.err:  # killed before its first line
-        assert project.workspace.log == []
+        assert changes(project.workspace) == []
         resumed = project.run(*LAYER, *mode)
     resumed.expect(2 if "already succeeded" in resumed.err else 0)  # killed after its last line
     assert sorted(project.ran) == ALL

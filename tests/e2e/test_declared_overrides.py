@@ -206,9 +206,9 @@ def test_the_projects_root_keeps_the_record_of_a_bundle_above_it(tmp_path, proje
     assert [name for name in shop.deployed if "ops.log" in name or ".databricks-run" in name] == []
 
 
-def test_the_local_engine_runs_no_declared_job(both, workspace):
+def test_an_environment_with_the_local_engine_runs_the_job_here(both, workspace):
     both.save(targets={"local": {}})
-    both.run("--env", "local").expect(2, "local")
+    both.run("--env", "local").expect(0, "Running on this machine")
     assert workspace.log == []
 
 

@@ -130,6 +130,7 @@ def test_the_default_is_the_projects_run_history(bronze, workspace):
     bronze.run("export", "--table", "runs").expect(0, TABLE)
     rows = staged_rows(workspace)
     assert [(row["id"], row["status"]) for row in rows] == [(each["id"], each["status"]) for each in documents]
+    assert documents[1]["notebooks"][0].pop("cells")  # what a notebook printed is never stored
     assert [json.loads(row["notebooks"]) for row in rows] == [each["notebooks"] for each in documents]
     assert "`started_at` TIMESTAMP, `duration_ms` BIGINT" in statements(workspace)[-1]
     assert bronze.ops_log[-1][2:] == ["EXPORT", "dev", f"{TABLE}: 2 rows", "ok"]

@@ -32,8 +32,8 @@ def project_on(tmp_path, cli):
 
 
 def following(workspace, request):
-    """The next request for the same route."""
-    same = workspace.requests(request.path)
+    """The next request for the same route, with the same query."""
+    same = [each for each in workspace.requests(request.path) if each.query_string == request.query_string]
     return same[same.index(request) + 1]
 
 

@@ -149,7 +149,7 @@ def test_a_retry_after_of_an_hour_does_not_hold_up_later_requests(bronze, worksp
 def test_a_silent_workspace_is_given_two_tries_before_the_first_submit(bronze, workspace):
     workspace.outage(fault=faults.stall)
     bronze.run(*LAYER).expect(3, "no answer")
-    assert len(workspace.requests("workspace/list")) == 2
+    assert [each.query["path"] for each in workspace.requests("workspace/list")].count(bronze.folder) == 2
 
 
 def test_no_wait_does_not_wait_for_a_status(bronze, workspace):
