@@ -56,7 +56,7 @@ static char *mark_path(const char *project, const char *command)
 char *claim_begin_command(const char *project, const char *id, Fd *mark)
 {
     char *command = g_strdup_printf("run-%s-%08x", id, g_random_int());
-    g_autofree char *folder = state_folder(project, "claims", NULL);
+    g_free(state_folder(project, "claims", NULL)); // makes it
     g_autofree char *path = mark_path(project, command);
     *mark = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (*mark >= 0 && flock(*mark, LOCK_EX) != 0)
