@@ -1,4 +1,5 @@
 // resume: continue an invocation that failed or was stopped, with the selection and the flags that it recorded.
+#include "base/text.h"
 #include "cli/records.h"
 #include "cli/selection.h"
 #include "history/workspace_record.h"
@@ -32,10 +33,22 @@ static bool catch_up(Cli *cli, History *history, GError **error)
     return under_way && invocations_drop_ended(&pickup, under_way, error);
 }
 
+static bool is_latest(const History *history, const char *id)
+{
+    g_autoptr(GPtrArray) ids = history_ids(history);
+    return ids->len > 0 && streq(ids->pdata[ids->len - 1], id);
+}
+
 static char *find_only_unfinished(Cli *cli, History *history, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
     ResumeQuery query = {settings_env(cli->settings), .parameters = selection_args.parameters, .secrets = secrets};
+    // Whoever has just failed with --local means that invocation, and may have no workspace in reach.
+    g_autofree char *here = candidates_find_unfinished(history, &query, NULL);
+    if (here && is_latest(history, here) && cli_ran_locally(history, here))
+        return g_steal_pointer(&here);
+    if (!cli_fetch_records(cli, history, RECORDS_FETCHED, NULL, error))
+        return NULL;
     char *id = candidates_find_unfinished(history, &query, NULL);
     if (id)
         return id;
@@ -48,7 +61,7 @@ static Invocation *find_invocation(Cli *cli, bool dry_run, GError **error)
 {
     g_autoptr(History) history = cli_history(cli, !dry_run, error);
     const char *given = cli_operand(cli, 0);
-    if (!history || !cli_fetch_records(cli, history, given ? 0 : RECORDS_FETCHED, given, error))
+    if (!history || (given && !cli_fetch_records(cli, history, 0, given, error)))
         return NULL;
     g_autofree char *id = given ? g_strdup(given) : find_only_unfinished(cli, history, error);
     return id ? cli_load_invocation(cli, history, id, error) : NULL;

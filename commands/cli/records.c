@@ -39,10 +39,16 @@ static bool fetch_for_bundle(const Fetch *fetch, const char *env, GError **error
     return !bundle || fetch_from(fetch, settings, bundle, error);
 }
 
+bool cli_ran_locally(const History *history, const char *id)
+{
+    g_autoptr(Invocation) invocation = history_load(history, id, READ_FIRST_LINE, NULL);
+    return invocation && invocation->host && g_str_has_prefix(invocation->host, "local:");
+}
+
 bool cli_fetch_records(Cli *cli, History *history, guint most, const char *id, GError **error)
 {
     const char *env = settings_env(cli->settings);
-    if (!env || !history->writable)
+    if (!env || !history->writable || (id && cli_ran_locally(history, id)))
         return true;
     Fetch fetch = {cli, history, most, id};
     g_autoptr(GError) cause = NULL;

@@ -19,14 +19,17 @@ def test_it_has_the_environments_parameters_and_a_history_of_its_own(project, wo
     assert project.ran == ["bronze/a"]
 
 
-def test_resume_stays_on_this_machine(project, workspace):
+@pytest.mark.parametrize("environment", [None, "dev"])
+def test_resume_stays_on_this_machine(project, workspace, environment):
     project.source("bronze/a", "dbutils.fs.put('/tmp/once', 'x')")
     project.source("silver/b", "open('/dbfs/fixed')")
     project.run("--pipeline", "--local").expect(1)
     (dbfs_folder(project) / "fixed").touch()
-    resumed = project.run("resume", "--json", environment=None).expect(0)
+    resumed = project.run("resume", "--json", environment=environment).expect(0)
     assert resumed.statuses == {"bronze/a": "reused", "silver/b": "succeeded"}
+    project.run("history", resumed.json["id"], environment=environment).expect(0, "silver/b")
     assert workspace.requests() == []
+    project.run("history", env={"DATABRICKS_TOKEN": ""}).expect(0, resumed.json["id"])
 
 
 def test_compute_flags_are_refused(project):
@@ -93,6 +96,26 @@ def test_a_removal_does_not_reach_the_machines_folders(project, removal, code):
 
 
 @pytest.mark.parametrize(
+    "change",
+    [
+        "rm('/in/link/sub', True)",
+        "mv('/in/link/sub/kept.txt', '/taken')",
+        "put('/in/link/sub/kept.txt', 'y', True)",
+        "cp('/new', '/in', True)",
+    ],
+)
+def test_a_link_does_not_lead_a_change_to_the_machines_folders(project, change):
+    kept = project.write("precious/sub/kept.txt", "x")
+    setup = f"""import os
+dbutils.fs.put('/new/link/sub/kept.txt', 'y')
+dbutils.fs.mkdirs('/in')
+os.symlink('{kept.parent.parent}', '/dbfs/in/link')
+assert dbutils.fs.head('/in/link/sub/kept.txt') == 'x'"""
+    notebook = run_here(project, setup, f"dbutils.fs.{change}", code=1)
+    assert kept.read_text() == "x" and "outside the project's local data" in notebook["error"]
+
+
+@pytest.mark.parametrize(
     ("cell", "named"),
     [
         ("dbutils.fs.ls('/Volumes/a/b/c')", "FileNotFoundException: No such file or directory /Volumes/a/b/c"),
@@ -100,6 +123,8 @@ def test_a_removal_does_not_reach_the_machines_folders(project, removal, code):
         ("dbutils.fs.put('/a', '1')\ndbutils.fs.put('/a', '2')", "already exists"),
         ("dbutils.fs.put('/d/a', '1')\ndbutils.fs.rm('/d')", "not empty"),
         ("dbutils.fs.put('/d/a', '1')\ndbutils.fs.mv('/d', '/d/e', True)", "into itself"),
+        ("dbutils.fs.put('/d/a', '1')\ndbutils.fs.cp('/d', '/d/e', True)", "into itself"),
+        ("dbutils.fs.rm('')", "all of dbfs:/"),
         ("dbutils.secrets.get('shop', 'api-key')", "Set the variable DATABRICKS_RUN_SECRET_SHOP_API_KEY"),
         ("dbutils.jobs.taskValues.get(str(len('')), 'rows', debugValue=1)", "has set no value 'rows'"),
     ],

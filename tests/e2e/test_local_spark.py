@@ -1,5 +1,6 @@
 """The local engine on real Spark. The tests of a process share one project, since Spark is slow to start."""
 
+import json
 import shutil
 import signal
 import socket
@@ -68,6 +69,8 @@ USE CATALOG shop_b;
 CREATE TABLE sales.orders USING parquet AS
   SELECT 'b' AS mark, named_struct('sales', named_struct('orders', 7)) AS shop_b;
 CREATE VIEW sales.marks AS WITH all_orders AS (SELECT * FROM sales.orders) SELECT mark FROM all_orders;
+CREATE FUNCTION sales.all_marks() RETURNS TABLE RETURN SELECT mark FROM sales.orders;
+CREATE FUNCTION sales.last_mark() RETURNS STRING RETURN '' || (SELECT max(mark) FROM sales.orders);
 GRANT SELECT ON TABLE sales.orders TO `account users`;
 USE CATALOG `shop-a`; USE SCHEMA sales"""
     code = """assert rows('SELECT current_catalog(), current_schema()') == [('shop-a', 'sales')]
@@ -75,6 +78,13 @@ assert rows('SELECT current_user()') == [('local@example.com',)]
 assert rows('SELECT (SELECT mark FROM orders), mark FROM shop_b.sales.marks') == [('a', 'b')]
 assert rows('SELECT sales.orders.mark, "shop_b.sales.orders" FROM sales.orders') == [('a', 'shop_b.sales.orders')]
 assert rows('SELECT shop_b.sales.orders FROM IDENTIFIER("shop_b." || "sales.orders")') == [(7,)]
+assert rows('SELECT mark, shop_b.sales.last_mark() FROM shop_b.sales.all_marks()') == [('b', 'b')]
+same = 'SELECT 1 FROM shop_b.sales.orders WHERE Shop_B.sales.orders.mark = sales.orders.mark'
+assert rows(f'SELECT sales.orders.* FROM sales.orders WHERE NOT EXISTS ({same})') == [('a',)]
+from pyspark.sql.functions import current_catalog, current_schema
+current = spark.range(1).select(current_catalog(), current_schema()).first()
+assert current.asDict() == {'current_catalog()': 'shop-a', 'current_schema()': 'sales'}
+assert rows("SELECT mark FROM IDENTIFIER(current_schema() || '.orders')") == [('a',)]
 assert rows('SHOW SCHEMAS IN shop_b') == [('default',), ('sales',)]
 assert rows("SHOW CATALOGS LIKE 'shop-*'") == [('shop-a',)]
 assert spark.catalog.tableExists('shop_b.sales.marks') and not spark.catalog.tableExists('sales.marks')
@@ -85,6 +95,32 @@ assert spark.table('sales.orders').count() == 1"""
     log = Path(check(project, setup, code)["url"].removeprefix("file://"))
     assert "GRANT was passed over" in log.read_text()
     sql(project, "SELECT * FROM shop_b.sales.orders").expect(1, "no catalog 'shop_b'", "CREATE CATALOG `shop_b`")
+
+
+def test_a_dropped_schema_takes_its_volumes_along(project):
+    make = "%sql\nCREATE SCHEMA main.raw; CREATE VOLUME main.raw.inbox"
+    put = "dbutils.fs.put('/Volumes/main/raw/inbox/old.csv', '1')"
+    drop = "%sql\nDROP SCHEMA IF EXISTS main.raw"
+    notebook = check(project, make, put, f"{drop} CASCADE", make, put, drop, code=1)
+    assert "SCHEMA_NOT_EMPTY" in notebook["error"]
+
+
+def test_only_what_tunes_or_governs_is_passed_over(project):
+    setup = """%sql
+CREATE TABLE pets (owner STRING) CLUSTER BY AUTO TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
+ALTER TABLE pets OWNER TO `account users`;
+ALTER TABLE pets RENAME COLUMN owner TO holder"""
+    notebook = check(project, setup, "assert spark.table('pets').columns == ['holder']")
+    assert "CLUSTER BY AUTO was passed over" in Path(notebook["url"].removeprefix("file://")).read_text()
+
+
+def test_a_task_has_its_clusters_settings(project):
+    settings = {"shop.region": "north", "spark.master": "local", "spark.databricks.sql.initial.catalog.name": "main"}
+    task = {"task_key": "a", "notebook_task": {"notebook_path": "notebooks/bronze/a.py"}}
+    cluster = {"spark_version": "16.4.x-scala2.12", "spark_conf": settings}
+    project.write("job.json", json.dumps({"name": "job", "tasks": [{**task, "new_cluster": cluster}]}))
+    project.source("bronze/a", "print(spark.conf.get('shop.region', 'none'), spark.catalog.currentCatalog())")
+    project.run("--job", "job.json", "--local", timeout=SLOW).expect(0, "north main")
 
 
 def test_delta_tables_work_as_on_databricks(project):
@@ -128,6 +164,9 @@ stream.foreachBatch(lambda batch, _: seen.extend(batch.collect())).trigger(avail
 assert seen == [('hello',)]
 spark.range(1).write.mode('overwrite').csv('{kept.parent}')"""
     notebook = check(project, code, f"spark.range(1).write.mode('overwrite').csv('file:{kept.parent}')", code=1)
+    assert "outside the project's local data" in notebook["error"] and kept.exists()
+    (dbfs_folder(project) / "link").symlink_to(project.root)
+    notebook = check(project, "spark.range(1).write.mode('overwrite').csv('/link/precious')", code=1)
     assert "outside the project's local data" in notebook["error"] and kept.exists()
     assert list((dbfs_folder(project) / kept.parent.relative_to("/")).glob("*.csv"))
 

@@ -11,14 +11,17 @@ from collections.abc import Iterable
 from typing import Any, Callable
 
 from .job import CannotRun, Job, unsupported
-from .sql_words import Words
+from .sql_words import Words, without_option
 
 DEFAULT_CATALOG = "workspace"
 GOVERNING_STATEMENTS = ("GRANT", "REVOKE", "DENY", "SET TAG", "UNSET TAG")
 GOVERNING_COMMENTS = tuple(f"COMMENT ON {kind}" for kind in ("CATALOG", "SCHEMA", "DATABASE", "VOLUME", "COLUMN"))
 TUNING_STATEMENTS = ("ANALYZE TABLE", "CACHE SELECT")
 GOVERNING_ALTERATIONS = ("SET TAGS", "UNSET TAGS", "OWNER TO", "PRIMARY KEY", "FOREIGN KEY")
-TUNING_ALTERATIONS = ("PREDICTIVE OPTIMIZATION", "CLUSTER BY AUTO")
+AUTO_CLUSTERING = "CLUSTER BY AUTO"
+TUNING_ALTERATIONS = ("PREDICTIVE OPTIMIZATION", AUTO_CLUSTERING)
+# These can have the words of the others, as in "RENAME COLUMN owner TO holder".
+REAL_ALTERATIONS = ("RENAME COLUMN", "ADD COLUMN", "ADD COLUMNS", "SELECT")
 MISSING_STATEMENTS = (
     "COPY INTO",
     "APPLY CHANGES INTO",
@@ -35,7 +38,7 @@ MISSING_STATEMENTS = (
 
 def find_passed_over(words: Words) -> str | None:
     """The words that make it a statement that can change no result."""
-    if words.starts_with("ALTER"):
+    if words.starts_with("ALTER") and not any(map(words.has, REAL_ALTERATIONS)):
         return next(filter(words.has, GOVERNING_ALTERATIONS + TUNING_ALTERATIONS), None)
     return next(filter(words.starts_with, GOVERNING_STATEMENTS + GOVERNING_COMMENTS + TUNING_STATEMENTS), None)
 
@@ -75,6 +78,11 @@ class Catalogs:
             if words.take(start):
                 result = carry_out(words)
                 return self.nothing() if result is None else result
+        if words.take("DROP SCHEMA") or words.take("DROP DATABASE"):
+            return self.drop_schema(words, lambda: self.plain_sql(text, args, **names))
+        if words.has(AUTO_CLUSTERING) and (shorter := without_option(text, AUTO_CLUSTERING)) != text:
+            print(f"note: {AUTO_CLUSTERING} was passed over, since it only tunes")
+            text = shorter
         return self.plain_sql(text, args, **names)
 
     def nothing(self) -> Any:
@@ -125,6 +133,21 @@ class Catalogs:
             self.plain_sql(f"DROP SCHEMA `{catalog}`.`{schema}` {cascade}")
         shutil.rmtree(os.path.join(self.job.dbfs, "Volumes", catalog), ignore_errors=True)
         os.rmdir(os.path.join(self.job.catalogs, catalog))
+
+    def drop_schema(self, words: Words, drop_in_spark: Callable[[], Any]) -> Any:
+        """Spark knows nothing of its volumes."""
+        words.take("IF EXISTS")
+        if words.has("{"):  # a name that Spark or PySpark fills in
+            return drop_in_spark()
+        catalog, schema = [self.current()[0], *words.name()][-2:]
+        volumes = os.path.join(self.job.dbfs, "Volumes", catalog, schema)
+        if os.path.isdir(volumes) and os.listdir(volumes) and not words.take("CASCADE"):
+            raise ValueError(f"[SCHEMA_NOT_EMPTY] The schema {catalog}.{schema} has volumes")
+        existed = self.exists(catalog) and schema in self.schemas(catalog)
+        result = drop_in_spark()
+        if existed:
+            shutil.rmtree(volumes, ignore_errors=True)
+        return result
 
     def use_catalog(self, words: Words) -> None:
         self.plain_sql(f"USE `{self.existing(words.simple_name())}`.default")

@@ -7,7 +7,7 @@ import shutil
 from typing import NamedTuple
 
 from .job import CannotRun
-from .paths import Places, plain
+from .paths import Places, is_below, plain
 from .utility import Utility
 
 HEAD_BYTES = 65536
@@ -52,11 +52,19 @@ class FileSystem(Utility):
         return self._real(path)
 
     def _to_change(self, path: str) -> str:
-        """Notebooks pass single files to Python by way of /tmp. All else of the machine's can only be read."""
+        """Notebooks pass single files to Python by way of /tmp. All else of the machine's can only be read,
+        also where a link leads to it."""
         real = self._real(path)
-        if self._places.is_ours(real) or (real.startswith("/tmp/") and not os.path.isdir(real)):
+        is_ours = self._places.is_ours(real)
+        allowed = self._places.local if is_ours else "/tmp"
+        if is_below(os.path.realpath(allowed), os.path.realpath(real)) and (is_ours or not os.path.isdir(real)):
             return real
         raise CannotRun(f"the local engine does not change {path}, which is outside the project's local data")
+
+    def _to_remove(self, path: str) -> str:
+        if self._real(path) == self._places.dbfs:  # as when a widget is empty
+            raise CannotRun(f"the local engine does not remove {path!r}, which is all of dbfs:/ with every volume")
+        return self._to_change(path)
 
     def ls(self, dir: str) -> list[FileInfo]:
         scheme, name = split_scheme(dir)
@@ -89,7 +97,7 @@ class FileSystem(Utility):
         return True
 
     def rm(self, dir: str, recurse: bool = False) -> bool:
-        real = self._to_change(dir)
+        real = self._to_remove(dir)
         if not os.path.lexists(real):
             return False
         if os.path.islink(real) or not os.path.isdir(real):
@@ -105,7 +113,11 @@ class FileSystem(Utility):
         if os.path.isdir(real):
             if not recurse:
                 raise IsADirectoryError(f"Cannot copy directory unless recurse is set to true: {source}")
-            shutil.copytree(real, self._to_change(dest), dirs_exist_ok=True)
+            if is_below(real, self._real(dest)):
+                raise OSError(f"Cannot copy {source} into itself")
+            self.mkdirs(dest)
+            for name in os.listdir(real):  # one by one, since any of them may lead through a link
+                self.cp(f"{source}/{name}", f"{dest}/{name}", recurse)
             return True
         into_folder = os.path.isdir(self._real(dest)) or dest.endswith("/")
         target = self._to_change(f"{dest}/{os.path.basename(real)}" if into_folder else dest)
@@ -114,7 +126,7 @@ class FileSystem(Utility):
         return True
 
     def mv(self, source: str, dest: str, recurse: bool = False) -> bool:
-        real = self._to_change(source)
-        if (self._real(dest) + "/").startswith(real + "/"):
+        real = self._to_remove(source)
+        if is_below(real, self._real(dest)):
             raise OSError(f"Cannot move {source} into itself")
         return self.cp(source, dest, recurse) and self.rm(source, recurse)

@@ -12,9 +12,10 @@ import sys
 from typing import Any
 
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import AnalysisException
 from pyspark.java_gateway import launch_gateway
 from pyspark.logger import PySparkLogger
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.catalog import Catalog, CatalogMetadata, Database
 from pyspark.sql.streaming import DataStreamReader
 
@@ -84,15 +85,27 @@ def refuse_auto_loader() -> None:
     DataStreamReader.format = checked_format
 
 
+def apply_cluster_settings(session: Any, settings: dict[str, str]) -> None:
+    for key, value in settings.items():
+        try:
+            session.conf.set(key, value)
+        except AnalysisException as error:
+            if "CANNOT_MODIFY" not in str(error):
+                raise
+            print(f"note: {key} in spark_conf was passed over, since Spark is already running")
+    if catalog := settings.get("spark.databricks.sql.initial.catalog.name"):
+        session.sql(f"USE CATALOG `{catalog}`")
+
+
 def start_session(job: Job, starter: Starter) -> Any:
     gateway = connect(job, starter)
     session = SparkSession(make_context(job, gateway), gateway.entry_point.session())
-    for key, value in (job.spark_conf or {}).items():
-        if session.conf.isModifiable(key):
-            session.conf.set(key, value)
     catalogs = Catalogs(job, gateway.entry_point, session.sql)
     session.sql = lambda sqlQuery, args=None, **names: catalogs.sql(sqlQuery, args, **names)
+    apply_cluster_settings(session, job.spark_conf or {})
     adapt_catalog_api(catalogs)
+    for name in ("current_catalog", "current_database", "current_schema"):  # only the parser knows our names
+        setattr(functions, name, functools.partial(functions.expr, f"{name}()"))
     refuse_auto_loader()
     DataFrame.display = display
     # Other notebooks are using it.

@@ -11,6 +11,16 @@ TOKEN = re.compile(
 )
 
 
+def without_option(text: str, phrase: str) -> str:
+    """The statement without the phrase, unless that is part of its query."""
+    tokens = [token for token in TOKEN.finditer(text) if not token["blank"]]
+    words, wanted = [token[0].upper() for token in tokens], phrase.split()
+    for at in range(words.index("SELECT") if "SELECT" in words else len(words)):
+        if words[at : at + len(wanted)] == wanted:
+            return text[: tokens[at].start()] + text[tokens[at + len(wanted) - 1].end() :]
+    return text
+
+
 class Words:
     """A statement, from which words are taken. `evaluate` gives the value of a constant expression."""
 

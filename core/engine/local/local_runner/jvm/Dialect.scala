@@ -2,7 +2,7 @@
 package databricksrun
 
 import org.apache.spark.sql.{Row, SparkSession}
-import org.apache.spark.sql.catalyst.TableIdentifier
+import org.apache.spark.sql.catalyst.{InternalRow, TableIdentifier}
 import org.apache.spark.sql.catalyst.analysis.{UnresolvedAttribute, UnresolvedFunction, UnresolvedTable}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
@@ -53,6 +53,14 @@ case class JsonPath(child: Expression, path: String) extends RuntimeReplaceable 
     if (child.dataType == VariantType) VariantGet(child, Literal(path), VariantType, failOnError = true)
     else GetJsonObject(child, Literal(path))
   override protected def withNewChildInternal(other: Expression): Expression = copy(child = other)
+}
+
+// The value of current_catalog() or current_schema(). A literal would give its column another name.
+case class CurrentName(override val prettyName: String, name: String) extends LeafExpression with CodegenFallback {
+  override def dataType: DataType = StringType
+  override def nullable: Boolean = false
+  override def foldable: Boolean = true
+  override def eval(row: InternalRow): Any = UTF8String.fromString(name)
 }
 
 // schema_of_json(), which Spark has for a constant only.

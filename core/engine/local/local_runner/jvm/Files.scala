@@ -5,6 +5,8 @@ import java.io.{File, FileNotFoundException, IOException, OutputStream}
 import java.net.URI
 import java.nio.file.Paths
 
+import scala.util.Try
+
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, LocalFileSystem, Path, RawLocalFileSystem}
 import org.apache.hadoop.fs.permission.FsPermission
@@ -16,6 +18,12 @@ object Places {
 
   def plain(path: Path): java.nio.file.Path = Paths.get("/", path.toUri.getPath).normalize()
   def isOurs(path: java.nio.file.Path): Boolean = path.startsWith(local) && path != local
+
+  private def withoutLinks(path: java.nio.file.Path): java.nio.file.Path =
+    Try(path.toRealPath()).getOrElse(withoutLinks(path.getParent).resolve(path.getFileName))
+
+  // A link may lead to the user's own files.
+  def mayChange(path: java.nio.file.Path): Boolean = isOurs(path) && withoutLinks(path).startsWith(local.toRealPath())
 
   // For dbfs:/PATH, and for a path without a scheme.
   def inDbfs(path: java.nio.file.Path): File = if (isOurs(path)) path.toFile else new File(dbfs, path.toString)
@@ -50,7 +58,7 @@ abstract class MappedFiles(place: java.nio.file.Path => File) extends RawLocalFi
   override def setPermission(path: Path, permission: FsPermission): Unit = ()
 
   private def toChange(path: Path): Path = {
-    if (!Places.isOurs(pathToFile(path).toPath))
+    if (!Places.mayChange(pathToFile(path).toPath))
       throw new IOException(s"the local engine does not change $path, which is outside the project's local data")
     path
   }

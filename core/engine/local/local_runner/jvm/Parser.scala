@@ -9,7 +9,7 @@ import org.apache.spark.sql.catalyst.parser._
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.execution.SparkSqlParser
-import org.apache.spark.sql.execution.command.{CreateViewCommand, SetNamespaceCommand}
+import org.apache.spark.sql.execution.command.{CreateSQLFunctionCommand, CreateViewCommand, SetNamespaceCommand}
 import org.apache.spark.sql.types.{DataType, StructType}
 
 class Extension extends (SparkSessionExtensions => Unit) {
@@ -18,11 +18,12 @@ class Extension extends (SparkSessionExtensions => Unit) {
 
 class Parser(session: SparkSession, inner: ParserInterface) extends ParserInterface {
   private def names = Names.of(session)
+  private def namesIn(text: String) = ViewText.catalogOf(text).fold(names)(Names(_))
   private def adapt(plan: LogicalPlan, names: Names) = new Adapter(session, names).adapt(plan)
 
   private def nameParts(text: String): Seq[String] = inner.parseMultipartIdentifier(text)
 
-  override def parsePlan(text: String): LogicalPlan = adapt(inner.parsePlan(text), names)
+  override def parsePlan(text: String): LogicalPlan = adapt(inner.parsePlan(text), namesIn(text))
   // Delta's parser drops the parameters, so a statement that has any goes straight to Spark's.
   override def parsePlanWithParameters(text: String, parameters: ParameterContext): LogicalPlan = parameters match {
     case NamedParameterContext(values) if values.isEmpty => parsePlan(text)
@@ -30,9 +31,10 @@ class Parser(session: SparkSession, inner: ParserInterface) extends ParserInterf
     case _ => adapt(new SparkSqlParser().parsePlanWithParameters(text, parameters), names)
   }
   // Spark calls it for the text of a view, each time that the view is read.
-  override def parseQuery(text: String): LogicalPlan = adapt(inner.parseQuery(text), Names(ViewText.catalogOf(text)))
+  override def parseQuery(text: String): LogicalPlan =
+    adapt(inner.parseQuery(text), Names(ViewText.catalogOf(text).getOrElse(Names.DefaultCatalog)))
   override def parseExpression(text: String): Expression =
-    new Adapter(session, names).adapt(inner.parseExpression(text))
+    new Adapter(session, namesIn(text)).adapt(inner.parseExpression(text))
   override def parseMultipartIdentifier(text: String): Seq[String] = names.table(nameParts(text))
   override def parseTableIdentifier(text: String): TableIdentifier = names.identifier(nameParts(text))
   override def parseFunctionIdentifier(text: String): FunctionIdentifier = inner.parseFunctionIdentifier(text)
@@ -41,12 +43,12 @@ class Parser(session: SparkSession, inner: ParserInterface) extends ParserInterf
   override def parseDataType(text: String): DataType = inner.parseDataType(text)
 }
 
-// The names in a view start from the catalog that was current when it was made, so a comment in its text keeps that.
+// The names in a view or a function start from the catalog that was current when it was made. A comment keeps that.
 object ViewText {
   def mark(text: String, catalog: String): String = s"/* in catalog $catalog */ $text"
-  def catalogOf(text: String): String = text match {
-    case s"/* in catalog $catalog */ $_" => catalog
-    case _ => Names.DefaultCatalog
+  def catalogOf(text: String): Option[String] = text match {
+    case s"/* in catalog $catalog */ $_" => Some(catalog)
+    case _ => None
   }
 }
 
@@ -98,27 +100,35 @@ class Adapter(session: SparkSession, names: Names) {
     // IDENTIFIER(...), whose name is known only later.
     case node: PlanWithUnresolvedIdentifier =>
       node.copy(planBuilder = (name, plans) => adapt(node.planBuilder(name, plans)))
-    case node: CreateView => node.copy(originalText = node.originalText.map(ViewText.mark(_, names.current)))
-    case node: CreateViewCommand => node.copy(originalText = node.originalText.map(ViewText.mark(_, names.current)))
-    case node: AlterViewAs => node.copy(originalText = ViewText.mark(node.originalText, names.current))
+    case node: CreateView => node.copy(originalText = node.originalText.map(marked))
+    case node: CreateViewCommand => node.copy(originalText = node.originalText.map(marked))
+    case node: AlterViewAs => node.copy(originalText = marked(node.originalText))
+    case node: CreateUserDefinedFunction =>
+      node.copy(exprText = node.exprText.map(marked), queryText = node.queryText.map(marked))
+    case node: CreateSQLFunctionCommand =>
+      node.copy(exprText = node.exprText.map(marked), queryText = node.queryText.map(marked))
   }
+
+  private def marked(text: String) = ViewText.mark(text, names.current)
 
   private def currentNames: PartialFunction[Any, Any] = {
     def isCall(node: UnresolvedFunction, functions: String*) = functions.exists(node.nameParts.head.equalsIgnoreCase)
     def current = Names.split(session.sessionState.catalog.getCurrentDatabase)
     locally[PartialFunction[Any, Any]] {
-      case node: UnresolvedFunction if isCall(node, "current_catalog") => Literal(current._1)
-      case node: UnresolvedFunction if isCall(node, "current_schema", "current_database") => Literal(current._2)
+      case node: UnresolvedFunction if isCall(node, "current_catalog") => CurrentName("current_catalog", current._1)
+      case node: UnresolvedFunction if isCall(node, "current_schema", "current_database") =>
+        CurrentName("current_schema", current._2)
     }
   }
 
-  // In "SELECT shop.orders.id FROM shop.orders", the table's own name is enough. Any other a.b.c is a struct's field.
+  // In "SELECT shop.orders.id FROM shop.orders", both get the stored name. Any other a.b.c is a struct's field.
   private def qualifiedColumns: PartialFunction[Any, Any] = {
-    def shorten(parts: Seq[String]) =
-      qualifiedTables.find(parts.map(_.toLowerCase).startsWith(_)).fold(parts)(table => parts.drop(table.size - 1))
+    def stored(parts: Seq[String]) = qualifiedTables
+      .find(parts.map(_.toLowerCase).startsWith(_))
+      .fold(parts)(table => names.table(table) ++ parts.drop(table.size))
     locally[PartialFunction[Any, Any]] {
-      case column: UnresolvedAttribute if column.nameParts.size > 2 => UnresolvedAttribute(shorten(column.nameParts))
-      case UnresolvedStar(Some(table)) => UnresolvedStar(Some(shorten(table)))
+      case column: UnresolvedAttribute if column.nameParts.size > 2 => UnresolvedAttribute(stored(column.nameParts))
+      case UnresolvedStar(Some(table)) => UnresolvedStar(Some(stored(table)))
     }
   }
 }
