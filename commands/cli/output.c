@@ -130,7 +130,7 @@ bool output_wait(Stream stream, gsize backlog, gint64 microseconds)
     if (!writer || !writer->has_thread)
         return true;
     gint64 deadline = g_get_monotonic_time() + microseconds;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&writer->mutex);
     bool has_time = microseconds > 0;
     while (writer->backlog > backlog && has_time)
         has_time = g_cond_wait_until(&writer->written, &writer->mutex, deadline);

@@ -75,12 +75,12 @@ Plan *backfill_plan(const Backfill *backfill, const RoundPlanner *planner, const
                              "--each: %u values for %u notebook%s make %" G_GUINT64_FORMAT
                              " steps, and the limit is %d. Split the values over several commands.",
                              backfill->values->len, next->steps->len, plural(next->steps->len), total, MOST_STEPS);
+        next->is_backfill = true;
         mark_round(next, round, backfill->key, value);
         if (plan)
             append_round(plan, next);
         else
             plan = g_steal_pointer(&next);
     }
-    plan->is_backfill = true;
     return g_steal_pointer(&plan);
 }

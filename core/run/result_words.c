@@ -22,7 +22,7 @@ static const char *const patterns[] = {
     // "Bronze load FAILED" or "bronze load failed: ...", but not "No check FAILED"
     START "(?!(no|none|nothing|zero)\\b)([a-z][\\w./-]* ){1,6}((?-i:FAILED)\\b|failed(?=:))" NOT_NOTHING,
     // {"status": "FAILED"}, also as Python prints it, or "status=error"
-    "\\b(status|state|result)['\"]?\\s*[:=]\\s*['\"]?" FAILURE_WORD,
+    ("\\b(status|state|result)['\"]?\\s*[:=]\\s*['\"]?" FAILURE_WORD),
     // {"success": false}
     "\\b(success|succeeded)['\"]?\\s*[:=]\\s*['\"]?false\\b",
 };
