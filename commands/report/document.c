@@ -6,36 +6,48 @@
 
 #include <string.h>
 
-// Prints JSON that stands `depth` levels deep in the whole.
-static void print_indented(const char *text, guint depth)
+// A document is printed in pieces of about this size, so that neither it nor the number of writes grows large.
+#define PIECE_SIZE 65536
+
+// Adds JSON that stands `depth` levels deep in the whole.
+static void append_indented(GString *piece, const char *text, guint depth)
 {
-    g_autofree char *tabs = g_strnfill(depth, '\t');
-    g_autofree char *line_break = g_strconcat("\n", tabs, NULL);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    g_autofree char *indented = g_strjoinv(line_break, lines);
-    print_json_text(indented);
+    for (const char *at = text; *at; at++) {
+        g_string_append_c(piece, *at);
+        for (guint i = 0; *at == '\n' && i < depth; i++)
+            g_string_append_c(piece, '\t');
+    }
 }
 
-static void print_document(const cJSON *head, const Invocation *invocation, guint depth)
+static void append_notebooks(GString *piece, const Invocation *invocation, guint depth)
 {
-    g_autofree char *opening = json_print_pretty(head);
-    if (!invocation_has_plan(invocation)) {
-        print_indented(opening, depth);
-        return;
-    }
-    *strrchr(opening, '\n') = '\0'; // the closing brace comes after the notebooks
-    print_indented(opening, depth);
-    print_indented(",\n\t\"notebooks\":\t[", depth);
+    append_indented(piece, ",\n\t\"notebooks\":\t[", depth);
     const char *separator = "";
     FOR_EACH (const Attempt, attempt, invocation->attempts) {
         g_autoptr(cJSON) notebook = attempt_describe(attempt);
         json_merge(notebook, attempt->output.printout);
         g_autofree char *text = json_print_pretty(notebook);
-        print_json_text(separator);
-        print_indented(text, depth + 2);
+        g_string_append(piece, separator);
+        append_indented(piece, text, depth + 2);
         separator = ", ";
+        if (piece->len >= PIECE_SIZE) {
+            print_json_text(piece->str);
+            g_string_truncate(piece, 0);
+        }
     }
-    print_indented("]\n}", depth);
+    append_indented(piece, "]\n}", depth);
+}
+
+static void print_document(const cJSON *head, const Invocation *invocation, guint depth)
+{
+    g_autoptr(GString) piece = g_string_new(NULL);
+    g_autofree char *opening = json_print_pretty(head);
+    if (invocation_has_plan(invocation))
+        *strrchr(opening, '\n') = '\0'; // the closing brace comes after the notebooks
+    append_indented(piece, opening, depth);
+    if (invocation_has_plan(invocation))
+        append_notebooks(piece, invocation, depth);
+    print_json_text(piece->str);
 }
 
 void print_invocation_document(const cJSON *head, const Invocation *invocation)

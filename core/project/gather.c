@@ -77,12 +77,12 @@ static const char *below_sources(const SourceWalk *walk, const char *real)
 // Sets the entry's status and real name, and sets *wanted unless what the path leads to is private.
 static bool follow(const SourceWalk *walk, const char *path, SourceEntry *entry, bool *wanted, GError **error)
 {
+    if (lstat(path, &entry->status) != 0)
+        return file_fail(error, "read", path);
     char real[PATH_MAX];
-    if (!realpath(path, real) || stat(real, &entry->status) != 0) {
-        if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            return file_fail(error, "read", path);
+    g_snprintf(real, sizeof real, "%s/%s", walk->real_folder, entry->real);
+    if (S_ISLNK(entry->status.st_mode) && (!realpath(path, real) || stat(real, &entry->status) != 0))
         return fail(error, ERROR_USAGE, "%s is a link that leads nowhere, or in a loop. Remove or exclude it.", path);
-    }
     const char *below = below_sources(walk, real);
     *wanted = !has_private_name(real) && !is_private(walk, &entry->status);
     // Hidden files, such as .env, are no part of the sources, so a link to one leads out of them too.

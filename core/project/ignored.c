@@ -62,8 +62,10 @@ void ignorer_notice_checkout(Ignorer *ignorer, const char *name)
 
 bool folder_holds_packages(const char *path)
 {
-    return g_str_has_suffix(path, "/node_modules") || has_file(path, "pyvenv.cfg") ||
-           has_file(path, "conda-meta/history");
+    if (g_str_has_suffix(path, "/node_modules"))
+        return true;
+    return g_file_test(path, G_FILE_TEST_IS_DIR) &&
+           (has_file(path, "pyvenv.cfg") || has_file(path, "conda-meta/history"));
 }
 
 static bool is_never_committed(const Ignorer *ignorer, const char *name)
