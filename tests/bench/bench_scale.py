@@ -53,7 +53,7 @@ LIBRARY = Path("tests/run_layer")
 CASES = [
     ("A run, after {:,} invocations", LAYER, past_invocations, 10_000),
     ("The same through the library", (LIBRARY, "dev", "bronze", "2027-01-31"), past_invocations, 10_000),
-    ("`--resume`, after {:,} invocations", (*LAYER, "--resume"), past_invocations, 10_000),
+    ("`--resume` finding all done, after {:,} invocations", (*LAYER, "--resume"), past_invocations, 10_000),
     ("`attach`, after {:,} invocations", ("attach",), past_invocations, 10_000),
     ("`history`, of {:,} invocations", ("history",), past_invocations, 10_000),
     ("`history --json`, all {:,}", ("history", "--json", "--limit", "10000"), past_invocations, 10_000),
@@ -73,7 +73,8 @@ def figures(arguments, prepare, size):
         project.workspace.runs.default = Behaviour(seconds=0)
         prepare(project, size)
         repeats = 1 if prepare in (tasks, lasting_tasks) else REPEATS
-        runs = [measure(project, *arguments, program=program) for _ in range(repeats)]
+        code = 2 if "--resume" in arguments else 0
+        runs = [measure(project, *arguments, program=program, code=code) for _ in range(repeats)]
     return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
 
 

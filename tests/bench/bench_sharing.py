@@ -34,7 +34,7 @@ def median_phases(is_deployed):
 def tables():
     labels = ["Before the first submit", "Between two steps", "After the last submit"]
     rows = [
-        [label, f"{plain * 1000:.0f} ms", f"{recorded * 1000:.0f} ms", f"{(recorded - plain) / LATENCY:+.1f}"]
+        [label, f"{plain * 1000:.0f} ms", f"{recorded * 1000:.0f} ms", f"{(recorded - plain) / LATENCY:+z.1f}"]
         for label, plain, recorded in zip(labels, median_phases(False), median_phases(True), strict=True)
     ]
     method = f"""A layer of {len(NAMES)} notebooks that end at once, on a running cluster, at {LATENCY * 1000:.0f} ms
