@@ -364,8 +364,9 @@ bool compare_with_workspace(Comparison *comparison, GError **error)
     g_ptr_array_sort(comparison->entries, compare_entries);
     FOR_EACH (DeployEntry, entry, comparison->entries) {
         entry_update(entry, g_hash_table_lookup(comparison->objects, entry->name));
-        if (comparison->listed_at) // so that it is looked at again before it is replaced
-            entry->live.seen_at = comparison->listed_at;
+        // That listing is from before the lock and any prompt, so the object is looked at again before it is replaced.
+        if (comparison->listed_at)
+            entry->live.seen_at = comparison->listed_at - LISTING_SERVES_FOR;
     }
     DeployPhase phase = {comparison->api, .title = "Comparing", .width = FULL_WIDTH, .advance = identify,
                          .data = comparison->api};

@@ -23,6 +23,8 @@ def finish_release_elsewhere(project, command, **options):
     result = other.run(*command, "--resume", **options)
     if "no invocation on record" in result.err:  # it did not get that far
         result = other.run(*command, **options)
+    if "was saved in the workspace while it may have been running" in result.err:  # an upload was sent twice
+        result = other.run("resume", "--only-remaining", "--deploy", **options)
     result.expect(2 if "already succeeded" in result.err else 0)
 
 

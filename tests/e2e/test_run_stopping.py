@@ -67,7 +67,7 @@ def test_a_signal_after_a_lost_reply_and_a_throttled_resend_still_cancels(bronze
     assert [run.result for run in workspace.runs.all] == ["CANCELED"]
 
 
-@pytest.mark.parametrize("fault", [faults.stall, faults.throttled(600)], ids=["stalled", "backing off"])
+@pytest.mark.parametrize("fault", [faults.stall, faults.throttled(500)], ids=["stalled", "backing off"])
 def test_the_cancel_does_not_wait_for_a_poll(bronze, workspace, fault):
     workspace.runs.hold("bronze/a")
     rule = workspace.inject(fault, "runs/get", skip=1)

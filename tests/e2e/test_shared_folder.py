@@ -1,13 +1,14 @@
 """Commands and deploys from several machines keep out of each other's way in a deployed folder."""
 
 import signal
+import threading
 
 import pytest
 
 from journals import ALL, LAYER
 from machines import STATE, claims, edit, is_record, records, versions
 from sharing import DENIED
-from support import wait_until
+from support import PATIENCE, wait_until
 from workspace import Behaviour, faults
 
 A, B, C = ALL
@@ -41,8 +42,9 @@ def test_a_step_that_the_other_has_yet_to_reach_is_refused_unless_its_parameters
 
 def test_of_two_that_claim_at_the_same_moment_exactly_one_runs(mine, theirs, workspace):
     workspace.runs.hold(A)
-    both_have_claimed = faults.before(lambda _: wait_until(lambda: len(claims(workspace)) == 2))
-    workspace.inject(both_have_claimed, "workspace/list", times=2, when=lambda _: claims(workspace))
+    both_have_claimed = threading.Barrier(2, timeout=PATIENCE)
+    is_claim = {"times": 2, "when": lambda request: b"/.deploy/run-" in request.body}
+    workspace.after(lambda _: both_have_claimed.wait(), "workspace/import", **is_claim)
     commands = [each.start(*LAYER) for each in (mine, theirs)]
     wait_until(lambda: mine.ran and not all(each.running for each in commands))
     workspace.runs.release()
