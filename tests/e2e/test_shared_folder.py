@@ -172,10 +172,11 @@ def test_a_paused_command_starts_nothing_once_another_has_passed_it(mine, theirs
 
 
 @pytest.mark.speed(50)
-def test_an_outage_longer_than_the_lease_is_waited_out(mine, workspace):
+def test_an_outage_longer_than_the_lease_is_waited_out(mine, theirs, workspace):
     workspace.after(lambda _: workspace.outage(90), "runs/submit")
     mine.run(*LAYER).expect(0)
-    assert mine.ran == list(ALL) and claims(workspace) == []
+    assert mine.ran == list(ALL)
+    theirs.run(*LAYER).expect(0)  # a claim that could not be deleted during the outage only has to expire
 
 
 def test_someone_who_may_not_write_there_still_runs_and_still_heeds_the_others(mine, theirs, workspace):
