@@ -2,6 +2,7 @@
 #include "api/clusters.h"
 #include "api/identity.h"
 #include "api/resolve.h"
+#include "api/workspace.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "bundle/open.h"
@@ -132,7 +133,7 @@ static char *check_credentials(Doctor *doctor, GError **error)
     doctor->me = api_start(api, &(Request){.url = WHO_AM_I});
     doctor->runs = api_start(api, &(Request){.url = "/api/2.2/jobs/runs/list?limit=1"});
     if (doctor->folder && !settings_workspace_path_is_in_home(doctor->cli->settings))
-        doctor->folder_status = api_start_get(api, "/api/2.0/workspace/get-status", "path", doctor->folder);
+        doctor->folder_status = workspace_start_status(api, doctor->folder);
     if (doctor->compute.cluster)
         doctor->cluster_lookup = resolve_start(api, KIND_CLUSTER, doctor->compute.cluster);
     return g_strdup_printf("%s from %s", login_name(api->credentials->login), api->credentials->origin);
@@ -172,7 +173,7 @@ static bool ask_for_folder_in_home(Doctor *doctor, GError **error)
     if (!folder)
         return false;
     text_assign(&doctor->folder, folder);
-    doctor->folder_status = api_start_get(api, "/api/2.0/workspace/get-status", "path", folder);
+    doctor->folder_status = workspace_start_status(api, folder);
     return true;
 }
 

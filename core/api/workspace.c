@@ -81,6 +81,11 @@ static Call *start_listing_until(Api *api, const char *root, const char *folder,
     return api_start(api, &(Request){.url = url->str, .deadline = deadline});
 }
 
+Call *workspace_start_status(Api *api, const char *path)
+{
+    return api_start_get(api, "/api/2.0/workspace/get-status", "path", path);
+}
+
 Call *workspace_start_listing(Api *api, const char *root, const char *folder)
 {
     return start_listing_until(api, root, folder, 0);

@@ -30,6 +30,8 @@ bool object_type_is_file(ObjectType type);
 // A folder whose name does not start with a dot.
 bool object_is_visible_folder(const Object *object);
 
+// Asks what is at a path. The reply is for object_new(); if nothing is there, the call fails with ERROR_NOT_FOUND.
+Call *workspace_start_status(Api *api, const char *path);
 // The Objects in one folder, which is a name below `root`, or "". ERROR_USAGE if something else has that name.
 Call *workspace_start_listing(Api *api, const char *root, const char *folder);
 GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *folder, GError **error);

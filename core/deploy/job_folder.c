@@ -1,5 +1,6 @@
 #include "deploy/job_folder.h"
 
+#include "api/workspace.h"
 #include "base/each.h"
 #include "deploy/object_request.h"
 #include "project/content.h"
@@ -34,7 +35,7 @@ bool job_folder_share(Api *api, const DeclaredJob *job, GError **error)
     const cJSON *run_as = json_get(job->settings, "run_as");
     if (!run_as || declared_job_is_user(job, run_as))
         return true;
-    g_autoptr(Call) call = api_start_get(api, "/api/2.0/workspace/get-status", "path", job->root_path);
+    g_autoptr(Call) call = workspace_start_status(api, job->root_path);
     g_autoptr(cJSON) folder = call_json(call, error);
     if (!folder)
         return false;

@@ -1,5 +1,6 @@
 #include "deploy/object_request.h"
 
+#include "api/workspace.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -22,15 +23,10 @@ GArray *object_requests_new(guint count)
     return g_array_set_size(requests, count);
 }
 
-Call *object_start_status(Api *api, const char *path)
-{
-    return api_start_get(api, "/api/2.0/workspace/get-status", "path", path);
-}
-
 void object_get_status(ObjectRequest *request, Api *api, const char *path)
 {
     object_request_clear(request);
-    *request = (ObjectRequest){REQUEST_STATUS, object_start_status(api, path)};
+    *request = (ObjectRequest){REQUEST_STATUS, workspace_start_status(api, path)};
 }
 
 static void post_path(ObjectRequest *request, Api *api, const char *url, const char *path)

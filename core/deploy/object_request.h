@@ -22,7 +22,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ObjectRequest, object_request_clear)
 // An array of so many ObjectRequest, none of them started. It clears them in the end.
 GArray *object_requests_new(guint count);
 
-Call *object_start_status(Api *api, const char *path);
 void object_get_status(ObjectRequest *request, Api *api, const char *path);
 void object_make_folder(ObjectRequest *request, Api *api, const char *path);
 // A folder must be empty.

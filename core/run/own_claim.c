@@ -1,9 +1,9 @@
 #include "run/own_claim.h"
 
+#include "api/workspace.h"
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/object_request.h"
 
 #define CHECK_FOR_CANCEL_EVERY (3 * SECOND)
 #define RESTART_PAUSE SECOND
@@ -109,7 +109,7 @@ void own_claim_free(OwnClaim *claim)
 static Call *start_status(const OwnClaim *claim, const char *path)
 {
     loop_wake_at(claim->claims->api->loop, 0);
-    return object_start_status(claim->claims->api, path);
+    return workspace_start_status(claim->claims->api, path);
 }
 
 static void look_for_cancel(OwnClaim *claim)

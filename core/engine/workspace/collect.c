@@ -40,7 +40,7 @@ Collector *collector_new(Api *api, Observation *seen, gint64 task_run_id, const 
         return collector;
     FOR_EACH (const char, name, step->code) {
         g_autofree char *path = workspace_path(sources->root, name);
-        g_ptr_array_add(collector->statuses, api_start_get(api, "/api/2.0/workspace/get-status", "path", path));
+        g_ptr_array_add(collector->statuses, workspace_start_status(api, path));
     }
     return collector;
 }

@@ -72,7 +72,7 @@ static Call *start_status(void *data, void **name, GError **error G_GNUC_UNUSED)
             continue;
         *name = (char *)next;
         g_autofree char *path = workspace_path(sources->root, next);
-        return api_start_get(lookup->self->api, "/api/2.0/workspace/get-status", "path", path);
+        return workspace_start_status(lookup->self->api, path);
     }
     return NULL;
 }
