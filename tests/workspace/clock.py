@@ -22,5 +22,11 @@ class Clock:
     def epoch_ms(self, moment=None):
         return round((self.epoch + (self.now() if moment is None else moment) / self.speed) * 1000)
 
+    def epoch_ms_after(self, earlier):
+        """The present, unless that is still the millisecond `earlier`: then it waits for the next one."""
+        while (now := self.epoch_ms()) == earlier:
+            time.sleep(0.0002)
+        return now
+
     def moment(self, epoch_ms):
         return (epoch_ms / 1000 - self.epoch) * self.speed

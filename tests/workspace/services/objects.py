@@ -82,7 +82,6 @@ class Objects(Service):
         self.default_environment = None  # the version, such as "5", that a notebook's export states if it has none
         self.export_limit = MAX_SIZE  # of a direct download; some workspaces allow more
         self.imports = []  # the path of every object that an import wrote
-        self._last_change = 0
         self.all = {"/": Object("/", "DIRECTORY", workspace.new_id(), 0, 0)}
         self.mkdirs("/Shared")
         self.mkdirs(f"/Users/{USER}")
@@ -134,7 +133,7 @@ class Objects(Service):
             path = canonical(path)
             parent = self.mkdirs(posixpath.dirname(path))
             old = self.all.get(path)
-            now = self._last_change = max(self.workspace.clock.epoch_ms(), self._last_change + 1)
+            now = self.workspace.clock.epoch_ms_after(old.modified_at if old else 0)
             identity = (old.id, old.created_at) if old else (self.workspace.new_id(), now)
             self.all[path] = parent.children[path] = Object(path, kind, *identity, now, content, language, jupyter)
             return self.all[path]
