@@ -7,7 +7,7 @@
 #include "report/ci_reports.h"
 #include "report/report.h"
 #include "report/running.h"
-#include "run/candidates.h"
+#include "run/earlier/candidates.h"
 #include "settings/secrets.h"
 
 // The latest invocation. If that has ended and an earlier one is still running, then that is the one to follow.

@@ -7,7 +7,7 @@
 #include "report/report.h"
 #include "run/attach.h"
 #include "run/cancel_request.h"
-#include "run/candidates.h"
+#include "run/earlier/candidates.h"
 #include "settings/secrets.h"
 
 static struct {

@@ -1,6 +1,6 @@
 // clean: removes what we keep in a workspace in order to run things there.
 #include "bundle/open.h"
-#include "deploy/claims.h"
+#include "deploy/leases/claims.h"
 #include "deploy/removal.h"
 #include "engine/workspace/saved_job.h"
 #include "services/service.h"

@@ -1,6 +1,6 @@
 // diff: shows how the workspace folder differs from the local sources.
 #include "cli/cli.h"
-#include "deploy/differences.h"
+#include "deploy/diff/differences.h"
 
 #include <string.h>
 

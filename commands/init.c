@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "bundle/open.h"
 #include "cli/cli.h"
-#include "deploy/discovery.h"
 #include "embedded/example.h"
 #include "init_bundle.h"
+#include "init_discovery.h"
 #include "project/git.h"
 #include "settings/host.h"
 

@@ -6,8 +6,8 @@
 #include "report/ci_reports.h"
 #include "report/running.h"
 #include "run/attach.h"
-#include "run/candidates.h"
 #include "run/command.h"
+#include "run/earlier/candidates.h"
 #include "settings/secrets.h"
 
 static struct {

@@ -2,7 +2,7 @@
 
 #include "api/identity.h"
 #include "bundle/open.h"
-#include "run/elsewhere.h"
+#include "run/sharing/elsewhere.h"
 
 typedef struct {
     Cli *cli;

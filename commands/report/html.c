@@ -5,7 +5,7 @@
 #include "report/html_parts.h"
 #include "report/markup.h"
 #include "report/report.h"
-#include "run/scheduler.h"
+#include "run/dispatch/scheduler.h"
 
 static Millis time_taken(const Attempt *attempt)
 {

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "run/scheduler.h"
+#include "run/dispatch/scheduler.h"
 
 #define MOST_SHOWN 8
 

@@ -4,7 +4,7 @@
 #include "base/each.h"
 #include "cli/selection.h"
 #include "engine/workspace/workspace_engine.h"
-#include "run/grouping.h"
+#include "run/dispatch/grouping.h"
 #include "services/service.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "api/rows.h"
+#include "api/sql_rows.h"
 
 // The array of {name, type_name, ...}; NULL or empty if the statement gives no rows.
 const cJSON *sql_columns(const cJSON *status);

@@ -3,9 +3,9 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "bundle/config/types.h"
 #include "bundle/local_path.h"
-#include "bundle/resolver.h"
-#include "bundle/types.h"
+#include "bundle/references/resolver.h"
 #include "settings/optional.h"
 
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "bundle/resolver.h"
-#include "bundle/types.h"
+#include "bundle/config/types.h"
+#include "bundle/references/resolver.h"
 
 #define DEVELOPMENT "development"
 #define DEVELOPMENT_CONCURRENT_RUNS 4

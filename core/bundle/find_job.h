@@ -1,7 +1,7 @@
 // Finds the job that a user means. For this folder only.
 #pragma once
 
-#include "bundle/resolver.h"
+#include "bundle/references/resolver.h"
 
 // The job's member of `resources.jobs`. `wanted` is its key, or its name with or without the target's prefix. NULL
 // means the only job.

@@ -4,13 +4,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bundle/artifacts.h"
+#include "bundle/config/merge.h"
+#include "bundle/config/types.h"
 #include "bundle/defaults.h"
 #include "bundle/find_job.h"
-#include "bundle/merge.h"
 #include "bundle/paths.h"
 #include "bundle/permissions.h"
 #include "bundle/sync.h"
-#include "bundle/types.h"
 #include "bundle/unsupported.h"
 
 // Our copy of a job never starts by itself, alerts nobody, and is no part of the bundle's deployment.

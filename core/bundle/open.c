@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "bundle/local_path.h"
-#include "bundle/resolver.h"
+#include "bundle/references/resolver.h"
 #include "project/git.h"
 #include "settings/host.h"
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bundle/local_path.h"
-#include "bundle/resolver.h"
+#include "bundle/references/resolver.h"
 #include "notebook/notebook.h"
 
 #define HEADER_SIZE 256 // enough of a file to tell whether it is a notebook

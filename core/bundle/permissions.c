@@ -1,8 +1,8 @@
 #include "bundle/permissions.h"
 
 #include "base/text.h"
-#include "bundle/resolver.h"
-#include "bundle/types.h"
+#include "bundle/config/types.h"
+#include "bundle/references/resolver.h"
 
 static const char *const principals[] = {"user_name", "group_name", "service_principal_name"};
 static const char *const levels[] = {"CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", "IS_OWNER"}; // lowest first

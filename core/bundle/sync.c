@@ -3,9 +3,9 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "bundle/config/types.h"
 #include "bundle/job.h"
 #include "bundle/local_path.h"
-#include "bundle/types.h"
 #include "project/git.h"
 
 #include <sys/stat.h>

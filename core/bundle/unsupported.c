@@ -1,8 +1,8 @@
 #include "bundle/unsupported.h"
 
 #include "base/each.h"
-#include "bundle/resolver.h"
-#include "bundle/types.h"
+#include "bundle/config/types.h"
+#include "bundle/references/resolver.h"
 
 const YamlNode *python_setting(const Bundle *bundle, const char *key)
 {

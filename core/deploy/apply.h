@@ -2,7 +2,7 @@
 #pragma once
 
 #include "deploy/compare.h"
-#include "deploy/lock.h"
+#include "deploy/leases/lock.h"
 
 // The comparison must have been made under the lock. `id` names this deploy. Conflicts are saved, and then replaced.
 bool apply_actions(Comparison *comparison, Lock *lock, const char *id, GError **error);

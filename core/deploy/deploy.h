@@ -1,7 +1,7 @@
 // Makes the workspace folder match the local sources, without losing anything that someone did there.
 #pragma once
 
-#include "deploy/lease.h"
+#include "deploy/leases/lease.h"
 #include "project/assemble.h"
 
 typedef struct Deploy Deploy;

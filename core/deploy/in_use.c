@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/lock.h"
+#include "deploy/leases/lock.h"
 
 // The wait may last as long as a pipeline, and each look is several requests.
 #define LOOK_EVERY (2 * SECOND)

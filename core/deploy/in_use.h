@@ -1,8 +1,8 @@
 // A deploy does not change what a live invocation has yet to use. Each of those says in its claim what that is.
 #pragma once
 
-#include "deploy/claims.h"
 #include "deploy/compare.h"
+#include "deploy/leases/claims.h"
 
 // Sets *user to words for an invocation that is in the way of the comparison's actions, or to NULL. The invocation
 // `own_id`, which may be NULL, never is.

@@ -2,7 +2,7 @@
 // subjects at a time.
 #pragma once
 
-#include "deploy/lock.h"
+#include "deploy/leases/lock.h"
 #include "deploy/object_request.h"
 
 // The work on one subject.

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "run/cancel_request.h"
 #include "run/command.h"
-#include "run/elsewhere.h"
-#include "run/following.h"
+#include "run/dispatch/following.h"
+#include "run/sharing/elsewhere.h"
 #include "run/verdict.h"
 
 // How often one command looks at what another has written.

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "run/candidates.h"
 #include "run/command.h"
-#include "run/elsewhere.h"
+#include "run/earlier/candidates.h"
+#include "run/sharing/elsewhere.h"
 #include "settings/secrets.h"
 
 static void open_history(Execution *execution, const RunOptions *options)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "run/command.h"
-#include "run/sharing.h"
+#include "run/sharing/sharing.h"
 
 bool begin_new(Execution *execution, const RunOptions *options, GError **error);
 // Reads the earlier invocation into the execution's, and sets the values to go on with. After a signal or an outage the

@@ -1,8 +1,8 @@
 // Any databricks.yml either resolves, without a workspace, to settings that are valid JSON, or is a usage error.
 #include "base/error.h"
+#include "bundle/config/load.h"
+#include "bundle/config/merge.h"
 #include "bundle/job.h"
-#include "bundle/load.h"
-#include "bundle/merge.h"
 
 #include <stdint.h>
 

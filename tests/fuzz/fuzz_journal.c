@@ -2,7 +2,7 @@
 #include "history/describe.h"
 #include "history/index.h"
 #include "history/journal.h"
-#include "run/scheduler.h"
+#include "run/dispatch/scheduler.h"
 #include "run/verdict.h"
 
 #include <stdio.h>

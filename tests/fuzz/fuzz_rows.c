@@ -1,5 +1,5 @@
 // Whatever the reader of SQL results accepts, cJSON accepts too, and finds the same cells in.
-#include "api/rows.h"
+#include "api/sql_rows.h"
 #include "base/file.h"
 #include "base/json.h"
 

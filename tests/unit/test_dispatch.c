@@ -1,7 +1,7 @@
 // The dispatcher and the verdict on seeded random plans, with an engine that fails, refuses and loses runs at random.
 #include "base/error.h"
 #include "random_plans.h"
-#include "run/dispatch.h"
+#include "run/dispatch/dispatch.h"
 #include "run/verdict.h"
 
 #define SEEDS 1500

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "history/records.h"
 #include "random_plans.h"
-#include "run/reuse.h"
+#include "run/earlier/reuse.h"
 
 #define SEEDS 200
 #define EVENTS 25

@@ -1,6 +1,6 @@
 // The scheduler on thousands of seeded random graphs.
 #include "random_plans.h"
-#include "run/scheduler.h"
+#include "run/dispatch/scheduler.h"
 
 #define SEEDS 4000
 

@@ -1,5 +1,5 @@
 // The unified diff: its layout, and that it is a shortest way from one text to the other.
-#include "deploy/unified.h"
+#include "deploy/diff/unified.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/local/places.h"
+#include "engine/local/storage.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // What it takes to start local_runner, the Python package that runs a notebook, a Python file or a statement.
 #pragma once
 
-#include "engine/local/places.h"
 #include "engine/local/process.h"
+#include "engine/local/storage.h"
 
 typedef struct {
     const Settings *settings;

@@ -6,7 +6,7 @@
 #include "api/kinds.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "deploy/lock.h"
+#include "deploy/leases/lock.h"
 
 #include <string.h>
 

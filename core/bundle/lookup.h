@@ -1,7 +1,0 @@
-// Variables that name an object in the workspace, and stand for its id. For this folder only.
-#pragma once
-
-#include "bundle/resolver.h"
-
-// `lookup` is a map such as {warehouse: NAME}. Exactly one object must have that name.
-const YamlNode *lookup_id(Resolver *resolver, const YamlNode *lookup, GError **error);
