@@ -111,27 +111,27 @@ static bool clean_project(const Cleaning *cleaning, bool dry_run, cJSON *removed
 
 static bool clean_bundle(Cli *cli, bool dry_run, cJSON *removed, GError **error)
 {
-    g_auto(OurPlace) place = {0};
-    if (!our_place_find(cli->bundle, cli->api, &place, error))
+    g_auto(OurFolder) ours = {0};
+    if (!our_folder_find(cli->bundle, cli->api, &ours, error))
         return false;
     g_autofree char *files = bundle_file_path(cli->bundle, cli->api, error);
     if (!files || !claims_check_none(cli->api, files, settings_root(cli->settings), error))
         return false;
     bool has_folder;
-    if (!removal_check(cli->api, &place, args.force, &has_folder, error))
+    if (!removal_check(cli->api, &ours, args.force, &has_folder, error))
         return false;
     g_autoptr(GPtrArray) keys = bundle_jobs(cli->bundle);
-    g_autoptr(SavedJob) copies = saved_job_all_copies(cli->api, place.bundle_name, place.target, keys);
+    g_autoptr(SavedJob) copies = saved_job_all_copies(cli->api, ours.bundle_name, ours.target, keys);
     // No run may start until the folder is gone too.
     bool removes_folder = has_folder && !dry_run;
     if (removes_folder && !saved_job_hold(copies, error))
         return false;
     if (!remove_jobs(copies, dry_run, removed, error))
         return false;
-    if (removes_folder && !removal_apply(cli->api, &place, error))
+    if (removes_folder && !removal_apply(cli->api, &ours, error))
         return false;
     if (has_folder)
-        json_set_text(removed, "folder", place.root_path);
+        json_set_text(removed, "folder", ours.root_path);
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "bundle/references/resolver.h"
 
-bool our_place_find(const Bundle *bundle, Api *api, OurPlace *place, GError **error)
+bool our_folder_find(const Bundle *bundle, Api *api, OurFolder *ours, GError **error)
 {
     g_autoptr(Resolver) resolver = resolver_new(bundle, api);
     const char *name = resolver_reference(resolver, "bundle.name", bundle->config, error);
@@ -11,12 +11,12 @@ bool our_place_find(const Bundle *bundle, Api *api, OurPlace *place, GError **er
     const char *root = resolver_reference(resolver, "workspace.root_path", bundle->config, error);
     if (!root)
         return false;
-    *place = (OurPlace){g_strdup(name), bundle->target, g_strdup(root)};
+    *ours = (OurFolder){g_strdup(name), bundle->target, g_strdup(root)};
     return true;
 }
 
-void our_place_clear(OurPlace *place)
+void our_folder_clear(OurFolder *ours)
 {
-    g_free(place->bundle_name);
-    g_free(place->root_path);
+    g_free(ours->bundle_name);
+    g_free(ours->root_path);
 }

@@ -7,9 +7,9 @@ typedef struct {
     char *bundle_name;
     const char *target; // borrowed from the bundle
     char *root_path;    // as in DeclaredJob
-} OurPlace;
+} OurFolder;
 
 // A target must have been selected.
-bool our_place_find(const Bundle *bundle, Api *api, OurPlace *place, GError **error);
-void our_place_clear(OurPlace *place);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OurPlace, our_place_clear)
+bool our_folder_find(const Bundle *bundle, Api *api, OurFolder *ours, GError **error);
+void our_folder_clear(OurFolder *ours);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OurFolder, our_folder_clear)

@@ -56,12 +56,13 @@ Comparison *comparison_new(const char *root, const char *project, const char *en
     return comparison;
 }
 
-Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPlace *place, GError **error)
+Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const Destination *destination, GError **error)
 {
-    g_autoptr(Comparison) comparison = comparison_new(place->root, place->project, place->environment);
+    g_autoptr(Comparison) comparison =
+        comparison_new(destination->root, destination->project, destination->environment);
     comparison->api = api;
     comparison->assembly = assembly;
-    comparison->is_bundle = place->is_bundle;
+    comparison->is_bundle = destination->is_bundle;
     FOR_EACH (const Item, item, assembly_items(comparison->assembly)) {
         if (loop_interrupted(api->loop, error))
             return NULL;
@@ -80,8 +81,8 @@ Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **e
     g_autofree char *root = find_workspace_path(api, settings, error);
     if (!root)
         return NULL;
-    DeployPlace place = {root, settings_project_name(settings), settings_env(settings)};
-    return comparison_of_assembly(api, g_steal_pointer(&assembly), &place, error);
+    Destination destination = {root, settings_project_name(settings), settings_env(settings)};
+    return comparison_of_assembly(api, g_steal_pointer(&assembly), &destination, error);
 }
 
 void comparison_free(Comparison *comparison)

@@ -15,7 +15,7 @@ typedef struct {
     GHashTable *objects; // Object, by name: what is in the folders that matter
     Manifest *manifest;  // as it was read; empty if it is missing or damaged
     bool manifest_damaged;
-    bool is_bundle;   // as in DeployPlace
+    bool is_bundle;   // as in Destination
     cJSON *origin;    // of the sources, as in origin.h, for the next manifest; may be NULL
     Millis listed_at; // when `objects` were listed, if that was done for us and may serve again; else 0
 } Comparison;
@@ -25,7 +25,7 @@ Comparison *comparison_new(const char *root, const char *project, const char *en
 // A comparison that has read the project's sources, and not yet the workspace.
 Comparison *comparison_of_sources(Api *api, const Settings *settings, GError **error);
 // The same for other files. It takes the assembly.
-Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const DeployPlace *place, GError **error);
+Comparison *comparison_of_assembly(Api *api, Assembly *assembly, const Destination *destination, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

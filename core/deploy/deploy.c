@@ -108,9 +108,10 @@ Deploy *deploy_prepare(Api *api, const Settings *settings, const Sources *listed
     return comparison ? prepare(comparison, force, error) : NULL;
 }
 
-Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace *place, bool force, GError **error)
+Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const Destination *destination, bool force,
+                                GError **error)
 {
-    Comparison *comparison = comparison_of_assembly(api, assembly, place, error);
+    Comparison *comparison = comparison_of_assembly(api, assembly, destination, error);
     return comparison ? prepare(comparison, force, error) : NULL;
 }
 

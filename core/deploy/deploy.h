@@ -11,13 +11,14 @@ typedef struct {
     const char *root;
     const char *project, *environment; // a deploy borrows these
     bool is_bundle;                    // or a job file; unlike a folder of notebooks, it may have hidden files
-} DeployPlace;
+} Destination;
 
 // Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.
 // `listed` may be NULL. Else it is the folder as it has just been listed, which saves doing so again.
 Deploy *deploy_prepare(Api *api, const Settings *settings, const Sources *listed, bool force, GError **error);
 // The same for other files. It takes the assembly.
-Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const DeployPlace *place, bool force, GError **error);
+Deploy *deploy_prepare_assembly(Api *api, Assembly *assembly, const Destination *destination, bool force,
+                                GError **error);
 void deploy_free(Deploy *deploy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 

@@ -40,10 +40,10 @@ static bool list_all(Api *api, const char *folder, GPtrArray *paths, GError **er
     return true;
 }
 
-static bool compare_with_manifest(Api *api, const OurPlace *place, const char *folder, FolderContents *contents,
+static bool compare_with_manifest(Api *api, const OurFolder *ours, const char *folder, FolderContents *contents,
                                   GError **error)
 {
-    g_autoptr(Comparison) comparison = comparison_new(folder, place->bundle_name, place->target);
+    g_autoptr(Comparison) comparison = comparison_new(folder, ours->bundle_name, ours->target);
     comparison->api = api;
     comparison->is_bundle = true;
     if (!compare_with_workspace(comparison, error))
@@ -54,16 +54,16 @@ static bool compare_with_manifest(Api *api, const OurPlace *place, const char *f
 }
 
 // There is a manifest for each `file_path` that the bundle has had.
-static bool read_contents(Api *api, const OurPlace *place, FolderContents *contents, GError **error)
+static bool read_contents(Api *api, const OurFolder *ours, FolderContents *contents, GError **error)
 {
-    if (!list_all(api, place->root_path, contents->paths, error))
+    if (!list_all(api, ours->root_path, contents->paths, error))
         return false;
     g_ptr_array_sort(contents->paths, path_compare);
     FOR_EACH (const char, path, contents->paths) {
         if (!g_str_has_suffix(path, "/" MANIFEST_NAME))
             continue;
         g_autofree char *folder = g_strndup(path, strlen(path) - strlen("/" MANIFEST_NAME));
-        if (!compare_with_manifest(api, place, folder, contents, error))
+        if (!compare_with_manifest(api, ours, folder, contents, error))
             return false;
     }
     return true;
@@ -90,20 +90,20 @@ static const char *describe_loss(const FolderContents *contents, const char *pat
     return is_made_by_a_run(path) ? NULL : "is not on record as deployed from here";
 }
 
-static bool refuse_losses(Api *api, const OurPlace *place, GError **error)
+static bool refuse_losses(Api *api, const OurFolder *ours, GError **error)
 {
     g_auto(FolderContents) contents = {
         .paths = g_ptr_array_new_with_free_func(g_free),
         .deployed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (!read_contents(api, place, &contents, error))
+    if (!read_contents(api, ours, &contents, error))
         return false;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, path, contents.paths) {
         const char *loss = describe_loss(&contents, path);
         if (loss)
-            g_ptr_array_add(lines, g_strdup_printf("%s %s", path_below(place->root_path, path), loss));
+            g_ptr_array_add(lines, g_strdup_printf("%s %s", path_below(ours->root_path, path), loss));
     }
     if (lines->len == 0)
         return true;
@@ -111,24 +111,24 @@ static bool refuse_losses(Api *api, const OurPlace *place, GError **error)
     return fail(error, ERROR_REFUSED,
                 "removing %s would lose work:\n  %s\n"
                 "Move what you want to keep out of that folder. To remove it all, with no copy, add --force.",
-                place->root_path, list);
+                ours->root_path, list);
 }
 
-bool removal_check(Api *api, const OurPlace *place, bool force, bool *exists, GError **error)
+bool removal_check(Api *api, const OurFolder *ours, bool force, bool *exists, GError **error)
 {
     g_auto(ObjectRequest) status = {0};
     g_autoptr(GError) cause = NULL;
-    object_get_status(&status, api, place->root_path);
-    *exists = object_request_finish(&status, "look at", place->root_path, &cause);
+    object_get_status(&status, api, ours->root_path);
+    *exists = object_request_finish(&status, "look at", ours->root_path, &cause);
     if (!*exists)
         return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
-    return force || refuse_losses(api, place, error);
+    return force || refuse_losses(api, ours, error);
 }
 
-bool removal_apply(Api *api, const OurPlace *place, GError **error)
+bool removal_apply(Api *api, const OurFolder *ours, GError **error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject();
-    json_set_text(body, "path", place->root_path);
+    json_set_text(body, "path", ours->root_path);
     json_set(body, "recursive", cJSON_CreateTrue());
     g_autoptr(GError) cause = NULL;
     Request request = {"POST", "/api/2.0/workspace/delete", .json = body, .resend_safe = true};
@@ -136,6 +136,6 @@ bool removal_apply(Api *api, const OurPlace *place, GError **error)
     // After a lost reply, the request that is sent again finds nothing.
     if (reply || error_is(cause, ERROR_NOT_FOUND))
         return true;
-    g_prefix_error(&cause, "cannot remove %s: ", place->root_path);
+    g_prefix_error(&cause, "cannot remove %s: ", ours->root_path);
     return fail_with(error, &cause);
 }

@@ -188,8 +188,8 @@ bool checkout_prepare_deploy(Checkout *checkout, Api *api, const RunOptions *opt
         assembly_free(assembly);
         return true;
     }
-    DeployPlace place = {job->file_path, job->bundle_name, job->target, .is_bundle = true};
-    *deploy = deploy_prepare_assembly(api, assembly, &place, options->force, error);
+    Destination destination = {job->file_path, job->bundle_name, job->target, .is_bundle = true};
+    *deploy = deploy_prepare_assembly(api, assembly, &destination, options->force, error);
     return *deploy != NULL;
 }
 

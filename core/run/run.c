@@ -39,22 +39,22 @@ typedef struct {
     bool adds_deploy; // to that one, which had none due
     bool is_claimed;  // the journal has this command's plan
     ClaimNews claim_news;
-} MainJob;
+} Stages;
 
-static void main_job_clear(MainJob *job)
+static void stages_clear(Stages *self)
 {
-    g_clear_pointer(&job->cancel_watch, cancel_watch_free);
-    g_clear_pointer(&job->sharing, sharing_free);
-    sources_free(job->future);
-    g_clear_pointer(&job->deploy, deploy_free);
-    g_clear_pointer(&job->checkout, checkout_free);
-    g_clear_pointer(&job->execution.engine, engine_free);
-    g_clear_pointer(&job->execution.journal, journal_free);
-    g_clear_pointer(&job->execution.history, history_free);
-    g_clear_error(&job->execution.problem);
-    resumed_values_clear(&job->resumed);
+    g_clear_pointer(&self->cancel_watch, cancel_watch_free);
+    g_clear_pointer(&self->sharing, sharing_free);
+    sources_free(self->future);
+    g_clear_pointer(&self->deploy, deploy_free);
+    g_clear_pointer(&self->checkout, checkout_free);
+    g_clear_pointer(&self->execution.engine, engine_free);
+    g_clear_pointer(&self->execution.journal, journal_free);
+    g_clear_pointer(&self->execution.history, history_free);
+    g_clear_error(&self->execution.problem);
+    resumed_values_clear(&self->resumed);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MainJob, main_job_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stages, stages_clear)
 
 static bool record_deploy(Execution *execution, bool is_due, GError **error)
 {
@@ -63,286 +63,287 @@ static bool record_deploy(Execution *execution, bool is_due, GError **error)
 }
 
 // If the folder can't be worked out, loading will say why.
-static void start_sharing(MainJob *job)
+static void start_sharing(Stages *self)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     const Settings *settings = execution->context->settings;
-    const RunOptions *options = &job->options;
+    const RunOptions *options = &self->options;
     Api *api = execution->engine->api;
     if (!api || options->dry_run || !settings_root(settings))
         return;
     g_autofree char *root =
         options->bundle ? bundle_file_path(options->bundle, api, NULL) : find_workspace_path(api, settings, NULL);
     if (root)
-        job->sharing = sharing_new(execution, root, options);
+        self->sharing = sharing_new(execution, root, options);
 }
 
 // The journal begins before the first request, so that a crash at any point leaves something to resume.
-static bool begin(MainJob *job, GError **error)
+static bool begin(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     Invocation *invocation = execution->invocation;
-    RunOptions *options = &job->options;
+    RunOptions *options = &self->options;
     if (!options->reuse.resume) {
-        invocation->command = command_describe(&job->given, execution->context->settings);
+        invocation->command = command_describe(&self->given, execution->context->settings);
         if (!begin_new(execution, options, error))
             return false;
-        start_sharing(job);
+        start_sharing(self);
     } else {
-        start_sharing(job);
-        bool ok = begin_resumed(execution, job->sharing, options, &job->resumed, error);
-        job->is_resumed = invocation->id != NULL;
+        start_sharing(self);
+        bool ok = begin_resumed(execution, self->sharing, options, &self->resumed, error);
+        self->is_resumed = invocation->id != NULL;
         if (!ok)
             return false;
-        options->overrides.parameters = job->resumed.parameters;
-        options->backfill = job->resumed.backfill;
-        job->given.backfill = job->resumed.backfill;
+        options->overrides.parameters = self->resumed.parameters;
+        options->backfill = self->resumed.backfill;
+        self->given.backfill = self->resumed.backfill;
         // Without the deploy that it was to begin with, it would run the old code and call that a success.
         options->deploy |= invocation->deploy_is_due;
-        job->adds_deploy = options->deploy && !invocation->deploy_is_due;
-        if (job->adds_deploy && !record_deploy(execution, true, error))
+        self->adds_deploy = options->deploy && !invocation->deploy_is_due;
+        if (self->adds_deploy && !record_deploy(execution, true, error))
             return false;
     }
     if (execution->journal)
-        job->cancel_watch = cancel_watch_new(execution->context->loop, execution->history, invocation->id);
+        self->cancel_watch = cancel_watch_new(execution->context->loop, execution->history, invocation->id);
     return true;
 }
 
-static bool load_checkout(MainJob *job, GError **error)
+static bool load_checkout(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
-    if (!command_check_outside_values(execution->invocation, &job->options, error))
+    Execution *execution = &self->execution;
+    if (!command_check_outside_values(execution->invocation, &self->options, error))
         return false;
-    job->checkout = checkout_open(execution->context, &job->options, execution->engine->api, error);
-    if (!job->checkout)
+    self->checkout = checkout_open(execution->context, &self->options, execution->engine->api, error);
+    if (!self->checkout)
         return false;
-    const DeclaredJob *declared = job->checkout->job;
+    const DeclaredJob *declared = self->checkout->job;
     execution->engine->use_job(execution->engine, declared);
     g_free(execution->invocation->job_label);
     execution->invocation->job_label = saved_job_label_of_copy(declared->bundle_name, declared->target, declared->key);
-    job->sources = job->checkout->sources;
+    self->sources = self->checkout->sources;
     return true;
 }
 
-static bool load(MainJob *job, GError **error)
+static bool load(Stages *self, GError **error)
 {
-    if (job->options.bundle)
-        return load_checkout(job, error);
-    Engine *engine = job->execution.engine;
-    bool will_deploy = job->options.deploy && engine->api;
-    job->sources = engine->load(engine, &job->options.selection, will_deploy, error);
-    if (!job->sources || !will_deploy)
-        return job->sources != NULL;
-    job->deploy =
-        deploy_prepare(engine->api, job->execution.context->settings, job->sources, job->options.force, error);
-    if (!job->deploy)
+    if (self->options.bundle)
+        return load_checkout(self, error);
+    Engine *engine = self->execution.engine;
+    bool will_deploy = self->options.deploy && engine->api;
+    self->sources = engine->load(engine, &self->options.selection, will_deploy, error);
+    if (!self->sources || !will_deploy)
+        return self->sources != NULL;
+    self->deploy =
+        deploy_prepare(engine->api, self->execution.context->settings, self->sources, self->options.force, error);
+    if (!self->deploy)
         return false;
-    job->future = deploy_sources(job->deploy, job->sources);
-    job->sources = job->future;
+    self->future = deploy_sources(self->deploy, self->sources);
+    self->sources = self->future;
     return true;
 }
 
 // Only --changed has yet to learn what has run on other machines. A resume began with that.
-static bool compare(MainJob *job, Plan *plan, GError **error)
+static bool compare(Stages *self, Plan *plan, GError **error)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     g_autoptr(Plan) taken = plan;
-    if (job->sharing && job->options.reuse.changed && !job->is_resumed) {
-        if (!sharing_fetch_records(job->sharing, NULL, error) || !history_lock(execution->history, error))
+    if (self->sharing && self->options.reuse.changed && !self->is_resumed) {
+        if (!sharing_fetch_records(self->sharing, NULL, error) || !history_lock(execution->history, error))
             return false;
         history_unlock(execution->history);
     }
-    return compare_with_history(execution, &job->options.reuse, g_steal_pointer(&taken), job->sources, error);
+    return compare_with_history(execution, &self->options.reuse, g_steal_pointer(&taken), self->sources, error);
 }
 
-static bool check_engine_for_duplicates(const MainJob *job, GError **error)
+static bool check_engine_for_duplicates(const Stages *self, GError **error)
 {
-    Engine *engine = job->execution.engine;
-    const Invocation *invocation = job->execution.invocation;
+    Engine *engine = self->execution.engine;
+    const Invocation *invocation = self->execution.invocation;
     g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
     return !engine->check_duplicates ||
-           engine->check_duplicates(engine, invocation, steps, job->claim_news.has_left_runs, error);
+           engine->check_duplicates(engine, invocation, steps, self->claim_news.has_left_runs, error);
 }
 
 // With a deploy, the code's origin is known only once that is done.
-static void inspect_code(MainJob *job)
+static void inspect_code(Stages *self)
 {
-    Engine *engine = job->execution.engine;
-    Invocation *invocation = job->execution.invocation;
+    Engine *engine = self->execution.engine;
+    Invocation *invocation = self->execution.invocation;
     g_clear_pointer(&invocation->deployed, cJSON_Delete);
-    if (engine->inspect_code && !job->deploy && !job->checkout)
+    if (engine->inspect_code && !self->deploy && !self->checkout)
         invocation->deployed = engine->inspect_code(engine, invocation->plan);
 }
 
 // All that could refuse the plan comes here, before anything is changed.
-static bool check(MainJob *job, GError **error)
+static bool check(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     Invocation *invocation = execution->invocation;
     g_autoptr(GPtrArray) steps = invocation_steps_to_run(invocation);
-    Grouping grouping = grouping_choose(invocation->plan, steps, &job->options, true);
-    if (!grouping_check(&grouping, invocation->plan, steps, &job->options, error))
+    Grouping grouping = grouping_choose(invocation->plan, steps, &self->options, true);
+    if (!grouping_check(&grouping, invocation->plan, steps, &self->options, error))
         return false;
-    if (job->options.dry_run || grouping.mode != GROUPING_SEPARATE_RUNS)
+    if (self->options.dry_run || grouping.mode != GROUPING_SEPARATE_RUNS)
         invocation->sent_as = grouping_describe(&grouping);
     if (execution->journal && !refuse_steps_of_live_commands(execution, error))
         return false;
     if (execution->journal && !refuse_steps_left_running(execution, error))
         return false;
-    if (!job->options.dry_run && !check_engine_for_duplicates(job, error))
+    if (!self->options.dry_run && !check_engine_for_duplicates(self, error))
         return false;
-    if (job->checkout && !checkout_check(job->checkout, execution->engine->api, &job->options, error))
+    if (self->checkout && !checkout_check(self->checkout, execution->engine->api, &self->options, error))
         return false;
     g_autoptr(cJSON) compute = execution->engine->choose_compute(execution->engine, steps, error);
-    if (!compute || !command_check_compute(invocation, &job->options, compute, error))
+    if (!compute || !command_check_compute(invocation, &self->options, compute, error))
         return false;
     json_assign(&invocation->compute, compute);
     // A real run builds first, which can take long, so that waits until the plan is claimed.
-    bool shows_deploy = job->checkout && job->options.dry_run;
+    bool shows_deploy = self->checkout && self->options.dry_run;
     if (shows_deploy &&
-        !checkout_prepare_deploy(job->checkout, execution->engine->api, &job->options, &job->deploy, error))
+        !checkout_prepare_deploy(self->checkout, execution->engine->api, &self->options, &self->deploy, error))
         return false;
-    if (job->deploy)
-        invocation->deploy = deploy_describe(job->deploy);
+    if (self->deploy)
+        invocation->deploy = deploy_describe(self->deploy);
     return true;
 }
 
 // Makes the plan known to the commands of other machines and then of this project, unless one of them got there first.
-static bool claim(MainJob *job, GError **error)
+static bool claim(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     Invocation *invocation = execution->invocation;
     if (!execution->journal)
         return true;
-    bool will_deploy = job->deploy || (job->checkout && assembly_items(job->checkout->assembly)->len > 0);
-    if (!sharing_claim(job->sharing, job->sources, will_deploy, &job->claim_news, error))
+    bool will_deploy = self->deploy || (self->checkout && assembly_items(self->checkout->assembly)->len > 0);
+    if (!sharing_claim(self->sharing, self->sources, will_deploy, &self->claim_news, error))
         return false;
-    if (job->claim_news.plan_is_outdated)
+    if (self->claim_news.plan_is_outdated)
         return fail(error, ERROR_REFUSED, "deploys keep changing the folder while it is being planned. Try again.");
-    if (job->claim_news.has_left_runs && !check_engine_for_duplicates(job, error))
+    if (self->claim_news.has_left_runs && !check_engine_for_duplicates(self, error))
         return false;
-    job->claim_news.has_left_runs = false;
+    self->claim_news.has_left_runs = false;
     if (!history_lock(execution->history, error))
         return false;
     cJSON_Delete(invocation->command);
-    invocation->command = command_describe(&job->given, execution->context->settings);
-    invocation->deploy_is_due = job->deploy || job->checkout;
+    invocation->command = command_describe(&self->given, execution->context->settings);
+    invocation->deploy_is_due = self->deploy || self->checkout;
     invocation->planned = history_next_sequence(execution->history);
     if (refuse_steps_of_live_commands(execution, error))
-        job->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
+        self->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
     history_unlock(execution->history);
-    if (job->is_claimed)
-        sharing_start_record(job->sharing, job->is_resumed);
-    return job->is_claimed;
+    if (self->is_claimed)
+        sharing_start_record(self->sharing, self->is_resumed);
+    return self->is_claimed;
 }
 
-static bool apply_deploy(MainJob *job, GError **error)
+static bool apply_deploy(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     const Context *context = execution->context;
     Deployer deployer = {settings_root(context->settings), execution->invocation->id};
-    sharing_describe_deployer(job->sharing, &deployer);
-    bool ok = deploy_apply(job->deploy, &deployer, error);
+    sharing_describe_deployer(self->sharing, &deployer);
+    bool ok = deploy_apply(self->deploy, &deployer, error);
     cJSON_Delete(execution->invocation->deploy);
-    execution->invocation->deploy = deploy_describe(job->deploy);
-    g_autofree char *summary = deploy_summary(job->deploy);
-    opslog_append(context->settings, context->user, job->options.role, "PUSH", summary, ok);
+    execution->invocation->deploy = deploy_describe(self->deploy);
+    g_autofree char *summary = deploy_summary(self->deploy);
+    opslog_append(context->settings, context->user, self->options.role, "PUSH", summary, ok);
     if (!ok)
         return false;
     user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
-    json_assign(&execution->invocation->deployed, deploy_origin(job->deploy));
+    json_assign(&execution->invocation->deployed, deploy_origin(self->deploy));
     origin_tell(context->user, execution->invocation->deployed);
     return true;
 }
 
-static bool deploy_folder(MainJob *job, GError **error)
+static bool deploy_folder(Stages *self, GError **error)
 {
-    if (!apply_deploy(job, error) || !record_deploy(&job->execution, false, error))
+    if (!apply_deploy(self, error) || !record_deploy(&self->execution, false, error))
         return false;
-    deploy_update_sources(job->future);
+    deploy_update_sources(self->future);
     return true;
 }
 
-static bool deploy_checkout(MainJob *job, GError **error)
+static bool deploy_checkout(Stages *self, GError **error)
 {
-    Api *api = job->execution.engine->api;
-    if (!checkout_prepare_deploy(job->checkout, api, &job->options, &job->deploy, error))
+    Api *api = self->execution.engine->api;
+    if (!checkout_prepare_deploy(self->checkout, api, &self->options, &self->deploy, error))
         return false;
-    if (job->deploy && !apply_deploy(job, error))
+    if (self->deploy && !apply_deploy(self, error))
         return false;
-    return checkout_finish_deploy(job->checkout, api, error) && record_deploy(&job->execution, false, error);
+    return checkout_finish_deploy(self->checkout, api, error) && record_deploy(&self->execution, false, error);
 }
 
 // A cluster boots while the files go up.
-static bool prepare(MainJob *job, GError **error)
+static bool prepare(Stages *self, GError **error)
 {
-    Engine *engine = job->execution.engine;
+    Engine *engine = self->execution.engine;
     if (engine->start_compute && !engine->start_compute(engine, error))
         return false;
-    if (job->checkout && !deploy_checkout(job, error))
+    if (self->checkout && !deploy_checkout(self, error))
         return false;
-    if (job->future && !deploy_folder(job, error))
+    if (self->future && !deploy_folder(self, error))
         return false;
-    if (!engine->get_ready(engine, job->sources, error))
+    if (!engine->get_ready(engine, self->sources, error))
         return false;
     // That can take minutes, in which another machine may have begun.
-    return check_engine_for_duplicates(job, error);
+    return check_engine_for_duplicates(self, error);
 }
 
-static bool run_stages(MainJob *job, GError **error)
+static bool run_stages(Stages *self, GError **error)
 {
-    Execution *execution = &job->execution;
-    if (!begin(job, error) || !load(job, error))
+    Execution *execution = &self->execution;
+    if (!begin(self, error) || !load(self, error))
         return false;
-    Plan *plan = planning_make_plan(execution->context, &job->options, job->checkout, job->sources, error);
-    if (!plan || !compare(job, plan, error))
+    Plan *plan = planning_make_plan(execution->context, &self->options, self->checkout, self->sources, error);
+    if (!plan || !compare(self, plan, error))
         return false;
-    inspect_code(job);
-    if (!check(job, error) || !claim(job, error))
+    inspect_code(self);
+    if (!check(self, error) || !claim(self, error))
         return false;
     execution_emit(execution, EVENT_PLANNED, NULL);
-    if (job->options.dry_run)
+    if (self->options.dry_run)
         return true;
-    return prepare(job, error) && dispatch(execution, &job->options, job->sources, error);
+    return prepare(self, error) && dispatch(execution, &self->options, self->sources, error);
 }
 
 // `cause` is what stopped the stages, or NULL.
-static GError *conclude(MainJob *job, const GError *cause)
+static GError *conclude(Stages *self, const GError *cause)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     Circumstances circumstances = {
         .cause = cause ? cause : execution->problem,
         .has_run = execution->has_run,
-        .resume_stopped_before_plan = job->options.reuse.resume && !job->is_claimed,
-        .cancel_was_requested = cancel_watch_has_fired(job->cancel_watch) || sharing_cancel_was_requested(job->sharing),
-        .dry_run = job->options.dry_run,
-        .no_wait = job->options.no_wait,
+        .resume_stopped_before_plan = self->options.reuse.resume && !self->is_claimed,
+        .cancel_was_requested =
+            cancel_watch_has_fired(self->cancel_watch) || sharing_cancel_was_requested(self->sharing),
+        .dry_run = self->options.dry_run,
+        .no_wait = self->options.no_wait,
     };
     GError *verdict = verdict_of(execution->invocation, &circumstances);
     if (!verdict && execution->problem)
         user_tell(execution->context->user, TONE_WARNING, "%s", execution->problem->message);
     Invocation *invocation = execution->invocation;
     invocation->duration = MAX(clock_epoch() - invocation->started_at, 1);
-    invocation->was_duplicate = !job->is_claimed && error_is(cause, ERROR_DUPLICATE);
+    invocation->was_duplicate = !self->is_claimed && error_is(cause, ERROR_DUPLICATE);
     invocation_end(invocation, verdict_status(invocation, verdict), verdict ? verdict->message : NULL);
     return verdict;
 }
 
-static void close_journal(MainJob *job, const GError *cause)
+static void close_journal(Stages *self, const GError *cause)
 {
-    Execution *execution = &job->execution;
+    Execution *execution = &self->execution;
     Invocation *invocation = execution->invocation;
-    bool is_new = !job->options.reuse.resume;
+    bool is_new = !self->options.reuse.resume;
     // A wrong command must not stand in the way of resuming the one before it.
-    bool is_void = error_is(cause, ERROR_USAGE) || job->claim_news.plan_is_outdated;
-    if (execution->journal && is_new && !job->is_claimed && is_void) {
+    bool is_void = error_is(cause, ERROR_USAGE) || self->claim_news.plan_is_outdated;
+    if (execution->journal && is_new && !self->is_claimed && is_void) {
         history_discard(execution->history, invocation->id);
         text_assign(&invocation->id, NULL);
         return;
     }
     // A resume that was refused leaves the invocation as it was.
-    if (!is_new && !job->is_claimed && !error_is(cause, ERROR_INTERRUPTED)) {
-        if (job->adds_deploy && (error_is(cause, ERROR_USAGE) || error_is(cause, ERROR_REFUSED)))
+    if (!is_new && !self->is_claimed && !error_is(cause, ERROR_INTERRUPTED)) {
+        if (self->adds_deploy && (error_is(cause, ERROR_USAGE) || error_is(cause, ERROR_REFUSED)))
             record_deploy(execution, false, NULL);
         return;
     }
@@ -355,29 +356,29 @@ static void close_journal(MainJob *job, const GError *cause)
 static bool run_once(const Context *context, const RunOptions *options, Invocation *invocation, bool *starts_over,
                      GError **error)
 {
-    g_auto(MainJob) job = {{context, invocation}, *options, *options};
-    Execution *execution = &job.execution;
+    g_auto(Stages) self = {{context, invocation}, *options, *options};
+    Execution *execution = &self.execution;
     g_autoptr(GError) cause = NULL;
     invocation->env = g_strdup(settings_env(context->settings));
-    if (options_resolve(&job.options, context->settings, &cause))
-        execution->engine = engine_new(context, &job.options, &cause);
+    if (options_resolve(&self.options, context->settings, &cause))
+        execution->engine = engine_new(context, &self.options, &cause);
     if (execution->engine)
-        run_stages(&job, &cause);
+        run_stages(&self, &cause);
 
     // Stopping the command stops the run, also one that it has only inherited and was not yet following.
-    if (error_is(cause, ERROR_INTERRUPTED) && job.is_resumed && !execution->is_cancelled && !options->dry_run)
+    if (error_is(cause, ERROR_INTERRUPTED) && self.is_resumed && !execution->is_cancelled && !options->dry_run)
         runs_cancel_on_signal(execution);
-    g_autoptr(GError) verdict = conclude(&job, cause);
-    bool is_final = !starts_over || !job.claim_news.plan_is_outdated;
+    g_autoptr(GError) verdict = conclude(&self, cause);
+    bool is_final = !starts_over || !self.claim_news.plan_is_outdated;
     if (execution->engine) {
-        close_journal(&job, cause);
+        close_journal(&self, cause);
         if (!options->dry_run && !error_is(cause, ERROR_CONFIG) && is_final)
             execution_log(execution, options->role, !verdict);
         SharingEnd end = {
-            .is_new_without_plan = !options->reuse.resume && !job.is_claimed,
+            .is_new_without_plan = !options->reuse.resume && !self.is_claimed,
             .was_stopped = execution->is_cancelled || error_is(cause, ERROR_INTERRUPTED),
         };
-        sharing_finish(job.sharing, end);
+        sharing_finish(self.sharing, end);
     }
     if (!is_final)
         *starts_over = true;

@@ -61,9 +61,9 @@ static cJSON *choose_compute(Engine *engine, const GPtrArray *steps, GError **er
     return compute;
 }
 
-static void prune_task_values(const Places *places)
+static void prune_task_values(const Storage *storage)
 {
-    g_autofree char *folder = g_build_filename(places->local, TASK_VALUES, NULL);
+    g_autofree char *folder = g_build_filename(storage->local, TASK_VALUES, NULL);
     g_autoptr(GPtrArray) invocations = folder_list(folder);
     FOR_EACH (const Subfolder, invocation, invocations)
         if (invocation->age > RESUMABLE_SECONDS)
@@ -80,10 +80,10 @@ static bool get_ready(Engine *engine, const Sources *sources, GError **error)
     self->runner = self->assembly ? runner_new(self->settings, self->assembly, sources_top(sources), error) : NULL;
     if (!self->runner)
         return false;
-    const Places *places = &self->runner->places;
-    prune_task_values(places);
+    const Storage *storage = &self->runner->storage;
+    prune_task_values(storage);
     user_tell(self->user, TONE_NOTE, "Running on this machine, with the data in %s",
-              self->job || settings_moved_here(self->settings) ? places->local : places->data);
+              self->job || settings_moved_here(self->settings) ? storage->local : storage->data);
     return true;
 }
 
@@ -112,7 +112,7 @@ static cJSON *describe_job(const LocalEngine *self, const LocalRun *local, const
 {
     cJSON *job = runner_describe_job(self->runner, local->process);
     g_autofree char *values =
-        g_strdup_printf("%s/" TASK_VALUES "/%s/%u", self->runner->places.local, local->invocation->id, step->round);
+        g_strdup_printf("%s/" TASK_VALUES "/%s/%u", self->runner->storage.local, local->invocation->id, step->round);
     json_set_text(job, "values", values);
     json_set_text(job, "task_key", step->task_key);
     if (self->job)

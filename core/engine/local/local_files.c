@@ -22,8 +22,8 @@ char *local_files_path(const char *typed, GError **error)
 
 char *local_files_find(const Settings *settings, const char *path, GError **error)
 {
-    g_auto(Places) places = {0};
-    return places_open(&places, settings, error) ? g_build_filename(places.dbfs, path, NULL) : NULL;
+    g_auto(Storage) storage = {0};
+    return storage_open(&storage, settings, error) ? g_build_filename(storage.dbfs, path, NULL) : NULL;
 }
 
 static int compare_names(const void *a, const void *b)

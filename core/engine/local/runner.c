@@ -45,13 +45,13 @@ Runner *runner_new(const Settings *settings, const Assembly *assembly, const cha
     *runner = (Runner){settings, .spark = -1};
     runner->launcher.environment = runner_environment(credentials_child_environment(settings));
     runner->launcher.python = runner_find_python(error);
-    if (!runner->launcher.python || !places_open(&runner->places, settings, error))
+    if (!runner->launcher.python || !storage_open(&runner->storage, settings, error))
         return NULL;
     runner->launcher.snapshot = snapshot_new(settings_root(settings), assembly, root, error);
     if (!runner->launcher.snapshot)
         return NULL;
     processes_prune(settings_root(settings));
-    runner->spark = places_keep_spark(&runner->places, error);
+    runner->spark = storage_keep_spark(&runner->storage, error);
     return runner->spark >= 0 ? g_steal_pointer(&runner) : NULL;
 }
 
@@ -61,7 +61,7 @@ void runner_free(Runner *runner)
     g_clear_pointer(&runner->launcher.snapshot, snapshot_free);
     g_strfreev(runner->launcher.environment);
     g_free(runner->launcher.python);
-    places_clear(&runner->places);
+    storage_clear(&runner->storage);
     g_free(runner);
 }
 
@@ -70,10 +70,10 @@ cJSON *runner_describe_job(const Runner *runner, const Process *process)
     cJSON *job = cJSON_CreateObject();
     json_set_text(job, "folder", process->folder);
     json_set_text(job, "snapshot", runner->launcher.snapshot->folder);
-    json_set_text(job, "local", runner->places.local);
-    json_set_text(job, "data", runner->places.data);
-    json_set_text(job, "tables", runner->places.tables);
-    json_set_text(job, "dbfs", runner->places.dbfs);
+    json_set_text(job, "local", runner->storage.local);
+    json_set_text(job, "data", runner->storage.data);
+    json_set_text(job, "tables", runner->storage.tables);
+    json_set_text(job, "dbfs", runner->storage.dbfs);
     json_set_text(job, "env", settings_env(runner->settings));
     g_autofree char *project = g_path_get_basename(settings_root(runner->settings));
     json_set_text(job, "root", project);

@@ -7,8 +7,8 @@
 typedef struct {
     const Settings *settings;
     Launcher launcher;
-    Places places;
-    Fd spark; // from places_keep_spark()
+    Storage storage;
+    Fd spark; // from storage_keep_spark()
 } Runner;
 
 // The python3 on PATH, as an absolute path.

@@ -12,28 +12,28 @@ static bool open_folder(const Settings *settings, const char *kind, char **folde
     return *folder != NULL;
 }
 
-bool places_open(Places *places, const Settings *settings, GError **error)
+bool storage_open(Storage *storage, const Settings *settings, GError **error)
 {
     if (!settings_env(settings) && !settings_require_env(settings, error))
         return false;
-    places->local = state_folder(settings_root(settings), "local", error);
-    return places->local && open_folder(settings, "data", &places->data, error) &&
-           open_folder(settings, "tables", &places->tables, error) &&
-           open_folder(settings, "dbfs", &places->dbfs, error);
+    storage->local = state_folder(settings_root(settings), "local", error);
+    return storage->local && open_folder(settings, "data", &storage->data, error) &&
+           open_folder(settings, "tables", &storage->tables, error) &&
+           open_folder(settings, "dbfs", &storage->dbfs, error);
 }
 
-void places_clear(Places *places)
+void storage_clear(Storage *storage)
 {
-    g_free(places->local);
-    g_free(places->data);
-    g_free(places->tables);
-    g_free(places->dbfs);
+    g_free(storage->local);
+    g_free(storage->data);
+    g_free(storage->tables);
+    g_free(storage->dbfs);
 }
 
 // This waits only while an earlier command's Spark is ending, which takes a few seconds at most.
-Fd places_keep_spark(const Places *places, GError **error)
+Fd storage_keep_spark(const Storage *storage, GError **error)
 {
-    g_autofree char *path = g_build_filename(places->tables, "users", NULL);
+    g_autofree char *path = g_build_filename(storage->tables, "users", NULL);
     Fd fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     while (fd >= 0 && flock(fd, LOCK_SH) != 0)
         if (errno != EINTR)

@@ -9,12 +9,12 @@ typedef struct {
     char *data;   // where relative paths start
     char *tables; // Spark's tables and metastore, and the locks of local_runner/server.py
     char *dbfs;   // stands for dbfs:/, and has Volumes and Workspace in it
-} Places;
+} Storage;
 
 // Makes them if need be.
-bool places_open(Places *places, const Settings *settings, GError **error);
-void places_clear(Places *places);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
+bool storage_open(Storage *storage, const Settings *settings, GError **error);
+void storage_clear(Storage *storage);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Storage, storage_clear)
 
 // Once a notebook has started the environment's Spark, it stays warm for as long as this descriptor is open.
-Fd places_keep_spark(const Places *places, GError **error);
+Fd storage_keep_spark(const Storage *storage, GError **error);

@@ -121,7 +121,7 @@ static void take_run(Execution *execution, Tracker *tracker, Changes *changes)
 }
 
 // We know nothing of an end until we hear of it. But a command on another machine did, and has gone on from there.
-static Sequence place_of_end(Execution *execution, const Outcome *outcome)
+static Sequence sequence_of_end(Execution *execution, const Outcome *outcome)
 {
     Sequence now = history_next_sequence(execution->history);
     if (!invocation_may_lack_runs(execution->invocation) || !outcome->started_at)
@@ -134,7 +134,7 @@ static void take_observation(Execution *execution, Tracker *tracker, Attempt *at
     Observation *seen = &tracker->run->steps[attempt->position];
     bool has_ended = seen->outcome.status != STATUS_SUBMITTED;
     bool is_news = has_ended && attempt->outcome.status == STATUS_SUBMITTED;
-    attempt_update(attempt, &seen->outcome, is_news ? place_of_end(execution, &seen->outcome) : 0);
+    attempt_update(attempt, &seen->outcome, is_news ? sequence_of_end(execution, &seen->outcome) : 0);
     if (!streq(attempt->waiting, seen->waiting))
         text_assign(&attempt->waiting, seen->waiting);
     if (is_news)

@@ -106,7 +106,7 @@ static bool is_on_record(const Invocation *invocation, const cJSON *run)
 }
 
 // A run takes its place in the history by when it started: after all that is on record, and before what has run since.
-static Sequence place_of_start(const Invocation *invocation, Millis started_at)
+static Sequence sequence_of_start(const Invocation *invocation, Millis started_at)
 {
     Sequence highest = invocation->planned;
     FOR_EACH (const Submission, submission, invocation->submissions)
@@ -134,7 +134,7 @@ static bool add_run(Execution *execution, const cJSON *run, GError **error)
             continue;
         if (!submission) {
             Millis started_at = record_read_moment(run, "start_time");
-            submission = submission_new(NULL, place_of_start(invocation, started_at), started_at);
+            submission = submission_new(NULL, sequence_of_start(invocation, started_at), started_at);
             invocation_add_submission(invocation, submission);
         }
         invocation_submit(invocation, submission, step, (Inputs){.parameters = g_strdup(step->parameters_digest)});

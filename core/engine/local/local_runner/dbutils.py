@@ -140,7 +140,7 @@ class DBUtils(Utility):
         self.widgets = Widgets(job.parameters)
         self.notebook = NotebookUtility(job, starter)
         self.entry_point = self.notebook.entry_point
-        self.fs = FileSystem(job.places)
+        self.fs = FileSystem(job.storage)
         self.secrets = Secrets()
         self.jobs = Jobs(job)
         self.library = Library(restart)

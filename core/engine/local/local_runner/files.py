@@ -18,7 +18,7 @@ from .paths import redirect_python, replace_function
 
 def copy_to_workspace(job: Job) -> None:
     """Once for a snapshot, does for the plain files in /Workspace what a deploy does. What notebooks wrote stays."""
-    folder = job.places.in_dbfs(job.workspace_path)
+    folder = job.storage.in_dbfs(job.workspace_path)
     done = os.path.join(job.snapshot, "copied")
     os.makedirs(folder, exist_ok=True)
     with open(os.path.join(job.tables, "copied.txt"), "a+", encoding="utf-8") as earlier:
@@ -30,7 +30,7 @@ def copy_to_workspace(job: Job) -> None:
         earlier.seek(0)
         for path in set(earlier.read().splitlines()) - set(copies):
             with contextlib.suppress(FileNotFoundError):
-                os.remove(job.places.in_dbfs(path))
+                os.remove(job.storage.in_dbfs(path))
         earlier.truncate(0)
         earlier.writelines(path + "\n" for path in copies)
         for name in copies.values():
@@ -52,7 +52,7 @@ def settle_in(job: Job) -> None:
     sys.path[:1] = [beside, job.sources]
     # For the processes that the notebook starts.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, job.sources, os.environ.get("PYTHONPATH")]))
-    redirect_python(job.places)
+    redirect_python(job.storage)
     if not job.like_workspace:
         SourceView(os.getcwd(), beside, job.sources).install()
 

@@ -7,7 +7,7 @@ import shutil
 from typing import NamedTuple
 
 from .job import CannotRun
-from .paths import Places, is_below, plain
+from .paths import Storage, is_below, plain
 from .utility import Utility
 
 HEAD_BYTES = 65536
@@ -38,12 +38,12 @@ def split_scheme(path: str) -> tuple[str, str]:
 class FileSystem(Utility):
     _name = "dbutils.fs"
 
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def _real(self, path: str) -> str:
         scheme, name = split_scheme(path)
-        return self._places.in_dbfs(name) if scheme == "dbfs" else self._places.on_machine(name)
+        return self._storage.in_dbfs(name) if scheme == "dbfs" else self._storage.on_machine(name)
 
     def _existing(self, path: str) -> str:
         if not os.path.exists(self._real(path)):
@@ -55,14 +55,14 @@ class FileSystem(Utility):
         """Notebooks pass single files to Python by way of /tmp. All else of the machine's can only be read,
         also where a link leads to it."""
         real = self._real(path)
-        is_ours = self._places.is_ours(real)
-        allowed = self._places.local if is_ours else "/tmp"
+        is_ours = self._storage.is_ours(real)
+        allowed = self._storage.local if is_ours else "/tmp"
         if is_below(os.path.realpath(allowed), os.path.realpath(real)) and (is_ours or not os.path.isdir(real)):
             return real
         raise CannotRun(f"the local engine does not change {path}, which is outside the project's local data")
 
     def _to_remove(self, path: str) -> str:
-        if self._real(path) == self._places.dbfs:  # as when a widget is empty
+        if self._real(path) == self._storage.dbfs:  # as when a widget is empty
             raise CannotRun(f"the local engine does not remove {path!r}, which is all of dbfs:/ with every volume")
         return self._to_change(path)
 

@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any, NamedTuple, Union
 
-from .paths import Places
+from .paths import Storage
 
 Outcome = dict[str, Union[str, int]]
 
@@ -27,7 +27,7 @@ class Job(NamedTuple):
     # Where things are.
     folder: str  # this run's; see process.h
     snapshot: str  # see snapshot.h
-    local: str  # this and the next three: see places.h
+    local: str  # this and the next three: see storage.h
     data: str
     tables: str
     dbfs: str
@@ -49,8 +49,8 @@ class Job(NamedTuple):
     spark_conf: dict[str, str] | None = None
 
     @property
-    def places(self) -> Places:
-        return Places(self.local, self.dbfs)
+    def storage(self) -> Storage:
+        return Storage(self.local, self.dbfs)
 
     @property
     def workspace_path(self) -> str:
@@ -61,7 +61,7 @@ class Job(NamedTuple):
     @property
     def sources(self) -> str:
         """The folder of the plain files that it uses."""
-        return self.places.in_dbfs(self.workspace_path) if self.like_workspace else os.path.join(self.snapshot, "files")
+        return self.storage.in_dbfs(self.workspace_path) if self.like_workspace else os.path.join(self.snapshot, "files")
 
     @property
     def catalogs(self) -> str:

@@ -25,7 +25,7 @@ def run_pip(job: Job, line: str) -> None:
     verb, *words = shlex.split(line, comments=True) or [""]
     if verb != "install":
         raise unsupported(f"%pip {verb}")
-    wanted = [job.places.on_machine(word) for word in words if word != "--force-reinstall"]
+    wanted = [job.storage.on_machine(word) for word in words if word != "--force-reinstall"]
     check = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index", "--quiet", "--report", "-", *wanted]
     environment = {**os.environ, "PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_FIND_LINKS": ""}  # a dry run breaks none
     answer = subprocess.run(check, capture_output=True, text=True, env=environment, check=False)

@@ -9,7 +9,7 @@ import os
 import sys
 from typing import Any, Callable, NamedTuple
 
-PLACES_VARIABLE = "DATABRICKS_RUN_PLACES"
+STORAGE_VARIABLE = "DATABRICKS_RUN_STORAGE"
 # The functions of `os` that take paths.
 ONE_PATH = "open stat lstat listdir scandir mkdir rmdir remove unlink chdir access utime chmod chown lchown truncate"
 ONE_PATH += " readlink statvfs mkfifo listxattr getxattr setxattr removexattr"
@@ -26,7 +26,7 @@ def plain(path: str) -> str:
     return os.path.normpath("/" + path.lstrip("/"))
 
 
-class Places(NamedTuple):
+class Storage(NamedTuple):
     local: str  # all of the local engine's
     dbfs: str  # what stands for dbfs:/, with Volumes and Workspace in it
 
@@ -70,14 +70,14 @@ def replace_function(module: Any, name: str, call: Callable[..., Any]) -> None:
             functions.add(replacement)
 
 
-def redirect_python(places: Places) -> None:
+def redirect_python(storage: Storage) -> None:
     """For Python's own file functions, all that is built on them, and imports."""
 
     def redirect(path: Any) -> Any:
         if not isinstance(path, (str, bytes, os.PathLike)):
             return path
         written = os.fsdecode(path)
-        real = places.on_machine(written)
+        real = storage.on_machine(written)
         if real == written:
             return path
         return os.fsencode(real) if isinstance(path, bytes) else real

@@ -22,7 +22,7 @@ from pyspark.sql.streaming import DataStreamReader
 from .catalogs import Catalogs, matching
 from .dbutils import display
 from .job import Job, unsupported
-from .paths import PLACES_VARIABLE
+from .paths import STORAGE_VARIABLE
 from .server import open_session
 from .starter import Starter
 
@@ -42,7 +42,7 @@ def make_context(job: Job, gateway: Any) -> Any:
     context = SparkContext(gateway=gateway, jsc=shared, conf=SparkConf(_jconf=shared.getConf()))
     if signal.getsignal(signal.SIGINT) is not on_interrupt:  # PySpark's would cancel the jobs of all notebooks
         signal.signal(signal.SIGINT, on_interrupt)
-    context.environment[PLACES_VARIABLE] = json.dumps([job.local, job.dbfs])
+    context.environment[STORAGE_VARIABLE] = json.dumps([job.local, job.dbfs])
     return context
 
 

@@ -86,5 +86,5 @@ class Spark:
     def share_modules(self) -> None:
         """Lets a UDF import what the notebook can."""
         if self.started is not None:
-            folders = [self.job.places.on_machine(os.fspath(folder)) for folder in sys.path]
+            folders = [self.job.storage.on_machine(os.fspath(folder)) for folder in sys.path]
             self.started.sparkContext.environment["PYTHONPATH"] = os.pathsep.join([*folders, self.job.snapshot])

@@ -4,8 +4,8 @@ import json
 import os
 import runpy
 
-from .paths import PLACES_VARIABLE, Places, redirect_python
+from .paths import STORAGE_VARIABLE, Storage, redirect_python
 
 if __name__ == "__main__":
-    redirect_python(Places(*json.loads(os.environ[PLACES_VARIABLE])))
+    redirect_python(Storage(*json.loads(os.environ[STORAGE_VARIABLE])))
     runpy.run_module("pyspark.daemon", run_name="__main__", alter_sys=True)

@@ -12,7 +12,7 @@ import org.apache.hadoop.fs.{FileStatus, LocalFileSystem, Path, RawLocalFileSyst
 import org.apache.hadoop.fs.permission.FsPermission
 import org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager
 
-object Places {
+object Storage {
   private val local = Paths.get(Server.setting("local"))
   private val dbfs = Server.setting("dbfs")
 
@@ -43,7 +43,7 @@ object Places {
 abstract class MappedFiles(place: java.nio.file.Path => File) extends RawLocalFileSystem {
   private def absolute(path: Path): Path = if (path.isAbsolute) path else new Path(getWorkingDirectory, path)
 
-  override def pathToFile(path: Path): File = place(Places.plain(absolute(path)))
+  override def pathToFile(path: Path): File = place(Storage.plain(absolute(path)))
 
   override def getFileStatus(path: Path): FileStatus = {
     val file = pathToFile(path)
@@ -58,7 +58,7 @@ abstract class MappedFiles(place: java.nio.file.Path => File) extends RawLocalFi
   override def setPermission(path: Path, permission: FsPermission): Unit = ()
 
   private def toChange(path: Path): Path = {
-    if (!Places.mayChange(pathToFile(path).toPath))
+    if (!Storage.mayChange(pathToFile(path).toPath))
       throw new IOException(s"the local engine does not change $path, which is outside the project's local data")
     path
   }
@@ -71,12 +71,12 @@ abstract class MappedFiles(place: java.nio.file.Path => File) extends RawLocalFi
     super.createOutputStreamWithMode(toChange(path), append, mode)
 }
 
-class Dbfs extends MappedFiles(Places.inDbfs) {
+class Dbfs extends MappedFiles(Storage.inDbfs) {
   override def getScheme: String = "dbfs"
   override def getUri: URI = URI.create("dbfs:///")
 }
 
-class MachineFiles extends LocalFileSystem(new MappedFiles(Places.onMachine) {}) {
+class MachineFiles extends LocalFileSystem(new MappedFiles(Storage.onMachine) {}) {
   setWriteChecksum(false)
   setVerifyChecksum(false)
 }
