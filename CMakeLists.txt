@@ -44,6 +44,10 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(databricks-run ${command_sources})
 target_include_directories(databricks-run PRIVATE commands)
 target_link_libraries(databricks-run PRIVATE core)
+if(SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # The tests start it many thousand times, and linked like this it starts a quarter faster.
+  target_link_options(databricks-run PRIVATE -no-pie -static-libasan -static-libubsan)
+endif()
 
 if(SKBUILD)
   include(cmake/wheel.cmake)

@@ -40,12 +40,28 @@ def cluster(workspace):
 
 
 @pytest.fixture
-def cli(tmp_path, speed, workspace):
-    """Runs the binary outside any project, with the workspace's host and token in its environment."""
-    cli = Cli(tmp_path, speed)
-    cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN)
-    yield cli
-    cli.close()
+def new_cli(speed, new_workspace):
+    """Gives a way to run the binary, with a home in `folder`, and the workspace's host and token in its environment.
+
+    It asks for `new_workspace` so that the processes end before their workspaces do.
+    """
+    made = []
+
+    def make(folder, workspace):
+        cli = Cli(folder, speed)
+        cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN)
+        made.append(cli)
+        return cli
+
+    yield make
+    for cli in made:
+        cli.close()
+
+
+@pytest.fixture
+def cli(tmp_path, workspace, new_cli):
+    """Runs the binary outside any project."""
+    return new_cli(tmp_path, workspace)
 
 
 @pytest.fixture

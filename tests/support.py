@@ -166,7 +166,7 @@ class Cli:
     def __init__(self, folder, speed=1):
         self.home = folder / "home"
         self.cwd = folder / "elsewhere"
-        self.home.mkdir()
+        self.home.mkdir(parents=True)
         self.cwd.mkdir()
         self.processes = []
         self.env = {

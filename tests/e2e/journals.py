@@ -1,14 +1,11 @@
 """What the tests of recovery share."""
 
 import json
-import os
 
 from workspace.protocol import Hangup
 
 ALL = ["bronze/a", "bronze/b", "bronze/c"]
 LAYER = ("--layer", "bronze")
-# How many times longer than usual the seeded tests go on.
-EFFORT = int(os.environ.get("DATABRICKS_RUN_TEST_EFFORT", "1"))
 
 
 def journals(project):

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from journals import ALL, EFFORT, LAYER
+from journals import ALL, LAYER
 from machines import RELEASE, edit, finish_release_elsewhere
 from support import Project
+from sweeps import assert_share, seeds
 from workspace import Behaviour, fails, faults
 
 MODES = [(), (), ("-j", "3"), ("--single-run",)]
@@ -37,12 +38,10 @@ def run_pipeline(folder, cli, workspace, seed):
     return True
 
 
-@pytest.mark.parametrize("part", range(2 * EFFORT))
-def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_workspace, part):
-    seeds = range(100 * part, 100 * (part + 1))
+def test_pipelines_survive_30_percent_of_requests_failing(tmp_path, cli, new_workspace):
     with ThreadPoolExecutor(25) as pool:  # they mostly wait, on stalled sockets
-        finished = list(pool.map(lambda seed: run_pipeline(tmp_path, cli, new_workspace(), seed), seeds))
-    assert sum(finished) >= 90
+        finished = list(pool.map(lambda seed: run_pipeline(tmp_path, cli, new_workspace(), seed), seeds(200)))
+    assert_share(finished, 0.9)
 
 
 def release_and_retry(folder, cli, workspace, seed):
@@ -68,10 +67,9 @@ def release_and_retry(folder, cli, workspace, seed):
 
 
 def test_a_release_that_fails_over_a_bad_network_is_finished_from_a_fresh_checkout(tmp_path, cli, new_workspace):
-    seeds = range(12 * EFFORT)
     with ThreadPoolExecutor(12) as pool:
-        got_to_run = list(pool.map(lambda seed: release_and_retry(tmp_path, cli, new_workspace(), seed), seeds))
-    assert sum(got_to_run) >= len(seeds) / 2
+        got_to_run = list(pool.map(lambda seed: release_and_retry(tmp_path, cli, new_workspace(), seed), seeds(12)))
+    assert_share(got_to_run, 0.5)
 
 
 def test_a_first_submit_that_is_lost_after_being_throttled_is_still_sent_again(bronze):

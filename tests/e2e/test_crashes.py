@@ -7,10 +7,11 @@ import signal
 
 import pytest
 
-from journals import ALL, EFFORT, LAYER
+from journals import ALL, LAYER
 from machines import RELEASE, edit, finish_release_elsewhere
 from sharing import changes
 from support import Project
+from sweeps import moments
 from workspace import CLIENT_ID, CLIENT_SECRET, Behaviour
 
 MODES = pytest.mark.parametrize("mode", [(), ("-j", "3"), ("--single-run",)], ids=["in-turn", "parallel", "single-run"])
@@ -49,7 +50,7 @@ def finish(project, mode):
 @MODES
 @pytest.mark.parametrize("moment", ["before", "after"])
 def test_a_kill_at_any_request_loses_and_repeats_nothing(fresh_project, cli, mode, moment):
-    for skip in itertools.count():
+    for skip in moments():
         project = fresh_project()
         hook = getattr(project.workspace, moment)(lambda request: cli.processes[-1].kill(), skip=skip)
         if project.run(*LAYER, *mode).code == 0:
@@ -62,16 +63,16 @@ def test_a_kill_at_any_request_loses_and_repeats_nothing(fresh_project, cli, mod
 @MODES
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_a_kill_at_any_write_loses_and_repeats_nothing(fresh_project, mode):
-    for number in itertools.count(1):
+    for skip in moments():
         project = fresh_project()
-        strace = ["strace", "-o", "/dev/null", "-e", "trace=write", "-e", f"inject=write:signal=KILL:when={number}"]
+        strace = ["strace", "-o", "/dev/null", "-e", "trace=write", "-e", f"inject=write:signal=KILL:when={skip + 1}"]
         # Only a process that is not traced can look for leaks.
         result = project.run(*LAYER, *mode, "--json", prefix=strace, env={"ASAN_OPTIONS": "detect_leaks=0"})
         if result.code == 0:
             break
         assert result.code < 0, result.text
         finish(project, mode)
-    assert number > 10
+    assert skip > 10
 
 
 def test_a_kill_during_the_resume_is_resumed_in_turn(fresh_project, cli):
@@ -86,7 +87,7 @@ def test_a_kill_during_the_resume_is_resumed_in_turn(fresh_project, cli):
 @pytest.mark.parametrize("mode", [(), ("--single-run",)], ids=["in-turn", "single-run"])
 def test_a_release_that_is_killed_at_any_request_is_finished_from_a_fresh_checkout(fresh_project, cli, mode):
     command = ("--pipeline", "--deploy", *mode)
-    for skip in itertools.count(step=1 if EFFORT > 1 else 5):
+    for skip in moments():
         project = fresh_project(deployed=True)
         edit(project, *RELEASE, code="print(2)\n")
         hook = project.workspace.after(lambda request: cli.processes[-1].kill(), skip=skip)
@@ -101,7 +102,7 @@ def test_a_release_that_is_killed_at_any_request_is_finished_from_a_fresh_checko
 
 def releases(fresh_project):
     """Projects that have a token to fetch, a cluster to start and sources to deploy."""
-    for skip in itertools.count():
+    for skip in moments():
         project = fresh_project()
         project.cluster.become("TERMINATED")
         project.cluster.start_seconds = 0.6

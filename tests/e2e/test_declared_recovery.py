@@ -1,33 +1,23 @@
 """A kill at every request of a declared job's run, or of its repair: one job, and nothing lost or repeated."""
 
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from declared import JOB, UPLOADED, Shop, condition, notebook
 from sharing import GETS, SETS
-from support import PATIENCE, Cli
-from workspace import TOKEN
-from workspace.protocol import Hangup
+from sweeps import at_each_request, disturb, kill
 
-AT_ONCE = 4
 WHEEL = "tool-1.0-py3-none-any.whl"
 
 
 @pytest.fixture
-def prepare(tmp_path, speed, new_workspace):
+def prepare(tmp_path, new_cli, new_workspace):
     """Gives a bundle with a workspace of its own, and the arguments of the command that the scenario is about."""
-    clis = []
 
     def make(scenario, number):
         workspace, folder = new_workspace(), tmp_path / str(number)
-        folder.mkdir()
-        cli = Cli(folder, speed)
-        clis.append(cli)
-        cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN)
-        shop = Shop(folder / "shop", cli, workspace)
+        shop = Shop(folder / "shop", new_cli(folder, workspace), workspace)
         shop.write(WHEEL, "wheel")
         first = notebook("a", libraries=[{"whl": f"./{WHEEL}"}])
         shop.define(first, condition("check", "a"), notebook("b", "check:true"), notebook("c", "check:false"))
@@ -39,28 +29,7 @@ def prepare(tmp_path, speed, new_workspace):
         workspace.log.clear()
         return shop, (*JOB, "--resume") if scenario == "repair" else JOB
 
-    yield make
-    for cli in clis:
-        cli.close()
-
-
-def kill_at(shop, arguments, skip, arrives):
-    """Kills the command at the request after the first `skip`, and returns that request's path."""
-    started = threading.Event()
-
-    def kill(request, handle, clock):
-        started.wait(PATIENCE)
-        if arrives:
-            handle()
-        process.kill()
-        raise Hangup
-
-    rule = shop.workspace.inject(kill, skip=skip)
-    process = shop.start(*arguments)
-    started.set()
-    process.wait()
-    rule.end()
-    return [request.path for request in rule.hits]
+    return make
 
 
 @pytest.mark.parametrize("scenario", ["start", "repair"])
@@ -68,9 +37,9 @@ def kill_at(shop, arguments, skip, arrives):
 def test_a_kill_at_any_request_loses_and_repeats_nothing(prepare, scenario, arrives):
     def trial(skip):
         shop, arguments = prepare(scenario, skip)
-        killed_at = kill_at(shop, arguments, skip, arrives)
+        _, about = disturb(shop, arguments, skip, kill(arrives))
         resumed = shop.run("--resume")
-        about = f"killed at {killed_at}, and then exit {resumed.code}\n{resumed.text}"
+        about += f"\nand then exit {resumed.code}\n{resumed.text}"
         assert resumed.code == (2 if "already succeeded" in resumed.err else 0), about
         assert Counter(shop.ran) == {"a": 1, "check": 1, "b": 1 + (scenario == "repair")}, about
         workspace = shop.workspace
@@ -81,5 +50,4 @@ def test_a_kill_at_any_request_loses_and_repeats_nothing(prepare, scenario, arri
     shop, arguments = prepare(scenario, "undisturbed")
     shop.command(*arguments).expect(0)
     assert shop.workspace.requests("runs/repair" if scenario == "repair" else "jobs/run-now")
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(trial, range(len(shop.workspace.log))))
+    at_each_request(len(shop.workspace.log), trial)

@@ -1,6 +1,5 @@
 """Deploys that are killed, interrupted, raced by people or by each other, or on a bad network."""
 
-import itertools
 import math
 import random
 import signal
@@ -10,6 +9,7 @@ import pytest
 
 from deploying import MANIFEST, checkout, contents, deploy, sent_to, sources, state
 from support import PATIENCE
+from sweeps import moments, seeds
 from workspace import CLIENT_ID, CLIENT_SECRET, faults
 
 OLD = {"bronze/a": "a1\n", "bronze/b": "b1\n", "bronze/gone": "g\n"}
@@ -45,7 +45,7 @@ def killed_at(project, number):
 @pytest.mark.speed(40)
 @pytest.mark.parametrize("before", [None, OLD], ids=["first", "later"])
 def test_a_deploy_killed_at_any_request_is_finished_from_another_commit(project, before):
-    for number in itertools.count():
+    for number in moments():
         folder = f"{project.folder}{number}"
         if before:
             deploy(checkout(project, {**before, "silver": "in the way of a folder\n"}, folder))
@@ -216,7 +216,7 @@ def test_a_source_that_changes_during_the_deploy_is_not_uploaded_unrecorded(proj
     assert contents(project) == {**OLD, "bronze/a": "saved late\n"}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_deploys_get_through_a_bad_network(project, workspace, seed):
     rule = workspace.inject(BAD_NETWORK, rate=0.12, seed=seed)
     for commit in (OLD, NEW, NEXT):
@@ -234,7 +234,7 @@ def test_an_upload_that_gets_no_answer_is_made_again(project, workspace):
 
 
 @pytest.mark.speed(20)
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_random_edits_renames_and_deploys_agree_with_a_model(project, workspace, seed):
     choose = random.Random(seed)
     workspace.objects.notebook_times = seed != 0

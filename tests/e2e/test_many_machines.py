@@ -7,9 +7,10 @@ from collections import defaultdict
 
 import pytest
 
-from journals import ALL, EFFORT, LAYER
+from journals import ALL, LAYER
 from machines import claims, edit, new_checkout
 from support import wait_until
+from sweeps import seeds
 from workspace import Behaviour
 
 COMMANDS = [LAYER, LAYER, (*LAYER, "--deploy"), (*LAYER, "--resume"), (*LAYER, "--no-wait"), (ALL[2],), ("deploy",)]
@@ -54,7 +55,7 @@ def watch_versions(workspace):
     return arrivals
 
 
-@pytest.mark.parametrize("seed", range(3 * EFFORT))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_no_step_runs_twice_at_once_no_deploy_cuts_in_and_nothing_stays_locked(mine, workspace, cluster, seed):
     chance = random.Random(seed)
     checkouts = [mine, new_checkout(mine, "two"), new_checkout(mine, "three")]

@@ -2,36 +2,29 @@
 
 import random
 import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from continuing import fail_at
-from journals import ALL, EFFORT, LAYER
+from journals import ALL, LAYER
 from sharing import STATUS, bronze_ran, run_silver, use
-from support import PATIENCE, Cli, Project
-from workspace import TOKEN, Behaviour, fails, faults
-from workspace.protocol import Hangup
+from support import Project
+from sweeps import assert_share, at_each_request, disturb, kill, seeds
+from workspace import Behaviour, fails, faults
 
 # The request that each scenario is about.
 SCENARIOS = {"submit": "runs/submit", "create": "jobs/create", "reset": "jobs/reset", "repair": "runs/repair"}
 every_scenario = pytest.mark.parametrize("scenario", SCENARIOS)
-AT_ONCE = 4
 
 
 @pytest.fixture
-def prepare(tmp_path, speed, new_workspace):
+def prepare(tmp_path, new_cli, new_workspace):
     """Gives a project with a workspace of its own, and the arguments of the command that the scenario is about."""
-    clis = []
 
     def make(scenario, number):
         workspace, folder = new_workspace(), tmp_path / str(number)
-        folder.mkdir()
-        cli = Cli(folder, speed)
-        clis.append(cli)
-        cli.env.update(DATABRICKS_HOST=workspace.url, DATABRICKS_TOKEN=TOKEN)
-        project = Project(folder / "shop", cli, workspace, workspace.clusters.add("etl"))
+        project = Project(folder / "shop", new_cli(folder, workspace), workspace, workspace.clusters.add("etl"))
         project.publish(*ALL)
         use(project, {"submit": "serverless", "repair": "values"}.get(scenario, "job-cluster"))
         if scenario == "reset":
@@ -41,9 +34,7 @@ def prepare(tmp_path, speed, new_workspace):
         workspace.log.clear()
         return project, (*LAYER, "--resume") if scenario == "repair" else LAYER
 
-    yield make
-    for cli in clis:
-        cli.close()
+    return make
 
 
 def at_every_request(prepare, scenario, trial):
@@ -51,24 +42,7 @@ def at_every_request(prepare, scenario, trial):
     project, arguments = prepare(scenario, "undisturbed")
     project.run(*arguments).expect(0)
     assert project.workspace.requests(SCENARIOS[scenario])
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(lambda skip: trial(*prepare(scenario, skip), skip), range(len(project.workspace.log))))
-
-
-def disturb(project, arguments, skip, fault):
-    """Runs the command, and calls `fault(process, handle)` for the request after the first `skip`."""
-    started = threading.Event()
-
-    def hit(request, handle, clock):
-        started.wait(PATIENCE)
-        return fault(process, handle)
-
-    rule = project.workspace.inject(hit, skip=skip)
-    process = project.start(*arguments)
-    started.set()
-    result = process.wait()
-    rule.end()
-    return result, f"at {[request.path for request in rule.hits]}: exit {result.code}\n{result.text}"
+    at_each_request(len(project.workspace.log), lambda skip: trial(*prepare(scenario, skip), skip))
 
 
 def finish(project, about):
@@ -85,14 +59,8 @@ def finish(project, about):
 @every_scenario
 @pytest.mark.parametrize("arrives", [True, False], ids=["arrived", "lost"])
 def test_a_kill_at_any_request_loses_and_repeats_nothing(prepare, scenario, arrives):
-    def kill(process, handle):
-        if arrives:
-            handle()
-        process.kill()
-        raise Hangup
-
     def trial(project, arguments, skip):
-        about = finish(project, disturb(project, arguments, skip, kill)[1])
+        about = finish(project, disturb(project, arguments, skip, kill(arrives))[1])
         assert len(bronze_ran(project)) == 3 + (scenario == "repair"), about
 
     at_every_request(prepare, scenario, trial)
@@ -145,7 +113,6 @@ def run_over_a_bad_network(prepare, scenario, seed):
 
 @every_scenario
 def test_shared_runs_survive_30_percent_of_requests_failing(prepare, scenario):
-    seeds = range(20 * EFFORT)
     with ThreadPoolExecutor(10) as pool:  # they mostly wait, on stalled sockets
-        finished = list(pool.map(lambda seed: run_over_a_bad_network(prepare, scenario, seed), seeds))
-    assert sum(finished) >= 0.75 * len(seeds)
+        finished = list(pool.map(lambda seed: run_over_a_bad_network(prepare, scenario, seed), seeds(20)))
+    assert_share(finished, 0.75)
