@@ -219,7 +219,7 @@ char *workspace_digest_files(GHashTable *objects, Millis *saved_at)
         gint64 version = object->modified_at ? object->modified_at : object->id;
         g_string_append_printf(files, "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n", object->name, version,
                                object->size);
-        *saved_at = MAX(*saved_at, object->modified_at);
+        *saved_at = object->modified_at ? MAX(*saved_at, object->modified_at) : NEVER;
     }
     return text_digest(files->str);
 }

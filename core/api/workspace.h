@@ -40,7 +40,7 @@ GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *fo
 GHashTable *workspace_walk(Api *api, const char *root, GError **error);
 
 // A digest of the plain files among `objects` (Object, by name), which changes when one is saved. *saved_at is when
-// that last happened.
+// that last happened, or NEVER if a file has no time, so that a save may not show.
 char *workspace_digest_files(GHashTable *objects, Millis *saved_at);
 
 // A walk that can do without some folders, the spare ones. It passes over those that we may not list.

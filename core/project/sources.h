@@ -18,7 +18,7 @@ struct Sources {
     void (*free)(Sources *sources);
 
     // The rest is for a folder in a workspace, where anyone may save a notebook at any time.
-    Millis files_saved_at; // when a plain file was last saved, by the workspace's clock
+    Millis files_saved_at; // when a plain file was last saved, by the workspace's clock; NEVER if we can't tell
     // The same for a notebook. It is 0 if that is not known, and NEVER if a deploy is about to change the notebook.
     Millis (*saved_at)(const Sources *sources, const char *name);
     // A text that changes whenever the notebook is saved, as of when it was read; NULL if that is not known.

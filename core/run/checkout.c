@@ -37,47 +37,10 @@ static Assembly *assemble(const DeclaredJob *job, GError **error)
     return files ? assembly_of_files(job->sync_root, files, error) : NULL;
 }
 
-// Finds the end of a quoted path that may lead to one of the files: "databricks.yml", "*.yml" or f"{name}.yaml".
-static GRegex *mention_of(GHashTable *files)
-{
-    g_autoptr(GString) pattern = g_string_new("([*}\"']\\.ya?ml|\\*\\.y\\*ml");
-    g_autoptr(GList) paths = g_hash_table_get_keys(files);
-    for (const GList *path = paths; path; path = path->next) {
-        g_autofree char *name = g_path_get_basename(path->data), *escaped = g_regex_escape_string(name, -1);
-        g_string_append_printf(pattern, "|%s", escaped);
-    }
-    return g_regex_new(g_string_append(pattern, ")\\\\?[\"']")->str, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-}
-
-// Whether some code, or a parameter, names one of the files. This also holds for code that can't be analysed.
-static bool may_be_opened(const Checkout *checkout, GHashTable *files)
-{
-    g_autoptr(GRegex) mention = mention_of(files);
-    g_autofree char *settings = json_print(checkout->job->settings);
-    if (!mention || g_regex_match(mention, settings, 0, NULL))
-        return true;
-    FOR_EACH (const Item, item, assembly_items(checkout->assembly)) {
-        if (item->format == FORMAT_FILE && !g_str_has_suffix(item->name, ".py"))
-            continue;
-        g_autoptr(GBytes) code = assembly_content(checkout->assembly, item, NULL);
-        gsize size = 0;
-        const char *text = code ? g_bytes_get_data(code, &size) : NULL;
-        if (size > 0 && g_regex_match_full(mention, text, (gssize)size, 0, 0, NULL, NULL))
-            return true;
-    }
-    return false;
-}
-
-// What the bundle's own files say is in each step's digest, so an edit there need not concern every step, unless the
-// code reads them too. What a build writes comes from the other files.
-static Sources *sources_of(const Checkout *checkout, const Bundle *bundle, GError **error)
+// What a build writes comes from the other files.
+static Sources *sources_of(const Checkout *checkout, GError **error)
 {
     g_autoptr(GHashTable) uncounted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Tree, file, bundle->files)
-        if (tree_root(file))
-            g_hash_table_add(uncounted, g_canonicalize_filename(tree_root(file)->file, bundle->root));
-    if (may_be_opened(checkout, uncounted))
-        g_hash_table_remove_all(uncounted);
     FOR_EACH (const Item, item, assembly_items(checkout->assembly))
         if (declared_job_builds(checkout->job, item->path))
             g_hash_table_add(uncounted, g_strdup(item->path));
@@ -96,7 +59,7 @@ Checkout *checkout_open(const Context *context, const RunOptions *options, Api *
     if (!declared_job_deployed(checkout->job, &checkout->deployed, error))
         return NULL;
     checkout->assembly = assemble(checkout->job, error);
-    checkout->sources = checkout->assembly ? sources_of(checkout, bundle, error) : NULL;
+    checkout->sources = checkout->assembly ? sources_of(checkout, error) : NULL;
     return checkout->sources ? g_steal_pointer(&checkout) : NULL;
 }
 

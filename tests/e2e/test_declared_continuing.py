@@ -192,8 +192,9 @@ def test_editing_the_bundle_affects_only_the_tasks_whose_settings_changed(shop):
     ("code", "again"),
     [
         ('open("../databricks.yml").read()', ["c"]),
-        ('import strange\nopen(f"{strange.top}/databricks.yml").read()', ["c"]),
-        ("import strange  # as declared in databricks.yml", []),
+        ('import os\n[open(f"../{name}").read() for name in os.listdir("..")]', ["c"]),
+        ("# MAGIC %sh grep name ../databricks.yml", ["c"]),
+        ("print(1)  # as declared in databricks.yml", []),
     ],
 )
 def test_editing_the_bundle_affects_a_task_that_opens_its_yaml(shop, code, again):

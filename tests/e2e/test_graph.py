@@ -40,6 +40,13 @@ def test_keep_going_skips_only_what_follows_from_a_failure(shop):
     assert shop.ran == ["bronze/customers", "bronze/orders", "silver/customers"]
 
 
+def test_a_check_that_keeps_a_log_holds_back_later_writes(project):
+    logs = {"silver/gate": "ops.run_log", "silver/orders_ok": "ops.dq_results", "silver/validate": "ops.findings"}
+    others = {"silver/air_quality": "silver.air_quality", "gold/revenue": "gold.revenue"}
+    publish(project, {name: job("bronze.orders", to=table) for name, table in (logs | others).items()})
+    assert {name: needs for name, needs in Plan(project).needs.items() if needs} == {"gold/revenue": list(logs)}
+
+
 def test_a_notebook_that_cannot_be_analysed_keeps_its_place_and_the_plan_says_why(project):
     publish(project, {f"bronze/{name}": OPAQUE if name == "c" else job(to=name) for name in "abcde"})
     needs = list(Plan(project).needs.values())

@@ -38,6 +38,14 @@ INPUTS = {
         {"bronze/rules.py": "LIMIT = 1\n"},
     ),
     "a file that it opens": ("limits = open('limits.yaml').read()\n", {"bronze/limits.yaml": "limit: 1\n"}),
+    "a file in dbfs:/Workspace": (
+        "spark.read.csv('dbfs:/Workspace/Shared/shop/rates.csv')\n",
+        {"rates.csv": "1\n"},
+    ),
+    "a plot's style": (
+        "import matplotlib.pyplot as plt\nplt.style.use('./house.mplstyle')\n",
+        {"bronze/house.mplstyle": "font.size: 9\n"},
+    ),
     "requirements": ("# MAGIC %pip install -r ../requirements.txt\n", {"requirements.txt": "arrow==1.3.0\n"}),
     "a %run target's target": (
         "# MAGIC %run ../_lib/outer\n",
@@ -216,6 +224,8 @@ OUT_OF_SIGHT = [
     "sys.path.append(f'/Workspace/Users/{os.environ[\"USER\"]}/common')",
     "sys.path.append(dbutils.widgets.get('modules'))",
     "sys.path += ['/Workspace/Shared/common']",
+    "folders = sys.path; folders += ['/Workspace/Shared/common']",
+    "from sys import path; path += ['/Workspace/Shared/common']",
     "sys.path[:0] = ['/Workspace/Shared/common']",
     "site.addsitedir('/Volumes/shop/code/common')",
     "exec(open('../.conf/rules.py').read())",
@@ -249,6 +259,15 @@ def test_changed_runs_a_notebook_whose_child_imports_from_outside(chain):
     put(chain, "bronze/c", RUN_CHILD)
     put(chain, "_lib/child", f"{IMPORTS}{OUT_OF_SIGHT[0]}\nimport rules\n")
     chain.run(*LAYER).expect(0)
+    assert changed(chain) == ["bronze/c"]
+
+
+def test_changed_runs_what_may_use_a_file_that_has_no_time(chain):
+    name, _ = give_inputs(chain, "bronze/c", "requirements")
+    file = chain.workspace.objects.get(f"{chain.folder}/{name}")
+    file.modified_at = None
+    chain.run(*LAYER).expect(0)
+    file.content = file.content.replace(b"1.3", b"1.4")
     assert changed(chain) == ["bronze/c"]
 
 

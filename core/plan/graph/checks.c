@@ -2,6 +2,29 @@
 
 #include "base/each.h"
 #include "plan/graph/access_log.h"
+#include "plan/select/words.h"
+
+static bool speaks_of_checking(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (char **part = parts; *part; part++)
+        if (name_speaks_of_checking(*part))
+            return true;
+    return false;
+}
+
+// A check that keeps a log can be told from any other writer only by a name: its own, or that of all that it writes.
+static bool is_check_with_log(const Candidate *candidate)
+{
+    bool reads = false, writes = false, only_logs = true;
+    FOR_EACH (const Access, access, candidate->scan->accesses) {
+        reads |= !access->writes && *access->name;
+        writes |= access->writes;
+        if (access->writes && only_logs)
+            only_logs = g_str_has_suffix(access->name, "_log") || speaks_of_checking(access->name);
+    }
+    return reads && writes && (only_logs || speaks_of_checking(candidate->notebook));
+}
 
 // A check may make sure that a schema or a folder exists, or %run a helper that creates an empty table.
 // It may also open a DeltaTable, to look at its history. Only a merge shows that this is not all that it does.
@@ -35,6 +58,7 @@ void checks_add_edges(Graph *graph, const GPtrArray *candidates)
 {
     g_autoptr(AccessLog) log = access_log_new(graph);
     g_auto(OverlapKeys) passed = keys_across("checks", "checks", "");
+    g_auto(OverlapKeys) logged = keys_across("logs", "logs", "");
     FOR_EACH (const Candidate, candidate, candidates) {
         if (!candidate->scan || candidate->barrier) // it keeps its place anyway
             continue;
@@ -42,5 +66,10 @@ void checks_add_edges(Graph *graph, const GPtrArray *candidates)
             access_log_wait(log, candidate, &passed, ACCESS_READ, REASON_BARRIER);
         if (is_check(candidate->scan))
             access_log_record(log, candidate, &passed, ACCESS_WRITE);
+        // Such checks need not wait for each other.
+        if (is_check_with_log(candidate))
+            access_log_record(log, candidate, &logged, ACCESS_WRITE);
+        else if (writes_anything(candidate->scan))
+            access_log_wait(log, candidate, &logged, ACCESS_READ, REASON_BARRIER);
     }
 }

@@ -1,5 +1,5 @@
-// A notebook that writes nothing is there to fail. So it holds back all that is later and writes, as it does without
-// -j.
+// A notebook that writes nothing, or only a log, is there to fail. So it holds back all that is later and writes, as it
+// does without -j.
 #pragma once
 
 #include "plan/graph/graph.h"

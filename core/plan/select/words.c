@@ -207,3 +207,15 @@ bool path_cut_last_part(char *path)
     *slash = '\0';
     return true;
 }
+
+bool name_speaks_of_checking(const char *name)
+{
+    g_auto(GStrv) words = split_words(name_without_number(name));
+    for (char **word = words; *word; word++) {
+        if (text_in(*word, "check checks dq validate validation validations verify expectations reconciliation"))
+            return true;
+        if (streq(*word, "quality") && (word == words || streq(word[-1], "data"))) // and not that of the air
+            return true;
+    }
+    return false;
+}

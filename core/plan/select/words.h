@@ -50,3 +50,5 @@ bool stage_is_medallion(PipelineStage stage);
 bool name_holds(const char *name, const char *phrase);
 // Whether a folder holds something other than steps. Some words say so only at the `top` of a project.
 bool name_is_helper_folder(const char *name, bool top);
+// As "03_validate_orders" and "dq_results" do.
+bool name_speaks_of_checking(const char *name);

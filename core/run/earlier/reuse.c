@@ -54,6 +54,8 @@ static DigestComparison compare_digests(const char *then, const char *now)
 static DigestComparison compare_files(const Inputs *then, const Inputs *now, Millis started_at, const Sources *sources)
 {
     DigestComparison comparison = compare_digests(then->files, now->files);
+    if (comparison == DIGEST_SAME && sources->files_saved_at == NEVER)
+        return DIGEST_UNKNOWN;
     bool were_listed = then->files && !then->files_are_inherited;
     if (comparison == DIGEST_SAME || were_listed || !now->files)
         return comparison;

@@ -25,6 +25,8 @@ static void update(ScanWalk *walk, const PythonNode *operation)
 {
     ScanValue *left = python_evaluate(walk, operation->a), *right = python_evaluate(walk, operation->b), *result = NULL;
     FOR_EACH_OPTION (option, left) {
+        if (option->kind == VALUE_NAMED && streq(option->text, "sys.path")) // under whatever name
+            note_module_folder(walk, right);
         bool in_place = option->kind == VALUE_LIST || option->kind == VALUE_DICT;
         if (in_place)
             value_extend(walk, option, right);

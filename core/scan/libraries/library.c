@@ -3,6 +3,8 @@
 #include "scan/values/variables.h"
 
 #define LONGEST_NAME 200
+// Packages that read styles, fonts and a matplotlibrc from wherever they find them.
+#define FIND_FILES_THEMSELVES "matplotlib seaborn"
 
 static void add_row(GHashTable *library, const LibraryRow *row)
 {
@@ -100,6 +102,7 @@ ScanValue *library_import(ScanWalk *walk, const char *module)
         return walk->unknown;
     }
     walk->scan->any_file |= find(walk, "import", package) == &said_to_be_harmless; // that was not said of files
+    walk->scan->any_file |= text_in(package, FIND_FILES_THEMSELVES);
     ScanValue *value = library_value(walk, package, NULL);
     for (char **part = parts + 1; *part && value; part++)
         value = library_attribute(walk, value, walk_join(walk, *part, "", ""));

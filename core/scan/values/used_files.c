@@ -142,6 +142,8 @@ void note_file_read(ScanWalk *walk, const char *path)
     check_for_unseen_code(walk, path);
     if (g_str_has_prefix(path, "file:"))
         path += strlen("file:");
+    else if (g_str_has_prefix(path, "dbfs:/Workspace/") || g_str_has_prefix(path, "/dbfs/Workspace/"))
+        path = strstr(path, "/Workspace/");
     else if (path[strcspn(path, ":/")] == ':') // in DBFS or a cloud's storage
         return;
     use_file_at(walk, path);
