@@ -5,8 +5,8 @@
 #include "deploy/origin.h"
 #include "history/describe.h"
 #include "report/document.h"
-#include "report/report.h"
 #include "report/table.h"
+#include "report/texts.h"
 #include "settings/secrets.h"
 
 static struct {

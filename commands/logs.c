@@ -8,7 +8,7 @@
 #include "printout/fetch.h"
 #include "printout/printout.h"
 #include "report/cells.h"
-#include "report/report.h"
+#include "report/texts.h"
 #include "run/attach.h"
 #include "settings/patterns.h"
 #include "settings/secrets.h"

@@ -1,9 +1,10 @@
 // The report for GitHub Actions: an annotation for each failure, and the step's summary.
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 #include "report/cells.h"
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/texts.h"
 
 #include <fcntl.h>
 

@@ -4,7 +4,7 @@
 #include "report/cells.h"
 #include "report/html_parts.h"
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/texts.h"
 #include "run/dispatch/scheduler.h"
 
 static Millis time_taken(const Attempt *attempt)

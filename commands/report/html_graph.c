@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/html_parts.h"
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/texts.h"
 
 // In pixels.
 #define BOX_WIDTH 170

@@ -2,7 +2,7 @@
 #include "report/cells.h"
 #include "report/html_parts.h"
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/texts.h"
 
 static void append_row(GString *page, const cJSON *row, bool is_head)
 {

@@ -2,7 +2,7 @@
 #include "base/each.h"
 #include "report/cells.h"
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/texts.h"
 
 typedef struct {
     guint failures, errors, skipped;

@@ -1,8 +1,6 @@
 #include "report/markup.h"
 
 #include "base/text.h"
-#include "report/cells.h"
-#include "report/report.h"
 
 #include <string.h>
 
@@ -32,28 +30,4 @@ void markup_append(GString *markup, const char *format, ...)
         }
     }
     va_end(arguments);
-}
-
-char *attempt_failure_text(const Attempt *attempt)
-{
-    g_autofree char *cell =
-        g_strchomp(printout_failure_text(attempt->output.printout, status_is_failure(attempt->outcome.status)));
-    g_autofree char *error = attempt_error_text(attempt);
-    const char *parts[] = {error, attempt->output.hint, cell};
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (parts[i] && *parts[i])
-            g_string_append_printf(text, "%s%.*s", text->len ? "\n\n" : "", LONGEST_REPORTED_TEXT, parts[i]);
-    return g_string_free(text, false);
-}
-
-const char *attempt_link(const Attempt *attempt)
-{
-    return attempt->url && text_in(g_uri_peek_scheme(attempt->url), "https http") ? attempt->url : NULL;
-}
-
-char *invocation_title(const Invocation *invocation)
-{
-    const char *scope = invocation->scope ? invocation->scope : "databricks-run";
-    return invocation->env ? g_strconcat(invocation->env, ": ", scope, NULL) : g_strdup(scope);
 }

@@ -1,6 +1,5 @@
 #include "report/report.h"
 
-#include "api/trace.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "deploy/origin.h"
@@ -11,6 +10,7 @@
 #include "report/deploy_report.h"
 #include "report/document.h"
 #include "report/progress.h"
+#include "report/texts.h"
 
 #include <string.h>
 
@@ -20,59 +20,12 @@
 // Of each step's output, so many bytes are kept for the reports in files.
 #define OUTPUT_KEPT ((gsize)32 * 1024)
 
-static const struct {
-    const char *label;
-    Style style;
-} looks[] = {
-    [STATUS_PLANNED] = {"PLANNED", STYLE_DIM},     [STATUS_SUBMITTED] = {"SUBMITTED", STYLE_PLAIN},
-    [STATUS_SUCCEEDED] = {"SUCCESS", STYLE_GOOD},  [STATUS_FAILED] = {"FAILED", STYLE_BAD},
-    [STATUS_TIMED_OUT] = {"TIMED OUT", STYLE_BAD}, [STATUS_CANCELED] = {"CANCELED", STYLE_WARN},
-    [STATUS_SKIPPED] = {"SKIPPED", STYLE_DIM},     [STATUS_REUSED] = {"REUSED", STYLE_GOOD},
-    [STATUS_UNKNOWN] = {"UNKNOWN", STYLE_WARN},    [STATUS_EXCLUDED] = {"EXCLUDED", STYLE_DIM},
+static const Style status_styles[] = {
+    [STATUS_PLANNED] = STYLE_DIM,  [STATUS_SUBMITTED] = STYLE_PLAIN, [STATUS_SUCCEEDED] = STYLE_GOOD,
+    [STATUS_FAILED] = STYLE_BAD,   [STATUS_TIMED_OUT] = STYLE_BAD,   [STATUS_CANCELED] = STYLE_WARN,
+    [STATUS_SKIPPED] = STYLE_DIM,  [STATUS_REUSED] = STYLE_GOOD,     [STATUS_UNKNOWN] = STYLE_WARN,
+    [STATUS_EXCLUDED] = STYLE_DIM,
 };
-
-const char *status_label(Status status)
-{
-    return looks[status].label;
-}
-
-char *attempt_headline(const Attempt *attempt)
-{
-    const char *error = attempt->output.error ? attempt->output.error + strspn(attempt->output.error, " \r\n") : "";
-    g_autofree char *line = g_strndup(error, strcspn(error, "\n"));
-    return *line ? text_one_line(line, 300) : NULL;
-}
-
-// NULL if there is none, or if the trace repeats it.
-static char *error_beside_trace(const Attempt *attempt)
-{
-    const Output *output = &attempt->output;
-    if (output->error && output->trace && strstr(output->trace, output->error))
-        return NULL;
-    return trace_shorten(output->error, TRACE_LINES_SHOWN / 2);
-}
-
-// Where the workspace has given no trace, the cell that failed may have one.
-static char *trace_of(const Attempt *attempt)
-{
-    const char *trace = attempt->output.trace;
-    if (!trace || !*trace)
-        trace = json_text(printout_failed_cell(attempt->output.printout), "error");
-    return trace_shorten(trace, TRACE_LINES_SHOWN);
-}
-
-char *attempt_error_text(const Attempt *attempt)
-{
-    g_autofree char *error = error_beside_trace(attempt);
-    g_autofree char *trace = trace_of(attempt);
-    return g_strconcat(error ? error : "", error && trace ? "\n\n" : "", trace, NULL);
-}
-
-char *compute_label(const Invocation *invocation)
-{
-    const char *id = json_text(invocation->compute, "id"), *name = json_text(invocation->compute, "name");
-    return id && name ? g_strdup_printf("%s (%s)", name, id) : g_strdup(id ? id : name);
-}
 
 // Of a long text, the end is shown.
 static void print_block(Style style, const char *prefix, const char *text, guint most_lines)
@@ -124,8 +77,8 @@ static void print_failure(const Invocation *invocation, const Attempt *attempt, 
     bool output_is_shown = report_args.show_output || attempt->output.printed;
     g_autofree char *cell = printout_failure_text(attempt->output.printout, !output_is_shown);
     print_block(STYLE_PLAIN, "", cell, G_MAXUINT);
-    g_autofree char *error = error_beside_trace(attempt);
-    g_autofree char *trace = trace_of(attempt);
+    g_autofree char *error = attempt_error_beside_trace(attempt);
+    g_autofree char *trace = attempt_trace(attempt);
     if (!streq(headline, error))
         print_block(STYLE_PLAIN, "", error, G_MAXUINT);
     print_block(STYLE_DIM, "", trace, G_MAXUINT);
@@ -142,7 +95,7 @@ static void print_attempt(const Report *report, const Invocation *invocation, co
     g_autofree char *name = text_one_line(attempt->step->id, 4096), *headline = attempt_headline(attempt);
     g_autofree char *duration = format_duration(attempt->outcome.duration);
     print("[%u/%u] %s ... ", attempt->step->index + 1, invocation->attempts->len, name);
-    print_styled(looks[attempt->outcome.status].style, "%s", status_label(attempt->outcome.status));
+    print_styled(status_styles[attempt->outcome.status], "%s", status_label(attempt->outcome.status));
     if (attempt->outcome.status == STATUS_SUCCEEDED && attempt->number > 1)
         print(" (%s, attempt %d)\n", duration, (int)attempt->number);
     else if (attempt->outcome.status == STATUS_SUCCEEDED)
@@ -302,7 +255,7 @@ void report_observe(void *self, Event event, const Invocation *invocation, const
 
 static void print_summary(const Invocation *invocation)
 {
-    guint counts[G_N_ELEMENTS(looks)] = {0};
+    guint counts[G_N_ELEMENTS(status_styles)] = {0};
     FOR_EACH (const Attempt, attempt, invocation->attempts)
         counts[status_is_failure(attempt->outcome.status) ? STATUS_FAILED : attempt->outcome.status]++;
     static const struct {

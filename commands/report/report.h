@@ -24,12 +24,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
 void report_observe(void *self, Event event, const Invocation *invocation, const Attempt *attempt);
 // Waits for the printouts, and prints what is left and the summary or, with --json, the document.
 void report_end(Report *report, const Invocation *invocation);
-
-// "SUCCESS", "TIMED OUT", ...
-const char *status_label(Status status);
-// The first line of an attempt's error, or NULL.
-char *attempt_headline(const Attempt *attempt);
-// Its error and its trace, shortened; "" if there is neither.
-char *attempt_error_text(const Attempt *attempt);
-// "etl-shared (0102-030405-abcd1234)", "serverless", or NULL.
-char *compute_label(const Invocation *invocation);

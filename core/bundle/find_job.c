@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "bundle/config/load.h"
 #include "bundle/defaults.h"
-#include "bundle/unsupported.h"
 
 #define MOST_NAMES_SHOWN 40
 

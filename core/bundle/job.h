@@ -55,6 +55,8 @@ typedef struct {
 // bundle must outlive the job. A mistake in the files is ERROR_USAGE, with the file and line; a ${resources.*} that has
 // not been deployed is ERROR_REFUSED. Nothing is built, and nothing is written.
 DeclaredJob *declared_job_resolve(const Bundle *bundle, Api *api, const char *wanted, GError **error);
+// An empty one, for that function to fill in.
+DeclaredJob *declared_job_new(const Bundle *bundle, Api *api);
 void declared_job_free(DeclaredJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeclaredJob, declared_job_free)
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "bundle/local_path.h"
-#include "bundle/references/resolver.h"
+#include "bundle/references/references.h"
 #include "project/git.h"
 #include "settings/host.h"
 
@@ -21,7 +21,7 @@ static bool copy_setting(Resolver *resolver, const char *key, YamlNode *to, GErr
 static bool adopt_bundle(Settings *settings, const Bundle *bundle, GError **error)
 {
     static const char *const keys[] = {"host", "profile", "workspace_id"};
-    g_autoptr(Resolver) resolver = resolver_new(bundle, NULL);
+    g_autoptr(Resolver) resolver = references_resolver(bundle, NULL);
     YamlNode *workspace = node_new(bundle->nodes, NODE_MAP, bundle->config);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!copy_setting(resolver, keys[i], workspace, error))
@@ -98,10 +98,4 @@ Bundle *bundle_open(const BundleRequest *request, Settings **settings, GError **
         return NULL;
     *settings = g_steal_pointer(&loaded);
     return g_steal_pointer(&bundle);
-}
-
-char *bundle_file_path(const Bundle *bundle, Api *api, GError **error)
-{
-    g_autoptr(Resolver) resolver = resolver_new(bundle, api);
-    return g_strdup(resolver_reference(resolver, "workspace.file_path", bundle->config, error));
 }

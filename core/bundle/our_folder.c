@@ -1,10 +1,10 @@
 #include "bundle/our_folder.h"
 
-#include "bundle/references/resolver.h"
+#include "bundle/references/references.h"
 
 bool our_folder_find(const Bundle *bundle, Api *api, OurFolder *ours, GError **error)
 {
-    g_autoptr(Resolver) resolver = resolver_new(bundle, api);
+    g_autoptr(Resolver) resolver = references_resolver(bundle, api);
     const char *name = resolver_reference(resolver, "bundle.name", bundle->config, error);
     if (!name)
         return false;
@@ -19,4 +19,10 @@ void our_folder_clear(OurFolder *ours)
 {
     g_free(ours->bundle_name);
     g_free(ours->root_path);
+}
+
+char *bundle_file_path(const Bundle *bundle, Api *api, GError **error)
+{
+    g_autoptr(Resolver) resolver = references_resolver(bundle, api);
+    return g_strdup(resolver_reference(resolver, "workspace.file_path", bundle->config, error));
 }

@@ -1,17 +1,9 @@
 #include "bundle/unsupported.h"
 
 #include "base/each.h"
+#include "bundle/config/load.h"
 #include "bundle/config/types.h"
 #include "bundle/references/resolver.h"
-
-const YamlNode *python_setting(const Bundle *bundle, const char *key)
-{
-    const YamlNode *python = node_get(bundle->config, "python");
-    if (!python)
-        python = node_find(bundle->config, "experimental.python");
-    const YamlNode *functions = node_get(python, key);
-    return functions && functions->children && functions->children->len ? functions : NULL;
-}
 
 static bool has_wheel_task(const YamlNode *declared)
 {

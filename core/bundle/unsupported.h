@@ -3,8 +3,6 @@
 
 #include "bundle/job.h"
 
-// The bundle's Python code under "resources" or "mutators"; NULL if it has none.
-const YamlNode *python_setting(const Bundle *bundle, const char *key);
 // Refuses, by name, what would make the job differ from the deployed one, and adds warnings for what only might.
 // `declared` is the job in the configuration.
 bool unsupported_check(DeclaredJob *job, const YamlNode *declared, GError **error);

@@ -159,3 +159,12 @@ GPtrArray *bundle_jobs(const Bundle *bundle)
 {
     return keys_of(node_find(bundle->config, "resources.jobs"));
 }
+
+const YamlNode *python_setting(const Bundle *bundle, const char *key)
+{
+    const YamlNode *python = node_get(bundle->config, "python");
+    if (!python)
+        python = node_find(bundle->config, "experimental.python");
+    const YamlNode *functions = node_get(python, key);
+    return functions && functions->children && functions->children->len ? functions : NULL;
+}

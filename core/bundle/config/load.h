@@ -1,4 +1,4 @@
-// Reads the files of a bundle. For this folder only.
+// Reads the files of a bundle. For core/bundle only.
 #pragma once
 
 #include "bundle/bundle.h"
@@ -9,3 +9,5 @@ Bundle *bundle_new(const char *root, const char *file);
 const YamlNode *bundle_read_file(Bundle *bundle, const char *file, GError **error);
 // The keys (char *, borrowed) of a map; none if it is NULL, or no map.
 GPtrArray *keys_of(const YamlNode *map);
+// The bundle's Python code under "resources" or "mutators"; NULL if it has none.
+const YamlNode *python_setting(const Bundle *bundle, const char *key);

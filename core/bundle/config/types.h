@@ -1,4 +1,4 @@
-// Gives a bundle's values the types that the Jobs API needs. For this folder only.
+// Gives a bundle's values the types that the Jobs API needs. For core/bundle only.
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,4 @@
-// The values of ${bundle.*} and ${workspace.*} that are not simply what the files say. For this folder only.
+// The values of ${bundle.*} and ${workspace.*} that are not simply what the files say. For core/bundle only.
 #pragma once
 
 #include "bundle/references/resolver.h"

@@ -1,4 +1,4 @@
-// Variables that name an object in the workspace, and stand for its id. For this folder only.
+// Variables that name an object in the workspace, and stand for its id. For core/bundle only.
 #pragma once
 
 #include "bundle/references/resolver.h"

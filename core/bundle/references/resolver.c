@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bundle/config/types.h"
-#include "bundle/references/builtins.h"
-#include "bundle/references/state.h"
-#include "bundle/references/variables.h"
 
 // Only these first words make a reference. Any other ${...} is meant for a shell or for SQL, and stays.
 #define NAME "\\p{L}(?:[-_]*+[\\p{L}\\p{N}])*+"
@@ -16,11 +13,12 @@
 #define SIZE_LIMIT (64 * MEGABYTE)
 #define DEPTH_LIMIT 64
 
-Resolver *resolver_new(const Bundle *bundle, Api *api)
+Resolver *resolver_new(const Bundle *bundle, Api *api, WorkOut work_out)
 {
     Resolver *resolver = g_new0(Resolver, 1);
     resolver->bundle = bundle;
     resolver->api = api;
+    resolver->work_out = work_out;
     resolver->nodes = tree_new();
     resolver->syntax = g_regex_new(REFERENCE, 0, 0, NULL);
     resolver->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -42,69 +40,6 @@ const YamlNode *resolver_as_written(Resolver *resolver, const char *reference, c
 {
     g_autofree char *text = g_strdup_printf("${%s}", reference);
     return node_new_text(resolver->nodes, text, at);
-}
-
-// "a.b[0].c" gives a, b, 0 and c.
-static GStrv split_reference(const char *reference)
-{
-    g_autoptr(GString) dotted = g_string_new(reference);
-    g_string_replace(dotted, "]", "", 0);
-    return g_strsplit_set(dotted->str, ".[", -1);
-}
-
-static const YamlNode *member_or_item(const YamlNode *node, const char *part)
-{
-    if (node->kind != NODE_LIST)
-        return node_get(node, part);
-    guint64 index;
-    if (!g_ascii_string_to_unsigned(part, 10, 0, G_MAXUINT, &index, NULL) || index >= node->children->len)
-        return NULL;
-    return node->children->pdata[index];
-}
-
-// Resolves only the part of `node` that is asked for, so that one member of a variable can refer to another.
-static const YamlNode *follow(Resolver *resolver, const YamlNode *node, char **parts, const char *reference,
-                              const YamlNode *at, GError **error)
-{
-    bool is_resolved = false;
-    for (; node && *parts; parts++) {
-        if (node->kind == NODE_TEXT && !is_resolved) {
-            node = resolver_copy(resolver, node, error);
-            if (!node)
-                return NULL;
-            is_resolved = true;
-        }
-        node = member_or_item(node, *parts);
-    }
-    if (!node)
-        return node_fail_null(at, error, "there is no ${%s}.", reference);
-    return is_resolved ? node : resolver_copy(resolver, node, error);
-}
-
-static const YamlNode *follow_variable(Resolver *resolver, const char *name, char **parts, const char *reference,
-                                       const YamlNode *at, GError **error)
-{
-    bool is_looked_up;
-    const YamlNode *value = variable_value(resolver, name, at, &is_looked_up, error);
-    if (!value || (is_looked_up && !*parts))
-        return value;
-    return follow(resolver, value, parts, reference, at, error);
-}
-
-static const YamlNode *work_out(Resolver *resolver, const char *reference, const YamlNode *at, GError **error)
-{
-    g_auto(GStrv) parts = split_reference(reference);
-    if (streq(parts[0], "var"))
-        return follow_variable(resolver, parts[1], parts + 2, reference, at, error);
-    if (streq(parts[0], "variables") && streq(parts[2], "value"))
-        return follow_variable(resolver, parts[1], parts + 3, reference, at, error);
-    if (streq(parts[0], "resources"))
-        return state_value(resolver, parts + 1, reference, at, error);
-    if (streq(parts[0], "artifacts"))
-        return node_fail_null(at, error, "${%s} is not supported. Give the path of the file that is built.", reference);
-    if (is_builtin(resolver->bundle, reference))
-        return builtin_value(resolver, reference, at, error);
-    return follow(resolver, resolver->bundle->config, parts, reference, at, error);
 }
 
 static bool check_no_cycle(const Resolver *resolver, const char *reference, const YamlNode *at, GError **error)
@@ -138,7 +73,7 @@ static const YamlNode *value_of(Resolver *resolver, const char *reference, const
         if (!check_no_cycle(resolver, reference, at, error))
             return NULL;
         g_ptr_array_add(resolver->in_progress, (char *)reference);
-        value = work_out(resolver, reference, at, error);
+        value = resolver->work_out(resolver, reference, at, error);
         g_ptr_array_remove_index(resolver->in_progress, resolver->in_progress->len - 1);
         if (!value)
             return NULL;

@@ -1,21 +1,27 @@
 // Replaces ${...} in a bundle's values. Each reference is worked out when it is first met, so what a job doesn't use
-// needs no network and can't fail. For this folder only.
+// needs no network and can't fail. For core/bundle only.
 #pragma once
 
 #include "bundle/bundle.h"
 
-typedef struct Resolver {
+typedef struct Resolver Resolver;
+// Gives the value of a reference such as "var.catalog", for which it may use the resolver in turn.
+typedef const YamlNode *(*WorkOut)(Resolver *resolver, const char *reference, const YamlNode *at, GError **error);
+
+struct Resolver {
     const Bundle *bundle;
     Api *api;    // may be NULL
     Tree *nodes; // owns every result
+    WorkOut work_out;
     GRegex *syntax;
     GHashTable *known;      // YamlNode by reference
     GPtrArray *in_progress; // the references (char *) that are being worked out, outermost first
     gsize size;             // of all that was substituted
     cJSON *deployed;        // what `bundle deploy` made, once read; see state.c
-} Resolver;
+};
 
-Resolver *resolver_new(const Bundle *bundle, Api *api);
+// For references_resolver().
+Resolver *resolver_new(const Bundle *bundle, Api *api, WorkOut work_out);
 void resolver_free(Resolver *resolver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resolver, resolver_free)
 

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "bundle/job.h"
-#include "bundle/unsupported.h"
+#include "bundle/config/load.h"
 
 // The newest formats that we know. A later one is refused, not guessed at.
 #define DIRECT_VERSION 3
@@ -209,15 +208,14 @@ const YamlNode *state_value(Resolver *resolver, char **parts, const char *refere
                           reference);
 }
 
-bool declared_job_deployed(const DeclaredJob *job, cJSON **deployed, GError **error)
+bool state_find_job(Resolver *resolver, const char *key, cJSON **deployed, GError **error)
 {
-    Resolver *resolver = job->resolver;
     *deployed = NULL;
     if (!resolver->api || resolver->bundle->is_job_file)
         return true;
     if (!read_state(resolver, resolver->bundle->config, error))
         return false;
-    const cJSON *resource = find_resource(resolver, "jobs", job->key);
+    const cJSON *resource = find_resource(resolver, "jobs", key);
     if (!resource)
         return true;
     *deployed = cJSON_CreateObject();

@@ -1,4 +1,4 @@
-// What `bundle deploy` made, read from the state that it keeps in the workspace. For this folder only.
+// What `bundle deploy` made, read from the state that it keeps in the workspace. For core/bundle only.
 #pragma once
 
 #include "bundle/references/resolver.h"
@@ -6,3 +6,5 @@
 // The value of ${resources.GROUP.KEY.FIELD...}; `parts` starts at the group.
 const YamlNode *state_value(Resolver *resolver, char **parts, const char *reference, const YamlNode *at,
                             GError **error);
+// As declared_job_deployed().
+bool state_find_job(Resolver *resolver, const char *key, cJSON **deployed, GError **error);

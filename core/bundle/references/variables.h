@@ -1,4 +1,4 @@
-// Where a bundle's variables get their values. For this folder only.
+// Where a bundle's variables get their values. For core/bundle only.
 #pragma once
 
 #include "bundle/references/resolver.h"
