@@ -33,7 +33,7 @@ def launch(job: Job, starter: Starter | None, path: str, seconds: float, argumen
         request = json.dumps({"job": child._asdict(), "starter": starter, "answer": answer.fileno()})
         try:
             subprocess.run(
-                [sys.executable, "-X", "utf8", "-m", __name__],
+                [sys.executable, "-X", "utf8", "-m", f"{__package__}.launched"],
                 input=request.encode(),
                 cwd=job.snapshot,
                 pass_fds=[answer.fileno(), *(starter or ())],
@@ -49,16 +49,3 @@ def launch(job: Job, starter: Starter | None, path: str, seconds: float, argumen
         raise WorkflowException(f"{path} FAILED: {outcome['error']}")
     result: str | None = outcome.get("result")
     return result
-
-
-def main() -> None:
-    from .notebook import run_notebook
-
-    request = json.load(sys.stdin)
-    outcome = run_notebook(Job(**request["job"]), request["starter"] and Starter(*request["starter"]))
-    with open(request["answer"], "w", encoding="utf-8") as answer:
-        json.dump(outcome, answer)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 
-from .dbutils import display
+from .display import display
 from .fs import FileSystem
 from .job import CannotRun, Job, unsupported
 

@@ -16,7 +16,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import sql
-from .dbutils import DBUtils, NotebookExit, display
+from .dbutils import DBUtils, NotebookExit
+from .display import display
 from .failure import describe_failure
 from .files import settle_in
 from .job import CannotRun, Job, Outcome, unsupported

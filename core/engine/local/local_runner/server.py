@@ -19,10 +19,10 @@ import subprocess
 import threading
 import time
 import traceback
+from collections.abc import Callable
 
 from .installation import class_path, find_java
 from .job import USER, CannotRun, Job
-from .starter import Starter
 
 POLL_SECONDS = 0.02
 STOP_PATIENCE_SECONDS = 5
@@ -192,14 +192,14 @@ def wait_for_address(job: Job) -> tuple[int, str]:
         raise CannotRun(f"Spark could not start:\n{file.read(LOG_SHOWN)}", f"All that it said is in {file.name}.")
 
 
-def open_session(job: Job, starter: Starter) -> tuple[int, str]:
+def open_session(job: Job, start_spark: Callable[[], None]) -> tuple[int, str]:
     """Has Spark make a session that lasts as long as this process. Returns the port and the token of its gateway."""
     find_java()
     lock(job, "users", fcntl.LOCK_SH)
     starting = lock(job, "starting", fcntl.LOCK_EX)
     try:
         if not is_running(job):
-            starter.start_spark()
+            start_spark()
         port, token = wait_for_address(job)
     finally:
         os.close(starting)

@@ -20,7 +20,7 @@ from pyspark.sql.catalog import Catalog, CatalogMetadata, Database
 from pyspark.sql.streaming import DataStreamReader
 
 from .catalogs import Catalogs, matching
-from .dbutils import display
+from .display import display
 from .job import Job, unsupported
 from .paths import STORAGE_VARIABLE
 from .server import open_session
@@ -28,7 +28,7 @@ from .starter import Starter
 
 
 def connect(job: Job, starter: Starter) -> Any:
-    port, token = open_session(job, starter)
+    port, token = open_session(job, starter.start_spark)
     os.environ.update(PYSPARK_GATEWAY_PORT=str(port), PYSPARK_GATEWAY_SECRET=token, PYSPARK_PIN_THREAD="false")
     gateway = launch_gateway()
     del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]

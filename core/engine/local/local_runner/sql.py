@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .dbutils import Widgets, display
+from .dbutils import Widgets
+from .display import display
 from .spark import Spark
 from .sql_words import TOKEN
 
