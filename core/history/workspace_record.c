@@ -15,10 +15,15 @@
 // The workspace takes two deletions a second, so each command does a little.
 #define MOST_EXPIRED_AT_ONCE 3
 #define LARGEST_RECORD (256 * MEGABYTE)
+// A workspace takes files of any size, but may export none above 10 MB. So a record is cut into parts of this size:
+// ID.jsonl, ID.jsonl.1 and so on. The first part that is shorter, or empty, ends it. They are written from the last to
+// the first, so that a reader never gets to one that is yet to come.
+#define PART_SIZE (8 * MEGABYTE)
 // The whole file is written each time, so a large one is written less often.
 #define LEAST_PAUSE (3 * SECOND)
 #define BYTES_PER_SECOND_OF_PAUSE 50000
 #define LAST_WRITE_WAIT (4 * SECOND)
+#define LAST_WRITE_WAIT_PER_MEGABYTE SECOND
 
 struct RecordWriter {
     Api *api;
@@ -28,6 +33,7 @@ struct RecordWriter {
     GHashTable *in_use;
 
     ObjectRequest request;
+    gsize part; // that the request writes
     bool is_making_folder, has_made_folder, is_refused;
     gint64 sent, written; // marks of the journal; `written` is -1 before the first write
     Millis sent_at, retry_at;
@@ -64,13 +70,20 @@ Call *record_start_listing(Api *api, const char *root)
     return workspace_start_listing(api, root, RECORD_FOLDER);
 }
 
-// NULL if the file is no record.
+static char *path_of_part(const char *record_path, gsize part)
+{
+    return part ? g_strdup_printf("%s.%zu", record_path, part) : g_strdup(record_path);
+}
+
+// NULL if the file is no part of a record.
 static char *id_of(const Object *file)
 {
     g_autofree char *name = g_path_get_basename(file->name);
-    if (file->type != OBJECT_FILE || !g_str_has_suffix(name, RECORD_SUFFIX) || *name == '.')
+    const char *suffix = g_strrstr(name, RECORD_SUFFIX);
+    if (file->type != OBJECT_FILE || !suffix || *name == '.')
         return NULL;
-    return g_strndup(name, strlen(name) - strlen(RECORD_SUFFIX));
+    const char *number = suffix + strlen(RECORD_SUFFIX);
+    return strspn(number, ".0123456789") == strlen(number) ? g_strndup(name, (gsize)(suffix - name)) : NULL;
 }
 
 static void delete_expired(RecordWriter *writer)
@@ -104,6 +117,18 @@ static void forget_request(RecordWriter *writer)
     writer->is_making_folder = false;
 }
 
+static void write_part(RecordWriter *writer, gsize part)
+{
+    writer->part = part;
+    const GString *whole = writer->public.text;
+    g_autofree char *text = g_strndup(whole->str + part * PART_SIZE, MIN(whole->len - part * PART_SIZE, PART_SIZE));
+    g_autofree char *path = path_of_part(writer->path, part);
+    g_autoptr(GError) cause = NULL;
+    if (!object_upload_text(&writer->request, writer->api, path, text, 0, &cause))
+        give_up(writer, cause);
+    loop_wake_at(writer->api->loop, 0);
+}
+
 static void take_reply(RecordWriter *writer)
 {
     g_autoptr(GError) cause = NULL;
@@ -113,6 +138,8 @@ static void take_reply(RecordWriter *writer)
     g_clear_error(&writer->failure);
     if (!cause && was_making_folder) {
         writer->has_made_folder = true;
+    } else if (!cause && writer->part > 0) {
+        write_part(writer, writer->part - 1);
     } else if (!cause) {
         if (writer->written < 0 && !writer->has_made_folder)
             writer->listing = record_start_listing(writer->api, writer->root);
@@ -135,11 +162,10 @@ static void start_write(RecordWriter *writer)
     public_journal_extend(&writer->public);
     writer->sent = journal_mark(writer->journal);
     writer->sent_at = clock_now();
-    g_autoptr(GError) cause = NULL;
     if (writer->public.text->len == 0)
         writer->is_refused = true;
-    else if (!object_upload_text(&writer->request, writer->api, writer->path, writer->public.text->str, 0, &cause))
-        give_up(writer, cause);
+    else
+        write_part(writer, writer->public.text->len / PART_SIZE);
     loop_wake_at(writer->api->loop, 0);
 }
 
@@ -183,9 +209,10 @@ void record_writer_finish(RecordWriter *writer, Millis write_time)
 {
     Loop *loop = writer->api->loop;
     gint64 end = journal_mark(writer->journal);
-    // An earlier write may have to end first.
-    Millis deadline = clock_now() + clock_from_wall(LAST_WRITE_WAIT) + 2 * write_time;
     record_writer_advance(writer, end);
+    // An earlier write may have to end first.
+    Millis for_size = (Millis)(writer->public.text->len / MEGABYTE) * LAST_WRITE_WAIT_PER_MEGABYTE;
+    Millis deadline = clock_now() + clock_from_wall(LAST_WRITE_WAIT + for_size) + 2 * write_time;
     while (!record_writer_has_written(writer, end) && !writer->failure && !loop_interrupted(loop, NULL) &&
            !loop_due(loop, deadline)) {
         // A write without an answer must not use up the time. If it arrives after all, the record is only behind.
@@ -217,6 +244,26 @@ static int compare_newest_first(const void *a, const void *b)
     return strcmp((*(Object *const *)b)->name, (*(Object *const *)a)->name);
 }
 
+// A file (borrowed) for each record, newest first: its first part, which is given the size of the whole.
+static GPtrArray *first_parts(GPtrArray *files)
+{
+    g_ptr_array_sort(files, compare_newest_first);
+    GPtrArray *records = g_ptr_array_new();
+    gint64 size = 0;
+    FOR_EACH (Object, file, files) {
+        g_autofree char *id = id_of(file);
+        if (!id)
+            continue;
+        size += file->size;
+        if (g_str_has_suffix(file->name, RECORD_SUFFIX)) {
+            file->size = size;
+            size = 0;
+            g_ptr_array_add(records, file);
+        }
+    }
+    return records;
+}
+
 static bool is_asked_for(RecordChoice choice, guint position, const char *id)
 {
     return position < choice.latest || streq(id, choice.id);
@@ -229,34 +276,54 @@ static Millis start_of_history(const History *history, const GPtrArray *files, R
     Millis start = ids->len > 0 ? history_time_of_id(ids->pdata[0]) : NEVER;
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *id = id_of(files->pdata[i]);
-        Millis began = id && is_asked_for(choice, i, id) ? history_time_of_id(id) : NEVER;
+        Millis began = is_asked_for(choice, i, id) ? history_time_of_id(id) : NEVER;
         start = MIN(start, began);
     }
     return start;
 }
 
-static GPtrArray *choose_files(const History *history, GPtrArray *files, RecordChoice choice)
+static GPtrArray *choose_files(const History *history, GPtrArray *listed, RecordChoice choice)
 {
-    g_ptr_array_sort(files, compare_newest_first);
+    g_autoptr(GPtrArray) files = first_parts(listed);
     Millis since = choice.leaves_no_gap ? start_of_history(history, files, choice) : NEVER;
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = 0; i < files->len; i++) {
         Object *file = files->pdata[i];
         g_autofree char *id = id_of(file);
-        if (id && (is_asked_for(choice, i, id) || file->modified_at >= since) && may_have_news(history, id, file))
+        if ((is_asked_for(choice, i, id) || file->modified_at >= since) && may_have_news(history, id, file))
             g_ptr_array_add(chosen, file);
     }
     return chosen;
 }
 
-static bool take_record(History *history, const Object *file, const ObjectRequest *download, GError **error)
+// `download` is of the first part.
+static char *read_record(Api *api, const char *root, const Object *file, ObjectRequest *download, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *path = workspace_path(root, file->name);
+    for (gsize next = 1;; next++) {
+        g_autoptr(GBytes) part = object_finish_download(download, file->name, LARGEST_RECORD - text->len, error);
+        if (!part)
+            return NULL;
+        g_string_append_len(text, g_bytes_get_data(part, NULL), (gssize)g_bytes_get_size(part));
+        if (g_bytes_get_size(part) != PART_SIZE)
+            break;
+        g_autofree char *next_path = path_of_part(path, next);
+        if (!object_download(download, api, next_path, FORMAT_FILE, error))
+            return NULL;
+    }
+    return g_string_free(g_steal_pointer(&text), false);
+}
+
+static bool take_record(Api *api, const char *root, History *history, const Object *file, ObjectRequest *download,
+                        GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GBytes) record = object_finish_download(download, file->name, LARGEST_RECORD, &cause);
+    g_autofree char *record = read_record(api, root, file, download, &cause);
     if (!record)
         return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
     g_autofree char *id = id_of(file);
-    if (history_take_in_record(history, id, g_bytes_get_data(record, NULL), file->modified_at, &cause))
+    if (history_take_in_record(history, id, record, file->modified_at, &cause))
         return true;
     if (!error_is(cause, ERROR_REFUSED))
         return fail_with(error, &cause);
@@ -280,7 +347,8 @@ bool record_fetch(Api *api, const char *root, Call *listing, History *history, R
                 return false;
         }
         for (guint i = 0; i < downloads->len; i++)
-            if (!take_record(history, chosen->pdata[first + i], &g_array_index(downloads, ObjectRequest, i), error))
+            if (!take_record(api, root, history, chosen->pdata[first + i], &g_array_index(downloads, ObjectRequest, i),
+                             error))
                 return false;
     }
     return true;

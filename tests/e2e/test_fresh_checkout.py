@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from declared import DAY, JOB, Shop, chain
-from journals import ALL, LAYER
+from journals import ALL, LAYER, journals
 from machines import STATE, claims, edit, is_record, new_checkout, records
 from sharing import JOB_CLUSTER
 from support import wait_until
@@ -190,6 +190,19 @@ def test_a_write_of_the_record_that_gets_no_answer_does_not_hold_up_the_last(min
     workspace.inject(faults.stall, "workspace/import", when=is_record)
     first = fail_at_b(mine)
     assert '"end"' in records(workspace)[first]
+
+
+@pytest.mark.speed(1)
+def test_a_record_that_is_too_large_for_one_export_resumes(mine, theirs, workspace):
+    workspace.runs.default = Behaviour(seconds=0)
+    workspace.runs.script(B, fails(seconds=0), Behaviour(seconds=0))
+    workspace.runs.script(C, fails(seconds=0), Behaviour(seconds=0))
+    mine.run(*LAYER).expect(1)
+    with journals(mine)[-1].open("a") as journal:  # as much as 5,000 steps would write
+        print(json.dumps({"version": 2, "filler": "x" * workspace.objects.export_limit}), file=journal)
+    mine.run(*LAYER, "--resume").expect(1)
+    theirs.run(*LAYER, "--resume").expect(0)
+    assert mine.ran == [A, B, B, C, C]
 
 
 @pytest.mark.parametrize("command", [(*LAYER, "--changed"), ("resume",)], ids=["changed", "resume"])
