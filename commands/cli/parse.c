@@ -131,6 +131,25 @@ static bool read_options(Cli *cli, int argc, char **argv, GError **error)
     return ok;
 }
 
+// The arguments without two of them, each after a space and ready for a shell. `verb` may be NULL.
+static char *other_arguments(const Cli *cli, const char *command, const char *verb)
+{
+    GString *others = g_string_new(NULL);
+    for (char **argument = cli->argv + 1; *argument; argument++) {
+        g_autofree char *quoted = text_for_shell(*argument);
+        if (*argument != command && *argument != verb)
+            g_string_append_printf(others, " %s", quoted);
+    }
+    return g_string_free(others, false);
+}
+
+static bool fail_late_verb(const Cli *cli, const char *command, const char *verb, GError **error)
+{
+    g_autofree char *others = other_arguments(cli, command, verb);
+    return fail(error, ERROR_USAGE, "'%s %s' is a command, and must come before the options: databricks-run %s %s%s",
+                command, verb, command, verb, others);
+}
+
 // Without a command, a word that names one, or nearly does, is more likely a mistake than a notebook.
 static bool check_no_stray_command(const Cli *cli, GError **error)
 {
@@ -139,18 +158,16 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
         return true;
     if (word == cli->argv[1] && !common_args.env && text_in(word, "help version"))
         return fail(error, ERROR_USAGE, "unknown command '%s'. Did you mean '--%s'?", word, word);
-    if (command_find(word)) {
-        g_autoptr(GString) others = g_string_new(NULL);
-        for (char **argument = cli->argv + 1; *argument; argument++) {
-            g_autofree char *quoted = text_for_shell(*argument);
-            if (*argument != word)
-                g_string_append_printf(others, " %s", quoted);
-        }
+    const Command *stray = command_find(word);
+    if (stray && command_find_verb(stray, cli_operand(cli, 1)))
+        return fail_late_verb(cli, word, cli_operand(cli, 1), error);
+    if (stray) {
+        g_autofree char *others = other_arguments(cli, word, NULL);
         return fail(error, ERROR_USAGE,
                     "'%s' is a command, and a command must be the first word.\n"
                     "  For the command:             databricks-run %s%s\n"
                     "  For a notebook of that name: databricks-run%s --notebook %s",
-                    word, word, others->str, others->str, word);
+                    word, word, others, others, word);
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const Command *const *command = commands; *command; command++)
@@ -165,6 +182,8 @@ static bool check_no_stray_command(const Cli *cli, GError **error)
 
 static bool fail_without_verb(const Cli *cli, GError **error)
 {
+    if (command_find_verb(cli->command, cli_operand(cli, 0)))
+        return fail_late_verb(cli, cli->argv[1], cli_operand(cli, 0), error);
     g_autoptr(GPtrArray) verbs = g_ptr_array_new();
     for (const Command *verb = cli->command->verbs; verb->name; verb++)
         g_ptr_array_add(verbs, (char *)verb->name);

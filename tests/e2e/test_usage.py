@@ -88,6 +88,12 @@ def test_a_command_further_on_shows_both_spellings(bronze, workspace):
     assert workspace.log == []
 
 
+@pytest.mark.parametrize("words", ["--env dev jobs list", "jobs --env dev list"])
+def test_a_verb_further_on_shows_what_to_type(bronze, words):
+    typed = bronze.run(*words.split(), environment=None).expect(2).err.partition(": databricks-run ")[2]
+    bronze.run(*typed.split(), environment=None).expect(0)
+
+
 def test_a_value_may_be_a_commands_name(bronze):
     bronze.publish("deploy")
     bronze.run("--role", "deploy", "--notebook", "deploy").expect(0)
