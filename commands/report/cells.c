@@ -24,15 +24,24 @@ static char *first_line_of(const char *code)
     return g_strndup(code, strcspn(code, "\n"));
 }
 
-char *cell_label(const cJSON *cell)
+// "cell 2", after its iteration if it has one.
+static GString *cell_place(const cJSON *cell)
 {
     GString *label = g_string_new(NULL);
     if (json_get(cell, "iteration"))
         g_string_printf(label, "iteration %s", json_text(cell, "iteration"));
+    if (json_get(cell, "number"))
+        g_string_append_printf(label, "%scell %s", label->len ? ", " : "", json_text(cell, "number"));
+    return label;
+}
+
+char *cell_label(const cJSON *cell)
+{
+    GString *label = cell_place(cell);
     if (json_get(cell, "number")) {
         g_autofree char *line = first_line_of(json_text_or(cell, "code", ""));
         g_autofree char *name = text_one_line(json_text_or(cell, "title", line), LONGEST_LABEL);
-        g_string_append_printf(label, "%scell %s (%s)", label->len ? ", " : "", json_text(cell, "number"), name);
+        g_string_append_printf(label, " (%s)", name);
     }
     return g_string_free(label, false);
 }
@@ -134,7 +143,8 @@ char *printout_failure_text(const cJSON *printout, bool with_output)
     }
     if (!failed)
         return g_string_free(text, false);
-    g_autofree char *label = cell_label(failed);
+    // Without a title, a cell's label would repeat the code that follows.
+    g_autofree char *label = json_get(failed, "title") ? cell_label(failed) : g_string_free(cell_place(failed), false);
     g_auto(GStrv) code = text_lines(json_text(failed, "code"));
     guint count = g_strv_length(code);
     g_string_append_printf(text, "Failed in %s:\n", label);

@@ -193,11 +193,14 @@ static int compare_slowest_first(const void *a, const void *b)
 GPtrArray *printout_slowest_cells(const cJSON *printout, guint most)
 {
     GPtrArray *cells = g_ptr_array_new();
+    guint timed = 0;
     cJSON *cell;
-    cJSON_ArrayForEach (cell, json_get(printout, "cells"))
-        if (json_get(cell, "duration_ms"))
+    cJSON_ArrayForEach (cell, json_get(printout, "cells")) {
+        timed += json_get(cell, "duration_ms") != NULL;
+        if (json_int(cell, "duration_ms") >= SECOND)
             g_ptr_array_add(cells, cell);
+    }
     g_ptr_array_sort(cells, compare_slowest_first);
-    g_ptr_array_set_size(cells, cells->len > 1 ? (int)MIN(cells->len, most) : 0);
+    g_ptr_array_set_size(cells, timed > 1 ? (int)MIN(cells->len, most) : 0);
     return cells;
 }

@@ -28,5 +28,5 @@ void printout_trim(cJSON *printout, gsize most);
 
 // These take NULL too. The first cell that failed, or NULL.
 const cJSON *printout_failed_cell(const cJSON *printout);
-// Up to `most` cells (cJSON, borrowed), slowest first; none unless several have a time.
+// Up to `most` cells (cJSON, borrowed) that took a second or more, slowest first; none unless several have a time.
 GPtrArray *printout_slowest_cells(const cJSON *printout, guint most);

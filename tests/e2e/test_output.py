@@ -61,7 +61,8 @@ def as_export(content):
 
 def test_a_failure_shows_its_cell_and_the_last_of_its_output(shop, workspace):
     out = shop.run(*LAYER).expect(1).out
-    assert indented("  line 99\n  about to\nFailed in cell 2 (print('about to')):\n  print('about to')") in out
+    assert indented("  line 99\n  about to\nFailed in cell 2:\n  print('about to')") in out
+    assert "Slowest" not in out  # no cell took a second
     assert "line 81\n" in out and "line 80\n" not in out
     assert "never_reached" not in out and "read 12 rows" not in out
     assert len(exports(workspace)) == 1
