@@ -59,12 +59,12 @@ static bool add_dates(const char *from, const char *to, GPtrArray *values, GErro
     return true;
 }
 
-// 20270130..20270202 would count through 20270199.
-static bool crosses_months(const char *from, const char *to)
+// 20270130..20270202 would count through 20270199, and so would months and hours: 202611..202702 through 202699.
+static bool counts_through_wrong_dates(const char *from, const char *to)
 {
-    static const char *const compact_date = "^(19|20)\\d\\d(0[1-9]|1[0-2])(0[1-9]|[12]\\d|3[01])$";
+    static const char *const compact_date = "^(19|20)\\d\\d(0[1-9]|1[0-2])((0[1-9]|[12]\\d|3[01])([01]\\d|2[0-3])?)?$";
     return g_regex_match_simple(compact_date, from, 0, 0) && g_regex_match_simple(compact_date, to, 0, 0) &&
-           strncmp(from, to, strlen("YYYYMM")) != 0;
+           strncmp(from, to, strlen(from) - strlen("DD")) != 0;
 }
 
 static bool add_range(const char *typed, GPtrArray *values, GError **error)
@@ -79,10 +79,10 @@ static bool add_range(const char *typed, GPtrArray *values, GError **error)
         return fail(error, ERROR_USAGE,
                     "a range has two whole numbers or two dates, as in 1..12 or "
                     "2027-01-01..2027-01-31. Other values go in a list: a,b,c.");
-    if (crosses_months(from, to))
+    if (counts_through_wrong_dates(from, to))
         return fail(error, ERROR_USAGE,
-                    "these look like dates, but would be counted as numbers. Write them as in "
-                    "2027-01-31, or put the values in a file.");
+                    "these look like dates, but would be counted as numbers. Write days as in 2027-01-31, or list "
+                    "shorter ranges, as in 202611..202612,202701..202702.");
     if (!check_range(first, last, from, to, error))
         return false;
     int width = *from == '0' ? (int)strlen(from) : 0; // 01..12 keeps its zeros

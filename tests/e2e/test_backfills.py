@@ -179,3 +179,9 @@ def test_a_backfill_runs_and_is_resumed_on_the_local_engine(project):
     resume(project, failure.json["id"]).expect(0)
     ran = (local.data_folder(project) / "ran.txt").read_text().splitlines()
     assert ran == ["a 1", "b 1", "a 2", "b 2", "b 2", "a 3", "b 3"]
+
+
+@pytest.mark.parametrize("values", ["202611..202702", "20270130..20270202", "2027013122..2027020101"])
+def test_dates_are_not_counted_through_as_numbers(bronze, values):
+    bronze.run("bronze/a", "--each", f"day={values}").expect(2, "look like dates")
+    bronze.run("bronze/a", "--each", f"day={values.partition('.')[0]}..{int(values.partition('.')[0]) + 1}").expect(0)
