@@ -8,6 +8,7 @@
 #include "bundle/open.h"
 #include "cli/cli.h"
 #include "cli/selection.h"
+#include "project/assemble.h"
 #include "run/planning.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
     GError *first_failure;
     // What the checks so far have found.
     bool local, ordered; // `ordered`: the settings spell out a pipeline
+    bool has_folder;
     char *folder, *user;
     Compute compute;
     cJSON *cluster;
@@ -181,16 +183,24 @@ static char *check_folder(Doctor *doctor, GError **error)
 {
     if (!doctor->folder_status && !ask_for_folder_in_home(doctor, error))
         return NULL;
-    g_autoptr(cJSON) status = call_json(doctor->folder_status, error);
-    if (json_is(status, "object_type", "DIRECTORY") || json_is(status, "object_type", "REPO"))
+    const Settings *settings = doctor->cli->settings;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) status = call_json(doctor->folder_status, &cause);
+    doctor->has_folder = json_is(status, "object_type", "DIRECTORY") || json_is(status, "object_type", "REPO");
+    if (doctor->has_folder)
         return g_strdup(doctor->folder);
     if (status)
         return fail_null(error, ERROR_REFUSED, "%s is not a folder.\nSet workspace_path to the notebooks' folder.",
                          doctor->folder);
-    g_prefix_error(error, "%s: ", doctor->folder);
+    // Before the first deploy there is no folder, and nothing is wrong if there are sources to fill it with.
+    g_autoptr(Assembly) sources = error_is(cause, ERROR_NOT_FOUND) ? assembly_to_deploy(settings, NULL) : NULL;
+    if (sources)
+        return g_strdup_printf("%s does not exist yet; `databricks-run deploy --env %s` creates it", doctor->folder,
+                               settings_env(settings));
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", doctor->folder);
     if (error_is(*error, ERROR_NOT_FOUND))
-        error_append(error, "Create it with `databricks-run deploy --env %s`, or correct workspace_path.",
-                     settings_env(doctor->cli->settings));
+        error_append(error, "Correct workspace_path, or see what `databricks-run deploy --env %s` needs to create it.",
+                     settings_env(settings));
     return advise(error, ERROR_DENIED, "Ask its owner for Can Run on the folder, or Can Manage to deploy to it.");
 }
 
@@ -319,7 +329,7 @@ static void examine_folder(Doctor *doctor)
     }
     if (!run_check(doctor, "credentials", check_credentials) || !run_check(doctor, "identity", check_identity))
         return;
-    if (doctor->folder && run_check(doctor, "folder", check_folder))
+    if (doctor->folder && run_check(doctor, "folder", check_folder) && doctor->has_folder)
         run_check(doctor, "pipeline", check_pipeline);
     if (doctor->folder)
         run_check(doctor, "cluster", check_cluster);

@@ -24,6 +24,11 @@ def test_a_healthy_project_passes_and_nothing_is_changed(bronze, workspace, clus
     assert bronze.ops_log == []
 
 
+def test_a_project_that_has_yet_to_be_deployed_is_healthy(project):
+    project.source("bronze/a")
+    project.run("doctor").expect(0, "does not exist yet", "databricks-run deploy --env dev")
+
+
 def test_a_project_that_is_only_run_by_layer_is_healthy(bronze):
     bronze.publish("finance/a", "silver/a")
     bronze.run("--pipeline", "--dry-run").expect(2, "finance")
