@@ -196,7 +196,11 @@ static char *exclusions(const Discovery *found)
 {
     bool at_top = streq(sources_of(found), ".");
     g_autofree char *prefix = at_top ? g_strdup("") : g_strconcat(found->folder, "/", NULL);
-    g_autoptr(GString) items = g_string_new(at_top ? "  - \"/" PROJECT_FILE "\"\n  - \"/overlays/*.yaml\"\n" : "");
+    g_autoptr(GString) items = g_string_new(NULL);
+    // Only the files that we write: others in overlays/ may be the notebooks' own.
+    static const char *const settings[] = {PROJECT_FILE, "overlays/dev.yaml", "overlays/local.yaml"};
+    for (size_t i = 0; at_top && i < G_N_ELEMENTS(settings); i++)
+        add_exclusion(items, settings[i]);
     FOR_EACH (const char, folder, found->tools)
         if (g_str_has_prefix(folder, prefix))
             add_exclusion(items, folder + strlen(prefix));

@@ -253,12 +253,25 @@ static void add_private(GArray *private, const char *folder, const char *name)
         g_array_append_val(private, status);
 }
 
+// A folder in patches/ is an environment's if it holds notebooks/. Anything else there is a source like any other.
+static void add_private_patches(GArray *private, const char *project)
+{
+    g_autofree char *patches = g_build_filename(project, "patches", NULL);
+    g_autoptr(GDir) folder = g_dir_open(patches, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *notebooks = g_build_filename(patches, name, "notebooks", NULL);
+        if (g_file_test(notebooks, G_FILE_TEST_IS_DIR))
+            add_private(private, patches, name);
+    }
+}
+
 bool gather_files(const Gathering *gathering, GError **error)
 {
-    static const char *const own[] = {CREDENTIALS_FILE, ".databricks-run", "ops.log", "patches"};
+    static const char *const own[] = {CREDENTIALS_FILE, ".databricks-run", "ops.log"};
     g_autoptr(GArray) private = g_array_new(false, false, sizeof(struct stat));
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         add_private(private, gathering->project, own[i]);
+    add_private_patches(private, gathering->project);
     g_autofree char *profiles = profiles_path();
     add_private(private, NULL, profiles);
     add_private(private, NULL, g_getenv("DATABRICKS_OIDC_TOKEN_FILEPATH"));

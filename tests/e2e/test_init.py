@@ -98,7 +98,9 @@ def deployed(workspace, folder=f"/Users/{USER}/elsewhere"):
 
 def test_what_lies_beside_the_notebooks_is_deployed_with_them(cli, workspace):
     beside = {"data/rates.csv": "", "requirements.txt": "", "src/rules.py": ""}
+    beside |= {"overlays/regions.yaml": "", "patches/fix.diff": "", "patches/2027/fix.diff": ""}
     write(cli.cwd, {"notebooks/bronze/a.py": NOTEBOOK, "notebooks/silver/b.py": NOTEBOOK, ".env": "", **beside})
+    write(cli.cwd, {"patches/prod/notebooks/rates.csv": ""})
     cli("init").expect(0, "whole folder")
     result = cli("--env", "dev", "--layer", "bronze", "--deploy", "--serverless", "--json").expect(0)
     assert result.statuses == {"bronze/a": "succeeded"}
