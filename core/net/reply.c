@@ -42,11 +42,17 @@ static bool is_passing(const char *code, const char *reason)
            strstr(reason, "ClusterNotReadyException") || strstr(reason, "RPC token bucket limit");
 }
 
+// "Not implemented" is a refusal, though it has the number of a server's error.
+static bool server_has_failed(long status)
+{
+    return status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED;
+}
+
 static ErrorCode classify(const Reply *reply, const char *code, const char *reason)
 {
     long status = reply->status;
-    bool server_failed = status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED;
-    if (server_failed || status == HTTP_REQUEST_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS || is_passing(code, reason))
+    bool says_try_later = status == HTTP_REQUEST_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS;
+    if (server_has_failed(status) || says_try_later || is_passing(code, reason))
         return ERROR_UNREACHABLE;
     if (reply->is_blocked)
         return ERROR_REFUSED;
@@ -125,7 +131,7 @@ Millis reply_date(const Reply *reply)
 
 bool reply_is_refusal(const Reply *reply)
 {
-    return reply->status >= HTTP_FIRST_REDIRECT && reply->status < HTTP_FIRST_SERVER_ERROR;
+    return reply->status >= HTTP_FIRST_REDIRECT && !server_has_failed(reply->status);
 }
 
 bool reply_is_denial(const Reply *reply)

@@ -167,7 +167,7 @@ def test_a_repair_may_have_another_j(values, workspace, takes):
     assert sorted(values.ran) == B_TWICE
 
 
-@pytest.mark.parametrize("why", ["deleted", "cleaned", "refused", "untagged"])
+@pytest.mark.parametrize("why", ["deleted", "cleaned", "refused", "not-implemented", "untagged"])
 def test_without_a_repair_the_values_are_gone_and_changed_runs_the_setter_again(values, workspace, why):
     invocation = fail_at(values, "bronze/b")
     if why == "deleted":
@@ -177,7 +177,8 @@ def test_without_a_repair_the_values_are_gone_and_changed_runs_the_setter_again(
     elif why == "untagged":
         the_job(workspace).settings["tags"] = {}
     else:
-        workspace.inject(faults.error(400, "INVALID_PARAMETER_VALUE", "Too old."), "runs/repair", times=FOREVER)
+        status, code = (400, "INVALID_PARAMETER_VALUE") if why == "refused" else (501, "NOT_IMPLEMENTED")
+        workspace.inject(faults.error(status, code, "This run can't be repaired."), "runs/repair", times=FOREVER)
     resume(values, invocation).expect(3, "bronze/a", "--changed")
     assert values.ran == ALL[:2]
     resume(values, invocation, "--changed").expect(0)
