@@ -33,7 +33,7 @@ typedef struct {
     GError *error; // the reason for a state after RUN_ACTIVE
     gint64 id;
     char *url;
-    Millis began;           // on the loop's clock; for an earlier command's run, as well as the engine can tell
+    Millis began;           // when its timeout began to count, on the loop's clock; 0 until it has left the queue
     Millis seen_at;         // when it was last seen to be active
     bool stop_was_heard;    // the request to end it has been answered
     bool stop_is_throttled; // the engine is there, but has that request wait its turn

@@ -73,11 +73,12 @@ def test_a_notebook_from_git_does_not_run_twice_at_once(bronze, workspace):
     bronze.run("bronze/a").expect(3, "already running")
 
 
-def test_a_workspace_at_its_limit_queues_the_first_run(bronze, workspace):
+def test_a_workspace_at_its_limit_queues_the_run_and_its_timeout_waits(bronze, workspace):
     workspace.runs.limit = 1
     other = workspace.runs.record("someone else's")
-    process = bronze.start("bronze/a")
-    process.wait_until(lambda: len(workspace.requests("runs/get")) > 1)
+    workspace.runs.script("bronze/a", Behaviour(seconds=0))
+    process = bronze.start("bronze/a", "--timeout", 1)
+    process.wait_until(lambda: len(workspace.requests("runs/get")) > 6)  # two a second
     assert bronze.ran == ["/Jobs/main"]
     other.finish()
     process.wait().expect(0)

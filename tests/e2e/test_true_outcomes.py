@@ -202,7 +202,8 @@ def test_a_clock_that_is_ahead_all_along_does_not_cancel_a_healthy_run(bronze, w
     assert workspace.requests("runs/cancel") == []
 
 
-def test_a_resume_ends_a_run_that_is_overdue_by_the_servers_times(bronze, workspace, speed):
+@pytest.mark.parametrize(("queued", "code", "status"), [(0, 1, "timed_out"), (TWO_HOURS, 0, "succeeded")])
+def test_a_resume_ends_a_run_that_is_overdue_by_the_servers_times(bronze, workspace, speed, queued, code, status):
     workspace.runs.hold("bronze/b", ignores_limit=True)
     process = bronze.start(*LAYER)
     process.wait_for("Running bronze/b")
@@ -210,9 +211,9 @@ def test_a_resume_ends_a_run_that_is_overdue_by_the_servers_times(bronze, worksp
     run = workspace.runs.all[-1]
     (attempt,) = run.attempts
     run.created = attempt.launched = attempt.started = run.created - TWO_HOURS * speed
+    run.fields["queue_duration"] = queued * 1000
     result = follow_for_a_while(bronze, bronze.start(*LAYER, "--resume", "--json"))
-    assert run.result == "CANCELED"
-    assert result.expect(1).statuses["bronze/b"] == "timed_out"
+    assert result.expect(code).statuses["bronze/b"] == status
 
 
 @pytest.mark.speed(1)

@@ -38,6 +38,7 @@ Run *remote_run_new(Api *api, SavedJob *job, const Submission *submission, Sendi
 {
     RemoteRun *remote = g_new0(RemoteRun, 1);
     run_init(&remote->run, submission);
+    remote->run.began = 0; // it may be queued
     remote->api = api;
     remote->is_inherited = sending == SEND_NEVER || sending == SEND_AGAIN;
     remote->sources = remote->is_inherited ? NULL : sources;
@@ -58,13 +59,34 @@ void remote_run_free(Run *run)
     g_free(remote);
 }
 
-// An earlier command's run is timed by the server's clock alone, since ours may be another machine's, or wrong.
-static void take_age(RemoteRun *remote, const cJSON *document)
+static bool is_queued(const Run *run, const RunStatus *status)
+{
+    const Attempt *first = run->submission->attempts->pdata[0];
+    const cJSON *task = g_hash_table_lookup(status->own, first->step->task_key);
+    return streq(run_state(status->document), "QUEUED") || streq(run_state(task), "QUEUED");
+}
+
+// How long ago a run that is seen for the first time left the queue. An earlier command's run is timed by the server's
+// clock alone, since ours may be another machine's, or wrong.
+static Millis age_at_first_sight(const RemoteRun *remote, const cJSON *document)
 {
     Millis now = http_server_time(remote->api->http);
     Millis start = json_int(document, "start_time");
-    if (start > 0 && start < now && remote->run.submission->kind != SUBMISSION_REPAIR)
-        remote->run.began = clock_now() - (now - start);
+    if (!remote->is_inherited || remote->run.submission->kind == SUBMISSION_REPAIR || start <= 0 || start >= now)
+        return 0;
+    return MAX(now - start - task_run_of(document).queued, 0);
+}
+
+// Waiting for room in the workspace does not count towards a timeout.
+static void note_beginning(RemoteRun *remote, const RunStatus *status)
+{
+    Run *run = &remote->run;
+    if (is_queued(run, status))
+        run->began = 0;
+    else if (run->state == RUN_UNSEEN)
+        run->began = clock_now() - age_at_first_sight(remote, status->document);
+    else if (!run->began)
+        run->began = clock_now();
 }
 
 static void read_steps(RemoteRun *remote, const RunStatus *status)
@@ -142,8 +164,7 @@ static void take_status(RemoteRun *remote, const cJSON *document)
         wait_for_repair_to_show(remote);
         return;
     }
-    if (remote->is_inherited && run->state == RUN_UNSEEN)
-        take_age(remote, document);
+    note_beginning(remote, &status);
     run->seen_at = clock_now();
     remote->has_ended = run_has_ended(document);
     if (!remote->has_ended)

@@ -72,7 +72,7 @@ static void enforce_timeout(Following *following, FollowedRun *followed)
     Tracker *tracker = followed->tracker;
     const Attempt *first = tracker->submission->attempts->pdata[0];
     Millis timeout = first->step->timeout;
-    if (!submission_is_one_try(tracker->submission) || !timeout || !tracker->run)
+    if (!submission_is_one_try(tracker->submission) || !timeout || !tracker->run || !tracker->run->began)
         return;
     if (!tracker->stop && loop_due(following->execution->context->loop, tracker->run->began + timeout))
         tracker->stop = STATUS_TIMED_OUT;
