@@ -352,48 +352,57 @@ static void close_journal(Stages *self, const GError *cause)
         user_tell(execution->context->user, TONE_WARNING, "%s", unwritten->message);
 }
 
-// With `starts_over`, a plan that a deploy has outdated sets that, and leaves no trace.
-static bool run_once(const Context *context, const RunOptions *options, Invocation *invocation, bool *starts_over,
-                     GError **error)
+// Returns what stopped the stages, or NULL.
+static GError *run_once(Stages *self)
 {
-    g_auto(Stages) self = {{context, invocation}, *options, *options};
-    Execution *execution = &self.execution;
-    g_autoptr(GError) cause = NULL;
-    invocation->env = g_strdup(settings_env(context->settings));
-    if (options_resolve(&self.options, context->settings, &cause))
-        execution->engine = engine_new(context, &self.options, &cause);
+    Execution *execution = &self->execution;
+    const Context *context = execution->context;
+    GError *cause = NULL;
+    execution->invocation->env = g_strdup(settings_env(context->settings));
+    if (options_resolve(&self->options, context->settings, &cause))
+        execution->engine = engine_new(context, &self->options, &cause);
     if (execution->engine)
-        run_stages(&self, &cause);
+        run_stages(self, &cause);
 
     // Stopping the command stops the run, also one that it has only inherited and was not yet following.
-    if (error_is(cause, ERROR_INTERRUPTED) && self.is_resumed && !execution->is_cancelled && !options->dry_run)
+    if (error_is(cause, ERROR_INTERRUPTED) && self->is_resumed && !execution->is_cancelled && !self->options.dry_run)
         runs_cancel_on_signal(execution);
-    g_autoptr(GError) verdict = conclude(&self, cause);
-    bool is_final = !starts_over || !self.claim_news.plan_is_outdated;
-    if (execution->engine) {
-        close_journal(&self, cause);
-        if (!options->dry_run && !error_is(cause, ERROR_CONFIG) && is_final)
-            execution_log(execution, options->role, !verdict);
-        SharingEnd end = {
-            .is_new_without_plan = !options->reuse.resume && !self.is_claimed,
-            .was_stopped = execution->is_cancelled || error_is(cause, ERROR_INTERRUPTED),
-        };
-        sharing_finish(self.sharing, end);
-    }
-    if (!is_final)
-        *starts_over = true;
-    return !verdict || !is_final || fail_with(error, &verdict);
+    return cause;
+}
+
+static void finish_sharing(Stages *self, const GError *cause)
+{
+    SharingEnd end = {
+        .is_new_without_plan = !self->options.reuse.resume && !self->is_claimed,
+        .was_stopped = self->execution.is_cancelled || error_is(cause, ERROR_INTERRUPTED),
+    };
+    sharing_finish(self->sharing, end);
+}
+
+static void start_over(const Context *context, Invocation *invocation)
+{
+    user_tell(context->user, TONE_NOTE, "A deploy has just changed the folder, so it is planned again.");
+    g_autoptr(Invocation) fresh = invocation_new();
+    invocation_swap(invocation, fresh);
 }
 
 bool run_selection(const Context *context, const RunOptions *options, Invocation *invocation, GError **error)
 {
     for (int plans = 1;; plans++) {
-        bool starts_over = false;
-        bool ok = run_once(context, options, invocation, plans < MOST_PLANS ? &starts_over : NULL, error);
-        if (!starts_over)
-            return ok;
-        user_tell(context->user, TONE_NOTE, "A deploy has just changed the folder, so it is planned again.");
-        g_autoptr(Invocation) fresh = invocation_new();
-        invocation_swap(invocation, fresh);
+        if (plans > 1)
+            start_over(context, invocation);
+        g_auto(Stages) self = {{context, invocation}, *options, *options};
+        g_autoptr(GError) cause = run_once(&self);
+        g_autoptr(GError) verdict = conclude(&self, cause);
+        // A plan that a deploy has outdated leaves no trace, and is made again.
+        bool is_final = !self.claim_news.plan_is_outdated || plans == MOST_PLANS;
+        if (self.execution.engine) {
+            close_journal(&self, cause);
+            if (is_final && !options->dry_run && !error_is(cause, ERROR_CONFIG))
+                execution_log(&self.execution, options->role, !verdict);
+            finish_sharing(&self, cause);
+        }
+        if (is_final)
+            return !verdict || fail_with(error, &verdict);
     }
 }
