@@ -63,7 +63,6 @@ static bool resolve_for_job(RunOptions *options, const Settings *settings, GErro
                     "part of it, use --select.",
                     flag);
     options->deploy = !options->is_local;
-    options->keep_going |= options->is_local; // as on the server, a failure holds back only what depends on it
     options->jobs = MAX(options->jobs, 1);
     return true;
 }

@@ -42,7 +42,10 @@ static Inputs inputs_to_record(const Dispatcher *self, const Step *step, const S
 
 static int retries_left(const Dispatcher *self, const Step *step)
 {
-    return MAX(step->retries - self->retries_used[step->index], 0);
+    // A job's own retries are meant for its clusters. On this machine they would only delay the error.
+    bool is_local_task = step->declaration && self->options->is_local;
+    int allowed = is_local_task ? self->options->overrides.retries : step->retries;
+    return MAX(allowed - self->retries_used[step->index], 0);
 }
 
 // A fresh token is made if `token` is NULL.
@@ -180,7 +183,7 @@ static void submit_what_is_ready(Dispatcher *self)
 
 static bool will_retry(Dispatcher *self, const Attempt *attempt)
 {
-    if (attempt->step->declaration) // its retries are the server's alone
+    if (attempt->step->declaration && !self->options->is_local) // its retries are the server's alone
         return false;
     Status status = attempt->outcome.status;
     bool ran_and_failed = attempt_may_have_run(attempt) && (status == STATUS_FAILED || status == STATUS_TIMED_OUT);

@@ -24,7 +24,8 @@ struct Scheduler {
     Millis *paths;    // likewise; NULL with one job
     GSequence *ready; // Step: those that are waiting and have no blockers, the most urgent first
     guint jobs, running;
-    guint round; // of the step that was started last
+    guint round;      // of the step that was started last
+    guint last_round; // no later one may begin
     bool keep_going, is_halted;
 };
 
@@ -105,6 +106,7 @@ Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_goi
         .paths = jobs > 1 ? remaining_paths(invocation, expected_cost) : NULL,
         .ready = g_sequence_new(NULL),
         .jobs = jobs,
+        .last_round = G_MAXUINT,
         .keep_going = keep_going,
     };
     FOR_EACH (Step, step, plan->graph) {
@@ -147,7 +149,7 @@ const Step *scheduler_next(Scheduler *scheduler)
     if (scheduler->is_halted || scheduler->running >= scheduler->jobs || g_sequence_is_empty(scheduler->ready))
         return NULL;
     const Step *step = g_sequence_get(g_sequence_get_begin_iter(scheduler->ready));
-    if (scheduler->running > 0 && step->round != scheduler->round)
+    if (step->round > scheduler->last_round || (scheduler->running > 0 && step->round != scheduler->round))
         return NULL;
     mark_running(scheduler, step);
     return step;
@@ -179,7 +181,8 @@ GPtrArray *scheduler_next_together(Scheduler *scheduler, const StepChoice *choic
         const NodeState *node = &scheduler->nodes[step->position];
         if (!is_released(node) && !needs_are_covered(step, is_covered))
             continue;
-        bool is_chosen = node->work == WORK_WAITING && fits(choice, chosen, step);
+        bool is_chosen =
+            node->work == WORK_WAITING && step->round <= scheduler->last_round && fits(choice, chosen, step);
         is_covered[step->position] = is_chosen || node->work == WORK_DONE;
         if (is_chosen) {
             g_ptr_array_add(chosen, step);
@@ -200,6 +203,19 @@ void scheduler_put_back(Scheduler *scheduler, const Step *step)
         move_on(scheduler, step);
 }
 
+static void heed_failure(Scheduler *scheduler, const Step *step, Status status)
+{
+    // What is unknown may still be running, and then even independent steps could be one too many.
+    if (status == STATUS_UNKNOWN)
+        scheduler->is_halted = true;
+    if (scheduler->keep_going)
+        return;
+    if (scheduler->plan->is_declared)
+        scheduler->last_round = MIN(scheduler->last_round, step->round);
+    else
+        scheduler->is_halted = true;
+}
+
 void scheduler_settle(Scheduler *scheduler, const Step *step, Status status)
 {
     NodeState *node = &scheduler->nodes[step->position];
@@ -209,9 +225,8 @@ void scheduler_settle(Scheduler *scheduler, const Step *step, Status status)
     node->work = status_is_success(status) ? WORK_DONE : WORK_FAILED;
     if (is_released(node))
         move_on(scheduler, step);
-    // What is unknown may still be running, and then even independent steps could be one too many.
-    if (node->work == WORK_FAILED && (!scheduler->keep_going || status == STATUS_UNKNOWN))
-        scheduler->is_halted = true;
+    if (node->work == WORK_FAILED)
+        heed_failure(scheduler, step, status);
 }
 
 void scheduler_halt(Scheduler *scheduler)

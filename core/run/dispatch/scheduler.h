@@ -8,6 +8,8 @@ typedef struct Scheduler Scheduler;
 // It starts from the invocation's attempts: those that have succeeded are passed over, and those that are open count as
 // running. With one job the order is the plan's; with more, the longest remaining path goes first. A backfill's
 // value begins only when nothing more can happen for the one before it.
+//
+// Without `keep_going` nothing starts after a failure, except that a declared job finishes its value, as on the server.
 Scheduler *scheduler_new(const Invocation *invocation, guint jobs, bool keep_going);
 void scheduler_free(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
