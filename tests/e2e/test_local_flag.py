@@ -115,6 +115,38 @@ assert dbutils.fs.head('/in/link/sub/kept.txt') == 'x'"""
     assert kept.read_text() == "x" and "outside the project's local data" in notebook["error"]
 
 
+def test_a_link_does_not_lead_pythons_own_changes_there_either(project):
+    kept = project.write("precious/sub/kept.txt", "x")
+    code = f"""import os, pathlib, shutil
+os.chdir('/Volumes')
+os.symlink('{kept.parent.parent}', 'link')
+os.symlink('{kept}', 'file')
+for change in (
+    lambda: open('/Volumes/file', 'w'),
+    lambda: pathlib.Path('link/sub/new.txt').write_text('y'),
+    lambda: os.remove('/Volumes/link/sub/kept.txt'),
+    lambda: shutil.rmtree('/Volumes/link/sub'),
+    lambda: shutil.move('/Volumes/link/sub', '/Volumes/moved'),
+):
+    try:
+        change()
+    except PermissionError:
+        continue
+    raise AssertionError(change.__code__.co_firstlineno)
+os.makedirs('/Volumes/link/sub', exist_ok=True)
+assert open('/Volumes/file').read() == 'x'
+os.remove('/Volumes/link')"""
+    run_here(project, code)
+    assert [path.read_text() for path in kept.parent.iterdir()] == ["x"]
+
+
+def test_a_notebook_finds_no_login_for_a_real_workspace(project, workspace):
+    names = ("DATABRICKS_HOST", "DATABRICKS_CONFIG_PROFILE", "DATABRICKS_CONFIG_FILE")
+    project.source("bronze/a", f"import os\ndbutils.notebook.exit(str([os.getenv(name) for name in {names}]))")
+    login = dict(zip(names, (workspace.url, "prod", "profiles"), strict=True))
+    project.run("bronze/a", "--local", env=login).expect(0, "[None, None, '/dev/null']")
+
+
 @pytest.mark.parametrize(
     ("cell", "named"),
     [

@@ -39,11 +39,19 @@ static GStrv runner_environment(GStrv environment)
     return with_absolute_paths(environment, "DATABRICKS_RUN_SPARK_DIR");
 }
 
+// Without these, a WorkspaceClient() in a notebook would find the user's login, and act on a real workspace.
+static GStrv notebook_environment(const Settings *settings)
+{
+    GStrv environment = g_environ_unsetenv(credentials_child_environment(settings), "DATABRICKS_HOST");
+    environment = g_environ_unsetenv(environment, "DATABRICKS_CONFIG_PROFILE");
+    return runner_environment(g_environ_setenv(environment, "DATABRICKS_CONFIG_FILE", "/dev/null", true));
+}
+
 Runner *runner_new(const Settings *settings, const Assembly *assembly, const char *root, GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
     *runner = (Runner){settings, .spark = -1};
-    runner->launcher.environment = runner_environment(credentials_child_environment(settings));
+    runner->launcher.environment = notebook_environment(settings);
     runner->launcher.python = runner_find_python(error);
     if (!runner->launcher.python || !storage_open(&runner->storage, settings, error))
         return NULL;

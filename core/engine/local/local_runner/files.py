@@ -13,7 +13,7 @@ import sys
 from typing import Any, Callable
 
 from .job import CannotRun, Job
-from .paths import redirect_python, replace_function
+from .paths import opens_to_write, redirect_python, replace_function
 
 
 def copy_to_workspace(job: Job) -> None:
@@ -55,13 +55,6 @@ def settle_in(job: Job) -> None:
     redirect_python(job.storage)
     if not job.like_workspace:
         SourceView(os.getcwd(), beside, job.sources).install()
-
-
-def opens_to_write(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
-    """By the mode of open() or the flags of os.open()."""
-    mode = arguments[1] if len(arguments) > 1 else options.get("mode", "r")
-    flags = options.get("flags", mode)
-    return bool(flags & (os.O_WRONLY | os.O_RDWR) if isinstance(flags, int) else set(flags) & set("wax+"))
 
 
 class SourceView:

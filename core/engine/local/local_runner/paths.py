@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import builtins
+import errno
 import functools
 import io
 import os
+import shutil
 import sys
 from typing import Any, Callable, NamedTuple
 
@@ -14,6 +16,9 @@ STORAGE_VARIABLE = "DATABRICKS_RUN_STORAGE"
 ONE_PATH = "open stat lstat listdir scandir mkdir rmdir remove unlink chdir access utime chmod chown lchown truncate"
 ONE_PATH += " readlink statvfs mkfifo listxattr getxattr setxattr removexattr"
 TWO_PATHS = "rename replace link symlink"
+# Those that change what a link leads to, and those that would change a link itself.
+CHANGE_CONTENT = {"truncate", "chmod", "chown", "utime"}
+CHANGE_NAMES = {"mkdir", "rmdir", "remove", "unlink", "rename", "replace", "rmtree"}
 
 
 def is_below(folder: str, path: str) -> bool:
@@ -70,6 +75,23 @@ def replace_function(module: Any, name: str, call: Callable[..., Any]) -> None:
             functions.add(replacement)
 
 
+def opens_to_write(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    """By the mode of open() or the flags of os.open()."""
+    mode = arguments[1] if len(arguments) > 1 else options.get("mode", "r")
+    flags = options.get("flags", mode)
+    return bool(flags & (os.O_WRONLY | os.O_RDWR) if isinstance(flags, int) else set(flags) & set("wax+"))
+
+
+def refuse_change_behind_link(storage: Storage, path: str, changes_content: bool) -> None:
+    """A folder of the machine that is linked into a volume can only be read."""
+    real = os.path.abspath(path)
+    if not real.startswith(storage.dbfs + "/"):
+        return
+    changed = real if changes_content else os.path.dirname(real)
+    if not is_below(os.path.realpath(storage.dbfs), os.path.realpath(changed)):
+        raise PermissionError(errno.EACCES, "a link leads outside the project's local data", path)
+
+
 def redirect_python(storage: Storage) -> None:
     """For Python's own file functions, all that is built on them, and imports."""
 
@@ -83,9 +105,15 @@ def redirect_python(storage: Storage) -> None:
         return os.fsencode(real) if isinstance(path, bytes) else real
 
     def call(paths: int, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        for name in options.keys() & {"path", "file", "src", "dst"}:
-            options[name] = redirect(options[name])
-        return function(*map(redirect, arguments[:paths]), *arguments[paths:], **options)
+        named = {name: redirect(options[name]) for name in options.keys() & {"path", "file", "src", "dst"}}
+        leading = [redirect(path) for path in arguments[:paths]]
+        verb = function.__name__
+        changes_content = opens_to_write(arguments, options) if verb == "open" else verb in CHANGE_CONTENT
+        if changes_content or verb in CHANGE_NAMES:
+            for path in (*leading, *named.values()):
+                if isinstance(path, (str, bytes, os.PathLike)):
+                    refuse_change_behind_link(storage, os.fsdecode(path), changes_content)
+        return function(*leading, *arguments[paths:], **(options | named))
 
     def find_modules(folder: str) -> Any:
         if redirect(folder) == folder:
@@ -94,6 +122,7 @@ def redirect_python(storage: Storage) -> None:
 
     for module in (builtins, io):
         replace_function(module, "open", functools.partial(call, 1))
+    replace_function(shutil, "rmtree", functools.partial(call, 1))  # it names no path when it removes the files
     for count, names in ((1, ONE_PATH), (2, TWO_PATHS)):
         for name in names.split():
             if hasattr(os, name):
