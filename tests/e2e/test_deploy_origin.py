@@ -94,6 +94,20 @@ def test_a_run_without_a_deploy_warns_of_local_edits(shop, selection):
     assert STALE not in shop.run(*selection, "--deploy").expect(0).text
 
 
+@pytest.mark.parametrize("selection", [LAYER, ("--pipeline", "--changed")])
+def test_a_run_without_a_deploy_warns_of_edited_modules_and_new_notebooks(shop, selection):
+    shop.source("bronze/a", "import rules\n")
+    shop.write("notebooks/bronze/rules.py", "RATE = 1\n")
+    deploy(shop)
+    shop.write("notebooks/notes.txt", "nothing reads this")
+    assert "warning" not in shop.run(*selection).expect(0).err
+    shop.write("notebooks/bronze/rules.py", "RATE = 2\n")
+    shop.source("bronze/new")
+    shop.source("gold/new")
+    missing = "bronze/new" if selection == LAYER else "bronze/new, gold/new"
+    shop.run(*selection).expect(0, f"bronze/rules.py {STALE}", f"does not have {missing} yet")
+
+
 def test_an_edit_in_the_workspace_of_an_included_notebook_is_warned_of(shop):
     shop.source("bronze/a", "# MAGIC %run ../silver/b\n")
     deploy(shop)

@@ -20,10 +20,11 @@ typedef struct {
     Api *api;
     char *project;
     bool read_only, hurried;
-    GHashTable *listing; // Object, by its name in a deploy: what the listing of the folder has shown
-    GHashTable *objects; // Object, by its name in a plan: those that were looked up one by one
-    GHashTable *digests; // by name: of each notebook that has been read
-    bool was_denied;     // we were not allowed to look at a notebook
+    GHashTable *listing;      // Object, by its name in a deploy: what the listing of the folder has shown
+    GHashTable *objects;      // Object, by its name in a plan: those that were looked up one by one
+    GHashTable *digests;      // by name: of each notebook that has been read
+    GHashTable *file_digests; // the same for each plain file, by its name in a deploy
+    bool was_denied;          // we were not allowed to look at a notebook
 } WorkspaceSources;
 
 // A batch of requests, one for each name.
@@ -220,7 +221,24 @@ static bool read_files(Sources *sources, const GPtrArray *names, GHashTable *fou
 {
     const WorkspaceSources *self = (WorkspaceSources *)sources;
     FileReader reader = {self->api, self->project, self->read_only, sources_top(sources), self->listing};
-    return file_reader_read(&reader, names, found, error);
+    if (!file_reader_read(&reader, names, found, error))
+        return false;
+    FOR_EACH (const char, name, names) {
+        GBytes *content = g_hash_table_lookup(found, name);
+        if (content)
+            g_hash_table_replace(self->file_digests, g_strdup(name), folder_digest_file(content));
+    }
+    return true;
+}
+
+char *folder_digest_file(GBytes *content)
+{
+    return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
+}
+
+GHashTable *folder_file_digests(const Sources *sources)
+{
+    return ((const WorkspaceSources *)sources)->file_digests;
 }
 
 const char *folder_digest_of(const Sources *sources, const char *name)
@@ -234,6 +252,7 @@ static void free_sources(Sources *sources)
     g_hash_table_unref(self->listing);
     g_hash_table_unref(self->objects);
     g_hash_table_unref(self->digests);
+    g_hash_table_unref(self->file_digests);
     g_ptr_array_unref(sources->names);
     g_free(sources->root);
     g_free(sources->top);
@@ -358,6 +377,7 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .hurried = options->hurried,
         .listing = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
         .digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .file_digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
     };
     self->sources = (Sources){

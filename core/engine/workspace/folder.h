@@ -18,3 +18,6 @@ typedef struct {
 Sources *folder_open(Api *api, const FolderOptions *options, const Selection *selection, GError **error);
 // The digest of one of its notebooks as it was read; NULL if it was not.
 const char *folder_digest_of(const Sources *sources, const char *name);
+// By their names in a deploy: what folder_digest_file() gave for the plain files that were read.
+GHashTable *folder_file_digests(const Sources *sources);
+char *folder_digest_file(GBytes *content);

@@ -22,6 +22,7 @@ typedef struct {
     Twins *twins;
     GHashTable *jobs;            // SavedJob, by label
     const DeclaredJob *declared; // NULL for a folder
+    const Selection *selection;  // that the folder was listed for
     Sources *folder;             // as it was listed
     Call *manifest;              // of that folder; NULL with a deploy
     const Sources *sources;      // what the steps run: that, or the folder after a deploy
@@ -55,6 +56,7 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
     if ((is_required && !as_written) || !settings_pipeline_folder(self->settings, &pipeline_folder, error))
         return NULL;
 
+    self->selection = selection;
     start_lookups(self);
     g_autofree char *top = find_workspace_path(self->engine.api, self->settings, is_required ? error : NULL);
     if (is_required && !top)
@@ -107,7 +109,7 @@ static cJSON *inspect_code(Engine *engine, const Plan *plan)
     bool is_never_deployed = self->folder->listing && !g_hash_table_contains(self->folder->listing, STATE_FOLDER);
     if (top && !self->manifest && !is_never_deployed)
         self->manifest = origin_start(engine->api, top);
-    warn_of_stale_code(engine->api->user, self->settings, self->folder, plan);
+    warn_of_stale_code(engine->api->user, self->settings, self->selection, self->folder, plan);
     return self->manifest ? origin_finish(self->manifest) : NULL;
 }
 
