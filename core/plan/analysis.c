@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "notebook/references.h"
+#include "plan/backfill.h"
 
 #include <string.h>
 
@@ -128,35 +129,61 @@ static bool mentions(const Loader *loader, const char *name, const char *word)
     return false;
 }
 
-static bool check_parameter(const Loader *loader, const char *key, const GPtrArray *candidates, GError **error)
+// What the selected notebooks make of a parameter.
+typedef struct {
+    bool is_read;      // one of them reads it, or could read any
+    bool is_mentioned; // the word stands in one of them
+    bool may_be_read;  // by code that we can't follow
+} ParameterUse;
+
+static ParameterUse find_use(const Loader *loader, const char *key, const GPtrArray *candidates)
 {
-    const char *similar_widget = NULL;
-    const Candidate *owner = NULL;
+    ParameterUse use = {0};
     FOR_EACH (const Candidate, candidate, candidates) {
-        if (!candidate->scan || candidate->scan->any_widget)
-            return true;
-        const char *closest = text_closest(key, candidate->scan->widgets);
-        if (streq(closest, key))
-            return true;
-        if (closest && !similar_widget) {
-            similar_widget = closest;
-            owner = candidate;
-        }
+        const Scan *scan = candidate->scan;
+        if (!scan || scan->any_widget || g_ptr_array_find_with_equal_func(scan->widgets, key, g_str_equal, NULL))
+            return (ParameterUse){.is_read = true};
     }
-    if (!similar_widget)
-        return true;
-    FOR_EACH (const Candidate, candidate, candidates)
-        if (mentions(loader, candidate->notebook, key))
-            return true;
-    return fail(error, ERROR_USAGE, "--param %s: no selected notebook uses it. Did you mean '%s', a widget of %s?", key,
-                similar_widget, owner->id);
+    FOR_EACH (const Candidate, candidate, candidates) {
+        bool is_mentioned = mentions(loader, candidate->notebook, key);
+        use.is_mentioned |= is_mentioned;
+        use.may_be_read |= candidate->scan->has_unseen_code || (is_mentioned && candidate->scan->barrier);
+    }
+    return use;
 }
 
-bool analysis_check_parameters(const Analysis *analysis, const GPtrArray *candidates, GError **error)
+// A widget whose value goes to another name keeps its default in silence.
+static bool check_parameter(const Loader *loader, const char *key, bool is_each, const GPtrArray *candidates,
+                            GPtrArray *warnings, GError **error)
+{
+    ParameterUse use = find_use(loader, key, candidates);
+    if (use.is_read)
+        return true;
+    const char *flag = is_each ? "--each" : "--param";
+    g_autoptr(GPtrArray) widgets = g_ptr_array_new();
+    FOR_EACH (const Candidate, candidate, candidates) {
+        const char *similar = text_closest(key, candidate->scan->widgets);
+        if (similar && !use.is_mentioned)
+            return fail(error, ERROR_USAGE, "%s %s: no selected notebook uses it. Did you mean '%s', a widget of %s?",
+                        flag, key, similar, candidate->id);
+        g_ptr_array_extend(widgets, candidate->scan->widgets, NULL, NULL);
+    }
+    // Without any widget, no other name can have been meant.
+    if (is_each && widgets->len > 0 && !use.may_be_read)
+        return backfill_refuse_unread(key, widgets, error);
+    if (is_each || (widgets->len > 0 && !use.may_be_read))
+        g_ptr_array_add(warnings, g_strdup_printf("%s %s: no selected notebook seems to read it", flag, key));
+    return true;
+}
+
+bool analysis_check_parameters(const Analysis *analysis, const char *each, const GPtrArray *candidates,
+                               GPtrArray *warnings, GError **error)
 {
     const cJSON *parameter = NULL;
-    cJSON_ArrayForEach (parameter, analysis->overrides->parameters)
-        if (!check_parameter(analysis->loader, parameter->string, candidates, error))
+    cJSON_ArrayForEach (parameter, analysis->overrides->parameters) {
+        const char *key = parameter->string;
+        if (!check_parameter(analysis->loader, key, streq(key, each), candidates, warnings, error))
             return false;
+    }
     return true;
 }

@@ -19,5 +19,6 @@ bool analysis_run_settings(const Analysis *analysis, const Candidate *candidate,
 bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error);
 // What a notebook that has been read would do as a step; NULL if it does not exist.
 const Scan *analysis_scan(const Analysis *analysis, const char *notebook);
-// Fails if no candidate mentions one of the flags' parameters, and that nearly matches one of their widgets.
-bool analysis_check_parameters(const Analysis *analysis, const GPtrArray *candidates, GError **error);
+// Fails, or adds to `warnings`, if no candidate reads one of the flags' parameters. `each` is as in Selection.
+bool analysis_check_parameters(const Analysis *analysis, const char *each, const GPtrArray *candidates,
+                               GPtrArray *warnings, GError **error);

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "project/remembered.h"
 
+#define MOST_NAMED 10
+
 static Plan *plan_one_value(const char *key, const char *value, const RoundPlanner *planner,
                             const RunSettings *overrides, Sources *sources, GError **error)
 {
@@ -83,4 +85,15 @@ Plan *backfill_plan(const Backfill *backfill, const RoundPlanner *planner, const
             plan = g_steal_pointer(&next);
     }
     return g_steal_pointer(&plan);
+}
+
+bool backfill_refuse_unread(const char *key, const GPtrArray *names, GError **error)
+{
+    g_autoptr(GPtrArray) distinct = g_ptr_array_new_with_free_func(g_free);
+    add_new_texts(distinct, names);
+    g_autofree char *list = text_join(distinct, ", ", MOST_NAMED);
+    return fail(error, ERROR_USAGE,
+                "--each %s: nothing that is selected reads it, so every value would do the same work. Use one of: %s\n"
+                "If a library reads it, declare it in a notebook: dbutils.widgets.text(\"%s\", \"\")",
+                key, list, key);
 }

@@ -13,3 +13,5 @@ typedef struct {
 // A round of steps for each value. Each is analysed with its own value.
 Plan *backfill_plan(const Backfill *backfill, const RoundPlanner *planner, const RunSettings *overrides,
                     Sources *sources, GError **error);
+// Fails, because no selected step reads the key of --each. `names` (char *) are the parameters that they do read.
+bool backfill_refuse_unread(const char *key, const GPtrArray *names, GError **error);

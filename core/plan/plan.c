@@ -169,7 +169,8 @@ static GPtrArray *order_to_offer(const Planner *planner, const GPtrArray *candid
     return order;
 }
 
-static bool check_selected(const Planner *planner, const Draft *draft, const GPtrArray *candidates, GError **error)
+static bool check_selected(const Planner *planner, const Draft *draft, const GPtrArray *candidates, Plan *plan,
+                           GError **error)
 {
     const char *overlay = settings_overlay_path(planner->analysis->settings);
     g_autoptr(GPtrArray) order = order_to_offer(planner, candidates);
@@ -181,7 +182,7 @@ static bool check_selected(const Planner *planner, const Draft *draft, const GPt
             g_ptr_array_add(selected, candidate);
     if (!for_each_check(selected, planner->analysis, error))
         return false;
-    return analysis_check_parameters(planner->analysis, selected, error);
+    return analysis_check_parameters(planner->analysis, planner->selection->each, selected, plan->warnings, error);
 }
 
 static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
@@ -203,10 +204,10 @@ static Plan *plan_draft(const Planner *planner, Draft *draft, GError **error)
     g_autoptr(Graph) graph = needs_graph(candidates);
     if (!selectors_apply(selection, planner->project, draft, candidates, graph, error))
         return NULL;
-    if (!check_selected(planner, draft, candidates, error))
-        return NULL;
 
     g_autoptr(Plan) plan = plan_new();
+    if (!check_selected(planner, draft, candidates, plan, error))
+        return NULL;
     if (!result_add_steps(plan, candidates, graph, planner->analysis->loader, error))
         return NULL;
     if (!plan_add_tasks(plan, candidates, planner->analysis, planner->project->root, error))

@@ -74,7 +74,9 @@ static void offer_declared_jobs(const Settings *settings, GError **error)
 Plan *planning_make_plan(const Context *context, const RunOptions *options, const Checkout *checkout, Sources *sources,
                          GError **error)
 {
-    PlanRequest request = {&options->selection, context->settings, checkout};
+    Selection selection = options->selection;
+    selection.each = options->backfill.key;
+    PlanRequest request = {&selection, context->settings, checkout};
     Plan *plan = plan_with_enough_listed(&request, options, sources, error);
     if (!plan) {
         if (error && refusal_offers_settings(*error))

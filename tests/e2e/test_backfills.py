@@ -185,3 +185,12 @@ def test_a_backfill_runs_and_is_resumed_on_the_local_engine(project):
 def test_dates_are_not_counted_through_as_numbers(bronze, values):
     bronze.run("bronze/a", "--each", f"day={values}").expect(2, "look like dates")
     bronze.run("bronze/a", "--each", f"day={values.partition('.')[0]}..{int(values.partition('.')[0]) + 1}").expect(0)
+
+
+def test_a_key_that_no_notebook_reads_is_refused(bronze):
+    bronze.run(*LAYER, "--dry-run", *EACH).expect(0, "--each day: no selected notebook seems to read it")
+    bronze.publish("bronze/a", code='day = dbutils.widgets.get("run_date")\n')
+    bronze.run(*LAYER, *EACH).expect(2, "--each day", "Use one of: run_date")
+    bronze.run(*LAYER, "--dry-run", "--param", "day=1").expect(0, "--param day: no selected notebook seems to read it")
+    assert bronze.ran == []
+    assert "warning" not in bronze.run(*LAYER, "--each", "run_date=1").expect(0).err

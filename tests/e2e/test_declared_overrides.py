@@ -48,6 +48,31 @@ def test_a_parameter_that_no_selected_task_could_get_is_refused(shop, workspace)
     shop.run("--select", "script", "--param", "day=2").expect(0)
 
 
+def test_a_backfill_over_a_key_that_nothing_reads_is_refused(shop, workspace):
+    shop.define(notebook("a"), parameters=[{"name": "run_date", "default": "1"}])
+    shop.run("--each", "day=1,2").expect(2, "--each day", "Use one of: run_date")
+    assert changes(workspace) == []
+
+
+ENTRY = {"package_name": "shop", "entry_point": "main"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "code"),
+    [
+        ({"python_wheel_task": {**ENTRY, "named_parameters": {"run_date": "{{job.start_time.iso_date}}"}}}, 2),
+        ({"python_wheel_task": {**ENTRY, "parameters": ["--run_date=1"]}}, 2),
+        ({"spark_python_task": {**SCRIPT, "parameters": ["--run-date", "1"]}}, 2),
+        ({"spark_python_task": {**SCRIPT, "parameters": ["--run-date", "{{tasks.a.values.run_date}}"]}}, 0),
+    ],
+)
+def test_a_parameter_must_not_reach_only_some_of_the_tasks_that_have_it(shop, fields, code):
+    shop.define(notebook("a", widgets={"run_date": "1"}), task("b", "a", job_cluster_key="main", **fields))
+    result = shop.run("--param", "run_date=2", "--dry-run").expect(code)
+    assert ("would not reach the task b" in result.err) == bool(code)
+    shop.run("--param", "run_date=2", "--dry-run", "--select", "a").expect(0)
+
+
 def test_timeout_and_retries_replace_those_of_the_tasks(shop, workspace):
     shop.define(notebook("a", timeout_seconds=5, max_retries=9), notebook("b", "a"), timeout_seconds=900)
     workspace.runs.script("b", fails(), Behaviour())

@@ -3,9 +3,12 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "plan/backfill.h"
 #include "plan/declared/choose.h"
 #include "plan/declared/task_inputs.h"
 #include "plan/result.h"
+
+#include <string.h>
 
 // What every task is given.
 typedef struct {
@@ -89,29 +92,80 @@ static bool may_read_widget(const JobTask *task, const char *key)
            g_ptr_array_find_with_equal_func(task->scan->widgets, key, g_str_equal, NULL);
 }
 
-// A value that nothing reads is most likely misspelt, and the job would run with its default in silence.
-static bool check_typed(const TaskGraph *graph, const GivenParameters *given, const char *key, Plan *plan,
-                        GError **error)
+// Whether a list of arguments, as for a script, has --KEY with a value that no earlier task gives.
+static bool has_own_argument(const cJSON *arguments, const char *key)
 {
-    if (cJSON_GetObjectItemCaseSensitive(given->of_job, key))
-        return true;
-    bool has_notebook = false;
-    FOR_EACH (const JobTask, task, graph->tasks) {
-        if (task->is_selected && may_read_widget(task, key))
-            return true;
-        has_notebook |= task->is_selected && json_get(task_work(task->settings), "notebook_task");
+    g_autofree char *wanted = g_strdelimit(g_strconcat("--", key, NULL), "_", '-');
+    const cJSON *argument;
+    cJSON_ArrayForEach (argument, arguments) {
+        const char *text = json_text_or(argument, NULL, ""), *equals = strchr(text, '=');
+        g_autofree char *name = g_strdelimit(g_strndup(text, strcspn(text, "=")), "_", '-');
+        if (streq(name, wanted))
+            return !strstr(equals ? equals : json_text_or(argument->next, NULL, ""), TASK_REFERENCE);
     }
+    return false;
+}
+
+// Whether a task that is no notebook is declared with a value of that name. Only a job's parameter can replace that.
+static bool has_own_value(const JobTask *task, const char *key)
+{
+    static const char *const places[] = {"python_wheel_task.named_parameters", "python_wheel_task.parameters",
+                                         "spark_python_task.parameters",       "spark_jar_task.parameters",
+                                         "spark_submit_task.parameters",       "sql_task.parameters",
+                                         "run_job_task.job_parameters"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const cJSON *values = json_get(task_work(task->settings), places[i]);
+        const cJSON *named = cJSON_GetObjectItemCaseSensitive(values, key);
+        if (named && !strstr(json_text_or(named, NULL, ""), TASK_REFERENCE))
+            return true;
+        if (cJSON_IsArray(values) && has_own_argument(values, key))
+            return true;
+    }
+    return false;
+}
+
+// A value that nothing reads is most likely misspelt, and the job would run with its default in silence.
+static bool check_unread(const TaskGraph *graph, const GivenParameters *given, const char *key, bool is_each,
+                         Plan *plan, GError **error)
+{
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const cJSON *parameter = given->of_job->child; parameter; parameter = parameter->next)
         g_ptr_array_add(names, parameter->string);
     g_autofree char *suggestion = text_suggestion(key, names);
+    bool has_notebook = false;
+    FOR_EACH (const JobTask, task, graph->tasks) {
+        has_notebook |= task->is_selected && json_get(task_work(task->settings), "notebook_task");
+        if (task->is_selected && task->scan)
+            g_ptr_array_extend(names, task->scan->widgets, NULL, NULL);
+    }
+    const char *flag = is_each ? "--each" : "--param";
     if (!has_notebook || *suggestion)
-        return fail(error, ERROR_USAGE, "--param %s: the job has no such parameter, and no notebook reads it.%s", key,
+        return fail(error, ERROR_USAGE, "%s %s: the job has no such parameter, and no notebook reads it.%s", flag, key,
                     suggestion);
+    if (is_each && names->len > 0)
+        return backfill_refuse_unread(key, names, error);
     g_ptr_array_add(
         plan->warnings,
-        g_strdup_printf("--param %s: the job has no such parameter, and no notebook seems to read it", key));
+        g_strdup_printf("%s %s: the job has no such parameter, and no notebook seems to read it", flag, key));
     return true;
+}
+
+// A parameter from the command line has to reach the tasks that it is meant for.
+static bool check_typed(const TaskGraph *graph, const GivenParameters *given, const char *key, bool is_each, Plan *plan,
+                        GError **error)
+{
+    if (cJSON_GetObjectItemCaseSensitive(given->of_job, key))
+        return true;
+    bool is_read = false;
+    FOR_EACH (const JobTask, task, graph->tasks) {
+        if (task->is_selected && has_own_value(task, key))
+            return fail(error, ERROR_USAGE,
+                        "%s %s would not reach the task %s, which is declared with a value of its own.\n"
+                        "Add %s to the job's `parameters`, and give the task {{job.parameters.%s}}.",
+                        is_each ? "--each" : "--param", key, task->declared->key, key, key);
+        is_read |= task->is_selected && may_read_widget(task, key);
+    }
+    return is_read || check_unread(graph, given, key, is_each, plan, error);
 }
 
 static bool check_obstacles(const TaskGraph *graph, GError **error)
@@ -199,7 +253,7 @@ Plan *declared_plan(const DeclaredJob *job, const Selection *selection, const Se
         return NULL;
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, typed)
-        if (!check_typed(graph, &given, parameter->string, plan, error))
+        if (!check_typed(graph, &given, parameter->string, streq(parameter->string, selection->each), plan, error))
             return NULL;
     add_steps(plan, graph, job, &given, &(CodeReader){loader, launches});
     return g_steal_pointer(&plan);

@@ -11,6 +11,7 @@ typedef struct {
     bool with_upstream;     // also work out what the selection needs from the rest of the project
     const char *job;        // the declared job that these choose from, or NULL: its key, its name, or its file
     const cJSON *variables; // --var, or NULL
+    const char *each;       // the key of --each, or NULL
 } Selection;
 
 // A selector such as "+gold/revenue" without its marks, which say whether to add what it needs and what follows from
