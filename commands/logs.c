@@ -155,8 +155,9 @@ static void print_step(const Attempt *attempt, const cJSON *printout)
 {
     g_autofree char *name = text_one_line(attempt->step->id, 4096);
     g_autofree char *times = task_times_text(&attempt->outcome.task);
-    print_styled(STYLE_BOLD, "=== %s: %s%s%s ===\n", name, status_label(attempt->outcome.status), times ? ", " : "",
-                 times ? times : "");
+    Status status = attempt->outcome.status;
+    const char *label = status == STATUS_REUSED ? "SUCCESS in an earlier run" : status_label(status);
+    print_styled(STYLE_BOLD, "=== %s: %s%s%s ===\n", name, label, times ? ", " : "", times ? times : "");
     g_autofree char *text = printout_text(printout, true);
     print("%s", text);
     if (attempt->output.result)

@@ -296,6 +296,7 @@ def test_changed_always_runs_what_it_cannot_see(shop, workspace, unseen):
     shop.save(artifacts={"w": {"type": "whl", "build": "mkdir -p dist && echo > dist/w-1-py3-none-any.whl"}})
     shop.run().expect(0)
     assert shop.changed() == ["x"]
+    shop.run("--changed", "--dry-run").expect(0, "--changed runs x, since we can't see")
 
 
 def test_a_job_parameter_with_the_start_time_is_never_the_same(shop):

@@ -125,7 +125,7 @@ def test_logs_from_a_fresh_checkout_shows_what_another_machine_ran(project, work
 def test_logs_of_a_reused_step_are_those_of_its_success(shop):
     shop.run(*LAYER).expect(1)
     shop.run(*LAYER, "--changed").expect(1, "REUSED")
-    shop.run("logs", "a").expect(0, "REUSED", LOAD_TEXT)
+    shop.run("logs", "a").expect(0, "SUCCESS in an earlier run", LOAD_TEXT)
 
 
 def test_logs_and_attach_find_the_output_of_a_run_that_nobody_followed(shop, workspace):

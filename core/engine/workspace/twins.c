@@ -58,8 +58,8 @@ static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashT
         if (step && !run_has_ended(task))
             return fail(error, ERROR_DUPLICATE,
                         "%s is already running with the same parameters, as run %s %s\n"
-                        "If it came from this project, add --resume to follow it. Otherwise wait for it, or stop it "
-                        "with `databricks-run runs cancel %s`.",
+                        "If the command that started it has died, add --resume to follow it. Otherwise wait for "
+                        "it, or stop it with `databricks-run runs cancel %s`.",
                         step->id, id, json_text_or(run, "run_page_url", ""), id);
     }
     return true;

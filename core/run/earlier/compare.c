@@ -18,6 +18,8 @@ static char *explain(const Execution *execution, const Step *step, const Judgeme
     g_auto(PastAttempt) latest = index_latest_attempt(execution->history->index, execution->invocation, step);
     switch (judgement->reason) {
     case REUSE_OTHER_PARAMETERS:
+        if (streq(latest.invocation, execution->invocation->id))
+            return g_strdup("has run for another value since, and may have overwritten what it wrote");
         return g_strdup_printf("has run since with other parameters, in invocation %s", latest.invocation);
     case REUSE_SETTINGS_CHANGED:
         if (step->declaration)
@@ -244,6 +246,20 @@ static bool check_work_is_left(const Invocation *invocation, const ReuseOptions 
                 invocation->id, invocation->run_error, invocation->id);
 }
 
+// Otherwise it would seem that --changed had found a change.
+static void remark_on_unseen_code(Plan *plan, const Judgement *judgements)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    FOR_EACH (const Step, step, plan->steps)
+        if (judgements[step->index].reason == REUSE_CODE_UNSEEN)
+            g_ptr_array_add(ids, step->id);
+    g_autofree char *names = text_join(ids, ", ", MOST_NAMED);
+    if (ids->len > 0)
+        g_ptr_array_add(plan->remarks, g_strdup_printf("--changed runs %s, since we can't see all of the code and "
+                                                       "inputs, as with a wheel or a computed notebook name",
+                                                       names));
+}
+
 // NULL after an error.
 static GPtrArray *choose_reused(Execution *execution, const ReuseOptions *options, Plan *plan, const Sources *sources,
                                 GError **error)
@@ -258,7 +274,10 @@ static GPtrArray *choose_reused(Execution *execution, const ReuseOptions *option
             return NULL;
     }
     g_autofree Judgement *judgements = judge_plan(execution, options, plan, sources, error);
-    return judgements ? find_successes(execution, plan, judgements) : NULL;
+    if (!judgements)
+        return NULL;
+    remark_on_unseen_code(plan, judgements);
+    return find_successes(execution, plan, judgements);
 }
 
 bool compare_with_history(Execution *execution, const ReuseOptions *options, Plan *plan, const Sources *sources,
