@@ -56,10 +56,10 @@ static bool has_same_parameters(const ResumeQuery *query, const Invocation *invo
     return !command_other_parameter(invocation, query->parameters);
 }
 
-// It is salted, and so the same whether the journal is our own or came from the workspace.
-static char *describe_work(const Invocation *invocation, const char *configured)
+// Its selection and the parameters of its command. They are salted, and so the same whether the journal is our own or
+// came from the workspace.
+static char *describe_work(const Invocation *invocation, const char *salt)
 {
-    g_autofree char *salt = salt_for(invocation->host, invocation->env);
     g_autoptr(cJSON) values = cJSON_Duplicate(invocation->parameters, true);
     salt_values(salt, values);
     for (cJSON *value = values->child, *next; value; value = next) {
@@ -68,8 +68,7 @@ static char *describe_work(const Invocation *invocation, const char *configured)
         cJSON_ReplaceItemInObjectCaseSensitive(values, key, cJSON_CreateString(json_text_or(value, "hash", "")));
     }
     g_autofree char *parameters = parameters_digest(values), *selection = salted_digest(salt, invocation->selection);
-    g_autofree char *from_settings = salted_digest(salt, configured);
-    return g_strconcat(selection, parameters, from_settings, NULL);
+    return g_strconcat(selection, parameters, NULL);
 }
 
 // Most journals are read no further than their first and last lines.
@@ -81,9 +80,11 @@ static bool consider(Search *search, const char *id, GError **error)
         return false;
     if (!is_of_interest(search->query, invocation))
         return true;
-    g_autofree char *key = describe_work(invocation, invocation->configured);
+    g_autofree char *salt = salt_for(invocation->host, invocation->env);
     // An invocation of format 1 has no `configured`, so any later one with its other parameters takes its place.
-    g_autofree char *short_key = describe_work(invocation, NULL);
+    g_autofree char *short_key = describe_work(invocation, salt);
+    g_autofree char *from_settings = salted_digest(salt, invocation->configured);
+    g_autofree char *key = g_strconcat(short_key, from_settings, NULL);
     if (g_hash_table_contains(search->seen, key))
         return true;
 
