@@ -84,6 +84,10 @@ def ours_parallel(project):
     return ours(project, "-j", "8")
 
 
+def ours_as_one_run(project):
+    return ours(project, "-j", "8", "--single-run")
+
+
 def sdk_loop(project):
     client = sdk_client(project.workspace)
     return timed(lambda: [client.jobs.submit_and_wait(tasks=[sdk_task(project, name)]) for name in MEDALLION]), None
@@ -125,7 +129,8 @@ def race(contestant, lengths, history, seed):
             make_history(project, durations, seed)
         script(project, durations)
         wall, megabytes = contestant(project)
-        busy = critical_path(durations) if contestant in (ours_parallel, sdk_graph) else sum(durations.values())
+        is_parallel = contestant in (ours_parallel, ours_as_one_run, sdk_graph)
+        busy = critical_path(durations) if is_parallel else sum(durations.values())
         polls = project.workspace.requests("runs/get") + project.workspace.requests("runs/list")
         return Outcome(wall, wall - busy, len(polls), megabytes)
 
@@ -191,11 +196,34 @@ def parallel_table(outcomes):
     return Table("A medallion in parallel", method, columns, rows)
 
 
+def short_parallel_table(outcomes):
+    labels = {
+        ours_parallel: "databricks-run `-j 8`",
+        ours_as_one_run: "databricks-run `-j 8 --single-run`",
+        sdk_graph: "SDK waiting on a hand-written graph",
+    }
+    rows = []
+    for contestant, label in labels.items():
+        outcome = outcomes[contestant, SHORT, False]
+        share = outcome.dead / outcomes[sdk_graph, SHORT, False].dead
+        rows.append([label, f"{outcome.dead:.2f} s", f"{share:.2f}", *costs(outcome)])
+    method = f"""The same graph and measure, with notebooks of {SHORT[0]} to {SHORT[1]} s and no history. As separate
+        runs, each of the three layers on the longest path waits for a poll, a quarter of a second on average, and for
+        a round trip and a half. To halve the SDK's dead time that way, five runs would need about 20 polls a second,
+        twice our limit and a fifth of the whole workspace's. In a single run only the last poll counts, as it does for
+        the SDK. That is not the default on a running cluster, because a real server has been reported to take 0.4 s
+        between two tasks, which is longer than we do."""
+    columns = ["Client", "Dead time", "Share of the SDK's", "Status requests", "Peak memory"]
+    return Table("Short notebooks in parallel", method, columns, rows)
+
+
 def tables():
     sequential = [(ours, True), (sdk_loop, False), (polling_loop, False), (ours, False)]
     parallel = [(ours_parallel, True), (ours_parallel, False), (sdk_graph, False)]
     entries = [(contestant, LONG, history) for contestant, history in sequential + parallel]
     entries += [(contestant, SHORT, history) for contestant, history in sequential]
+    entries += [(contestant, SHORT, False) for contestant in (ours_parallel, ours_as_one_run, sdk_graph)]
     outcomes = run_all(entries)
     yield sequential_table(outcomes)
     yield parallel_table(outcomes)
+    yield short_parallel_table(outcomes)
