@@ -109,7 +109,7 @@ static void add_cell(Notebook *notebook, const char *magic, const char *text, in
 
     NotebookCell *cell = g_new(NotebookCell, 1);
     cell->magic = g_strdup(streq(magic, "py") ? "python" : magic ? magic : languages[notebook->language].magic);
-    cell->text = g_string_free(g_string_append(g_string_new_len(text, (gssize)length), length ? "\n" : ""), false);
+    cell->text = g_strdup_printf("%.*s%s", (int)length, text, length ? "\n" : "");
     cell->line = line;
     g_ptr_array_add(notebook->cells, cell);
 }
