@@ -45,9 +45,14 @@ def with_the_sdk():
         return timed(upload_all)
 
 
-def after_one_change(project, number):
-    fresh = Project(project.root.with_name(f"checkout{number}"), project.cli, project.workspace, project.cluster)
+def checkout(project, name):
+    fresh = Project(project.root.with_name(name), project.cli, project.workspace, project.cluster)
     shutil.copytree(project.root / "notebooks", fresh.root / "notebooks")
+    return fresh
+
+
+def after_one_change(project, number):
+    fresh = checkout(project, f"checkout{number}")
     fresh.source("layer0/n0", f"value = 'change {number}'\n")
     project.workspace.clock.sleep(1)  # the limits have recovered from the deploy before
     measurement = measure(fresh, *DEPLOY)
@@ -56,12 +61,14 @@ def after_one_change(project, number):
 
 
 def deploys(count, kilobytes=2, repeats=REPEATS):
-    """The first deploy, and the seconds that a later one takes."""
+    """The first deploy, and the seconds that a later one and a plan take."""
     with sandbox() as project:
         write_sources(project, count, kilobytes)
         first = measure(project, *DEPLOY)
         first.result.expect(0, f"{count} uploaded")
-        return first, statistics.median(after_one_change(project, number) for number in range(repeats))
+        later = statistics.median(after_one_change(project, number) for number in range(repeats))
+        planning = measure(checkout(project, "planner"), "--env", "dev", "--pipeline", "--dry-run")
+        return first, later, planning.seconds
 
 
 def beside_ignored_files(pattern, count):
@@ -109,7 +116,7 @@ def one_large_file(megabytes):
 
 def tables():
     sdk = with_the_sdk()
-    first, changed = deploys(COUNT)
+    first, changed, planning = deploys(COUNT)
     limit = COUNT / IMPORTS_PER_SECOND
     rows = [
         ["First deploy", f"{first.seconds:.2f} s", f"{sdk:.1f} s", f"{sdk / first.seconds:.1f}x"],
@@ -123,13 +130,17 @@ def tables():
     yield ignored_table()
 
     sizes = {kilobytes: lambda kilobytes=kilobytes: deploys(10 * COUNT, kilobytes, 1) for kilobytes in (2, 64)}
-    results = {(COUNT, 2): (first, changed)}
+    results = {(COUNT, 2): (first, changed, planning)}
     results.update({(10 * COUNT, size): result for size, result in concurrently(sizes, stagger=15).items()})
     rows = [
-        [f"{count:,} notebooks of {size} KB", f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB", f"{later:.2f} s"]
-        for (count, size), (run, later) in results.items()
+        [f"{count:,} notebooks of {size} KB", f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB"]
+        + [f"{seconds:.2f} s" for seconds in later]
+        for (count, size), (run, *later) in results.items()
     ]
     large = one_large_file(100)
-    rows.append(["One plain file of 100 MB", f"{large.seconds:.1f} s", f"{large.megabytes:.0f} MB", ""])
-    method = "The same conditions, one run each. Memory is the first deploy's peak resident size."
-    yield Table("Deploying at scale", method, ["Sources", "First deploy", "Memory", "One changed file"], rows)
+    rows.append(["One plain file of 100 MB", f"{large.seconds:.1f} s", f"{large.megabytes:.0f} MB", "", ""])
+    method = """The same conditions, one run each. Memory is the first deploy's peak resident size. The last column is
+        `--pipeline --dry-run` in a fresh checkout. It reads the checkout's own files where the manifest shows them to
+        be what is deployed; the workspace would export only 60 a second."""
+    columns = ["Sources", "First deploy", "Memory", "One changed file", "Planning"]
+    yield Table("Deploying at scale", method, columns, rows)

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from deploying import HEADER, MANIFEST, deploy, git, jupyter, sent_to, sources, state
+from deploying import HEADER, MANIFEST, checkout, deploy, git, jupyter, sent_to, sources, state
+from planning import Plan, job
 from workspace import USER, faults
 
 LAYER = ("--layer", "bronze")
@@ -153,3 +154,22 @@ def test_a_stale_notebook_is_found_whatever_its_file_is_called(project):
         project.write("notebooks/bronze/x.designer.ipynb", jupyter(code))
         result = project.run("--layer", "bronze", *flags).expect(0)
     assert "the local copy of bronze/paired, bronze/x.designer.ipynb differs" in result.err
+
+
+def test_a_large_plan_reads_the_checkout_only_where_that_is_what_the_workspace_holds(project, workspace):
+    first = {f"bronze/n{number:02}": job(to=f"t{number:02}") for number in range(24)}
+    readers = {f"silver/{name}": job("t00") for name in ("edited_here", "edited_there", "same")}
+    sources(project, first | readers | {"silver/importer": "import lib.tables\n" + job("t00")})
+    project.write("notebooks/lib/tables.py", "NAME = 't00'\n")
+    deploy(project)
+    project.source("silver/edited_here", job("t01"))
+    project.publish("silver/edited_there", code=job("t02"))
+    workspace.log.clear()
+    plan = Plan(project)
+    exported = {request.query["path"].rpartition("/shop/")[2] for request in workspace.requests("workspace/export")}
+    assert {name for name in exported if name.startswith(("silver/", "lib/"))} == {
+        "silver/edited_here",
+        "silver/edited_there",
+    }
+    assert (plan.needs["silver/edited_here"], plan.needs["silver/edited_there"]) == (["bronze/n00"], ["bronze/n02"])
+    assert (plan.needs, plan.barriers) == (Plan(checkout(project, {})).needs, {})

@@ -1,7 +1,6 @@
 #include "engine/workspace/file_reader.h"
 
 #include "base/error.h"
-#include "engine/workspace/source_cache.h"
 #include "project/sources.h"
 
 typedef struct {
@@ -20,7 +19,7 @@ static Call *start_download(void *data, void **item, GError **error G_GNUC_UNUSE
         if (!object || object->type != OBJECT_FILE || object->size > LARGEST_FILE_TO_READ)
             continue;
         g_autofree char *path = workspace_path(reader->top, object->name);
-        GBytes *cached = source_cache_read_bytes(reader->api, reader->project, path, object);
+        GBytes *cached = source_cache_read(reader->cache, path, object);
         if (cached) {
             g_hash_table_insert(download->found, g_strdup(object->name), cached);
             continue;
@@ -52,8 +51,7 @@ static bool finish_download(void *data, void *item, Call *call, GError **error)
     decoded[size] = '\0'; // there is room for that, and the cache takes it for a text
     GBytes *content = g_bytes_new_take(decoded, size);
     g_autofree char *path = workspace_path(reader->top, object->name);
-    if (!reader->read_only)
-        source_cache_write(reader->api, reader->project, path, object, content);
+    source_cache_write(reader->cache, path, object, content);
     g_hash_table_insert(download->found, g_strdup(object->name), content);
     return true;
 }

@@ -1,12 +1,11 @@
 // Downloads the plain files of a folder in the workspace, for planning.
 #pragma once
 
-#include "api/workspace.h"
+#include "engine/workspace/source_cache.h"
 
 typedef struct {
     Api *api;
-    const char *project; // whose cache to use; may be NULL
-    bool read_only;      // so the cache is not added to
+    const SourceCache *cache;
     const char *top;     // the folder
     GHashTable *listing; // Object, by its name below that
 } FileReader;

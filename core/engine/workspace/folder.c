@@ -18,8 +18,8 @@
 typedef struct {
     Sources sources;
     Api *api;
-    char *project;
-    bool read_only, hurried;
+    SourceCache cache;
+    bool hurried;
     GHashTable *listing;      // Object, by its name in a deploy: what the listing of the folder has shown
     GHashTable *objects;      // Object, by its name in a plan: those that were looked up one by one
     GHashTable *digests;      // by name: of each notebook that has been read
@@ -147,7 +147,8 @@ static Call *start_export(void *data, void **name, GError **error G_GNUC_UNUSED)
         if (!may_be_notebook(self, *name))
             continue;
         g_autofree char *path = workspace_path(self->sources.root, *name);
-        Notebook *cached = source_cache_read(self->api, self->project, path, find_object(self, *name));
+        g_autoptr(GBytes) source = source_cache_read(&self->cache, path, find_object(self, *name));
+        Notebook *cached = source ? notebook_parse(source, NULL) : NULL;
         if (!cached) {
             user_status(self->api->user, "Reading notebooks: %u/%u", lookup->next, lookup->names->len);
             return request_source(self, *name);
@@ -167,8 +168,7 @@ static bool finish_export(void *data, void *name, Call *call, GError **error)
     Notebook *notebook = source ? notebook_parse(source, &cause) : NULL;
     if (notebook) {
         g_autofree char *path = workspace_path(self->sources.root, name);
-        if (!self->read_only)
-            source_cache_write(self->api, self->project, path, object, source);
+        source_cache_write(&self->cache, path, object, source);
         g_hash_table_insert(lookup->found, g_strdup(name), notebook);
         return true;
     }
@@ -220,7 +220,7 @@ static bool read_notebooks(Sources *sources, const GPtrArray *names, GHashTable 
 static bool read_files(Sources *sources, const GPtrArray *names, GHashTable *found, GError **error)
 {
     const WorkspaceSources *self = (WorkspaceSources *)sources;
-    FileReader reader = {self->api, self->project, self->read_only, sources_top(sources), self->listing};
+    FileReader reader = {self->api, &self->cache, sources_top(sources), self->listing};
     if (!file_reader_read(&reader, names, found, error))
         return false;
     FOR_EACH (const char, name, names) {
@@ -258,7 +258,7 @@ static void free_sources(Sources *sources)
     g_free(sources->top);
     g_free(sources->files);
     g_clear_pointer(&sources->plain_files, g_ptr_array_unref);
-    g_free(self->project);
+    g_clear_pointer(&self->cache.copies, local_copies_free);
     g_free(self);
 }
 
@@ -372,8 +372,7 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
     WorkspaceSources *self = g_new(WorkspaceSources, 1);
     *self = (WorkspaceSources){
         .api = api,
-        .project = g_strdup(options->project),
-        .read_only = options->read_only,
+        .cache = {api, settings_root(options->settings), options->read_only},
         .hurried = options->hurried,
         .listing = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
         .digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -388,6 +387,8 @@ Sources *folder_open(Api *api, const FolderOptions *options, const Selection *se
         .stamp = stamp_of,
         .read_files = read_files,
     };
+    if (options->top && !options->deploying)
+        self->cache.copies = local_copies_new(api, options->settings, options->top);
     g_autoptr(Sources) sources = &self->sources;
     sources_place(sources, options->top, options->pipeline_folder);
     return list(self, options, selection, error) ? g_steal_pointer(&sources) : NULL;

@@ -8,10 +8,10 @@ typedef struct {
     const char *top;             // workspace_path; NULL if every notebook is named by its absolute path
     const char *pipeline_folder; // may be NULL
     const Rules *rules;
-    const char *project; // where the cache is; may be NULL
-    bool read_only;      // use the cache, but don't add to it
-    bool deploying;      // all of the folder is wanted, and it need not exist yet
-    bool hurried;        // the run can do without the sources, so they are not waited for long
+    const Settings *settings; // of the project that has the cache and the local sources
+    bool read_only;           // use the cache, but don't add to it
+    bool deploying;           // all of the folder is wanted, and it need not exist yet
+    bool hurried;             // the run can do without the sources, so they are not waited for long
 } FolderOptions;
 
 // Lists as much as the selection needs.

@@ -2,11 +2,15 @@
 // It is only an economy, so nothing here fails.
 #pragma once
 
-#include "api/workspace.h"
-#include "notebook/notebook.h"
+#include "engine/workspace/local_copies.h"
 
-// `path` is the notebook's in the workspace, and `object` is how it was listed. NULL if it is not in the cache.
-Notebook *source_cache_read(const Api *api, const char *project, const char *path, const Object *object);
-// The same for a plain file.
-GBytes *source_cache_read_bytes(const Api *api, const char *project, const char *path, const Object *object);
-void source_cache_write(const Api *api, const char *project, const char *path, const Object *object, GBytes *source);
+typedef struct {
+    Api *api;
+    const char *project; // where the cache is; may be NULL
+    bool read_only;      // use the cache, but don't add to it
+    LocalCopies *copies; // for what the cache lacks; may be NULL
+} SourceCache;
+
+// `path` is the source's in the workspace, and `object` is how it was listed. NULL if it has to be exported.
+GBytes *source_cache_read(const SourceCache *cache, const char *path, const Object *object);
+void source_cache_write(const SourceCache *cache, const char *path, const Object *object, GBytes *source);

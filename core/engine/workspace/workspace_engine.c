@@ -71,7 +71,7 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
         .rules = &rules,
         .top = top,
         .pipeline_folder = top ? pipeline_folder : NULL,
-        .project = settings_root(self->settings),
+        .settings = self->settings,
         .read_only = self->options.dry_run,
         .deploying = will_deploy,
         .hurried = !selection_needs_listing(selection) && !self->options.resume,
