@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "bundle/library_inputs.h"
 #include "bundle/local_path.h"
 #include "bundle/overrides.h"
 #include "deploy/job_folder.h"
@@ -41,10 +42,21 @@ static Assembly *assemble(const DeclaredJob *job, GError **error)
 static Sources *sources_of(const Checkout *checkout, GError **error)
 {
     g_autoptr(GHashTable) uncounted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Item, item, assembly_items(checkout->assembly))
+    g_autoptr(GHashTable) synced = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Item, item, assembly_items(checkout->assembly)) {
+        g_hash_table_add(synced, item->path);
         if (declared_job_builds(checkout->job, item->path))
             g_hash_table_add(uncounted, g_strdup(item->path));
-    return assembly_sources(checkout->assembly, checkout->job->file_path, uncounted, error);
+    }
+    Sources *sources = assembly_sources(checkout->assembly, checkout->job->file_path, uncounted, error);
+    // A library reaches the tasks even if its sources stay here, so those count among the plain files too.
+    g_autofree char *libraries = sources ? library_inputs_digest(checkout->job, synced) : NULL;
+    if (libraries) {
+        g_autofree char *both = g_strconcat(sources->files, libraries, NULL);
+        g_free(sources->files);
+        sources->files = text_digest(both);
+    }
+    return sources;
 }
 
 Checkout *checkout_open(const Context *context, const RunOptions *options, Api *api, GError **error)

@@ -1,5 +1,7 @@
 """Resume, `--changed` and `--each` for a declared job."""
 
+import zipfile
+
 import pytest
 
 from continuing import expect_both_commands, way_to_continue
@@ -297,6 +299,27 @@ def test_changed_always_runs_what_it_cannot_see(shop, workspace, unseen):
     shop.run().expect(0)
     assert shop.changed() == ["x"]
     shop.run("--changed", "--dry-run").expect(0, "--changed runs x, since we can't see")
+
+
+@pytest.mark.parametrize("is_built", [True, False], ids=["its sources are not synced", "built beforehand"])
+def test_a_resume_notices_a_changed_wheel(shop, workspace, is_built):
+    wheel = "lib/dist/w-1-py3-none-any.whl"
+
+    def edit(code, year):
+        shop.write("lib/w.py", code)
+        (shop.root / "lib/dist").mkdir(exist_ok=True)
+        with zipfile.ZipFile(shop.root / wheel, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("w.py", (year, 1, 1, 0, 0, 0)), code)
+
+    shop.define(notebook("a", libraries=[{"whl": wheel}]), notebook("b", "a"))
+    artifacts = {"w": {"type": "whl", "path": "lib", "build": "cp w.py dist/w-1-py3-none-any.whl"}}
+    shop.save(sync={"exclude": ["lib"]}, **({"artifacts": artifacts} if is_built else {}))
+    edit("RATE = 1", 2025)
+    shop.fail_at("b")
+    edit("RATE = 2", 2026)
+    shop.command("resume").expect(3, "a may use", "--changed")
+    edit("RATE = 1", 2027)
+    assert shop.executed_by("resume") == ["b"]
 
 
 def test_a_job_parameter_with_the_start_time_is_never_the_same(shop):
