@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define MOST_GROWTH 200 // from the text of an environment to its description
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) content = g_bytes_new(data, size);
@@ -22,5 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) targets = notebook_run_targets(notebook, "bronze/load", "/Shop");
     FOR_EACH (const char, target, targets)
         g_assert_null(strstr(target, "/../"));
+    g_autofree char *environment = environment_describe(&notebook->environment);
+    g_assert_cmpuint(strlen(environment), <=, MOST_GROWTH * size);
     return 0;
 }

@@ -1,9 +1,23 @@
-// What a server can send: JSON with its digits kept, error bodies, and text on its way to a terminal.
+// What a server can send: JSON with its digits kept, pages, error bodies, and text on its way to a terminal.
+#include "api/pages.h"
 #include "api/runs.h"
+#include "api/task_run.h"
 #include "base/text.h"
 #include "net/reply.h"
 
 #include <string.h>
+
+// Takes the elements for the pages of one run, such as that of a for-each task.
+static void join_pages(const cJSON *pages)
+{
+    g_autoptr(cJSON) run = NULL;
+    const cJSON *page, *iteration;
+    cJSON_ArrayForEach (page, pages)
+        g_free(pages_join(&run, cJSON_Duplicate(page, true)));
+    cJSON_ArrayForEach (iteration, json_get(run, "iterations"))
+        g_assert_cmpint(task_run_of(iteration).running, >=, 0);
+    g_free(json_print(run));
+}
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
@@ -16,6 +30,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
         g_assert_cmpstr(printed, ==, reprinted);
         g_autoptr(GHashTable) tasks = run_latest_tasks(reply.json);
         g_assert_true(g_hash_table_size(tasks) <= size && (!run_succeeded(reply.json) || run_has_ended(reply.json)));
+        join_pages(reply.json);
     }
     reply_clear(&reply);
 

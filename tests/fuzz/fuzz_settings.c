@@ -17,6 +17,7 @@ static void ask_everything(const Settings *settings)
     bool ok = settings_for_notebook(settings, "bronze/a", NULL, &run, &error);
     g_assert_true(ok == !error);
     run_settings_clear(&run);
+    g_autoptr(GPtrArray) for_each G_GNUC_UNUSED = settings_for_each(settings, "bronze/a", NULL);
     g_free(settings_workspace_path(settings, NULL, NULL));
     g_ptr_array_unref(settings_environments(settings));
     cJSON_Delete(settings_describe(settings, NULL));
