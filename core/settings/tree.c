@@ -173,15 +173,18 @@ static bool read_list(YamlReader *reader, YamlNode *list, int depth, GError **er
     return false;
 }
 
-// A map's own keys win over merged ones, and an earlier merged map over a later one.
-static bool merge(YamlNode *map, const YamlNode *source, GError **error)
+// A map's own keys win over merged ones. Of two merged maps the earlier wins, unless the last key is to.
+static bool merge(const YamlReader *reader, YamlNode *map, const YamlNode *source, GError **error)
 {
     if (source->kind == NODE_TEXT)
         return node_fail(source, error, "only maps can be merged. Write `<<: *name`, where &name marks a map.");
     if (!map->flaw)
         map->flaw = source->flaw;
-    FOR_EACH (YamlNode, child, source->children) {
-        if (source->kind == NODE_LIST && !merge(map, child, error))
+    guint count = source->children->len;
+    bool goes_backwards = source->kind == NODE_LIST && reader->last_key_wins;
+    for (guint i = 0; i < count; i++) {
+        YamlNode *child = source->children->pdata[goes_backwards ? count - 1 - i : i];
+        if (source->kind == NODE_LIST && !merge(reader, map, child, error))
             return false;
         if (source->kind == NODE_MAP && !g_hash_table_contains(map->by_key, child->key))
             adopt(map, child);
@@ -203,6 +206,26 @@ static bool check_key(const YamlNode *map, const YamlNode *key, GError **error)
     return node_fail(key, error, "the key '%s' is already on line %d. Keep only one.", key->text, earlier->line);
 }
 
+// Leaves out the members whose key came again.
+static void drop_replaced(YamlNode *map)
+{
+    guint kept = 0;
+    FOR_EACH (YamlNode, member, map->children)
+        if (g_hash_table_lookup(map->by_key, member->key) == member)
+            map->children->pdata[kept++] = member;
+    g_ptr_array_set_size(map->children, (int)kept);
+}
+
+static void add_merge_source(YamlReader *reader, YamlNode *map, GPtrArray *sources, YamlNode *source)
+{
+    if (reader->last_key_wins && sources->len > 0) {
+        GError *flaw = NULL;
+        node_fail(source, &flaw, "this map has a `<<` already. Write one, as in `<<: [*a, *b]`.");
+        note_flaw(reader, map, flaw);
+    }
+    g_ptr_array_add(sources, source);
+}
+
 static bool read_map(YamlReader *reader, YamlNode *map, int depth, GError **error)
 {
     map->kind = NODE_MAP;
@@ -211,8 +234,10 @@ static bool read_map(YamlReader *reader, YamlNode *map, int depth, GError **erro
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     YamlNode merged = {.kind = NODE_LIST, .children = sources};
     while (advance(reader, error)) {
-        if (reader->event.type == YAML_MAPPING_END_EVENT)
-            return merge(map, &merged, error);
+        if (reader->event.type == YAML_MAPPING_END_EVENT) {
+            drop_replaced(map);
+            return merge(reader, map, &merged, error);
+        }
         const YamlNode *key = read_node(reader, map->key, depth + 1, error);
         if (!key || !advance(reader, error))
             return false;
@@ -222,11 +247,11 @@ static bool read_map(YamlReader *reader, YamlNode *map, int depth, GError **erro
         value->line = key->line;
         GError *flaw = NULL;
         if (reader->last_key_wins && key->text)
-            node_remove(map, key->text);
+            g_hash_table_remove(map->by_key, key->text);
         if (!check_key(map, key, &flaw))
             note_flaw(reader, map, flaw);
         else if (streq(key->text, "<<") && !key->quoted)
-            g_ptr_array_add(sources, value);
+            add_merge_source(reader, map, sources, value);
         else
             adopt(map, value);
     }

@@ -25,7 +25,8 @@ typedef struct Tree Tree;
 
 // `file` is the name for messages, which never quote a value: it could be a secret.
 Tree *tree_parse(const char *file, GBytes *content, GError **error);
-// The same, but a repeated key is no flaw: its last value counts, as it does for the Databricks CLI.
+// The same, as the Databricks CLI reads it. A repeated key is no flaw, and its last value counts. So does that of the
+// last map in `<<: [*a, *b]`, unlike in YAML's own rule. A second `<<` in one map is a flaw.
 Tree *tree_parse_last_key_wins(const char *file, GBytes *content, GError **error);
 // `file` is relative to `folder`, unless it is absolute.
 Tree *tree_read(const char *folder, const char *file, GError **error);

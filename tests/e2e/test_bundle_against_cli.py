@@ -67,6 +67,7 @@ MAIN = """
     """
 ETL = """
     retrying: &retrying {retry_on_timeout: "${var.retry}", timeout_seconds: "600"}
+    patient: &patient {timeout_seconds: 900, min_retry_interval_millis: 5}
     resources:
       jobs:
         etl:
@@ -93,7 +94,7 @@ ETL = """
                 dependencies: [pandas==2.2, ../dist/*.whl, -r ../requirements.txt, /Volumes/a/b/c/d.whl]
           tasks:
             - task_key: load
-              <<: *retrying
+              <<: [*patient, *retrying]
               job_cluster_key: main
               description: ${var.nothing}
               libraries: [{whl: ../dist/*.whl}, {requirements: ../requirements.txt}]

@@ -105,6 +105,12 @@ def test_each_source_of_a_variable_overrides_the_weaker_ones(bundle):
     assert bundle.task("--var", "w=1,v=second")["description"] == "second"
 
 
+def test_the_last_of_the_merged_maps_wins_as_it_does_for_the_cli(bundle):
+    anchors = "x: [&a {max_retries: 1, timeout_seconds: 1}, &b {max_retries: 2, description: b}]"
+    bundle.declare(anchors, task="description: first, description: own, <<: [*a, *b]")
+    assert bundle.task() == {"task_key": "a", "max_retries": 2, "timeout_seconds": 1, "description": "own"}
+
+
 def test_values_get_the_types_of_their_fields_and_ids_stay_exact(bundle):
     bundle.declare(
         """
@@ -264,6 +270,7 @@ DOUBLING = {"v0": {"default": "x" * 100}} | {f"v{i + 1}": {"default": f"${{var.v
         ("", "notebook_task: {notebook_path: ../a.py}", 1, "sync.paths"),
         ("", "spark_python_task: {python_file: src/a.py}", 1, "a plain file is needed"),
         ("", "libraries: [{whl: dist/*.whl}]", 1, "nothing under `artifacts` builds it"),
+        ("x: &x {max_retries: 1}", "<<: *x, <<: *x", 2, "has a `<<` already"),
         ("", "max_retries: many", 1, "must be a whole number"),
         ("", "description: {{job.id}}", 1, "in quotes"),
         ("run_as: {user_name: ''}", A, 1, "either a `user_name` or"),

@@ -18,8 +18,10 @@ void merge_member(Tree *tree, YamlNode *map, const char *key, const YamlNode *va
         return;
     if (earlier && earlier->kind != value->kind)
         note_mismatch(tree, earlier, value);
-    else if (!earlier || value->kind == NODE_TEXT)
+    else if (!earlier)
         node_put(map, key, node_copy(tree, value));
+    else if (value->kind == NODE_TEXT)
+        *earlier = *value;
     else if (value->kind == NODE_MAP)
         merge_members(tree, earlier, value);
     else
