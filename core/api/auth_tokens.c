@@ -180,7 +180,8 @@ static bool send_client_secret(Session *session, GError **error G_GNUC_UNUSED)
     http_keep_secret(session->http, encoded);
     g_autofree char *basic = g_strconcat("Authorization: Basic ", encoded, NULL);
     g_autofree char *scopes = scopes_to_ask_for(credentials);
-    const char *fields[] = {"grant_type", "client_credentials", "scope", scopes, NULL};
+    const char *group = credentials->group_id;
+    const char *fields[] = {"grant_type", "client_credentials", "scope", scopes, "assume_group", group, NULL};
     post_form(session, session->token_endpoint, basic, fields);
     return true;
 }
@@ -195,6 +196,7 @@ static void exchange(Session *session, const char *jwt)
         "subject_token", jwt,
         "subject_token_type", "urn:ietf:params:oauth:token-type:jwt",
         "scope", scopes,
+        "assume_group", session->credentials->group_id,
         "client_id", session->credentials->client_id,
         NULL};
     // clang-format on

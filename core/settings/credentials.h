@@ -30,6 +30,7 @@ typedef struct {
     char *token;
     char *client_id, *client_secret;
     char *scopes;        // to ask an OAuth token for, as typed
+    char *group_id;      // whose role an OAuth token is to have
     char *discovery_url; // where the token endpoint is named
     char *azure_client_id, *azure_client_secret, *azure_tenant_id, *azure_workspace_resource_id;
     char *oidc_token, *oidc_token_filepath, *audience;

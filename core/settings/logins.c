@@ -26,6 +26,7 @@ static const CredentialField fields[] = {
     {MEMBER(account_id), "DATABRICKS_ACCOUNT_ID"},
     {MEMBER(discovery_url), "DATABRICKS_DISCOVERY_URL"},
     {MEMBER(scopes), "DATABRICKS_SCOPES"},
+    {MEMBER(group_id), "DATABRICKS_GROUP_ID"},
     {MEMBER(auth_type), "DATABRICKS_AUTH_TYPE"},
     {MEMBER(token), "DATABRICKS_TOKEN", true},
     {MEMBER(client_id), "DATABRICKS_CLIENT_ID"},
@@ -99,7 +100,7 @@ static Credentials *complete(Credentials *unfinished, GError **error)
 {
     g_autoptr(Credentials) offer = unfinished;
     for (const CredentialField *field = fields; field->key; field++)
-        if (is_handed_out(offer, field))
+        if (is_handed_out(offer, field) || streq(field->key, "group_id")) // no login may slip past a group
             set_from_environment(offer, field);
     if (streq(offer->workspace_id, "none"))
         g_clear_pointer(&offer->workspace_id, g_free);
@@ -237,6 +238,11 @@ bool login_decide(Credentials *offer, GError **error)
                     offer->origin);
     if (!offer->auth_type)
         offer->login = implied_login(offer);
+    if (offer->group_id && !text_in(login_name(offer->login), "oauth-m2m env-oidc file-oidc github-oidc"))
+        return fail(error, ERROR_CONFIG,
+                    "%s: the %s login cannot act as a group. Use OAuth or OIDC, or remove group_id (as a variable, "
+                    "DATABRICKS_GROUP_ID).",
+                    offer->origin, login_name(offer->login));
     for (const CredentialField *field = fields; field->key; field++) {
         const char *value = *slot(offer, field);
         bool needed = text_in(field->key, logins[offer->login].needs);

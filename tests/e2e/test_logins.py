@@ -292,6 +292,17 @@ def test_a_scoped_secret_is_told_to_name_its_scopes(oauth, workspace):
     assert forms(workspace)[-1]["scope"] == "jobs workspace"
 
 
+def test_a_group_is_assumed_or_else_refused(oauth, workspace):
+    group = {"DATABRICKS_GROUP_ID": "77"}
+    oauth.run("bronze/a", env=group).expect(0)
+    serve(workspace, "oidc/v1/token", lambda _: workspace.auth.issue(CLIENT_ID))
+    others = {**group, "DATABRICKS_CLIENT_SECRET": None}
+    oauth.run("bronze/a", env={**others, "DATABRICKS_OIDC_TOKEN": "a.jwt.token"}).expect(0)
+    assert [each["assume_group"] for each in forms(workspace)] == ["77", "77"]
+    write_profile(oauth.cli, workspace, token=TOKEN)
+    oauth.run("bronze/a", env={**others, "DATABRICKS_CLIENT_ID": None}).expect(2, "pat login cannot act as a group")
+
+
 def write_profile(cli, workspace, **keys):
     lines = "".join(f"{key} = {value}\n" for key, value in {"host": workspace.url, **keys}.items())
     (cli.home / ".databrickscfg").write_text(f"[DEFAULT]\n{lines}")

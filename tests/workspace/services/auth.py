@@ -108,7 +108,7 @@ class Auth(Service):
         form = dict(parse_qsl(request.body.decode()))
         if request.headers.get_content_type() != "application/x-www-form-urlencoded":
             raise Violation("The token request must be a form")
-        if form.keys() != {"grant_type", "scope"} or form["grant_type"] != "client_credentials":
+        if form.keys() - {"assume_group"} != {"grant_type", "scope"} or form["grant_type"] != "client_credentials":
             raise Violation(f"Unexpected token request {form}")
         if lacking := set(form["scope"].split(" ")) - self.scopes:
             description = f"Scopes '{' '.join(sorted(lacking))}' are not assigned to the client"
