@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define OUR_TABLE "[tool.databricks.environment]"
+#define LONGEST_KEY 100
 
 NotebookEnvironment environment_new(void)
 {
@@ -21,6 +22,12 @@ void environment_clear(NotebookEnvironment *environment)
     g_clear_pointer(&environment->base, g_free);
     g_clear_pointer(&environment->dependencies, g_ptr_array_unref);
     g_clear_pointer(&environment->others, g_ptr_array_unref);
+}
+
+// A key is repeated for each element of its list, so a long one gives way to its digest.
+static char *short_key(const char *key)
+{
+    return strlen(key) > LONGEST_KEY ? text_digest(key) : g_strdup(key);
 }
 
 // A setting whose value is a list is added once for each element.
@@ -61,8 +68,9 @@ static char *take_word(const char **at)
 }
 
 // Reads the value of a key, which ends with its line unless it is a list. Gives what follows.
-static const char *read_value(NotebookEnvironment *environment, const char *key, const char *at)
+static const char *read_value(NotebookEnvironment *environment, const char *whole_key, const char *at)
 {
+    g_autofree char *key = short_key(whole_key);
     int open_lists = 0;
     while (*at && (*at != '\n' || open_lists > 0)) {
         if (*at == '#') {
@@ -104,8 +112,10 @@ void environment_read_metadata(NotebookEnvironment *environment, const cJSON *me
     if (!cJSON_IsObject(metadata))
         return;
     const cJSON *setting;
-    cJSON_ArrayForEach (setting, metadata)
-        read_json_value(environment, setting->string, setting);
+    cJSON_ArrayForEach (setting, metadata) {
+        g_autofree char *key = short_key(setting->string);
+        read_json_value(environment, key, setting);
+    }
 }
 
 char *environment_describe(const NotebookEnvironment *environment)

@@ -94,6 +94,16 @@ static void test_environment_is_the_same_in_either_format(void)
     g_assert_cmpstr(source->cells_digest, ==, plain->digest);
 }
 
+static void test_a_long_key_is_not_repeated_for_each_value(void)
+{
+    g_autofree char *key = g_strnfill(10000, 'k');
+    g_autofree char *text = g_strdup_printf(HEADER BLOCK("# %s = [1, 2, 3]\n"), key);
+    g_autoptr(Notebook) notebook = parse(text, NULL);
+    g_assert_cmpuint(notebook->environment.others->len, ==, 3);
+    g_autofree char *described = environment_describe(&notebook->environment);
+    g_assert_cmpuint(strlen(described), <, strlen(key));
+}
+
 static void test_language(void)
 {
     const char *texts[] = {
@@ -192,6 +202,7 @@ int main(int argc, char **argv)
     g_test_add_func("/notebook/script-block", test_script_block_is_no_part_of_the_first_cell);
     g_test_add_func("/notebook/script-block-without-end", test_script_block_without_an_end_is_a_comment);
     g_test_add_func("/notebook/environment", test_environment_is_the_same_in_either_format);
+    g_test_add_func("/notebook/long-key", test_a_long_key_is_not_repeated_for_each_value);
     g_test_add_func("/notebook/language", test_language);
     g_test_add_func("/notebook/format-and-name", test_format_and_name);
     g_test_add_func("/notebook/refusals", test_refusals_name_the_cause);
