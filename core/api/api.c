@@ -22,6 +22,8 @@ static const struct {
     {"/api/2.2/jobs/runs/get-output", 20},
     {"/api/2.2/jobs/runs/cancel", 10},
     {"/api/2.2/jobs/runs/export", 20},
+    {"/api/2.2/jobs/runs/repair", 5},
+    {"/api/2.2/jobs/delete", 10},
     {"/api/2.2/jobs/", 20},
     {"/api/2.0/workspace/import", 30},
     {"/api/2.0/workspace/list", 50},

@@ -11,8 +11,9 @@ static void move_elements(cJSON *whole, cJSON *page, const char *array)
 
 char *pages_join(cJSON **whole, cJSON *page)
 {
-    static const char *const arrays[] = {"job_clusters",          "job_parameters",      "settings.tasks",
-                                         "settings.job_clusters", "settings.parameters", "settings.environments"};
+    static const char *const arrays[] = {"job_clusters",         "repair_history",        "job_parameters",
+                                         "settings.tasks",       "settings.job_clusters", "settings.parameters",
+                                         "settings.environments"};
     char *token = g_strdup(json_text_or(page, "next_page_token", NULL));
     cJSON_DeleteItemFromObjectCaseSensitive(page, "next_page_token");
     if (!*whole) {

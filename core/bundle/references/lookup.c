@@ -20,7 +20,7 @@ static const LookupSource sources[] = {
     {"cluster_policy", "/api/2.0/policies/clusters/list", "policies", "name", "policy_id"},
     {"dashboard", "/api/2.0/preview/sql/dashboards", "results", "name", "id"},
     {"instance_pool", "/api/2.0/instance-pools/list", "instance_pools", "instance_pool_name", "instance_pool_id"},
-    {"metastore", "/api/2.1/unity-catalog/metastores", "metastores", "name", "metastore_id"},
+    {"metastore", "/api/2.1/unity-catalog/metastores?max_results=0", "metastores", "name", "metastore_id"},
     {"notification_destination", "/api/2.0/notification-destinations", "results", "display_name", "id"},
     {"query", "/api/2.0/sql/queries", "results", "display_name", "id"},
     {"service_principal", "/api/2.0/preview/scim/v2/ServicePrincipals", "Resources", "displayName", "applicationId"},

@@ -1,6 +1,7 @@
 #include "engine/workspace/run_search.h"
 
 #include "api/job_runs.h"
+#include "api/pages.h"
 #include "base/error.h"
 #include "engine/workspace/repair.h"
 #include "engine/workspace/request.h"
@@ -116,7 +117,8 @@ static bool advance_listing(RunSearch *search, gint64 *id, GError **error)
 
 static bool take_history(RunSearch *search, gint64 *id, GError **error)
 {
-    g_autoptr(cJSON) run = call_json(search->history, error);
+    g_autofree char *path = repair_history_path(search->submission->repair);
+    g_autoptr(cJSON) run = pages_gather(search->api, path, search->history, error);
     if (!run) {
         end_look(search);
         return false;

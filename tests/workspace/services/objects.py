@@ -141,13 +141,14 @@ class Objects(Service):
     def _document(self, item, asked):
         prefixed = asked.startswith("/Workspace") and not self.drop_prefix
         timed = item.type == "FILE" or (item.type == "NOTEBOOK" and self.notebook_times)
+        language = "PYTHON" if item.jupyter else item.language  # whatever its cells are written in
         return compact(
             {
                 "path": "/Workspace" * prefixed + item.path,
                 "object_type": item.type,
                 "object_id": item.id,
                 "resource_id": str(item.id),
-                "language": item.language if item.type == "NOTEBOOK" else None,
+                "language": language if item.type == "NOTEBOOK" else None,
                 "created_at": item.created_at if timed else None,
                 "modified_at": item.modified_at if timed else None,
                 "size": len(item.content) if item.type == "FILE" else None,

@@ -252,8 +252,8 @@ class Runs(Service):
         query = request.query
         if query.get("active_only") and query.get("completed_only"):
             raise Violation("active_only and completed_only cannot both be set")
-        if not 0 <= query.get("limit", 0) < 25:
-            raise Violation(f"Invalid limit {query['limit']} - it has to be less than 25")
+        if not 0 <= query.get("limit", 0) <= 25:
+            raise Violation(f"Invalid limit {query['limit']} - it has to be at most 25")
         runs = [run for run in self.all if self._is_listed(run, query)]
         runs.sort(key=self.order, reverse=True)
         runs, token = page(request, runs, min(query.get("limit", 20) or 25, self.workspace.page_size))
