@@ -119,27 +119,43 @@ static void drop_workspace_prefix(GString *text, const char *reference)
         g_string_truncate(text, text->len - strlen("/Workspace"));
 }
 
+// Finds the next "${REFERENCE}" from *start on, and gives what is between the braces; NULL if there is none. The
+// pattern sees one candidate at a time, because each match checks the encoding of all the text that it is given.
+static char *find_reference(const Resolver *resolver, const char **start)
+{
+    for (*start = strchr(*start, '$'); *start; *start = strchr(*start + 1, '$')) {
+        size_t length = strcspn(*start + 1, "$}");
+        if ((*start)[1 + length] != '}')
+            continue;
+        g_autofree char *candidate = g_strndup(*start, length + strlen("$}"));
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_regex_match(resolver->syntax, candidate, 0, &match))
+            return g_match_info_fetch(match, 1);
+    }
+    return NULL;
+}
+
 static bool substitute_text(Resolver *resolver, YamlNode *node, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    int done = 0;
-    for (g_regex_match(resolver->syntax, node->text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        int start, end;
-        g_match_info_fetch_pos(match, 0, &start, &end);
-        g_autofree char *reference = g_match_info_fetch(match, 1);
-        if (start == 0 && !node->text[end])
+    const char *rest = node->text;
+    for (;;) {
+        const char *start = rest;
+        g_autofree char *reference = find_reference(resolver, &start);
+        if (!reference)
+            break;
+        const char *end = start + strlen(reference) + strlen("${}");
+        if (start == node->text && !*end)
             return replace_whole(resolver, node, reference, error);
         const char *value = resolver_reference(resolver, reference, node, error);
         if (!value)
             return false;
-        g_string_append_len(text, node->text + done, start - done);
+        g_string_append_len(text, rest, start - rest);
         drop_workspace_prefix(text, reference);
         g_string_append(text, value);
-        done = end;
+        rest = end;
     }
-    g_string_append(text, node->text + done);
+    g_string_append(text, rest);
     node->text = tree_keep(resolver->nodes, text->str);
     node->quoted = true;
     return true;
