@@ -67,7 +67,7 @@ typedef struct {
     GPtrArray *steps;            // Step: the selected ones, in running order
     GPtrArray *left_out;         // LeftOut
     GPtrArray *notes, *warnings; // char *
-    GPtrArray *remarks;          // char *: what the user should know of a declared job
+    GPtrArray *remarks;          // char *: what the user should know of the code that runs, and of its target
     char *advice;                // lines for a dry run, on how more could run at once; else NULL
     bool is_backfill, is_declared;
     cJSON *run_settings; // the Jobs API's fields for every run of its steps; may be NULL

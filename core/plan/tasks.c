@@ -73,6 +73,16 @@ static bool find_git_folder(const Settings *settings, const cJSON *task, const c
     return *folder != NULL;
 }
 
+// Such a file may be anywhere, and is read when a task starts.
+static bool has_env_files(const cJSON *submit)
+{
+    const cJSON *variables;
+    cJSON_ArrayForEach (variables, json_get(submit, "environment_variables"))
+        if (json_get(variables, "spec.files"))
+            return true;
+    return false;
+}
+
 static bool check_libraries(const Step *step, GError **error)
 {
     if (!step->compute.serverless || cJSON_GetArraySize(json_get(step->task, "libraries")) == 0)
@@ -130,6 +140,10 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
     g_autofree char *git_folder = NULL;
     if (!find_git_folder(analysis->settings, passed_through, plan->run_settings, &git_folder, error))
         return false;
+    if (git_folder && root)
+        g_ptr_array_add(
+            plan->remarks,
+            g_strdup_printf("the code comes from `git_source`, but the notebooks and their order from %s", root));
     g_autofree char *settings_digest = digest_settings(passed_through, plan->run_settings);
     bool any_key_is_given = false;
     FOR_EACH (const Candidate, candidate, candidates) {
@@ -149,6 +163,7 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
         if (git_folder && root)
             take_code_from_git(step, git_folder, root);
         step->settings_digest = g_strdup(settings_digest);
+        step->has_unseen_code |= has_env_files(plan->run_settings);
         any_key_is_given |= candidate->task_key != NULL;
     }
     return !any_key_is_given || check_keys_are_unique(candidates, analysis, error);

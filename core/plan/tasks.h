@@ -10,6 +10,6 @@ bool plan_add_tasks(Plan *plan, const GPtrArray *candidates, const Analysis *ana
 
 // The fields of a task or a run that concern compute, limits or who is told, and so can't change a result.
 #define WITHOUT_EFFECT_ON_RESULTS \
-    "access_control_list budget_policy_id description disable_auto_optimization email_notifications health " \
-    "min_retry_interval_millis notification_settings performance_target queue retry_on_timeout run_name tags " \
+    "access_control_list budget_policy_id description disable_auto_optimization duration_target email_notifications " \
+    "health min_retry_interval_millis notification_settings performance_target queue retry_on_timeout run_name tags " \
     "timeout_seconds usage_policy_id webhook_notifications"

@@ -8,11 +8,12 @@
 static const struct {
     const char *fields, *homes;
 } api_fields[] = {
-    {"run_as environments performance_target queue budget_policy_id usage_policy_id access_control_list",
+    {"run_as environments performance_target queue budget_policy_id usage_policy_id access_control_list "
+     "environment_variables duration_target",
      "submit saved_job"},
     {"git_source run_name", "submit"},
     {"email_notifications webhook_notifications notification_settings health", "submit task saved_job"},
-    {"libraries environment_key min_retry_interval_millis retry_on_timeout", "task"},
+    {"libraries environment_key environment_variables_key min_retry_interval_millis retry_on_timeout", "task"},
     {"schedule trigger continuous max_concurrent_runs", "saved_job"},
     {"spark_version node_type_id driver_node_type_id num_workers autoscale spark_conf spark_env_vars custom_tags "
      "policy_id instance_pool_id init_scripts data_security_mode runtime_engine single_user_name aws_attributes "

@@ -12,7 +12,7 @@
 // is one of the second list, apart from a job's id.
 #define TEXT_FIELDS \
     "spark_conf spark_env_vars custom_tags tags parameters base_parameters client default description dependencies " \
-    "git_branch git_commit git_tag package password username region"
+    "git_branch git_commit git_tag package password username region variables"
 #define TEXT_ENDINGS "id ids key name path version"
 
 static const char *closing_brace(const char *at)

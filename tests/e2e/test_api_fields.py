@@ -59,10 +59,19 @@ def test_libraries_on_serverless_are_caught_before_the_submit(bronze, flags):
 def test_with_a_git_source_the_notebook_comes_from_git(bronze, tmp_path, checkout, folder):
     (tmp_path / checkout / ".git").mkdir()
     bronze.set(submit={"git_source": GIT})
-    bronze.run("bronze/a").expect(0)
+    bronze.run("bronze/a").expect(0, "the code comes from `git_source`")
     assert bronze.submits[0]["git_source"] == GIT
     assert bronze.tasks[0]["notebook_task"] == {"notebook_path": f"{folder}/bronze/a", "source": "GIT"}
     assert bronze.run("bronze/a", "--changed", "--json").expect(0).statuses == {"bronze/a": "succeeded"}
+
+
+@pytest.mark.parametrize(("more", "status"), [({}, "reused"), ({"files": ["/Volumes/a/b/c/.env"]}, "succeeded")])
+def test_environment_variables_are_text_and_their_files_are_unseen(bronze, more, status):
+    variables = [{"environment_variables_key": "v", "spec": {"variables": {"LIMIT": 5}, **more}}]
+    bronze.set(submit={"environment_variables": variables}, task={"environment_variables_key": "v"})
+    bronze.run("bronze/a").expect(0)
+    assert bronze.submits[0]["environment_variables"][0]["spec"]["variables"] == {"LIMIT": "5"}
+    assert bronze.run("bronze/a", "--changed", "--json").expect(0).statuses == {"bronze/a": status}
 
 
 def test_a_notebook_from_git_does_not_run_twice_at_once(bronze, workspace):

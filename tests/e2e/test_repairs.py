@@ -91,6 +91,15 @@ def test_a_repair_that_fails_reports_its_own_error_and_is_repaired_in_turn(value
     assert (values.ran, [len(run.repairs) for run in workspace.runs.all]) == ([*B_TWICE, "bronze/c"], [2])
 
 
+def test_the_latest_repair_is_found_on_a_later_page(values, workspace):
+    workspace.page_size = 1
+    workspace.runs.script("bronze/c", fails(), Behaviour())
+    invocation = fail_at(values, "bronze/b")
+    resume(values, invocation).expect(1)
+    resume(values, invocation).expect(0)
+    assert [len(run.repairs) for run in workspace.runs.all] == [2]
+
+
 @pytest.mark.parametrize("stale", [0, 2])
 @pytest.mark.parametrize("outcome", [Behaviour(seconds=0), fails(seconds=0), Behaviour(seconds=5)])
 def test_a_lost_reply_never_makes_a_second_repair(values, workspace, outcome, stale):

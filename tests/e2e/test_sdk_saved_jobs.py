@@ -60,7 +60,8 @@ def failed(client, workspace, notebook):
 
 
 def test_the_sdk_knows_every_field_that_a_job_may_have(client):
-    assert job_shapes.SETTINGS.keys() == {field.name for field in dataclasses.fields(jobs.JobSettings)}
+    newer = {"duration_target", "environment_variables", "parent_path", "triggers"}  # in 0.180, and not in 0.102
+    assert job_shapes.SETTINGS.keys() == {field.name for field in dataclasses.fields(jobs.JobSettings)} | newer
     assert service.RUN_NOW.keys() <= client.jobs.run_now.__annotations__.keys()
     assert service.REPAIR.keys() <= client.jobs.repair_run.__annotations__.keys()
     for name, shape in job_shapes.TASK_TYPES.items():
@@ -138,11 +139,11 @@ def test_a_repair_adds_attempts_boots_again_and_keeps_task_values(client, worksp
     assert_understood(client, jobs.Run, "/api/2.2/jobs/runs/get", run_id=run.run_id, **options)
 
 
-def test_a_repair_needs_an_ended_run_of_several_tasks_and_the_latest_id(client, workspace, failed, notebook):
+def test_a_repair_needs_ended_tasks_in_a_run_of_several_and_the_latest_id(client, workspace, failed, notebook):
     workspace.runs.hold("b")
     repair_id = client.jobs.repair_run(failed.run_id, rerun_tasks=["b"]).response.repair_id
     with pytest.raises(errors.InvalidState):
-        client.jobs.repair_run(failed.run_id, rerun_tasks=["c"], latest_repair_id=repair_id)
+        client.jobs.repair_run(failed.run_id, rerun_tasks=["b"], latest_repair_id=repair_id)
     workspace.runs.release()
     with pytest.raises(errors.InvalidParameterValue, match="latest_repair_id"):
         client.jobs.repair_run(failed.run_id, rerun_tasks=["c"])

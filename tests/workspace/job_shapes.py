@@ -45,6 +45,7 @@ TASK_TYPES = {
     "run_job_task": {"job_id": Required(int), "job_parameters": MapOf(str), "pipeline_params": dict},
     **dict.fromkeys(("alert_task", "dashboard_task", "power_bi_task", "clean_rooms_notebook_task"), dict),
     **dict.fromkeys(("dbt_cloud_task", "dbt_platform_task", "gen_ai_compute_task"), dict),
+    **dict.fromkeys(("ai_function_task", "ai_runtime_task", "python_operator_task"), dict),
 }
 TASK = {
     "task_key": Required(re.compile(r"[A-Za-z0-9_-]{1,100}")),
@@ -56,6 +57,8 @@ TASK = {
     "new_cluster": dict,
     "compute": {"hardware_accelerator": str},
     "environment_key": str,
+    "environment_variables_key": str,
+    "disabled": bool,
     "libraries": [dict],
     "timeout_seconds": int,
     "max_retries": int,
@@ -65,7 +68,7 @@ TASK = {
     "health": dict,
     **NOTIFICATIONS,
 }
-SAVED_TASK = {**TASK, "job_cluster_key": str, "disabled": bool}
+SAVED_TASK = {**TASK, "job_cluster_key": str}
 ACCESS = {
     "permission_level": Required({"CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", "IS_OWNER"}),
     **dict.fromkeys(("user_name", "group_name", "service_principal_name"), str),
@@ -76,7 +79,11 @@ COMMON = {
     "timeout_seconds": int,
     "queue": {"enabled": Required(bool)},
     "environments": [{"environment_key": Required(str), "spec": dict}],
-    "performance_target": {"PERFORMANCE_OPTIMIZED", "STANDARD"},
+    "environment_variables": [
+        {"environment_variables_key": Required(str), "spec": {"variables": MapOf(str), "files": [str]}}
+    ],
+    "performance_target": {"PERFORMANCE_OPTIMIZED", "STANDARD", "COST_OPTIMIZED"},
+    "duration_target": {"NO_FLEXIBILITY", "4h", "12h", "24h", "72h"},
     "run_as": {"user_name": str, "service_principal_name": str, "group_name": str},
     "git_source": dict,
     "health": dict,
@@ -97,7 +104,14 @@ SETTINGS = {
     "name": NAME,
     "description": str,
     "tasks": Required([SAVED_TASK]),
-    "job_clusters": [{"job_cluster_key": Required(re.compile(r"[\w-]{1,100}")), "new_cluster": Required(dict)}],
+    "job_clusters": [
+        {
+            "job_cluster_key": Required(re.compile(r"[\w-]{1,100}")),
+            "new_cluster": dict,
+            "serverless_compute": dict,
+            "serverless_compute_id": str,
+        }
+    ],
     "parameters": [{"name": Required(re.compile(r"[\w.-]+")), "default": Required(str)}],
     "max_concurrent_runs": int,
     "schedule": {
@@ -106,6 +120,8 @@ SETTINGS = {
         "pause_status": {"PAUSED", "UNPAUSED"},
     },
     "trigger": dict,
+    "triggers": [dict],
+    "parent_path": str,
     "continuous": dict,
     "deployment": dict,
     "edit_mode": {"EDITABLE", "UI_LOCKED"},
@@ -122,6 +138,8 @@ def check_settings(settings):
     check_tasks(settings, SAVED_TASK)
     if not 0 <= settings.get("max_concurrent_runs", 1) <= 1000:
         raise Violation("max_concurrent_runs must be from 0 to 1000")
+    if any(len(cluster) != 2 for cluster in settings.get("job_clusters", [])):
+        raise Violation("A job cluster is either a new_cluster or serverless")
     if len(settings.get("tags", {})) > 25:
         raise invalid("A job can have at most 25 tags")
     for field, key in (("job_clusters", "job_cluster_key"), ("parameters", "name")):

@@ -7,20 +7,23 @@
 #include <math.h>
 
 #define INTEGER_FIELDS \
-    "accelerator_count autotermination_minutes boot_disk_size concurrency dbt_cloud_job_id ebs_volume_count " \
-    "ebs_volume_iops ebs_volume_size ebs_volume_throughput first_on_demand job_id local_ssd_count " \
+    "accelerator_count archive_window_periods autotermination_minutes boot_disk_size concurrency dbt_cloud_job_id " \
+    "ebs_volume_count ebs_volume_iops ebs_volume_size ebs_volume_throughput first_on_demand job_id local_ssd_count " \
     "max_concurrent_runs max_retries max_workers min_retry_interval_millis min_workers num_gpus num_workers " \
-    "remote_disk_throughput spot_bid_price_percent timeout_seconds total_initial_remote_disk_size"
+    "refresh_window_periods remote_disk_throughput spot_bid_price_percent timeout_seconds " \
+    "total_initial_remote_disk_size"
 #define DECIMAL_FIELDS "spot_bid_max_price"
 #define BOOLEAN_FIELDS \
-    "apply_policy_default_values disable_auto_optimization disabled enable_elastic_disk enable_encryption " \
-    "enable_local_disk_encryption full_refresh enabled is_single_node jobs notebooks overwrite_existing " \
+    "apply_policy_default_values detect_data_changes disable_auto_optimization disabled enable_citations " \
+    "enable_confidence_scores enable_elastic_disk enable_encryption enable_local_disk_encryption enable_rationales " \
+    "enabled full_refresh include_applied_filters is_single_node jobs multilabel notebooks " \
+    "only_refresh_complete_periods overwrite_existing " \
     "pause_subscriptions paused refresh_after_update retry_on_timeout run_as_repl use_ml_runtime " \
     "use_preemptible_executors"
 // Their keys are the user's own, so all their values are strings.
 #define TEXT_MAPS \
     "base_parameters custom_tags filters job_parameters named_parameters notebook_base_parameters notebook_params " \
-    "parameters python_named_params spark_conf spark_env_vars sql_params tags"
+    "parameters python_named_params spark_conf spark_env_vars sql_params tags variables"
 // We read these ourselves, so the server would never see one that is written in another shape.
 #define LISTS_OF_MAPS "depends_on environments job_clusters libraries tasks"
 #define MAPS "base_parameters git_source new_cluster run_as spark_conf spark_env_vars tags task"

@@ -261,12 +261,15 @@ class Jobs(Service):
             raise Violation("A repair takes the id of a job's run, not of a task")
         if not run.job:
             raise invalid(f"Run {run.id} is a one-time run, and cannot be repaired.")
-        if run.active:
-            raise ApiError(400, "INVALID_STATE", f"Run {run.id} is in progress, and cannot be repaired.")
         if len(run.latest) < 2:
             raise invalid("Only runs with two or more tasks can be repaired.")
         if body.get("latest_repair_id") != (run.repairs[-1].id if run.repairs else None):
             raise invalid(f"latest_repair_id is not that of the latest repair of run {run.id}.")
+        if not run.active:
+            return
+        if any(not run.latest[key].settled for key in body.get("rerun_tasks", []) if key in run.latest):
+            raise ApiError(400, "INVALID_STATE", f"Run {run.id} has tasks to repair that are in progress.")
+        raise Violation("The API would repair the finished tasks of an active run, which we never mean to ask for")
 
     @route("POST", "/api/2.2/jobs/runs/repair", body=REPAIR, limit=5)
     def repair(self, request):
