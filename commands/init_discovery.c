@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "notebook/notebook.h"
 #include "plan/select/words.h"
@@ -61,7 +62,7 @@ static void walk(Contents *contents, const char *folder, Discovery *found)
 
 static bool is_under(const char *path, const char *folder)
 {
-    return streq(folder, ".") || (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/');
+    return streq(folder, ".") || path_below(folder, path);
 }
 
 static guint count_under(const GPtrArray *notebooks, const char *folder)
@@ -86,10 +87,8 @@ static char *choose_folder(const GPtrArray *notebooks)
         if (2 * count_under(notebooks, conventional[i]) > notebooks->len)
             return g_strdup(conventional[i]);
     char *folder = g_path_get_dirname(notebooks->pdata[0]);
-    while (count_under(notebooks, folder) < notebooks->len || is_layer(folder)) {
-        g_autofree char *inner = folder;
-        folder = g_path_get_dirname(inner);
-    }
+    while (count_under(notebooks, folder) < notebooks->len || is_layer(folder))
+        path_go_up(&folder);
     return folder;
 }
 
@@ -132,11 +131,6 @@ static bool can_be_deployed(const char *root, const char *notebook, GHashTable *
     return !g_file_test(name, G_FILE_TEST_EXISTS) && g_hash_table_add(taken, g_steal_pointer(&name));
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 // A stray file far from the pipeline must not keep that from being deployed.
 static void find_unfit(const Contents *contents, Discovery *found)
 {
@@ -176,7 +170,7 @@ Discovery discover_notebooks(const char *root)
     walk(&contents, "", &found);
     if (notebooks->len == 0)
         return found;
-    g_ptr_array_sort(notebooks, by_name);
+    g_ptr_array_sort(notebooks, text_compare_elements);
     g_autoptr(GPtrArray) kept = not_ignored(root, notebooks);
     found.folder = choose_folder(kept);
     found.notebooks = count_under(kept, found.folder);

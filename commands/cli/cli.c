@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/each.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/open.h"
 #include "cli/signals.h"
@@ -109,12 +110,9 @@ static char *find_record_outside_project(void)
     if (project || bundle)
         return bundle;
     g_autofree char *folder = g_canonicalize_filename(common_args.project ? common_args.project : ".", NULL);
-    while (!history_exists(folder)) {
-        g_autofree char *parent = g_path_get_dirname(folder);
-        if (streq(parent, folder))
+    while (!history_exists(folder))
+        if (!path_go_up(&folder))
             return NULL;
-        text_assign(&folder, parent);
-    }
     return g_steal_pointer(&folder);
 }
 

@@ -1,7 +1,7 @@
 #include "cli/selection.h"
 
+#include "base/path.h"
 #include "base/text.h"
-#include "bundle/local_path.h"
 #include "bundle/open.h"
 #include "run/planning.h"
 

@@ -111,6 +111,38 @@ void file_sync_folder_of(const char *path)
         fsync(fd);
 }
 
+void sink_to_string(void *string, const char *piece, gsize length)
+{
+    g_string_append_len(string, piece, (gssize)length);
+}
+
+void sink_to_file(void *file, const char *piece, gsize length)
+{
+    fwrite(piece, 1, length, file);
+}
+
+void file_stream(FILE *file, Sink sink, void *data)
+{
+    char block[FILE_BLOCK_SIZE];
+    fseeko(file, 0, SEEK_SET);
+    for (gsize length = sizeof block; length == sizeof block;) {
+        length = fread(block, 1, sizeof block, file);
+        sink(data, block, length);
+    }
+}
+
+void file_remove_tree(const char *path)
+{
+    if (unlink(path) == 0 || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        file_remove_tree(child);
+    }
+    rmdir(path);
+}
+
 char *state_folder(const char *project, const char *name, GError **error)
 {
     g_autofree char *folder = g_build_filename(project, ".databricks-run", name, NULL);

@@ -31,5 +31,15 @@ bool file_replace(const char *path, const char *content, gsize length, int mode,
 bool file_append(Fd fd, const char *path, const char *line, GError **error);
 // Makes the creation or removal of `path` durable.
 void file_sync_folder_of(const char *path);
+// Removes a file, or a folder with all that is in it, as far as it can. A link is removed, never followed.
+void file_remove_tree(const char *path);
+
+// Takes some content, piece by piece.
+typedef void (*Sink)(void *data, const char *piece, gsize length);
+void sink_to_string(void *string, const char *piece, gsize length); // a GString
+void sink_to_file(void *file, const char *piece, gsize length);     // a FILE, whose owner checks for errors
+// Gives a sink all of an open file, from its start.
+void file_stream(FILE *file, Sink sink, void *data);
+
 // PROJECT/.databricks-run/NAME, made if need be: private to its owner and ignored by git.
 char *state_folder(const char *project, const char *name, GError **error);

@@ -28,6 +28,11 @@ bool text_in(const char *word, const char *words)
     return false;
 }
 
+int text_compare_elements(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 // A folder's contents stay together, so the separator sorts before every other character.
 static int weight(char c)
 {

@@ -11,6 +11,8 @@
 void text_assign(char **slot, const char *text);
 // Whether `word` is one of the space-separated `words`.
 bool text_in(const char *word, const char *words);
+// For g_ptr_array_sort() on strings.
+int text_compare_elements(const void *a, const void *b);
 // "2_x" before "10_x", ignoring case. Only identical strings are equal.
 int text_compare_naturally(const char *a, const char *b);
 // Whether `typed` looks like a slip for `wanted`: other case, or an edit or two for its length.

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/config/types.h"
 #include "bundle/local_path.h"

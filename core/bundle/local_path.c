@@ -1,5 +1,6 @@
 #include "bundle/local_path.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -12,39 +13,9 @@ char *path_beside(const char *root, const YamlNode *node, const char *path)
     return g_canonicalize_filename(path, folder);
 }
 
-const char *path_below(const char *folder, const char *path)
-{
-    if (!g_str_has_prefix(path, folder))
-        return NULL;
-    const char *rest = path + strlen(folder);
-    if (!*rest || g_str_has_suffix(folder, "/"))
-        return rest;
-    return *rest == '/' ? rest + 1 : NULL;
-}
-
-char *path_relative(const char *folder, const char *path)
-{
-    g_autoptr(GString) way = g_string_new(NULL);
-    g_autofree char *shared = g_strdup(folder);
-    while (!path_below(shared, path) && !streq(shared, "/")) {
-        g_autofree char *parent = g_path_get_dirname(shared);
-        text_assign(&shared, parent);
-        g_string_append(way, way->len ? "/.." : "..");
-    }
-    const char *rest = path_below(shared, path);
-    if (!way->len && !*rest)
-        return g_strdup(".");
-    return g_build_filename(way->str, rest, NULL);
-}
-
 bool path_is_glob(const char *path)
 {
     return strpbrk(path, "*?[") != NULL;
-}
-
-int path_compare(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void add_matches(GPtrArray *matches, const char *path, char **parts)
@@ -75,6 +46,6 @@ GPtrArray *path_glob(const char *folder, const char *glob)
     g_auto(GStrv) parts = g_strsplit(relative, "/", -1);
     GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
     add_matches(matches, folder, parts);
-    g_ptr_array_sort(matches, path_compare);
+    g_ptr_array_sort(matches, text_compare_elements);
     return matches;
 }

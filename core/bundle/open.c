@@ -1,7 +1,7 @@
 #include "bundle/open.h"
 
 #include "base/error.h"
-#include "bundle/local_path.h"
+#include "base/path.h"
 #include "bundle/references/references.h"
 #include "project/git.h"
 #include "settings/host.h"

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/local_path.h"
 #include "bundle/references/resolver.h"

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/config/types.h"
 #include "bundle/job.h"
@@ -47,10 +48,8 @@ char *sync_find_root(Resolver *resolver, GError **error)
     char *root = g_strdup(resolver->bundle->root);
     FOR_EACH (const YamlNode, entry, entries->children) {
         g_autofree char *path = entry_path(resolver->bundle, entry);
-        while (!path_below(root, path)) {
-            g_autofree char *parent = g_path_get_dirname(root);
-            text_assign(&root, parent);
-        }
+        while (!path_below(root, path))
+            path_go_up(&root);
     }
     return root;
 }
@@ -251,6 +250,6 @@ GPtrArray *declared_job_files(const DeclaredJob *job, GError **error)
     while (g_hash_table_iter_next(&each, &name, NULL))
         if (!matches_any(excluded, name))
             g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, path_compare);
+    g_ptr_array_sort(names, text_compare_elements);
     return check_sources_are_synced(job, names, error) ? g_steal_pointer(&names) : NULL;
 }

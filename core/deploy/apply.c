@@ -90,7 +90,7 @@ char *copy_path(const Comparison *comparison, const DeployEntry *entry, const ch
 
 static bool produce_download(const void *request, Sink sink, void *data, GError **error G_GNUC_UNUSED)
 {
-    download_stream(((const ObjectRequest *)request)->file, sink, data);
+    file_stream(((const ObjectRequest *)request)->file, sink, data);
     return true;
 }
 

@@ -213,7 +213,7 @@ static Manifest *parse_download(const Comparison *comparison, const ObjectReques
                                 GError **error)
 {
     GString *text = g_string_new(NULL);
-    download_stream(download->file, sink_to_string, text);
+    file_stream(download->file, sink_to_string, text);
     g_autoptr(GBytes) content = g_string_free_to_bytes(text);
     Manifest *manifest = manifest_parse(content, comparison->is_bundle, error);
     g_prefix_error(error, "cannot read the manifest %s: ", path);

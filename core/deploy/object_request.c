@@ -104,16 +104,6 @@ bool download_was_refused(const ObjectRequest *request)
     return is_denied || download_is_impossible(request);
 }
 
-void download_stream(FILE *file, Sink sink, void *data)
-{
-    char block[FILE_BLOCK_SIZE];
-    fseeko(file, 0, SEEK_SET);
-    for (gsize length = sizeof block; length == sizeof block;) {
-        length = fread(block, 1, sizeof block, file);
-        sink(data, block, length);
-    }
-}
-
 GBytes *object_finish_download(const ObjectRequest *request, const char *name, gsize limit, GError **error)
 {
     if (!object_request_finish(request, "read", name, error))
@@ -121,7 +111,7 @@ GBytes *object_finish_download(const ObjectRequest *request, const char *name, g
     if (fseeko(request->file, 0, SEEK_END) != 0 || (gsize)ftello(request->file) > limit)
         return fail_null(error, ERROR_REFUSED, "%s is larger than %zu MB. Delete it.", name, limit / MEGABYTE);
     GString *text = g_string_new(NULL);
-    download_stream(request->file, sink_to_string, text);
+    file_stream(request->file, sink_to_string, text);
     return g_string_free_to_bytes(text);
 }
 

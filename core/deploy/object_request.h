@@ -33,8 +33,6 @@ bool download_is_impossible(const ObjectRequest *request);
 bool download_was_refused(const ObjectRequest *request);
 // Waits for it, and gives its content, followed by a NUL that its size does not count. `name` is for messages.
 GBytes *object_finish_download(const ObjectRequest *request, const char *name, gsize limit, GError **error);
-// Gives a finished download to `sink`, piece by piece.
-void download_stream(FILE *file, Sink sink, void *data);
 
 typedef struct {
     const char *path; // of the object that results

@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "bundle/local_path.h"
 #include "deploy/compare.h"
 
 #define MOST_LISTED 50
@@ -58,7 +58,7 @@ static bool read_contents(Api *api, const OurFolder *ours, FolderContents *conte
 {
     if (!list_all(api, ours->root_path, contents->paths, error))
         return false;
-    g_ptr_array_sort(contents->paths, path_compare);
+    g_ptr_array_sort(contents->paths, text_compare_elements);
     FOR_EACH (const char, path, contents->paths) {
         if (!g_str_has_suffix(path, "/" MANIFEST_NAME))
             continue;

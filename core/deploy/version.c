@@ -2,7 +2,6 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "deploy/object_request.h"
 
 #include <string.h>
 
@@ -208,6 +207,6 @@ Version version_of_download(FILE *file, const char *name, Format format, const c
     g_autoptr(GChecksum) bytes = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GString) text = g_string_new(NULL);
     Hasher hasher = {format, file_kind(name), bytes, text};
-    download_stream(file, add_piece, &hasher);
+    file_stream(file, add_piece, &hasher);
     return finish(&hasher, language);
 }

@@ -61,11 +61,6 @@ void history_free(History *history)
     g_free(history);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static GPtrArray *ids_in(const History *history, const char *name, const char *suffix)
 {
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
@@ -76,7 +71,7 @@ static GPtrArray *ids_in(const History *history, const char *name, const char *s
     for (const char *file = g_dir_read_name(folder); file; file = g_dir_read_name(folder))
         if (*file != '.' && g_str_has_suffix(file, suffix))
             g_ptr_array_add(ids, g_strndup(file, strlen(file) - strlen(suffix)));
-    g_ptr_array_sort(ids, compare_ids);
+    g_ptr_array_sort(ids, text_compare_elements);
     return ids;
 }
 

@@ -312,16 +312,6 @@ bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void
     return content_stream(item, item->patch ? NULL : assembly->settings.transforms, sink, data, error);
 }
 
-void sink_to_string(void *string, const char *piece, gsize length)
-{
-    g_string_append_len(string, piece, (gssize)length);
-}
-
-void sink_to_file(void *file, const char *piece, gsize length)
-{
-    fwrite(piece, 1, length, file);
-}
-
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error)
 {
     g_autoptr(GString) content = g_string_new(NULL);

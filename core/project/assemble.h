@@ -1,6 +1,7 @@
 // The local sources as they are deployed: excludes, transforms and patches applied.
 #pragma once
 
+#include "base/file.h"
 #include "project/sources.h"
 #include "settings/settings.h"
 
@@ -11,10 +12,6 @@ typedef struct {
     Language language;
     bool patch; // it comes from the environment's patches, so no transform applies
 } Item;
-
-typedef void (*Sink)(void *data, const char *piece, gsize length);
-void sink_to_string(void *string, const char *piece, gsize length); // a GString
-void sink_to_file(void *file, const char *piece, gsize length);     // a FILE, whose owner checks for errors
 
 typedef struct Assembly Assembly;
 

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "project/program.h"
 #include "settings/optional.h"
@@ -20,12 +21,9 @@ struct IgnoreRules {
 char *git_top(const char *folder)
 {
     g_autofree char *top = g_strdup(folder);
-    while (!has_file(top, ".git")) {
-        g_autofree char *parent = g_path_get_dirname(top);
-        if (streq(parent, top))
+    while (!has_file(top, ".git"))
+        if (!path_go_up(&top))
             return NULL;
-        text_assign(&top, parent);
-    }
     return g_steal_pointer(&top);
 }
 
@@ -139,17 +137,6 @@ static bool make_stand_in(IgnoreRules *rules, GError **error)
     return true;
 }
 
-static void remove_stand_in(const char *folder)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(stand_in_folders); i++) {
-        g_autofree char *path = g_build_filename(folder, stand_in_folders[i], NULL);
-        g_rmdir(path);
-    }
-    g_autofree char *head = g_build_filename(folder, "HEAD", NULL);
-    g_unlink(head);
-    g_rmdir(folder);
-}
-
 IgnoreRules *ignore_rules_new(const char *folder, GError **error)
 {
     return ignore_rules_new_below(folder, folder, error);
@@ -169,7 +156,7 @@ IgnoreRules *ignore_rules_new_below(const char *top, const char *folder, GError 
 void ignore_rules_free(IgnoreRules *rules)
 {
     if (rules->stand_in)
-        remove_stand_in(rules->stand_in);
+        file_remove_tree(rules->stand_in);
     g_free(rules->stand_in);
     g_free(rules->work_tree);
     g_free(rules->folder);

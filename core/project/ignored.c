@@ -1,6 +1,7 @@
 #include "project/ignored.h"
 
 #include "base/each.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "project/git.h"
 #include "settings/optional.h"
@@ -32,9 +33,8 @@ Ignorer *ignorer_new(const char *project, const char *folder)
         return ignorer;
     g_autofree char *inside = g_strconcat(root, "/", NULL);
     while (g_str_has_prefix(ignorer->base, inside)) {
-        g_autofree char *parent = g_path_get_dirname(ignorer->base);
-        text_assign(&ignorer->base, parent);
-        ignorer->needs_git |= has_file(parent, ".gitignore");
+        path_go_up(&ignorer->base);
+        ignorer->needs_git |= has_file(ignorer->base, ".gitignore");
     }
     return ignorer;
 }

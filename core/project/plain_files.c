@@ -2,12 +2,11 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "scan/scan.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     char *text; // NULL if it is not UTF-8 or could not be read

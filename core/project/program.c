@@ -20,12 +20,7 @@ void program_result_clear(ProgramResult *result)
 static GString *read_back(FILE *file)
 {
     GString *text = g_string_new(NULL);
-    rewind(file);
-    char block[BUFSIZ];
-    while (!feof(file) && !ferror(file)) {
-        size_t length = fread(block, 1, sizeof block, file);
-        g_string_append_len(text, block, (gssize)length);
-    }
+    file_stream(file, sink_to_string, text);
     return text;
 }
 

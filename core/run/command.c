@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "bundle/local_path.h"
 #include "bundle/open.h"
 #include "history/salted.h"
 #include "settings/secrets.h"

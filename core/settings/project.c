@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "settings/blocks.h"
 #include "settings/optional.h"
@@ -37,10 +38,8 @@ static bool find_root(bool needed, char **root, GError **error)
     while (!has_file(folder, PROJECT_FILE)) {
         if (needed && !check_not_misnamed(folder, PROJECT_FILE, error))
             return false;
-        g_autofree char *parent = g_path_get_dirname(folder);
-        if (streq(parent, folder))
+        if (!path_go_up(&folder))
             return needed ? fail_no_project(error) : true;
-        text_assign(&folder, parent);
     }
     *root = g_steal_pointer(&folder);
     return true;

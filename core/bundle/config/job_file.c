@@ -1,9 +1,9 @@
 // Turns a job file into a bundle of one job, so that the same code resolves both.
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/config/load.h"
 #include "bundle/config/merge.h"
-#include "bundle/local_path.h"
 
 static YamlNode *add_map(Bundle *bundle, YamlNode *parent, const char *key)
 {

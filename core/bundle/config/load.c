@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bundle/config/merge.h"
 #include "bundle/local_path.h"
@@ -14,12 +15,9 @@
 char *bundle_find_root(const char *folder)
 {
     g_autofree char *root = g_canonicalize_filename(folder ? folder : ".", NULL);
-    while (!has_file(root, MAIN_FILE) && !has_file(root, OTHER_MAIN_FILE)) {
-        g_autofree char *parent = g_path_get_dirname(root);
-        if (streq(parent, root))
+    while (!has_file(root, MAIN_FILE) && !has_file(root, OTHER_MAIN_FILE))
+        if (!path_go_up(&root))
             return NULL;
-        text_assign(&root, parent);
-    }
     return g_steal_pointer(&root);
 }
 

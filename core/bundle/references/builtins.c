@@ -2,8 +2,8 @@
 
 #include "api/identity.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "bundle/local_path.h"
 #include "project/git.h"
 
 #define OUR_FOLDER ".databricks-run"

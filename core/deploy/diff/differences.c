@@ -110,7 +110,7 @@ static bool advance(void *self, WorkItem *work, GError **error)
     DiffSide live = {request->format, live_content, .is_left_out = is_refused},
              local = {entry->wanted.format, local_content};
     if (request->call && !is_refused)
-        download_stream(request->file, collect, &live);
+        file_stream(request->file, collect, &live);
     object_request_clear(request);
     if (entry->item && !assembly_stream(comparison->assembly, entry->item, collect, &local, error))
         return false;

@@ -61,23 +61,10 @@ bool folder_write(const char *folder, const char *name, const char *text, GError
     return file && folder_flush(folder, name, file, error);
 }
 
-// A link is removed, never followed.
-static void remove_tree(const char *path)
-{
-    if (unlink(path) == 0 || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return;
-    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-        remove_tree(child);
-    }
-    rmdir(path);
-}
-
 void folder_discard(const char *folder)
 {
     if (!folder_in_use(folder))
-        remove_tree(folder);
+        file_remove_tree(folder);
 }
 
 static void subfolder_free(void *data)

@@ -26,11 +26,6 @@ char *local_files_find(const Settings *settings, const char *path, GError **erro
     return storage_open(&storage, settings, error) ? g_build_filename(storage.dbfs, path, NULL) : NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 cJSON *local_files_list(const char *folder, gint64 limit, GError **error)
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
@@ -41,7 +36,7 @@ cJSON *local_files_list(const char *folder, gint64 limit, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(dir));)
         g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_elements);
     if (names->len > limit)
         g_ptr_array_set_size(names, (int)limit);
     cJSON *entries = cJSON_CreateArray();

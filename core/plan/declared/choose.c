@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "bundle/local_path.h"
 #include "notebook/notebook.h"
 #include "settings/patterns.h"
 
