@@ -37,10 +37,10 @@ static void print_document(const Bundle *bundle, const GPtrArray *jobs, const GP
     cJSON_AddArrayToObject(document, "kept");
     cJSON *keys = cJSON_AddArrayToObject(document, "jobs");
     FOR_EACH (const char, key, jobs)
-        cJSON_AddItemToArray(keys, cJSON_CreateString(key));
+        json_append_text(keys, key);
     cJSON *names = cJSON_AddArrayToObject(document, "targets");
     FOR_EACH (const char, name, targets)
-        cJSON_AddItemToArray(names, cJSON_CreateString(name));
+        json_append_text(names, name);
     print_json(document);
 }
 

@@ -7,7 +7,7 @@ static bool install(Cli *cli G_GNUC_UNUSED, GError **error)
     if (!runner_install_spark(error))
         return false;
     g_autoptr(cJSON) done = cJSON_CreateObject();
-    json_set(done, "installed", cJSON_CreateTrue());
+    json_set_bool(done, "installed", true);
     if (common_args.json)
         print_json(done);
     return true;

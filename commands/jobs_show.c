@@ -21,7 +21,7 @@ static cJSON *text_array(const GPtrArray *texts)
 {
     cJSON *array = cJSON_CreateArray();
     FOR_EACH (const char, text, texts)
-        cJSON_AddItemToArray(array, cJSON_CreateString(text));
+        json_append_text(array, text);
     return array;
 }
 
@@ -33,7 +33,7 @@ static void describe_local_files(const DeclaredJob *job, cJSON *details)
         cJSON_AddItemToObject(sources, task->key, text_array(task->sources));
     cJSON *artifacts = json_set(details, "artifacts", cJSON_CreateArray());
     FOR_EACH (const Artifact, artifact, job->artifacts)
-        cJSON_AddItemToArray(artifacts, cJSON_CreateString(artifact->name));
+        json_append_text(artifacts, artifact->name);
     cJSON *uploads = json_set(details, "uploads", cJSON_CreateObject());
     FOR_EACH (const LibraryUpload, upload, job->uploads)
         cJSON_AddStringToObject(uploads, upload->local, upload->remote);
@@ -60,8 +60,8 @@ static bool print_details(const DeclaredJob *job, GError **error)
     json_set_text(details, "file_path", job->file_path);
     json_set_text(details, "artifact_path", job->artifact_path);
     json_set(details, "deployed", deployed);
-    json_set(details, "permissions", cJSON_Duplicate(job->permissions, true));
-    json_set(details, "settings", cJSON_Duplicate(job->settings, true));
+    json_set_copy(details, "permissions", job->permissions);
+    json_set_copy(details, "settings", job->settings);
     describe_local_files(job, details);
     json_set(details, "files", text_array(files));
     print_json(details);

@@ -130,9 +130,9 @@ static cJSON *read_update_options(GError **error)
                          "--full-refresh resets every table, so it takes no selection. For some tables, use "
                          "--full-refresh-table.");
     if (args.full_refresh)
-        json_set(options, "full_refresh", cJSON_CreateTrue());
+        json_set_bool(options, "full_refresh", true);
     if (args.validate_only)
-        json_set(options, "validate_only", cJSON_CreateTrue());
+        json_set_bool(options, "validate_only", true);
     return g_steal_pointer(&options);
 }
 

@@ -126,7 +126,7 @@ static cJSON *output_or_none(Cli *cli, const cJSON *task, GError **error)
         user_tell(cli->user, TONE_WARNING, "task %s has no output: %s", json_text_or(task, "task_key", "?"),
                   cause->message);
     output = cJSON_CreateObject();
-    json_set(output, "metadata", cJSON_Duplicate(task, true));
+    json_set_copy(output, "metadata", task);
     return output;
 }
 

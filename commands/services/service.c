@@ -109,7 +109,7 @@ cJSON *option_names(const char *option, const GPtrArray *values, GError **error)
             // An empty selection would mean everything.
             if (!*g_strstrip(*part))
                 return fail_null(error, ERROR_USAGE, "--%s has an empty name in '%s'", option, value);
-            cJSON_AddItemToArray(names, cJSON_CreateString(*part));
+            json_append_text(names, *part);
         }
     }
     return g_steal_pointer(&names);

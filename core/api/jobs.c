@@ -63,7 +63,7 @@ cJSON *job_create_or_replace(Api *api, const cJSON *settings, GError **error)
         return NULL;
     cJSON *result = cJSON_CreateObject();
     json_set_int(result, "job_id", id);
-    json_set(result, "replaced", cJSON_CreateTrue());
+    json_set_bool(result, "replaced", true);
     return result;
 }
 
@@ -77,7 +77,7 @@ bool job_reset(Api *api, gint64 id, const cJSON *settings, GError **error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject(), permissions = cJSON_CreateObject();
     json_set_int(body, "job_id", id);
-    cJSON *new_settings = json_set(body, "new_settings", cJSON_Duplicate(settings, true));
+    cJSON *new_settings = json_set_copy(body, "new_settings", settings);
     json_set(permissions, "access_control_list",
              cJSON_DetachItemFromObjectCaseSensitive(new_settings, "access_control_list"));
     if (!send_repeatable(api, "POST", "/api/2.2/jobs/reset", body, error))
@@ -164,7 +164,7 @@ static bool add_parameters(cJSON *body, const cJSON *job, const cJSON *parameter
     if (!of_the_job && runs_no_notebook(job))
         return fail(error, ERROR_USAGE,
                     "--param would have no effect: the job runs no notebook. Define job parameters in its settings.");
-    json_set(body, of_the_job ? "job_parameters" : "notebook_params", cJSON_Duplicate(parameters, true));
+    json_set_copy(body, of_the_job ? "job_parameters" : "notebook_params", parameters);
     return check_job_parameters(defined, parameters, error);
 }
 
@@ -177,7 +177,7 @@ cJSON *job_trigger(Api *api, const cJSON *job, const Trigger *trigger, GError **
     json_set_int(body, "job_id", json_int(job, "job_id"));
     json_set_text(body, "idempotency_token", token);
     if (trigger->only->child)
-        json_set(body, "only", cJSON_Duplicate(trigger->only, true));
+        json_set_copy(body, "only", trigger->only);
     if (!check_only(job, trigger->only, error))
         return NULL;
     if (trigger->parameters->child && !add_parameters(body, job, trigger->parameters, error))

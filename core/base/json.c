@@ -204,6 +204,27 @@ void json_set_int(cJSON *object, const char *path, gint64 number)
     json_set(object, path, json_new_int(number));
 }
 
+void json_set_bool(cJSON *object, const char *path, bool flag)
+{
+    json_set(object, path, cJSON_CreateBool(flag));
+}
+
+cJSON *json_set_copy(cJSON *object, const char *path, const cJSON *value)
+{
+    return json_set(object, path, cJSON_Duplicate(value, true));
+}
+
+cJSON *json_array_at(cJSON *object, const char *path)
+{
+    cJSON *array = json_get(object, path);
+    return cJSON_IsArray(array) ? array : json_set(object, path, cJSON_CreateArray());
+}
+
+void json_append_text(cJSON *array, const char *text)
+{
+    cJSON_AddItemToArray(array, cJSON_CreateString(text));
+}
+
 cJSON *json_append_object(cJSON *array)
 {
     cJSON *object = cJSON_CreateObject();

@@ -28,7 +28,12 @@ bool json_is(const cJSON *object, const char *path, const char *text);
 cJSON *json_set(cJSON *object, const char *path, cJSON *value); // takes the value, and returns it
 void json_set_text(cJSON *object, const char *path, const char *text);
 void json_set_int(cJSON *object, const char *path, gint64 number);
+void json_set_bool(cJSON *object, const char *path, bool flag);
+cJSON *json_set_copy(cJSON *object, const char *path, const cJSON *value); // returns the copy
 cJSON *json_new_int(gint64 number);
+// The array at that path, which is made if need be.
+cJSON *json_array_at(cJSON *object, const char *path);
+void json_append_text(cJSON *array, const char *text);
 // Adds a new object to an array and returns it.
 cJSON *json_append_object(cJSON *array);
 // Copies the members of `overrides` into `object`; objects merge by key.

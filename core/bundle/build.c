@@ -102,7 +102,7 @@ static bool add_entries(DeclaredJob *job, cJSON *list, const char *library, cons
         if (field)
             json_set_text(json_append_object(list), field, text);
         else
-            cJSON_AddItemToArray(list, cJSON_CreateString(text));
+            json_append_text(list, text);
     }
     return true;
 }

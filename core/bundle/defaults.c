@@ -192,7 +192,7 @@ bool defaults_apply(DeclaredJob *job, GError **error)
         if (cJSON_IsObject(parameter))
             set_default(parameter, "default", cJSON_CreateString(""));
     if (!json_get(job->settings, "queue"))
-        json_set(job->settings, "queue.enabled", cJSON_CreateTrue());
+        json_set_bool(job->settings, "queue.enabled", true);
     json_set_text(job->settings, "format", "MULTI_TASK");
     if (!apply_name(job, error) || !apply_tags(job, error))
         return false;

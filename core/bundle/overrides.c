@@ -24,19 +24,13 @@ static bool is_serverless(const cJSON *task)
            !json_get(task, "job_cluster_key");
 }
 
-static cJSON *list_of(cJSON *object, const char *key)
-{
-    cJSON *list = json_get(object, key);
-    return list ? list : json_set(object, key, cJSON_CreateArray());
-}
-
 // A dependency of an environment is a line for pip. False if no library of a cluster can stand for it.
 static bool add_library(cJSON *task, const char *dependency)
 {
     g_autofree char *requirements = g_str_has_prefix(dependency, "-r ") ? pip_option_path(dependency) : NULL;
     if (*dependency == '-' && !requirements)
         return false;
-    cJSON *library = json_append_object(list_of(task, "libraries"));
+    cJSON *library = json_append_object(json_array_at(task, "libraries"));
     if (requirements)
         json_set_text(library, "requirements", requirements);
     else if (g_str_has_suffix(dependency, ".whl"))
@@ -92,12 +86,12 @@ static void move_to_serverless(DeclaredJob *job, DeclaredTask *declared, cJSON *
                                                  library->child ? library->child->string : "");
             return;
         }
-        cJSON_AddItemToArray(dependencies, cJSON_CreateString(dependency));
+        json_append_text(dependencies, dependency);
     }
     json_remove(task, "existing_cluster_id new_cluster job_cluster_key libraries");
     if (json_get(task, "notebook_task") && !dependencies->child)
         return;
-    cJSON *environments = list_of(job->settings, "environments");
+    cJSON *environments = json_array_at(job->settings, "environments");
     g_autofree char *key = g_strdup_printf("databricks_run_%d", cJSON_GetArraySize(environments));
     cJSON *environment = json_append_object(environments);
     json_set_text(environment, "environment_key", key);
@@ -130,9 +124,9 @@ void declared_job_move(DeclaredJob *job, const Compute *compute)
                                           "or --serverless.");
     }
     if (compute->new_cluster) {
-        cJSON *cluster = json_append_object(list_of(job->settings, "job_clusters"));
+        cJSON *cluster = json_append_object(json_array_at(job->settings, "job_clusters"));
         json_set_text(cluster, "job_cluster_key", JOB_CLUSTER_KEY);
-        json_set(cluster, "new_cluster", cJSON_Duplicate(compute->new_cluster, true));
+        json_set_copy(cluster, "new_cluster", compute->new_cluster);
     }
 }
 
@@ -148,9 +142,9 @@ void declared_job_limit(DeclaredJob *job, Millis timeout, int retries)
         if (retries < 0)
             continue;
         json_set_int(task, "max_retries", retries);
-        json_set(task, "retry_on_timeout", cJSON_CreateBool(retries > 0));
+        json_set_bool(task, "retry_on_timeout", retries > 0);
         // Serverless compute would otherwise make retries of its own.
         if (needs_compute(task) && is_serverless(task))
-            json_set(task, "disable_auto_optimization", cJSON_CreateTrue());
+            json_set_bool(task, "disable_auto_optimization", true);
     }
 }

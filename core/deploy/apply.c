@@ -181,7 +181,7 @@ static bool write_manifest(DeployWriter *writer, bool is_finished, GError **erro
     manifest->origin = cJSON_Duplicate(comparison->origin, true);
     json_set_text(manifest->origin, "at", now);
     if (!is_finished)
-        json_set(manifest->origin, "unfinished", cJSON_CreateTrue());
+        json_set_bool(manifest->origin, "unfinished", true);
     // Where times are in whole seconds, an edit within the same second would leave the stamp as it is.
     bool coarse = has_only_whole_seconds(comparison);
     FOR_EACH (const DeployEntry, entry, comparison->entries) {

@@ -237,16 +237,16 @@ cJSON *deploy_describe(const Deploy *deploy)
     gint64 unchanged = 0;
     FOR_EACH (const DeployEntry, entry, deploy->comparison->entries) {
         if (counts_as_uploaded(deploy, entry))
-            cJSON_AddItemToArray(uploaded, cJSON_CreateString(entry->name));
+            json_append_text(uploaded, entry->name);
         else if (counts_as_removed(deploy, entry))
-            cJSON_AddItemToArray(removed, cJSON_CreateString(entry->name));
+            json_append_text(removed, entry->name);
         else if (entry->action == ACTION_DISOWN)
-            cJSON_AddItemToArray(left, cJSON_CreateString(entry->name));
+            json_append_text(left, entry->name);
         else if (entry->action == ACTION_KEEP)
             unchanged++;
         g_autofree char *copy = saved_copy(deploy, entry);
         if (copy)
-            cJSON_AddItemToArray(saved, cJSON_CreateString(copy));
+            json_append_text(saved, copy);
     }
     json_set_int(description, "unchanged", unchanged);
     return description;

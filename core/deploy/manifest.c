@@ -108,7 +108,7 @@ char *manifest_print(const Manifest *manifest)
     json_set_text(json, "project", manifest->project);
     json_set_text(json, "environment", manifest->environment);
     json_set_text(json, "writer", manifest->writer);
-    json_set(json, "deployed", cJSON_Duplicate(manifest->origin, true));
+    json_set_copy(json, "deployed", manifest->origin);
     cJSON *objects = json_set(json, "objects", cJSON_CreateObject());
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(manifest->records), (GCompareFunc)strcmp);
     for (const GList *name = names; name; name = name->next) {

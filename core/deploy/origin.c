@@ -16,7 +16,7 @@ cJSON *origin_of_checkout(const char *folder)
     g_autofree char *commit = top ? git_commit(folder) : NULL;
     if (commit) {
         json_set_text(origin, "commit", commit);
-        json_set(origin, "dirty", cJSON_CreateBool(git_has_changes(folder)));
+        json_set_bool(origin, "dirty", git_has_changes(folder));
     }
     return origin;
 }
@@ -32,7 +32,7 @@ cJSON *origin_parse(const cJSON *json)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (cJSON_IsBool(json_get(json, flags[i])))
-            json_set(origin, flags[i], cJSON_CreateBool(json_true(json, flags[i])));
+            json_set_bool(origin, flags[i], json_true(json, flags[i]));
     return origin->child ? g_steal_pointer(&origin) : NULL;
 }
 

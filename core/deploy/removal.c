@@ -129,7 +129,7 @@ bool removal_apply(Api *api, const OurFolder *ours, GError **error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_text(body, "path", ours->root_path);
-    json_set(body, "recursive", cJSON_CreateTrue());
+    json_set_bool(body, "recursive", true);
     g_autoptr(GError) cause = NULL;
     Request request = {"POST", "/api/2.0/workspace/delete", .json = body, .resend_safe = true};
     g_autoptr(cJSON) reply = api_send(api, &request, &cause);

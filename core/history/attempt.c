@@ -93,7 +93,7 @@ cJSON *attempt_to_json(const Attempt *attempt)
     set_unless_zero(json, "retries", attempt->outcome.retries);
     set_unless_zero(json, "ended", attempt->ended);
     if (attempt->outcome.code_verified)
-        json_set(json, "code_verified", cJSON_CreateTrue());
+        json_set_bool(json, "code_verified", true);
     json_set(json, "task", task_run_to_json(&attempt->outcome.task));
     return json;
 }

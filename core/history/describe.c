@@ -62,7 +62,7 @@ cJSON *attempt_describe(const Attempt *attempt)
     cJSON *ids = json_set(notebook, "needs", cJSON_CreateArray());
     g_autoptr(GPtrArray) needs = step_selected_needs(step);
     FOR_EACH (const Step, need, needs)
-        cJSON_AddItemToArray(ids, cJSON_CreateString(need->id));
+        json_append_text(ids, need->id);
     if (status == STATUS_PLANNED)
         json_set_text(notebook, "barrier", step->barrier);
     if (attempt->run_id)
@@ -103,12 +103,12 @@ cJSON *invocation_describe_head(const Invocation *invocation)
     }
     cJSON *notes = json_set(document, "notes", cJSON_CreateArray());
     FOR_EACH (const char, note, invocation->plan->notes)
-        cJSON_AddItemToArray(notes, cJSON_CreateString(note));
+        json_append_text(notes, note);
     FOR_EACH (const char, remark, invocation->plan->remarks)
-        cJSON_AddItemToArray(notes, cJSON_CreateString(remark));
-    json_set(document, "sent_as", cJSON_Duplicate(invocation->sent_as, true));
-    json_set(document, "deploy", cJSON_Duplicate(invocation->deploy, true));
-    json_set(document, "deployed", cJSON_Duplicate(invocation->deployed, true));
+        json_append_text(notes, remark);
+    json_set_copy(document, "sent_as", invocation->sent_as);
+    json_set_copy(document, "deploy", invocation->deploy);
+    json_set_copy(document, "deployed", invocation->deployed);
     json_drop_empty(document);
     return document;
 }

@@ -74,12 +74,6 @@ static cJSON *find_or_add_entry(Index *index, const char *key)
     return entry;
 }
 
-static cJSON *find_or_add_array(cJSON *entry, const char *key)
-{
-    cJSON *array = json_get(entry, key);
-    return cJSON_IsArray(array) ? array : json_set(entry, key, cJSON_CreateArray());
-}
-
 static char *key_of(const Invocation *invocation, const char *identity)
 {
     return g_strjoin(" ", "step", invocation->host, invocation->env ? invocation->env : "", identity, NULL);
@@ -165,7 +159,7 @@ static cJSON *describe_attempt(const cJSON *entry, const Invocation *invocation,
     const cJSON *previous = json_get(entry, "latest");
     if (!attempt->inputs.files && json_int(previous, "submitted") <= attempt->submission->sequence) {
         json_set_text(json, "inputs.files", json_text(previous, "inputs.files"));
-        json_set(json, "inputs.files_are_inherited", cJSON_CreateTrue());
+        json_set_bool(json, "inputs.files_are_inherited", true);
     }
     return json;
 }
@@ -175,7 +169,7 @@ static void add_duration(cJSON *entry, const Attempt *attempt)
     if (attempt->submission->sequence <= json_int(entry, "timed"))
         return;
     json_set_int(entry, "timed", attempt->submission->sequence);
-    cJSON *durations = find_or_add_array(entry, "durations");
+    cJSON *durations = json_array_at(entry, "durations");
     cJSON_AddItemToArray(durations, json_new_int(attempt->outcome.duration));
     if (cJSON_GetArraySize(durations) > DURATIONS_KEPT)
         cJSON_DeleteItemFromArray(durations, 0);
@@ -190,8 +184,8 @@ static void add_attempt(Index *index, const Invocation *invocation, const Attemp
         return;
     cJSON *json = describe_attempt(entry, invocation, attempt);
     if (status_is_open(attempt->outcome.status)) {
-        json_set(json, "live", cJSON_CreateBool(live));
-        cJSON_AddItemToArray(find_or_add_array(entry, "open"), json);
+        json_set_bool(json, "live", live);
+        cJSON_AddItemToArray(json_array_at(entry, "open"), json);
     } else {
         file_as_past(entry, json);
     }

@@ -57,7 +57,7 @@ cJSON *inputs_to_json(const Inputs *inputs)
     json_set_text(json, "files", inputs->files);
     json_set_text(json, "used_files", inputs->used_files);
     if (inputs->files_are_inherited)
-        json_set(json, "files_are_inherited", cJSON_CreateTrue());
+        json_set_bool(json, "files_are_inherited", true);
     return json;
 }
 

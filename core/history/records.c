@@ -31,10 +31,10 @@ cJSON *record_of_begin(const Invocation *invocation)
     json_set_text(begin, "host", invocation->host);
     json_set_text(begin, "selection", invocation->selection);
     json_set_text(begin, "scope", invocation->scope);
-    json_set(begin, "parameters", cJSON_Duplicate(invocation->parameters, true));
+    json_set_copy(begin, "parameters", invocation->parameters);
     json_set_text(begin, "configured", invocation->configured);
-    json_set(begin, "command", cJSON_Duplicate(invocation->command, true));
-    json_set(begin, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
+    json_set_copy(begin, "command", invocation->command);
+    json_set_bool(begin, "deploy_is_due", invocation->deploy_is_due);
     json_set_int(begin, "sequence", invocation->began);
     json_set_int(begin, "started_at", invocation->started_at);
     return record;
@@ -86,12 +86,12 @@ cJSON *record_of_plan(const Invocation *invocation)
     cJSON *record = cJSON_CreateObject();
     cJSON *plan = json_set(record, "plan", cJSON_CreateObject());
     json_set_int(plan, "sequence", invocation->planned);
-    json_set(plan, "command", cJSON_Duplicate(invocation->command, true));
-    json_set(plan, "deploy_is_due", cJSON_CreateBool(invocation->deploy_is_due));
-    json_set(plan, "deployed", cJSON_Duplicate(invocation->deployed, true));
+    json_set_copy(plan, "command", invocation->command);
+    json_set_bool(plan, "deploy_is_due", invocation->deploy_is_due);
+    json_set_copy(plan, "deployed", invocation->deployed);
     json_set_text(plan, "job_label", invocation->job_label);
     json_set_text(plan, "shared_folder", invocation->shared_folder);
-    json_set(plan, "compute", cJSON_Duplicate(invocation->compute, true));
+    json_set_copy(plan, "compute", invocation->compute);
     cJSON *left_out = json_set(plan, "left_out", cJSON_CreateArray());
     FOR_EACH (const LeftOut, item, invocation->plan->left_out) {
         cJSON *entry = json_append_object(left_out);
@@ -165,8 +165,8 @@ static bool apply_plan(const cJSON *json, Invocation *invocation)
 cJSON *record_of_deploy(const Invocation *invocation)
 {
     cJSON *record = cJSON_CreateObject();
-    json_set(record, "deploy.is_due", cJSON_CreateBool(invocation->deploy_is_due));
-    json_set(record, "deploy.deployed", cJSON_Duplicate(invocation->deployed, true));
+    json_set_bool(record, "deploy.is_due", invocation->deploy_is_due);
+    json_set_copy(record, "deploy.deployed", invocation->deployed);
     return record;
 }
 
@@ -202,7 +202,7 @@ cJSON *record_of_submission(const Submission *submission)
     cJSON *json = json_set(record, "submission", cJSON_CreateObject());
     json_set_text(json, "token", submission->token);
     json_set_text(json, "kind", kind_names[submission->kind]);
-    json_set(json, "repair", cJSON_Duplicate(submission->repair, true));
+    json_set_copy(json, "repair", submission->repair);
     json_set_int(json, "jobs", submission->jobs);
     json_set_int(json, "sequence", submission->sequence);
     json_set_int(json, "submitted_at", submission->submitted_at);
@@ -246,9 +246,9 @@ cJSON *record_of_news(const Invocation *invocation, const Submission *submission
         json_set_int(news, "run_id", submission->run_id);
     json_set_text(news, "url", submission->url);
     if (submission->is_missing)
-        json_set(news, "is_missing", cJSON_CreateTrue());
+        json_set_bool(news, "is_missing", true);
     if (submission->was_not_allowed)
-        json_set(news, "was_not_allowed", cJSON_CreateTrue());
+        json_set_bool(news, "was_not_allowed", true);
     json_set_text(news, "run_error", invocation->run_error);
     cJSON *list = json_set(news, "attempts", cJSON_CreateArray());
     FOR_EACH (const Attempt, attempt, attempts) {
@@ -336,7 +336,7 @@ cJSON *record_of_end(const Invocation *invocation)
     json_set_text(record, "end.error", invocation->error);
     json_set_int(record, "end.duration", invocation->duration);
     if (invocation->was_duplicate)
-        json_set(record, "end.was_duplicate", cJSON_CreateTrue());
+        json_set_bool(record, "end.was_duplicate", true);
     return record;
 }
 

@@ -65,7 +65,7 @@ static void add_table(cJSON *cell, const cJSON *result)
         if (width == MOST_COLUMNS)
             break;
         g_autofree char *name = text_printable(json_text_or(column, "name", ""));
-        cJSON_AddItemToArray(columns, cJSON_CreateString(name));
+        json_append_text(columns, name);
         width++;
     }
     if (width == 0) // a statement that gives no rows
@@ -79,7 +79,7 @@ static void add_table(cJSON *cell, const cJSON *result)
         cJSON_AddItemToArray(rows, row);
     }
     if (json_true(result, "overflow") || column)
-        json_set(table, "truncated", cJSON_CreateTrue());
+        json_set_bool(table, "truncated", true);
     cell_add_output(cell, g_steal_pointer(&table));
 }
 
@@ -165,7 +165,7 @@ static void set_error(cJSON *cell, const cJSON *command)
     g_autofree char *summary = trace_as_plain_text(json_text_or(command, "errorSummary", ""));
     g_autofree char *trace = trace_as_plain_text(json_text_or(command, "error", ""));
     g_autofree char *both = g_strjoin(*trace ? "\n" : "", trace, summary, NULL);
-    json_set(cell, "failed", cJSON_CreateTrue());
+    json_set_bool(cell, "failed", true);
     set_printable(cell, "error", strstr(trace, g_strstrip(summary)) ? trace : both);
 }
 

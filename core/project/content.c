@@ -190,7 +190,7 @@ static bool transform_cell(cJSON *cell, const GPtrArray *transforms, GError **er
         if (at[length] == '\n')
             length++;
         g_autofree char *text = g_strndup(at, length);
-        cJSON_AddItemToArray(lines, cJSON_CreateString(text));
+        json_append_text(lines, text);
         at += length;
     }
     return true;

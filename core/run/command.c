@@ -52,7 +52,7 @@ static void write_words(cJSON *command, const char *key, const GPtrArray *words)
 static void write_flag(cJSON *command, const char *key, bool is_set)
 {
     if (is_set)
-        json_set(command, key, cJSON_CreateTrue());
+        json_set_bool(command, key, true);
 }
 
 // The values, with null for each that holds a credential.
@@ -212,7 +212,7 @@ static cJSON *reconstruct_command(const Invocation *invocation, const Settings *
     cJSON *command = cJSON_CreateObject();
     cJSON *notebooks = json_set(command, "notebooks", cJSON_CreateArray());
     FOR_EACH (const Step, step, invocation->plan->steps)
-        cJSON_AddItemToArray(notebooks, cJSON_CreateString(step->id));
+        json_append_text(notebooks, step->id);
     return command;
 }
 

@@ -87,7 +87,7 @@ static bool take_snapshot(const WatchSource *source, const cJSON *run, RunSnapsh
 
 static void copy(WatchEvent *event, const char *to, const char *from)
 {
-    json_set(event->document, to, cJSON_Duplicate(json_get(event->run, from), true));
+    json_set_copy(event->document, to, json_get(event->run, from));
 }
 
 static void describe_result(WatchEvent *event)

@@ -222,6 +222,6 @@ bool state_find_job(Resolver *resolver, const char *key, cJSON **deployed, GErro
     json_set_int(*deployed, "job_id", json_int(resource, "id"));
     const cJSON *schedule = unwrap(json_get(resource, "schedule"));
     if (cJSON_IsObject(schedule))
-        json_set(*deployed, "schedule", cJSON_Duplicate(schedule, true));
+        json_set_copy(*deployed, "schedule", schedule);
     return true;
 }

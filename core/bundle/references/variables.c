@@ -183,7 +183,7 @@ char *bundle_digest_outside_values(const Bundle *bundle)
         const YamlNode *in_file = node_get(bundle->file_variables, name);
         if (node_get(bundle->typed_variables, name) || (!g_getenv(exported) && !in_file))
             continue;
-        cJSON_AddItemToArray(values, cJSON_CreateString(name));
+        json_append_text(values, name);
         cJSON_AddItemToArray(values, g_getenv(exported) ? cJSON_CreateString(g_getenv(exported))
                                                         : typed_json(in_file, true, NULL));
     }

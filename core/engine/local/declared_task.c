@@ -63,12 +63,12 @@ void declared_task_describe(const DeclaredJob *job, const Invocation *invocation
     else
         json_set_text(description, "script", source);
     json_set_int(description, "timeout_ms", clock_to_wall(json_int(task, "timeout_seconds") * SECOND));
-    json_set(description, "like_workspace", cJSON_CreateTrue());
+    json_set_bool(description, "like_workspace", true);
     cJSON *declared = json_set(description, "declared", cJSON_CreateObject());
-    json_set(declared, "task", cJSON_Duplicate(task, true));
-    json_set(declared, "job_clusters", cJSON_Duplicate(json_get(job->settings, "job_clusters"), true));
-    json_set(declared, "job_parameters", cJSON_Duplicate(step->declaration->job_parameters, true));
-    json_set(declared, "widgets", cJSON_Duplicate(step->declaration->widgets, true));
+    json_set_copy(declared, "task", task);
+    json_set_copy(declared, "job_clusters", json_get(job->settings, "job_clusters"));
+    json_set_copy(declared, "job_parameters", step->declaration->job_parameters);
+    json_set_copy(declared, "widgets", step->declaration->widgets);
     json_set_text(declared, "name", job->name ? job->name : job->key);
     json_set_int(declared, "started_at", invocation->started_at);
 }

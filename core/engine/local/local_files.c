@@ -47,7 +47,7 @@ cJSON *local_files_list(const char *folder, gint64 limit, GError **error)
             continue;
         cJSON *entry = json_append_object(entries);
         json_set_text(entry, "name", name);
-        json_set(entry, "is_directory", cJSON_CreateBool(S_ISDIR(status.st_mode)));
+        json_set_bool(entry, "is_directory", S_ISDIR(status.st_mode));
         if (!S_ISDIR(status.st_mode))
             json_set_int(entry, "file_size", status.st_size);
         json_set_int(entry, "last_modified", status.st_mtime * SECOND);

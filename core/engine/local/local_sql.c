@@ -16,7 +16,7 @@ static cJSON *describe_job(const Runner *runner, const Process *process, const S
     json_set_text(job, "statement.catalog", statement->catalog);
     json_set_text(job, "statement.schema", statement->schema);
     json_set_int(job, "statement.row_limit", statement->row_limit);
-    json_set(job, "parameters", cJSON_Duplicate(statement->parameters, true));
+    json_set_copy(job, "parameters", statement->parameters);
     json_set_int(job, "timeout_ms", clock_to_wall(timeout));
     return job;
 }

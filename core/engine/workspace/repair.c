@@ -56,7 +56,7 @@ static cJSON *describe_state(const cJSON *run, const Submission *start)
     cJSON_ArrayForEach (task, latest) {
         cJSON *entry = json_append_object(tasks);
         json_set_text(entry, "task_key", json_text_or(task, "task_key", ""));
-        json_set(entry, "depends_on", cJSON_Duplicate(json_get(task, "depends_on"), true));
+        json_set_copy(entry, "depends_on", json_get(task, "depends_on"));
         json_set_text(entry, "existing_cluster_id", json_text(task, "existing_cluster_id"));
     }
     Millis end_time = json_int(run, "end_time");
@@ -99,9 +99,9 @@ cJSON *repair_request(const Submission *submission)
 {
     cJSON *body = cJSON_CreateObject();
     json_set_int(body, "run_id", json_int(submission->repair, "run_id"));
-    json_set(body, "latest_repair_id", cJSON_Duplicate(json_get(submission->repair, "latest_repair_id"), true));
+    json_set_copy(body, "latest_repair_id", json_get(submission->repair, "latest_repair_id"));
     cJSON *keys = json_set(body, "rerun_tasks", cJSON_CreateArray());
     FOR_EACH (const Attempt, attempt, submission->attempts)
-        cJSON_AddItemToArray(keys, cJSON_CreateString(attempt->step->task_key));
+        json_append_text(keys, attempt->step->task_key);
     return body;
 }

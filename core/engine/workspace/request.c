@@ -31,23 +31,20 @@ static cJSON *describe_task(const Step *step, const Clusters *clusters, int retr
     json_set_text(task, "task_key", step->task_key);
     json_merge(task, step->task);
     json_set_text(task, "existing_cluster_id", clusters_id_for(clusters, step));
-    json_set(task, "new_cluster", cJSON_Duplicate(step->compute.new_cluster, true));
+    json_set_copy(task, "new_cluster", step->compute.new_cluster);
     json_set_int(task, "timeout_seconds", step->timeout / SECOND);
     json_set_int(task, "max_retries", retries);
     if (retries > 0)
-        json_set(task, "retry_on_timeout", cJSON_CreateTrue());
+        json_set_bool(task, "retry_on_timeout", true);
     // Serverless compute would otherwise retry by itself, and so run the notebook twice.
     if (step->compute.serverless)
-        json_set(task, "disable_auto_optimization", cJSON_CreateTrue());
+        json_set_bool(task, "disable_auto_optimization", true);
     return task;
 }
 
 static void add_dependency(cJSON *task, const char *key)
 {
-    cJSON *depends_on = json_get(task, "depends_on");
-    if (!depends_on)
-        depends_on = json_set(task, "depends_on", cJSON_CreateArray());
-    json_set_text(json_append_object(depends_on), "task_key", key);
+    json_set_text(json_append_object(json_array_at(task, "depends_on")), "task_key", key);
 }
 
 // `waits` is what ordering_link() gave for the tasks' steps.
@@ -93,7 +90,7 @@ static cJSON *describe_run(const Invocation *invocation, cJSON *tasks)
 {
     cJSON *run = cJSON_CreateObject();
     // A workspace that is at its limit of runs then makes this one wait, instead of refusing it.
-    json_set(run, "queue.enabled", cJSON_CreateTrue());
+    json_set_bool(run, "queue.enabled", true);
     json_merge(run, invocation->plan->run_settings);
     json_set(run, "tasks", tasks);
     if (tasks->child->next && !json_true(invocation->command, "single_run"))
@@ -128,9 +125,7 @@ cJSON *request_for_submit(const Invocation *invocation, const Submission *submis
 // The key of the job cluster with that specification, which is added if it is new.
 static const char *job_cluster_for(cJSON *job, const cJSON *new_cluster)
 {
-    cJSON *job_clusters = json_get(job, "job_clusters");
-    if (!job_clusters)
-        job_clusters = json_set(job, "job_clusters", cJSON_CreateArray());
+    cJSON *job_clusters = json_array_at(job, "job_clusters");
     cJSON *entry;
     cJSON_ArrayForEach (entry, job_clusters)
         if (cJSON_Compare(json_get(entry, "new_cluster"), new_cluster, true))
@@ -138,7 +133,7 @@ static const char *job_cluster_for(cJSON *job, const cJSON *new_cluster)
     entry = json_append_object(job_clusters);
     g_autofree char *key = g_strdup_printf("cluster_%d", cJSON_GetArraySize(job_clusters));
     json_set_text(entry, "job_cluster_key", key);
-    json_set(entry, "new_cluster", cJSON_Duplicate(new_cluster, true));
+    json_set_copy(entry, "new_cluster", new_cluster);
     return json_text(entry, "job_cluster_key");
 }
 

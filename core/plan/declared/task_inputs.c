@@ -37,8 +37,8 @@ static void add_cluster_settings(cJSON *inputs, const cJSON *job, const cJSON *t
     cJSON_ArrayForEach (shared, json_get(job, "job_clusters"))
         if (streq(json_text(shared, "job_cluster_key"), json_text_or(task, "job_cluster_key", "")))
             cluster = json_get(shared, "new_cluster");
-    json_set(inputs, "spark_conf", cJSON_Duplicate(json_get(cluster, "spark_conf"), true));
-    json_set(inputs, "spark_env_vars", cJSON_Duplicate(json_get(cluster, "spark_env_vars"), true));
+    json_set_copy(inputs, "spark_conf", json_get(cluster, "spark_conf"));
+    json_set_copy(inputs, "spark_env_vars", json_get(cluster, "spark_env_vars"));
 }
 
 // All of the declaration that can change the task's result.
@@ -47,9 +47,9 @@ static cJSON *gather_settings(const JobTask *task, const cJSON *job)
     cJSON *inputs = cJSON_Duplicate(task->as_declared, true);
     cJSON *work = task_work(inputs);
     add_cluster_settings(inputs, job, work);
-    json_set(inputs, "environment", cJSON_Duplicate(json_get(task_environment(job, work), "spec"), true));
-    json_set(inputs, "git_source", cJSON_Duplicate(json_get(job, "git_source"), true));
-    json_set(inputs, "run_as", cJSON_Duplicate(json_get(job, "run_as"), true));
+    json_set_copy(inputs, "environment", json_get(task_environment(job, work), "spec"));
+    json_set_copy(inputs, "git_source", json_get(job, "git_source"));
+    json_set_copy(inputs, "run_as", json_get(job, "run_as"));
     json_remove(inputs, WITHOUT_EFFECT_ON_RESULTS);
     json_remove(work, WITHOUT_EFFECT_ON_RESULTS " " NOT_IN_DIGEST);
     json_remove(json_get(work, "notebook_task"), "base_parameters");

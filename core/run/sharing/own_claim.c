@@ -32,11 +32,11 @@ static cJSON *describe_uses(const GPtrArray *steps, const Sources *sources)
         FOR_EACH (char, name, step->code) {
             g_autofree char *deployed = g_hash_table_add(named, name) ? sources_name_in_deploy(sources, name) : NULL;
             if (deployed)
-                cJSON_AddItemToArray(names, cJSON_CreateString(deployed));
+                json_append_text(names, deployed);
         }
     }
-    json_set(uses, "any_notebook", cJSON_CreateBool(any_notebook));
-    json_set(uses, "any_file", cJSON_CreateBool(any_file));
+    json_set_bool(uses, "any_notebook", any_notebook);
+    json_set_bool(uses, "any_file", any_file);
     return uses;
 }
 
@@ -60,7 +60,7 @@ static void describe_work(const OwnClaim *claim, cJSON *content)
     cJSON *hashes = json_set(content, "steps", cJSON_CreateArray());
     for (guint i = 0; claim->sources && i < steps->len; i++) {
         g_autofree char *hash = step_hash(claim->id, steps->pdata[i]);
-        cJSON_AddItemToArray(hashes, cJSON_CreateString(hash));
+        json_append_text(hashes, hash);
     }
     g_autoptr(GPtrArray) users = steps_using_the_folder(claim);
     if (users->len > 0 || !claim->sources)
@@ -78,8 +78,8 @@ static char *describe(void *self)
     g_autoptr(cJSON) content = cJSON_CreateObject();
     g_autofree char *who = g_strdup_printf("%s@%s", g_get_user_name(), g_get_host_name());
     json_set_text(content, "who", who);
-    json_set(content, "is_running", cJSON_CreateBool(claim->is_running));
-    json_set(content, "has_ended", cJSON_CreateBool(claim->has_ended));
+    json_set_bool(content, "is_running", claim->is_running);
+    json_set_bool(content, "has_ended", claim->has_ended);
     describe_work(claim, content);
     return json_print(content);
 }
