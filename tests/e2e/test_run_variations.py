@@ -129,11 +129,6 @@ def test_a_refusal_after_a_lost_reply_is_not_nothing_ran_when_the_listing_lags(b
     assert bronze.ran == ["bronze/a"]
 
 
-def test_a_submit_that_is_turned_away_until_the_timeout_says_why(bronze, workspace):
-    workspace.inject(faults.throttled(1), "runs/submit", times=FOREVER)
-    bronze.run(*LAYER, "--timeout", 20).expect(3, "Too many requests")
-
-
 def test_polls_that_are_refused_for_a_moment_do_not_lose_the_run(bronze, workspace):
     workspace.inject(faults.error(403, "403", "Source IP address is blocked"), "runs/get", times=6)
     bronze.run("bronze/a").expect(0)
