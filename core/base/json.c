@@ -131,7 +131,7 @@ cJSON *json_get(const cJSON *object, const char *path)
         return NULL;
     size_t length = strcspn(path, ".");
     for (cJSON *member = object->child; member; member = member->next)
-        if (strncmp(member->string, path, length) == 0 && !member->string[length])
+        if (*member->string == *path && strncmp(member->string, path, length) == 0 && !member->string[length])
             return path[length] ? json_get(member, path + length + 1) : member;
     return NULL;
 }
