@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define LISTING_SERVES_FOR (10 * SECOND)
+// So many are listed in one round trip, which is less than it costs to check a listing and use it again.
+#define FEW_FOLDERS 20
 
 DeployEntry *comparison_entry(Comparison *comparison, const char *name)
 {
@@ -285,7 +287,11 @@ static bool read_listings_and_manifest(Comparison *comparison, GError **error)
     g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     take_records(comparison, former_folders);
     ask_for_all(&listing, former_folders);
-    return list_waiting(&listing, error);
+    if (!list_waiting(&listing, error))
+        return false;
+    if (g_hash_table_size(asked) > FEW_FOLDERS)
+        comparison->listed_at = clock_now();
+    return true;
 }
 
 void comparison_use_listing(Comparison *comparison, GHashTable *listing, Millis listed_at)

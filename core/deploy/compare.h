@@ -17,7 +17,7 @@ typedef struct {
     bool manifest_damaged;
     bool is_bundle;   // as in Destination
     cJSON *origin;    // of the sources, as in origin.h, for the next manifest; may be NULL
-    Millis listed_at; // when `objects` were listed, if that was done for us and may serve again; else 0
+    Millis listed_at; // when `objects` were listed, if that may serve again; else 0
 } Comparison;
 
 // An empty comparison. It borrows `project` and `environment`.
@@ -39,7 +39,8 @@ const Item *comparison_find_source(const Comparison *comparison, const char *nam
 // Copies a listing of the whole folder (Object, by name). For a few seconds it takes the place of our own listings, as
 // long as the manifest shows that nothing has been deployed since. Setting `listed_at` to 0 ends that.
 void comparison_use_listing(Comparison *comparison, GHashTable *listing, Millis listed_at);
-// Reads the workspace, and can be called again. Contents that have not changed are read only once.
+// Reads the workspace, and can be called again. Contents that have not changed are read only once. Its own
+// listing of many folders serves again, as one that it was given does.
 bool compare_with_workspace(Comparison *comparison, GError **error);
 // Whether the manifest is that of another project or environment. Its records then count for nothing.
 bool comparison_has_other_owner(const Comparison *comparison);

@@ -8,22 +8,31 @@
 
 #define MOST_LISTED 50
 
-// The paths of everything but folders.
 typedef struct {
-    GPtrArray *paths;
-    GHashTable *deployed, *edited; // those that a manifest records, by whether they are still as it says
+    GHashTable *objects;           // Object, by its path, which is also its name: everything but folders
+    GPtrArray *paths;              // theirs, sorted
+    GHashTable *deployed, *edited; // the paths that a manifest records, by whether they are still as it says
 } FolderContents;
 
 static void folder_contents_clear(FolderContents *contents)
 {
     g_ptr_array_unref(contents->paths);
+    g_hash_table_unref(contents->objects);
     g_hash_table_unref(contents->deployed);
     g_hash_table_unref(contents->edited);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FolderContents, folder_contents_clear)
 
+static const Object *add_copy(GHashTable *objects, const Object *object, const char *name)
+{
+    Object *copy = object_copy(object);
+    text_assign(&copy->name, name);
+    g_hash_table_replace(objects, copy->name, copy);
+    return copy;
+}
+
 // Unlike a single walk, this also looks into the folders whose names start with a dot.
-static bool list_all(Api *api, const char *folder, GPtrArray *paths, GError **error)
+static bool list_all(Api *api, const char *folder, FolderContents *contents, GError **error)
 {
     g_autoptr(GHashTable) objects = workspace_walk(api, folder, error);
     if (!objects)
@@ -33,8 +42,8 @@ static bool list_all(Api *api, const char *folder, GPtrArray *paths, GError **er
         const Object *object = item->data;
         g_autofree char *path = workspace_path(folder, object->name);
         if (object->type != OBJECT_FOLDER)
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-        else if (!object_is_visible_folder(object) && !list_all(api, path, paths, error))
+            g_ptr_array_add(contents->paths, add_copy(contents->objects, object, path)->name);
+        else if (!object_is_visible_folder(object) && !list_all(api, path, contents, error))
             return false;
     }
     return true;
@@ -46,6 +55,10 @@ static bool compare_with_manifest(Api *api, const OurFolder *ours, const char *f
     g_autoptr(Comparison) comparison = comparison_new(folder, ours->bundle_name, ours->target);
     comparison->api = api;
     comparison->is_bundle = true;
+    FOR_EACH (const char, path, contents->paths)
+        if (path_below(folder, path))
+            add_copy(comparison->objects, g_hash_table_lookup(contents->objects, path), path_below(folder, path));
+    comparison->listed_at = clock_now();
     if (!compare_with_workspace(comparison, error))
         return false;
     FOR_EACH (const DeployEntry, entry, comparison->entries)
@@ -56,7 +69,7 @@ static bool compare_with_manifest(Api *api, const OurFolder *ours, const char *f
 // There is a manifest for each `file_path` that the bundle has had.
 static bool read_contents(Api *api, const OurFolder *ours, FolderContents *contents, GError **error)
 {
-    if (!list_all(api, ours->root_path, contents->paths, error))
+    if (!list_all(api, ours->root_path, contents, error))
         return false;
     g_ptr_array_sort(contents->paths, text_compare_elements);
     FOR_EACH (const char, path, contents->paths) {
@@ -93,7 +106,8 @@ static const char *describe_loss(const FolderContents *contents, const char *pat
 static bool refuse_losses(Api *api, const OurFolder *ours, GError **error)
 {
     g_auto(FolderContents) contents = {
-        .paths = g_ptr_array_new_with_free_func(g_free),
+        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)object_free),
+        .paths = g_ptr_array_new(),
         .deployed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };

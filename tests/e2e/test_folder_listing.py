@@ -101,6 +101,17 @@ def test_a_run_with_a_deploy_lists_the_folder_once(project):
     assert project.run(*LAYER, "--changed", "--json").expect(0).statuses == {"bronze/a": "reused"}
 
 
+@pytest.mark.speed(1)
+def test_a_deploy_lists_many_folders_once_and_still_spares_an_edit_since(project, workspace):
+    deploy(sources(project, {f"bronze/{number}/x": "x = 1\n" for number in range(19)}))
+    project.source("bronze/0/x", "x = 2\n")
+    workspace.before(lambda request: project.publish("bronze/0/x", code="x = 'edited'\n"), "workspace/import")
+    workspace.rate_limited = False
+    workspace.log.clear()
+    project.run("deploy").expect(3, "edited in the workspace")
+    assert (set(listed(project).values()), contents(project)["bronze/0/x"]) == ({1}, "x = 'edited'\n")
+
+
 def waiting_to_deploy(project):
     """A run with --deploy that has listed the folder and made its plan, and now asks for a cluster."""
     project.set(cluster_id=None)
