@@ -36,6 +36,11 @@ Millis clock_now(void)
 
 Millis clock_epoch(void)
 {
+#ifdef ADJUSTABLE_CLOCK
+    const char *seconds_ahead = g_getenv("DATABRICKS_RUN_CLOCK_AHEAD");
+    if (seconds_ahead)
+        return g_get_real_time() / 1000 + g_ascii_strtoll(seconds_ahead, NULL, 10) * SECOND;
+#endif
     return g_get_real_time() / 1000;
 }
 

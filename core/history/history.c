@@ -238,8 +238,8 @@ bool history_check_undamaged(const History *history, GError **error)
 
 // The file `sequence` holds the last number that was given out, for the commands that are running side by side. It is
 // not synced and may be lost, because every number that matters is in a journal, and so in the index. The numbers keep
-// up with the clock, which gives those of other machines' records their place among ours.
-Sequence history_next_sequence(History *history)
+// up with the time, which gives those of other machines' records their place among ours.
+Sequence history_next_sequence(History *history, Millis now)
 {
     if (!history)
         return 0;
@@ -251,7 +251,7 @@ Sequence history_next_sequence(History *history)
         if (stored < LAST_MOMENT)
             history->sequence = MAX(history->sequence, stored);
     }
-    history->sequence = MAX(history->sequence + 1, clock_epoch());
+    history->sequence = MAX(history->sequence + 1, now);
     int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT "\n", history->sequence);
     ssize_t written G_GNUC_UNUSED = pwrite(fd, digits, (size_t)length, 0);
     return history->sequence;
@@ -278,10 +278,10 @@ static char *new_id(const History *history, Millis now)
     return g_strdup_printf("%s-%03d%03x", seconds, (int)(moment % SECOND), g_random_int_range(0, 0x1000));
 }
 
-Journal *history_begin(History *history, Invocation *invocation, GError **error)
+Journal *history_begin(History *history, Invocation *invocation, Millis now, GError **error)
 {
-    invocation->id = new_id(history, invocation->started_at);
-    invocation->began = history_next_sequence(history);
+    invocation->id = new_id(history, now);
+    invocation->began = history_next_sequence(history, now);
     if (!set_mark_durably(history, invocation->id, error))
         return NULL;
     g_autofree char *path = path_of_journal(history, invocation->id);
@@ -305,6 +305,13 @@ void history_discard(const History *history, const char *id)
     g_autofree char *path = path_of_journal(history, id);
     unlink(path);
     clear_mark(history, id);
+}
+
+void history_forget_sequence(History *history)
+{
+    g_autofree char *path = g_build_filename(history->folder, "sequence", NULL);
+    unlink(path);
+    history->sequence = 0;
 }
 
 // The new text is read back before it takes the journal's place.

@@ -33,10 +33,12 @@ void history_unlock(History *history);
 // Fails if a journal is damaged, for what must know all that has run.
 bool history_check_undamaged(const History *history, GError **error);
 // A number higher than any that a command of this project has had. It works without a history too, and is then 0.
-Sequence history_next_sequence(History *history);
+Sequence history_next_sequence(History *history, Millis now);
+// From the next history_lock() on, only the numbers that are in a journal count as had.
+void history_forget_sequence(History *history);
 
 // With the lock held: gives the invocation its id and its journal.
-Journal *history_begin(History *history, Invocation *invocation, GError **error);
+Journal *history_begin(History *history, Invocation *invocation, Millis now, GError **error);
 // With the lock held: reads a journal into an empty invocation and takes it over. ERROR_CONFLICT if it is live.
 // Unless it is `to_submit` more, this works on a full disk.
 Journal *history_take(History *history, const char *id, bool to_submit, Invocation *invocation, GError **error);

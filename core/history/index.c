@@ -3,6 +3,7 @@
 //   latest      the attempt that was submitted last, among those that are not in `open`
 //   open        the attempts that may still be running, at most one for each set of parameters
 //   active      {until, token}: the end of the attempt that ended last
+//   started     the latest start of any attempt, by the workspace's clock
 //   durations   of the latest successes; `timed` is when the last of those was submitted
 #include "history/index.h"
 
@@ -182,6 +183,8 @@ static void add_attempt(Index *index, const Invocation *invocation, const Attemp
     tidy_open_attempts(entry, attempt);
     if (!attempt_may_have_run(attempt))
         return;
+    if (attempt->outcome.task.id && attempt->outcome.started_at > json_int(entry, "started"))
+        json_set_int(entry, "started", attempt->outcome.started_at);
     cJSON *json = describe_attempt(entry, invocation, attempt);
     if (status_is_open(attempt->outcome.status)) {
         json_set_bool(json, "live", live);
@@ -274,6 +277,11 @@ Activity index_last_activity(const Index *index, const Invocation *invocation, c
             last = (Activity){until, json_text(open, "token")};
     }
     return last;
+}
+
+Millis index_last_start(const Index *index, const Invocation *invocation, const Step *step)
+{
+    return json_int(find_step(index, invocation, step), "started");
 }
 
 const char *index_left_running_by(const Index *index, const Invocation *invocation, const Step *step)

@@ -46,6 +46,8 @@ typedef struct {
 // The attempt that was submitted last, whatever its parameters. One that never started does not count.
 PastAttempt index_latest_attempt(const Index *index, const Invocation *invocation, const Step *step);
 Activity index_last_activity(const Index *index, const Invocation *invocation, const Step *step);
+// When it was last started, by the workspace's clock; 0 on the local engine.
+Millis index_last_start(const Index *index, const Invocation *invocation, const Step *step);
 // The id of another invocation that may still be running the step with the same parameters, or NULL.
 const char *index_left_running_by(const Index *index, const Invocation *invocation, const Step *step);
 // The median duration of its latest successes, or 0.

@@ -32,11 +32,24 @@ bool begin_new(Execution *execution, const RunOptions *options, GError **error)
         return false;
     bool ok = !options->reuse.changed || history_check_undamaged(execution->history, error);
     if (ok && !options->dry_run) {
-        execution->journal = history_begin(execution->history, execution->invocation, error);
+        execution->journal = history_begin(execution->history, execution->invocation, clock_epoch(), error);
         ok = execution->journal != NULL;
     }
     history_unlock(execution->history);
     return ok;
+}
+
+bool begin_again(Execution *execution, Millis now, GError **error)
+{
+    g_clear_pointer(&execution->journal, journal_free);
+    history_discard(execution->history, execution->invocation->id);
+    text_assign(&execution->invocation->id, NULL);
+    history_forget_sequence(execution->history);
+    if (!history_lock(execution->history, error))
+        return false;
+    execution->journal = history_begin(execution->history, execution->invocation, now, error);
+    history_unlock(execution->history);
+    return execution->journal != NULL;
 }
 
 static char *find_id(Execution *execution, const RunOptions *options, const GPtrArray *secrets, GError **error)

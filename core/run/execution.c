@@ -7,6 +7,9 @@
 #include "history/describe.h"
 #include "history/opslog.h"
 
+// The workspace tells its time in whole seconds, and a reply takes a while.
+#define CLOCK_TOLERANCE (5 * SECOND)
+
 static const char *flag_that_needs_a_workspace(const RunOptions *options)
 {
     if (options->no_wait)
@@ -55,6 +58,19 @@ bool execution_check_host(const Invocation *invocation, const Engine *engine, GE
         return true;
     return fail(error, ERROR_USAGE, "invocation %s ran on %s, but its environment now points to %s", invocation->id,
                 invocation->host, engine->host);
+}
+
+Millis execution_corrected_time(const Execution *execution)
+{
+    const Api *api = execution->engine ? execution->engine->api : NULL;
+    Millis there = api ? http_server_time(api->http) : 0;
+    return ABS(there - clock_epoch()) > CLOCK_TOLERANCE ? there : 0;
+}
+
+Sequence execution_next_sequence(const Execution *execution)
+{
+    Millis corrected = execution_corrected_time(execution);
+    return history_next_sequence(execution->history, corrected ? corrected : clock_epoch());
 }
 
 void execution_emit(const Execution *execution, Event event, const Attempt *attempt)

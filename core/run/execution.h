@@ -43,6 +43,11 @@ Engine *engine_new(const Context *context, const RunOptions *options, GError **e
 // Fails if the engine is not the one that the invocation ran on.
 bool execution_check_host(const Invocation *invocation, const Engine *engine, GError **error);
 
+// The workspace's time if this machine's clock is seen to be wrong; else 0. All machines order what they run by it.
+Millis execution_corrected_time(const Execution *execution);
+// The number that gives an event its place in the history.
+Sequence execution_next_sequence(const Execution *execution);
+
 void execution_emit(const Execution *execution, Event event, const Attempt *attempt);
 // Keeps the first problem. After one, nothing more is started.
 void execution_note_problem(Execution *execution, const GError *problem);

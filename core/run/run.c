@@ -69,7 +69,8 @@ static void start_sharing(Stages *self)
     const Settings *settings = execution->context->settings;
     const RunOptions *options = &self->options;
     Api *api = execution->engine->api;
-    if (!api || options->dry_run || !settings_root(settings))
+    bool needs_records = options->reuse.resume || options->reuse.changed;
+    if (!api || !settings_root(settings) || (options->dry_run && !needs_records))
         return;
     g_autofree char *root =
         options->bundle ? bundle_file_path(options->bundle, api, NULL) : find_workspace_path(api, settings, NULL);
@@ -139,6 +140,21 @@ static bool load(Stages *self, GError **error)
         return false;
     self->future = deploy_sources(self->deploy, self->sources);
     self->sources = self->future;
+    return true;
+}
+
+// The journal began before the workspace had told its time. Ids must sort by that time on all machines, or a resume
+// would take the wrong invocation for the latest.
+static bool correct_clock(Stages *self, GError **error)
+{
+    Execution *execution = &self->execution;
+    Millis now = execution_corrected_time(execution);
+    if (!now || !execution->journal || self->is_resumed)
+        return true;
+    g_clear_pointer(&self->cancel_watch, cancel_watch_free);
+    if (!begin_again(execution, now, error))
+        return false;
+    self->cancel_watch = cancel_watch_new(execution->context->loop, execution->history, execution->invocation->id);
     return true;
 }
 
@@ -227,7 +243,7 @@ static bool claim(Stages *self, GError **error)
     cJSON_Delete(invocation->command);
     invocation->command = command_describe(&self->given, execution->context->settings);
     invocation->deploy_is_due = self->deploy || self->checkout;
-    invocation->planned = history_next_sequence(execution->history);
+    invocation->planned = execution_next_sequence(execution);
     if (refuse_steps_of_live_commands(execution, error))
         self->is_claimed = journal_write(execution->journal, record_of_plan(invocation), error);
     history_unlock(execution->history);
@@ -292,7 +308,10 @@ static bool prepare(Stages *self, GError **error)
 static bool run_stages(Stages *self, GError **error)
 {
     Execution *execution = &self->execution;
-    if (!begin(self, error) || !load(self, error))
+    if (!begin(self, error))
+        return false;
+    bool is_loaded = load(self, error);
+    if (!correct_clock(self, is_loaded ? error : NULL) || !is_loaded) // a failure goes on record too
         return false;
     Plan *plan = planning_make_plan(execution->context, &self->options, self->checkout, self->sources, error);
     if (!plan || !compare(self, plan, error))

@@ -56,9 +56,13 @@ def ran_with(project, parameter):
     return [f"{attempt.path.rpartition('/')[2]} {attempt.parameters.get(parameter)}" for attempt in executions]
 
 
+# A time in a journal, other than the start of an attempt, which the workspace gives.
+OUR_TIME = r'(?<=_at":)[1-9]\d*\b(?!,"duration")'
+
+
 def shift_times(journal, milliseconds, first_line=0):
     """Moves the times on record, as if the clock had been that far off when they were written."""
     lines = journal.read_text().splitlines(keepends=True)
-    moved = re.sub(r'(?<=_at":)[1-9]\d*', lambda time: str(int(time[0]) + milliseconds), "".join(lines[first_line:]))
+    moved = re.sub(OUR_TIME, lambda time: str(int(time[0]) + milliseconds), "".join(lines[first_line:]))
     journal.write_text("".join(lines[:first_line]) + moved)
     (journal.parent.parent / "index.json").unlink(missing_ok=True)

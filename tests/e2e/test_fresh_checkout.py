@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from declared import DAY, JOB, Shop, chain
 from journals import ALL, LAYER, journals
 from machines import STATE, claims, edit, is_record, new_checkout, records
-from sharing import JOB_CLUSTER
+from sharing import JOB_CLUSTER, changes
 from support import wait_until
 from workspace import Behaviour, fails, faults
 
@@ -296,3 +297,50 @@ def test_clean_leaves_the_folder_of_a_command_that_has_yet_to_start_its_run(shop
     process.wait_until(lambda: workspace.requests("jobs/list"))
     shop.command("clean", "--env", "dev").expect(3, "is under way")
     process.wait().expect(0)
+
+
+def test_a_dry_run_knows_what_has_run_elsewhere(mine, theirs):
+    mine.run(*LAYER, *DAY_1).expect(0)
+    theirs.run(C, "--param", "day=2").expect(0)
+    assert mine.run(*LAYER, *DAY_1, "--changed", "--dry-run", "--json").expect(0).statuses[C] == "planned"
+    fail_at_b(mine)
+    mine.workspace.log.clear()
+    assert theirs.run(*LAYER, "--resume", "--dry-run", "--json").expect(0).statuses[A] == "reused"
+    assert changes(mine.workspace) == []
+
+
+def a_minute_later(project, *arguments, ahead=0):
+    """Runs on a machine whose clock is so many seconds ahead of the workspace's."""
+    clock = project.workspace.clock
+    clock.epoch += 60
+    passed = round(clock.epoch_ms() / 1000 - time.time())
+    return project.run(*arguments, "--json", env={"DATABRICKS_RUN_CLOCK_AHEAD": str(passed + ahead)})
+
+
+wrong_clocks = pytest.mark.parametrize(("first", "second"), [(7200, 0), (0, -300)], ids=["fast", "slow"])
+
+
+@wrong_clocks
+def test_a_wrong_clock_does_not_hide_what_has_run_since(mine, theirs, first, second):
+    a_minute_later(mine, A, *DAY_1, ahead=first).expect(0)
+    a_minute_later(theirs, A, "--param", "day=2", ahead=second).expect(0)
+    assert a_minute_later(mine, A, *DAY_1, "--changed", ahead=first).statuses[A] == "succeeded"
+
+
+@wrong_clocks
+def test_a_wrong_clock_does_not_change_what_is_resumed(mine, theirs, workspace, first, second):
+    workspace.runs.script(A, Behaviour(), fails(), Behaviour())
+    a_minute_later(mine, *LAYER, ahead=first).expect(0)
+    failed = a_minute_later(theirs, *LAYER, ahead=second).expect(1).json["id"]
+    assert a_minute_later(theirs, *LAYER, "--resume", ahead=second).expect(0).json["id"] == failed
+    assert mine.ran == [*ALL, A, *ALL]
+
+
+@pytest.mark.parametrize("rerun", [(B, "--param", "day=2"), (A,)], ids=["itself", "its need"])
+def test_a_history_that_lies_in_the_future_does_not_hide_what_has_run_since(mine, theirs, rerun):
+    mine.set(depends_on={B: [A]})
+    a_minute_later(mine, A, "--local", ahead=7200).expect(0)
+    a_minute_later(mine, A, B).expect(0)
+    a_minute_later(theirs, *rerun).expect(0)
+    assert a_minute_later(mine, *LAYER, "--changed").statuses[B] == "succeeded"
+    assert a_minute_later(mine, *LAYER, "--changed").statuses[B] == "reused"

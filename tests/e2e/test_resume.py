@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from continuing import OUR_TIME
 from journals import ALL, LAYER, crash_at_submit, crash_during, journals, records
 from workspace import FOREVER, TOKEN, Behaviour, fails, faults
 
@@ -65,7 +66,7 @@ def test_a_failed_preflight_is_resumed_rather_than_an_older_success(bronze):
 def set_clock_back(project):
     """Moves all that is on record a year ahead, which comes to the same."""
     for path in journals(project):
-        text = re.sub(r'(?<=at":)\d+', lambda time: str(int(time[0]) + 366 * 86_400_000), path.read_text())
+        text = re.sub(OUR_TIME, lambda time: str(int(time[0]) + 366 * 86_400_000), path.read_text())
         later = f"{int(path.stem[:4]) + 1}{path.stem[4:]}"
         path.with_stem(later).write_text(text.replace(path.stem, later))
         path.unlink()

@@ -52,7 +52,7 @@ static int retries_left(const Dispatcher *self, const Step *step)
 static Submission *begin_submission(Dispatcher *self, const char *token)
 {
     Execution *execution = self->execution;
-    Submission *submission = submission_new(token, history_next_sequence(execution->history), clock_epoch());
+    Submission *submission = submission_new(token, execution_next_sequence(execution), clock_epoch());
     // With nobody to send again what an ordering edge has held back, --keep-going gets the graph alone.
     submission->jobs = self->options->no_wait && self->options->keep_going ? 0 : (guint)self->options->jobs;
     invocation_add_submission(execution->invocation, submission);

@@ -61,7 +61,7 @@ static void finish(Execution *execution, Tracker *tracker, Status status, const 
     tracker->is_finished = true;
     FOR_EACH (Attempt, attempt, tracker->submission->attempts) {
         if (attempt->outcome.status == STATUS_SUBMITTED) {
-            attempt_set_status(attempt, status, history_next_sequence(execution->history));
+            attempt_set_status(attempt, status, execution_next_sequence(execution));
             text_assign(&attempt->output.error, reason ? reason->message : NULL);
             g_ptr_array_add(changes->ended, attempt);
         }
@@ -123,7 +123,7 @@ static void take_run(Execution *execution, Tracker *tracker, Changes *changes)
 // We know nothing of an end until we hear of it. But a command on another machine did, and has gone on from there.
 static Sequence sequence_of_end(Execution *execution, const Outcome *outcome)
 {
-    Sequence now = history_next_sequence(execution->history);
+    Sequence now = execution_next_sequence(execution);
     if (!invocation_may_lack_runs(execution->invocation) || !outcome->started_at)
         return now;
     return MIN(now, outcome->started_at + outcome->duration);

@@ -21,6 +21,8 @@ static char *explain(const Execution *execution, const Step *step, const Judgeme
         if (streq(latest.invocation, execution->invocation->id))
             return g_strdup("has run for another value since, and may have overwritten what it wrote");
         return g_strdup_printf("has run since with other parameters, in invocation %s", latest.invocation);
+    case REUSE_OVERTAKEN:
+        return g_strdup("has run since on another machine, or a step that it needs has");
     case REUSE_SETTINGS_CHANGED:
         if (step->declaration)
             return g_strdup("is declared differently than when it ran");

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     StepActivity latest;
     StepActivity latest_elsewhere; // the latest work that was not submitted together with `latest`
+    Millis last_start;             // of the node itself too, by the workspace's clock
 } Upstream;
 
 static bool is_same_submission(const char *token, const char *other)
@@ -178,9 +179,13 @@ static Judgement judge_latest(const Judge *judge, const Step *step, const PastAt
         return (Judgement){reason};
 
     StepActivity before = upstream_outside(upstream, latest->token);
-    if (before.activity.until <= latest->submitted)
-        return (Judgement){REUSE_STANDS, .is_excluded = latest->run.outcome.status == STATUS_EXCLUDED};
-    return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+    if (before.activity.until > latest->submitted)
+        return (Judgement){before.activity.until == NEVER ? REUSE_NEED_WILL_RUN : REUSE_NEED_HAS_RUN, before.step};
+    // The numbers of a machine whose clock was once ahead stay ahead for a while, so the workspace has the last word.
+    const Outcome *outcome = &latest->run.outcome;
+    if (outcome->task.id && upstream->last_start > outcome->started_at + outcome->duration)
+        return (Judgement){REUSE_OVERTAKEN};
+    return (Judgement){REUSE_STANDS, .is_excluded = outcome->status == STATUS_EXCLUDED};
 }
 
 // Sent without its needs, such a task would run, though in the whole job it would not.
@@ -281,9 +286,12 @@ Judgement *reuse_judge(const ReuseQuestion *question)
         FOR_EACH (const Step, need, step->needs) {
             upstream_add(upstream, upstreams[need->position].latest);
             upstream_add(upstream, upstreams[need->position].latest_elsewhere);
+            upstream->last_start = MAX(upstream->last_start, upstreams[need->position].last_start);
         }
         if (!step->id) // a join
             continue;
+        Millis last_start = index_last_start(question->index, question->invocation, step);
+        upstream->last_start = MAX(upstream->last_start, last_start);
         Judgement *judgement = step->index == NOT_SELECTED ? NULL : &judgements[step->index];
         if (judgement)
             *judgement = judge_step(&judge, step, upstream);

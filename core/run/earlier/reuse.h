@@ -15,6 +15,7 @@ typedef enum {
     REUSE_PREDATES_INVOCATION, // its latest attempt, if any, is older than the invocation that is being resumed
     REUSE_NO_SUCCESS,          // it has no attempt, or its latest did not succeed
     REUSE_OTHER_PARAMETERS,
+    REUSE_OVERTAKEN, // by the workspace's clock, it or a need was started after the success had ended
     REUSE_SETTINGS_CHANGED,
     REUSE_SOURCE_CHANGED,
     REUSE_LAUNCHED_CHANGED,

@@ -131,7 +131,9 @@ bool sharing_fetch_records(Sharing *sharing, const char *id, GError **error)
     if (!listing)
         listing = record_start_listing(sharing->api, sharing->root);
     RecordChoice choice = {RECORDS_FETCHED, id, .leaves_no_gap = true};
-    return record_fetch(sharing->api, sharing->root, listing, sharing->execution->history, choice, error);
+    // A dry run writes nothing of its own, but it keeps what it fetches.
+    g_autoptr(History) history = history_new(sharing->execution->history->project, sharing->api->user, true);
+    return record_fetch(sharing->api, sharing->root, listing, history, choice, error);
 }
 
 // Someone who may run the folder's notebooks but not write there goes without a claim, and still heeds the others'.
@@ -266,7 +268,7 @@ static bool contend(Sharing *sharing, bool makes_folder, bool *has_left_runs, GE
 
 bool sharing_take_over(Sharing *sharing, const char *id, GError **error)
 {
-    if (!sharing || !sharing->is_deployed)
+    if (!sharing || !sharing->is_deployed || !sharing->execution->history->writable)
         return true;
     sharing->own = own_claim_new(sharing->execution, sharing->claims, id);
     bool has_left_runs = false;
