@@ -35,6 +35,7 @@ typedef struct {
     const Invocation *invocation;
     GPtrArray *secrets;
     Api *api; // NULL for the local engine
+    cJSON *run; // the one that was looked up last
 } LogReader;
 
 static bool has_run(const Attempt *attempt)
@@ -121,28 +122,35 @@ static cJSON *read_local_log(const Attempt *attempt)
     return printout;
 }
 
-// The journal has no task for a step that was not seen to end, nor if an earlier version wrote it.
-static bool look_up_task(Api *api, const Attempt *attempt, TaskRun *task, GError **error)
+// Fetching the run also tells which of its parameters are secrets to hide, since those are not recorded.
+static bool look_up_task(LogReader *reader, const Attempt *attempt, TaskRun *task, GError **error)
 {
-    g_autoptr(GString) path = g_string_new("/api/2.2/jobs/runs/get");
-    url_add_int(path, "run_id", attempt->run_id);
-    g_autoptr(cJSON) run = pages_get_all(api, path->str, error);
-    if (!run)
+    if (!reader->run || json_int(reader->run, "run_id") != attempt->run_id) {
+        g_autoptr(GString) path = g_string_new("/api/2.2/jobs/runs/get");
+        url_add_int(path, "run_id", attempt->run_id);
+        cJSON_Delete(reader->run);
+        reader->run = pages_get_all(reader->api, path->str, error);
+    }
+    if (!reader->run)
         return false;
-    g_autoptr(GHashTable) latest = run_latest_tasks(run);
+    // The journal has no task for a step that was not seen to end, nor if an earlier version wrote it.
+    *task = attempt->outcome.task;
+    if (task->id)
+        return true;
+    g_autoptr(GHashTable) latest = run_latest_tasks(reader->run);
     const cJSON *found = attempt->step->task_key ? g_hash_table_lookup(latest, attempt->step->task_key) : NULL;
     *task = task_run_of(found);
     return found || fail(error, ERROR_NOT_FOUND, "its run has no such task");
 }
 
 // Only an interruption fails it.
-static cJSON *read_printout(const LogReader *reader, const Attempt *attempt, GError **error)
+static cJSON *read_printout(LogReader *reader, const Attempt *attempt, GError **error)
 {
     if (!reader->api)
         return read_local_log(attempt);
-    TaskRun task = attempt->outcome.task;
+    TaskRun task;
     g_autoptr(GError) cause = NULL;
-    if (task.id || look_up_task(reader->api, attempt, &task, &cause))
+    if (look_up_task(reader, attempt, &task, &cause))
         return printout_get(reader->api, &task, error);
     if (loop_interrupted(reader->api->loop, error))
         return NULL;
@@ -174,7 +182,7 @@ static cJSON *describe_step(const Attempt *attempt, const cJSON *printout)
     return step;
 }
 
-static bool show_steps(const LogReader *reader, const GPtrArray *attempts, GError **error)
+static bool show_steps(LogReader *reader, const GPtrArray *attempts, GError **error)
 {
     g_autoptr(cJSON) document = cJSON_CreateObject();
     json_set_text(document, "id", reader->invocation->id);
@@ -222,7 +230,10 @@ static bool logs(Cli *cli, GError **error)
     if (!invocation_connect(&(Pickup){&context, &run_options, history}, invocation, &api, error))
         return false;
     g_autoptr(GPtrArray) secrets = secrets_known(cli->settings, common_args.profile);
-    return show_steps(&(LogReader){invocation, secrets, api}, attempts, error);
+    LogReader reader = {invocation, secrets, api};
+    bool ok = show_steps(&reader, attempts, error);
+    cJSON_Delete(reader.run);
+    return ok;
 }
 
 const Command logs_command = {

@@ -4,12 +4,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "net/transfer.h"
+#include "settings/secrets.h"
 
 #include <string.h>
 
 #define MOST_IN_FLIGHT 24
-// Hiding anything shorter would mangle ordinary words, and no real secret is that short.
-#define SHORTEST_SECRET 8
 #define LONGEST_MESSAGE 1000
 // The members of a reply that can quote a notebook's code, or what it printed.
 #define OUTPUT_MEMBERS "error error_trace logs result message state_message"
@@ -43,23 +42,15 @@ struct Call {
     bool token_renewed; // it was refused once, and has been given a new token
 };
 
-static void add_secret(GPtrArray *secrets, const char *secret)
-{
-    if (!secret || strlen(secret) < SHORTEST_SECRET)
-        return;
-    if (!g_ptr_array_find_with_equal_func(secrets, secret, g_str_equal, NULL))
-        g_ptr_array_add(secrets, g_strdup(secret));
-}
-
 void http_keep_secret(Http *http, const char *secret)
 {
-    add_secret(http->secrets, secret);
-    add_secret(http->login_secrets, secret);
+    secrets_add(http->secrets, secret);
+    secrets_add(http->login_secrets, secret);
 }
 
 void http_keep_secret_of_code(Http *http, const char *secret)
 {
-    add_secret(http->secrets, secret);
+    secrets_add(http->secrets, secret);
 }
 
 const GPtrArray *http_secrets(const Http *http)
@@ -252,6 +243,8 @@ static void conclude_attempt(Call *call)
     bool raw = call->request.raw || call->request.download;
     if (transfer_take_reply(call->transfer, &call->reply, &call->error))
         reply_judge(&call->reply, raw, call->request.most_values, &call->error);
+    if (strstr(call->request.url, "/jobs/runs/get")) // its errors and its output may quote its parameters
+        secrets_add_of_run(call->http->secrets, call->reply.json);
     redact_json(call->http, call->reply.json);
     if (call->error)
         note_failure(call);

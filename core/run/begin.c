@@ -1,5 +1,6 @@
 #include "run/begin.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "run/command.h"
@@ -18,11 +19,22 @@ static void record_command(Execution *execution, const RunOptions *options, cons
     command_record(execution->invocation, options, execution->context->settings, execution->engine->host, secrets);
 }
 
+static bool refuse_secret_values(const Backfill *backfill, const GPtrArray *secrets, GError **error)
+{
+    if (backfill->key)
+        FOR_EACH (const char, value, backfill->values)
+            if (secrets_is_secret_parameter(secrets, backfill->key, value))
+                return fail(error, ERROR_USAGE, "--each %s: " SECRET_IN_STEP_ID, backfill->key);
+    return true;
+}
+
 bool begin_new(Execution *execution, const RunOptions *options, GError **error)
 {
     const Settings *settings = execution->context->settings;
     bool has_parameters = options->backfill.key || cJSON_GetArraySize(options->overrides.parameters) > 0;
     g_autoptr(GPtrArray) secrets = has_parameters ? secrets_known(settings, options->profile) : g_ptr_array_new();
+    if (!refuse_secret_values(&options->backfill, secrets, error))
+        return false;
     record_command(execution, options, secrets);
     execution->invocation->deploy_is_due = options->deploy;
     if (!settings_root(settings))

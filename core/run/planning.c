@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/declared/declared_plan.h"
 #include "plan/select/refusals.h"
+#include "settings/secrets.h"
 
 #define MOST_JOBS_OFFERED 20
 
@@ -71,6 +72,27 @@ static void offer_declared_jobs(const Settings *settings, GError **error)
                    jobs, (const char *)keys->pdata[0]);
 }
 
+static void hide_in_line(const GPtrArray *secrets, char **line)
+{
+    g_autofree char *exposed = *line;
+    *line = secrets_cut_off(secrets, exposed);
+}
+
+// What a plan says can quote the code, into which transforms and parameters may have put secrets.
+static void hide_in_plan(GPtrArray *secrets, Plan *plan)
+{
+    FOR_EACH (const Step, step, plan->steps)
+        secrets_add_parameters(secrets, step_parameters(step));
+    FOR_EACH (Step, step, plan->graph)
+        hide_in_line(secrets, &step->barrier);
+    FOR_EACH (LeftOut, left_out, plan->left_out)
+        hide_in_line(secrets, &left_out->reason);
+    GPtrArray *const lists[] = {plan->notes, plan->warnings};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (guint line = 0; line < lists[i]->len; line++)
+            hide_in_line(secrets, (char **)&lists[i]->pdata[line]);
+}
+
 Plan *planning_make_plan(const Context *context, const RunOptions *options, const Checkout *checkout, Sources *sources,
                          GError **error)
 {
@@ -78,11 +100,18 @@ Plan *planning_make_plan(const Context *context, const RunOptions *options, cons
     selection.each = options->backfill.key;
     PlanRequest request = {&selection, context->settings, checkout};
     Plan *plan = plan_with_enough_listed(&request, options, sources, error);
+    g_autoptr(GPtrArray) secrets = secrets_of_transforms(context->settings);
+    secrets_add_parameters(secrets, options->overrides.parameters);
     if (!plan) {
         if (error && refusal_offers_settings(*error))
             offer_declared_jobs(context->settings, error);
+        if (error) {
+            g_autofree char *exposed = (*error)->message;
+            (*error)->message = secrets_hide_known(secrets, exposed);
+        }
         return NULL;
     }
+    hide_in_plan(secrets, plan);
     if (checkout)
         checkout_remark(checkout, plan);
     FOR_EACH (const char, warning, plan->warnings)

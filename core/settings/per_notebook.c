@@ -1,6 +1,7 @@
 // The settings that can differ from one notebook to the next.
 #include "base/each.h"
 #include "settings/blocks.h"
+#include "settings/secrets.h"
 #include "settings/settings.h"
 #include "settings/values.h"
 
@@ -178,7 +179,7 @@ static void parameter_values_free(ParameterValues *parameter)
 }
 
 // `seen` holds the same strings as `values`.
-static bool add_each_value(const YamlNode *item, GPtrArray *values, GHashTable *seen, GError **error)
+static bool add_each_value(const char *key, const YamlNode *item, GPtrArray *values, GHashTable *seen, GError **error)
 {
     char *value = NULL;
     if (!node_is_null(item) && !node_text(item, &value, error))
@@ -186,6 +187,8 @@ static bool add_each_value(const YamlNode *item, GPtrArray *values, GHashTable *
     if (!value)
         return node_fail(item, error, "for_each has an empty value. Remove it.");
     g_ptr_array_add(values, value);
+    if (secret_is_named(key) || secret_is_within(value) || secret_is_in_variable(item->text))
+        return node_fail(item, error, "in for_each, " SECRET_IN_STEP_ID);
     if (!g_hash_table_add(seen, value))
         return node_fail(item, error, "for_each has the value '%s' twice. Remove one.", value);
     return true;
@@ -198,9 +201,9 @@ static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **e
         return node_fail(list, error, "for_each has no values for it. List some, or put the notebook under `skip`.");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     if (list->kind == NODE_TEXT)
-        return add_each_value(list, values, seen, error);
+        return add_each_value(list->key, list, values, seen, error);
     FOR_EACH (const YamlNode, item, list->children)
-        if (!add_each_value(item, values, seen, error))
+        if (!add_each_value(list->key, item, values, seen, error))
             return false;
     return true;
 }

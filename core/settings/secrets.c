@@ -29,9 +29,25 @@ static GRegex *password_pattern(void)
     return g_regex_new(PASSWORD_IN_URL "|" PASSWORD_AS_OPTION, PATTERN_FLAGS, 0, NULL);
 }
 
+// Compiling a pattern takes long, and is not needed for most of a large run's parameters.
+static bool may_name_secret(const char *text)
+{
+    static const char *const parts[] = {"pass", "pwd", "secret", "token", "api", "acc", "private", "sig"};
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (strstr(lower, parts[i]))
+            return true;
+    return false;
+}
+
+static bool may_hold_password(const char *value)
+{
+    return (strchr(value, '@') && strstr(value, "://")) || (strchr(value, '=') && may_name_secret(value));
+}
+
 bool secret_is_named(const char *key)
 {
-    return g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0);
+    return may_name_secret(key) && g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0);
 }
 
 bool secret_is_in_variable(const char *typed)
@@ -46,7 +62,7 @@ bool secret_is_placeholder(const char *text)
 
 bool secret_is_within(const char *value)
 {
-    g_autoptr(GRegex) pattern = strpbrk(value, "@=") ? password_pattern() : NULL;
+    g_autoptr(GRegex) pattern = may_hold_password(value) ? password_pattern() : NULL;
     return pattern && g_regex_match(pattern, value, 0, NULL);
 }
 
@@ -55,12 +71,15 @@ bool secret_is_within(const char *value)
 
 void secrets_add(GPtrArray *secrets, const char *secret)
 {
-    if (strlen(secret) >= SHORTEST_SECRET)
+    if (secret && strlen(secret) >= SHORTEST_SECRET &&
+        !g_ptr_array_find_with_equal_func(secrets, secret, g_str_equal, NULL))
         g_ptr_array_add(secrets, g_strdup(secret));
 }
 
 static void add_passwords_within(GPtrArray *secrets, const char *value)
 {
+    if (!may_hold_password(value))
+        return;
     g_autoptr(GRegex) pattern = password_pattern();
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern, value, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
@@ -120,10 +139,41 @@ void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters)
 {
     const cJSON *parameter;
     cJSON_ArrayForEach (parameter, parameters) {
-        if (secret_is_named(parameter->string))
-            secrets_add(secrets, parameter->valuestring);
-        add_passwords_within(secrets, parameter->valuestring);
+        const char *key = parameter->string ? parameter->string : json_text_or(parameter, "name", "");
+        const char *value = parameter->valuestring;
+        if (cJSON_IsObject(parameter))
+            value = json_text_or(parameter, "value", json_text(parameter, "default"));
+        if (!value)
+            continue;
+        if (secret_is_named(key))
+            secrets_add(secrets, value);
+        add_passwords_within(secrets, value);
     }
+}
+
+void secrets_add_of_run(GPtrArray *secrets, const cJSON *run)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, run) {
+        if (member->string && g_str_has_suffix(member->string, "parameters"))
+            secrets_add_parameters(secrets, member);
+        if (member->child)
+            secrets_add_of_run(secrets, member);
+    }
+}
+
+char *secrets_cut_off(const GPtrArray *secrets, const char *line)
+{
+    char *shown = secrets_hide(secrets, line);
+    FOR_EACH (const char, secret, secrets) {
+        g_autofree char *start = g_strndup(secret, SHORTEST_SECRET);
+        const char *found = shown ? strstr(shown, start) : NULL;
+        if (found) {
+            g_autofree char *whole = shown;
+            shown = g_strdup_printf("%.*s" SECRET_HIDDEN, (int)(found - whole), whole);
+        }
+    }
+    return shown;
 }
 
 // One secret can be the beginning of another.
@@ -157,7 +207,7 @@ char *secrets_hide_known(const GPtrArray *secrets, const char *text)
 char *secrets_hide(const GPtrArray *secrets, const char *value)
 {
     g_autofree char *shown = secrets_hide_known(secrets, value);
-    if (!shown || !strpbrk(shown, "@="))
+    if (!shown || !may_hold_password(shown))
         return g_steal_pointer(&shown);
     g_autoptr(GRegex) pattern = password_pattern();
     char *hidden = g_regex_replace_literal(pattern, shown, -1, 0, SECRET_HIDDEN, 0, NULL);

@@ -7,7 +7,7 @@ import pytest
 
 from continuing import fail_at, resume
 from journals import LAYER, journals
-from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, Behaviour, fails, faults
+from workspace import CLIENT_ID, CLIENT_SECRET, TOKEN, Behaviour, Cell, fails, faults
 
 OAUTH = {"DATABRICKS_TOKEN": None, "DATABRICKS_CLIENT_ID": CLIENT_ID, "DATABRICKS_CLIENT_SECRET": CLIENT_SECRET}
 BASIC = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
@@ -146,3 +146,36 @@ def test_a_local_run_leaves_no_secret_parameter_on_disk(project, ending):
     result = project.run(*LAYER, *parameters, environment="local")
     assert "[redacted] [redacted]" in result.text
     assert files_with(project, TOKEN) == files_with(project, PASSWORD) == []
+
+
+def test_a_secret_parameter_is_hidden_in_what_a_run_says_and_printed(bronze):
+    said = f"{PASSWORD} was refused"
+    bronze.workspace.runs.script("bronze/a", Behaviour(exit_value=f"used {PASSWORD}"))
+    bronze.workspace.runs.script("bronze/b", fails(said, message=said, cells=[Cell("go()", [f"trying {PASSWORD}"])]))
+    result = bronze.run(*LAYER, "--param", f"db_password={PASSWORD}", *EVERYWHERE).expect(1, "[redacted] was refused")
+    logs = bronze.run("logs").expect(0, "trying [redacted]")
+    output = bronze.run("runs", "output", str(bronze.workspace.runs.all[-1].id)).expect(0, "trying [redacted]")
+    assert PASSWORD not in result.text + logs.text + output.text and files_with(bronze, PASSWORD) == []
+
+
+@pytest.mark.parametrize("padding", ["", "x" * 85], ids=["whole", "cut short"])
+def test_a_plan_does_not_quote_a_secret(project, padding):
+    project.overlay["transforms"] = [{"pattern": "XX", "replace": "${DB_PASSWORD}"}]
+    project.save()
+    project.source("bronze/a", f"# MAGIC %run /Shared/{padding}/XX/setup\n")
+    project.source("bronze/b", f"spark.table(f'{padding[35:]}{{dbutils.widgets.get(\"token\")}}_{{len(spark)}}')\n")
+    secret = PASSWORD * 3
+    flags = ("--deploy", "--dry-run", "--json", "--param", f"token={secret[::-1]}")
+    result = project.run(*LAYER, *flags, env={"DB_PASSWORD": secret}).expect(0)
+    assert ["[redacted]" in step["barrier"] for step in result.json["notebooks"]] == [True, True]
+    assert PASSWORD not in result.text and PASSWORD[::-1] not in result.text
+
+
+@pytest.mark.parametrize("parameter", [f"api_key={PASSWORD}", f"url=postgres://etl:{PASSWORD}@db/shop"])
+def test_a_secret_is_refused_where_it_would_become_part_of_an_id(bronze, parameter):
+    key, value = parameter.split("=", 1)
+    assert PASSWORD not in bronze.run(*LAYER, "--each", parameter).expect(2, "looks like a secret").text
+    assert files_with(bronze, PASSWORD) == []
+    bronze.set(notebooks={"bronze/a": {"for_each": {key: [value]}}})
+    assert PASSWORD not in bronze.run(*LAYER).expect(2, "looks like a secret").text
+    assert bronze.ran == []
