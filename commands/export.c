@@ -61,7 +61,7 @@ static Staging *stage(Cli *cli, GError **error)
     const char *name = "this project's run history";
     if (from)
         name = streq(from, "-") ? "standard input" : from;
-    return text ? staging_new(text, name, cli->user, error) : NULL;
+    return text ? staging_new(text, name, error) : NULL;
 }
 
 static bool read_names(Cli *cli, FullName *table, FullName *volume, GError **error)

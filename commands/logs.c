@@ -34,7 +34,7 @@ typedef struct {
 
     const Invocation *invocation;
     GPtrArray *secrets;
-    Api *api; // NULL for the local engine
+    Api *api;   // NULL for the local engine
     cJSON *run; // the one that was looked up last
 } LogReader;
 

@@ -36,7 +36,7 @@ static bool check_shape(const Columns *columns, const char *name, GError **error
                 MOST_COLUMNS);
 }
 
-Staging *staging_new(const char *text, const char *name, User *user, GError **error)
+Staging *staging_new(const char *text, const char *name, GError **error)
 {
     g_autoptr(Staging) staging = g_new0(Staging, 1);
     g_autoptr(Columns) columns = columns_new();
@@ -47,6 +47,11 @@ Staging *staging_new(const char *text, const char *name, User *user, GError **er
         return NULL;
     if (!check_shape(columns, name, error))
         return NULL;
+    if (more_pages)
+        return fail_null(error, ERROR_USAGE,
+                         "the last page in %s has a nextCursor, so the table would get only a part of the records. "
+                         "Collect all the pages or, to export just these, pass them through `jq .data`.",
+                         name);
     staging->schema = columns_schema(columns);
     staging->file = file_temporary(error);
     if (!staging->file)
@@ -56,8 +61,6 @@ Staging *staging_new(const char *text, const char *name, User *user, GError **er
         file_fail(error, "write", "a temporary file");
         return NULL;
     }
-    if (more_pages)
-        user_tell(user, TONE_WARNING, "the last page in %s has a nextCursor, so its source has more records", name);
     return g_steal_pointer(&staging);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/file.h"
-#include "base/user.h"
 
 typedef struct {
     FILE *file; // temporary, and flushed
@@ -11,7 +10,7 @@ typedef struct {
 } Staging;
 
 // `text` is as records_read() takes it, and `name` is for messages. Having no record is ERROR_USAGE.
-Staging *staging_new(const char *text, const char *name, User *user, GError **error);
+Staging *staging_new(const char *text, const char *name, GError **error);
 void staging_free(Staging *staging);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Staging, staging_free)
 

@@ -101,9 +101,8 @@ def test_every_layout_gives_the_same_rows(workspace, export, text):
     assert staged_rows(workspace) == ROWS
 
 
-def test_standard_input_works_and_a_missing_page_is_pointed_out(cli, workspace):
-    page = json.dumps({"data": EXECUTIONS, "nextCursor": "MTIz"})
-    cli("export", "--table", TABLE, "--from", "-", input=page).expect(0, "nextCursor")
+def test_standard_input_works(cli, workspace):
+    cli("export", "--table", TABLE, "--from", "-", input=json.dumps(EXECUTIONS)).expect(0)
     assert staged_rows(workspace) == ROWS
 
 
@@ -153,6 +152,7 @@ def test_a_wrong_name_sends_nothing(workspace, export, table):
     [
         ("", "has no records"),
         ('{"data": [], "nextCursor": null}', "has no records"),
+        ('{"data": [{"id": 1}], "nextCursor": "MTIz"}', "only a part"),
         ('{"id": 1}\n{"id": 2,\n{"id": 3}\n', "in.json:2"),
         ("id,status\n1,ok\n", "in.json:1"),
         ("[1, 2]", "other than objects"),

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = g_utf8_make_valid(size ? (const char *)data : "", (gssize)size);
     g_auto(FullName) name = {0};
     full_name_parse(&name, text, "catalog", NULL, "--table", NULL);
-    g_autoptr(Staging) staging = staging_new(text, "input", &(User){0}, NULL);
+    g_autoptr(Staging) staging = staging_new(text, "input", NULL);
     if (staging)
         check_rows(staging);
     return 0;
