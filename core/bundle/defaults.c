@@ -5,6 +5,7 @@
 #include "bundle/config/types.h"
 #include "bundle/references/resolver.h"
 
+#define MOST_TAGS 25
 #define DEVELOPMENT "development"
 #define DEVELOPMENT_CONCURRENT_RUNS 4
 #define SHORT_NAME "workspace.current_user.short_name"
@@ -62,6 +63,8 @@ static bool apply_tags(DeclaredJob *job, GError **error)
     const YamlNode *tags = resolver_section(job->resolver, "presets.tags", NODE_MAP, error);
     if (!tags)
         return false;
+    if (tags->children->len > MOST_TAGS)
+        return node_fail(tags, error, "a job can have at most %d tags. Remove some.", MOST_TAGS);
     FOR_EACH (const YamlNode, tag, tags->children) {
         if (!node_check_kind(tag, NODE_TEXT, error))
             return false;

@@ -59,13 +59,39 @@ cJSON *task_work(const cJSON *task)
     return repeated ? repeated : (cJSON *)task;
 }
 
+// The entry of one of the job's lists that has the same `key` as the task.
+static const cJSON *find_named(const cJSON *job, const char *list, const char *key, const cJSON *task)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(job, list))
+        if (json_is(entry, key, json_text_or(task, key, "")))
+            return entry;
+    return NULL;
+}
+
 const cJSON *task_environment(const cJSON *job, const cJSON *task)
 {
-    const cJSON *environment;
-    cJSON_ArrayForEach (environment, json_get(job, "environments"))
-        if (streq(json_text(environment, "environment_key"), json_text_or(task, "environment_key", "")))
-            return environment;
-    return NULL;
+    return find_named(job, "environments", "environment_key", task);
+}
+
+const cJSON *task_variables(const cJSON *job, const cJSON *task)
+{
+    return json_get(find_named(job, "environment_variables", "environment_variables_key", task), "spec");
+}
+
+const cJSON *task_new_cluster(const cJSON *job, const cJSON *task)
+{
+    const cJSON *shared = find_named(job, "job_clusters", "job_cluster_key", task);
+    return json_get(shared ? shared : task, "new_cluster");
+}
+
+bool task_is_serverless(const cJSON *job, const cJSON *task)
+{
+    const cJSON *shared = find_named(job, "job_clusters", "job_cluster_key", task);
+    if (json_get(shared, "serverless_compute") || json_get(shared, "serverless_compute_id"))
+        return true;
+    return !json_get(task, "existing_cluster_id") && !json_get(task, "new_cluster") &&
+           !json_get(task, "job_cluster_key");
 }
 
 bool declared_job_deployed(const DeclaredJob *job, cJSON **deployed, GError **error)

@@ -67,6 +67,12 @@ bool declared_job_is_user(const DeclaredJob *job, const cJSON *principal);
 cJSON *task_work(const cJSON *task);
 // The entry of a job's `environments` that a task names, or NULL.
 const cJSON *task_environment(const cJSON *job, const cJSON *task);
+// The `spec` of the entry of its `environment_variables` that a task names, or NULL.
+const cJSON *task_variables(const cJSON *job, const cJSON *task);
+// The task's `new_cluster`, or that of its job cluster; else NULL.
+const cJSON *task_new_cluster(const cJSON *job, const cJSON *task);
+// Whether it names no cluster, or a job cluster that stands for serverless compute.
+bool task_is_serverless(const cJSON *job, const cJSON *task);
 
 // Runs the build commands of `artifacts`, fills in `uploads`, and points the settings' local libraries at those. Call
 // it once, and not for a dry run. A build that fails is ERROR_USAGE, with the end of its output.

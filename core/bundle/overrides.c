@@ -18,12 +18,6 @@ static bool needs_compute(const cJSON *task)
     return false;
 }
 
-static bool is_serverless(const cJSON *task)
-{
-    return !json_get(task, "existing_cluster_id") && !json_get(task, "new_cluster") &&
-           !json_get(task, "job_cluster_key");
-}
-
 // A dependency of an environment is a line for pip. False if no library of a cluster can stand for it.
 static bool add_library(cJSON *task, const char *dependency)
 {
@@ -42,6 +36,11 @@ static bool add_library(cJSON *task, const char *dependency)
 
 static void move_to_cluster(const DeclaredJob *job, DeclaredTask *declared, cJSON *task, const Compute *compute)
 {
+    if (task_is_serverless(job->settings, task) && task_variables(job->settings, task)) {
+        declared->obstacle = g_strdup("has `environment_variables`, which only serverless compute sets. Run it there, "
+                                      "or leave it out with --exclude.");
+        return;
+    }
     const cJSON *environment = task_environment(job->settings, task), *dependency;
     cJSON_ArrayForEach (dependency, json_get(environment, "spec.dependencies")) {
         const char *line = json_text_or(dependency, NULL, "");
@@ -74,7 +73,7 @@ static char *dependency_for(const cJSON *library)
 
 static void move_to_serverless(DeclaredJob *job, DeclaredTask *declared, cJSON *task)
 {
-    if (is_serverless(task) && json_get(task, "environment_key"))
+    if (task_is_serverless(job->settings, task) && json_get(task, "environment_key"))
         return;
     g_autoptr(cJSON) dependencies = cJSON_CreateArray();
     const cJSON *library;
@@ -101,9 +100,10 @@ static void move_to_serverless(DeclaredJob *job, DeclaredTask *declared, cJSON *
 }
 
 // Only a notebook can run on serverless compute without an environment.
-static bool lacks_compute(const cJSON *task)
+static bool lacks_compute(const DeclaredJob *job, const cJSON *task)
 {
-    return is_serverless(task) && !json_get(task, "environment_key") && !json_get(task, "notebook_task");
+    return task_is_serverless(job->settings, task) && !json_get(task, "environment_key") &&
+           !json_get(task, "notebook_task");
 }
 
 void declared_job_move(DeclaredJob *job, const Compute *compute)
@@ -119,7 +119,7 @@ void declared_job_move(DeclaredJob *job, const Compute *compute)
             move_to_serverless(job, declared, task);
         else if (compute->cluster || compute->new_cluster)
             move_to_cluster(job, declared, task, compute);
-        else if (lacks_compute(task))
+        else if (lacks_compute(job, task))
             declared->obstacle = g_strdup("has no compute. Give it a cluster or an environment_key, or pass --cluster "
                                           "or --serverless.");
     }
@@ -144,7 +144,7 @@ void declared_job_limit(DeclaredJob *job, Millis timeout, int retries)
         json_set_int(task, "max_retries", retries);
         json_set_bool(task, "retry_on_timeout", retries > 0);
         // Serverless compute would otherwise make retries of its own.
-        if (needs_compute(task) && is_serverless(task))
+        if (needs_compute(task) && task_is_serverless(job->settings, task))
             json_set_bool(task, "disable_auto_optimization", true);
     }
 }

@@ -89,6 +89,28 @@ def test_retries_0_turns_retries_off(shop, workspace, retried):
     assert shop.ran == ["a"]
 
 
+def test_a_job_cluster_may_be_serverless(shop):
+    clusters = [{"job_cluster_key": "main", "serverless_compute_id": "s"}]
+    shop.define(notebook("a"), job_clusters=clusters)
+    shop.run("--retries", "0").expect(0)
+    assert shop.sent["a"]["disable_auto_optimization"] is True
+
+
+def test_environment_variables_are_inputs_and_stay_on_serverless_compute(shop, cluster):
+    spec = {"variables": {"jobs": "many", "EMPTY": ""}}
+    variables = [{"environment_variables_key": "v", "spec": spec}]
+    shop.define(serverless("a", environment_variables_key="v"), serverless("b"), environment_variables=variables)
+    shop.run().expect(0)
+    assert shop.job()["environment_variables"] == variables
+    spec["variables"]["jobs"] = "few"
+    shop.save()
+    assert (shop.changed(), shop.changed()) == (["a"], [])
+    spec["files"] = ["/Volumes/a/b/c/.env"]
+    shop.save()
+    assert (shop.changed(), shop.changed()) == (["a"], ["a"])
+    shop.run("--cluster", cluster.name).expect(2, "only serverless compute sets")
+
+
 def test_retries_reach_the_task_inside_a_loop(shop, workspace):
     shop.define(loop("each"))
     workspace.runs.script("each_one", fails(), Behaviour(), where={"item": "x"})

@@ -11,12 +11,14 @@ resources:
   jobs:
     nightly:
       parameters: [{name: day, default: "{{job.start_time.iso_date}}"}]
+      environment_variables: [{environment_variables_key: v, spec: {variables: {SHOP: 7}}}]
       job_clusters:
         - {job_cluster_key: small, new_cluster: {spark_env_vars: {REGION: north}}}
       tasks:
         - task_key: report
           depends_on: [{task_key: count}]
           job_cluster_key: small
+          environment_variables_key: v
           spark_python_task:
             python_file: src/report.py
             parameters: ["{{job.parameters.day}}", "{{tasks.count.values.rows}}", "${workspace.file_path}/rates.txt"]
@@ -32,7 +34,7 @@ dbutils.notebook.exit(sorted(dbutils.widgets.getAll().items()))
 REPORT = """import os, sys
 if __name__ == '__main__':
     print('report:', *sys.argv[1:3], open(sys.argv[3]).read(), os.environ['REGION'], os.path.basename(__file__))
-    sys.exit(0)
+    sys.exit(int(os.environ['SHOP']) - 7)
 """
 
 

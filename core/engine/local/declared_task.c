@@ -32,6 +32,8 @@ static const char *what_is_missing(const DeclaredJob *job, const Step *step)
             return member->string;
     if (!step->notebook && !is_script(step, task, source))
         return "code that is not in the checkout";
+    if (json_get(task_variables(job->settings, task), "files"))
+        return "files of environment variables";
     if (json_true(task, "disabled"))
         return "disabled";
     const char *condition = json_text_or(task, "run_if", "ALL_SUCCESS");
@@ -66,7 +68,8 @@ void declared_task_describe(const DeclaredJob *job, const Invocation *invocation
     json_set_bool(description, "like_workspace", true);
     cJSON *declared = json_set(description, "declared", cJSON_CreateObject());
     json_set_copy(declared, "task", task);
-    json_set_copy(declared, "job_clusters", json_get(job->settings, "job_clusters"));
+    json_set_copy(declared, "cluster", task_new_cluster(job->settings, task));
+    json_set_copy(declared, "variables", json_get(task_variables(job->settings, task), "variables"));
     json_set_copy(declared, "job_parameters", step->declaration->job_parameters);
     json_set_copy(declared, "widgets", step->declaration->widgets);
     json_set_text(declared, "name", job->name ? job->name : job->key);

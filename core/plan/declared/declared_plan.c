@@ -185,12 +185,11 @@ static int most_retries(const cJSON *task, bool is_serverless)
     return has_no_limit ? G_MAXINT : (int)MIN(retries, G_MAXINT);
 }
 
-static void describe_how_it_runs(Step *step, const JobTask *task, const GivenParameters *given)
+static void describe_how_it_runs(Step *step, const DeclaredJob *job, const JobTask *task, const GivenParameters *given)
 {
     const cJSON *work = task_work(task->settings);
     step->compute.cluster = g_strdup(json_text(work, "existing_cluster_id"));
-    bool has_cluster = step->compute.cluster || json_get(work, "new_cluster") || json_get(work, "job_cluster_key");
-    step->retries = most_retries(work, !has_cluster);
+    step->retries = most_retries(work, task_is_serverless(job->settings, work));
     Declaration *declaration = step->declaration;
     declaration->job_parameters = cJSON_Duplicate(given->of_job, true);
     declaration->widgets = json_get(work, "notebook_task") ? cJSON_Duplicate(given->widgets, true) : NULL;
@@ -226,7 +225,7 @@ static void add_steps(Plan *plan, const TaskGraph *graph, const DeclaredJob *job
     FOR_EACH (const JobTask, task, graph->tasks) {
         if (!task->is_selected)
             continue;
-        describe_how_it_runs(task->step, task, given);
+        describe_how_it_runs(task->step, job, task, given);
         task_describe_inputs(task, job, reader, plan);
         FOR_EACH (const JobTask, companion, task->companions)
             g_ptr_array_add(task->step->value_sources, companion->step);

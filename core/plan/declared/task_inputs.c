@@ -33,10 +33,7 @@ bool task_runs_checkout(const JobTask *task)
 // Of a cluster, only these reach the code.
 static void add_cluster_settings(cJSON *inputs, const cJSON *job, const cJSON *task)
 {
-    const cJSON *cluster = json_get(task, "new_cluster"), *shared;
-    cJSON_ArrayForEach (shared, json_get(job, "job_clusters"))
-        if (streq(json_text(shared, "job_cluster_key"), json_text_or(task, "job_cluster_key", "")))
-            cluster = json_get(shared, "new_cluster");
+    const cJSON *cluster = task_new_cluster(job, task);
     json_set_copy(inputs, "spark_conf", json_get(cluster, "spark_conf"));
     json_set_copy(inputs, "spark_env_vars", json_get(cluster, "spark_env_vars"));
 }
@@ -48,6 +45,7 @@ static cJSON *gather_settings(const JobTask *task, const cJSON *job)
     cJSON *work = task_work(inputs);
     add_cluster_settings(inputs, job, work);
     json_set_copy(inputs, "environment", json_get(task_environment(job, work), "spec"));
+    json_set_copy(inputs, "environment_variables", task_variables(job, work));
     json_set_copy(inputs, "git_source", json_get(job, "git_source"));
     json_set_copy(inputs, "run_as", json_get(job, "run_as"));
     json_remove(inputs, WITHOUT_EFFECT_ON_RESULTS);
@@ -99,6 +97,7 @@ void task_describe_inputs(const JobTask *task, const DeclaredJob *job, const Cod
     }
     bool has_code_in_sight = task_runs_checkout(task) || step->declaration->is_condition;
     step->has_unseen_code |= !has_code_in_sight || has_unseen_inputs(text, task->parameters);
+    step->has_unseen_code |= json_get(settings, "environment_variables.files") != NULL;
     const char *source = other_code(task, job);
     if (source)
         g_ptr_array_add(plan->remarks, g_strdup_printf("%s runs %s, and not your checkout", step->id, source));

@@ -82,17 +82,13 @@ class Task:
         return [self.fill_in(word) for word in self.settings["spark_python_task"].get("parameters", [])]
 
     def cluster_setting(self, name: str) -> dict[str, str]:
-        cluster = self.settings.get("new_cluster", {})
-        for shared in self.declared.get("job_clusters", []):
-            if shared["job_cluster_key"] == self.settings.get("job_cluster_key"):
-                cluster = shared.get("new_cluster", {})
-        return self.fill_in_each(cluster.get(name, {}))
+        return self.fill_in_each(self.declared.get("cluster", {}).get(name, {}))
 
 
 def fill_in_task(job: Job, declared: dict[str, Any]) -> Job:
-    """The job with the task's parameters and Spark settings. It also sets the variables of the task's cluster."""
+    """The job with the task's parameters and Spark settings. It also sets the task's environment variables."""
     task = Task(job, declared)
-    variables = task.cluster_setting("spark_env_vars")
+    variables = {**task.cluster_setting("spark_env_vars"), **declared.get("variables", {})}
     os.environ.update({name: value for name, value in variables.items() if not name.startswith("PYSPARK_")})
     job = job._replace(declared=None, spark_conf=task.cluster_setting("spark_conf"))
     if job.script:
