@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "engine/workspace/request.h"
+#include "engine/workspace/tags.h"
 #include "plan/declared/edges.h"
 
 // By task key: each Step that the run has a task for.
@@ -111,6 +111,6 @@ cJSON *declared_request(const DeclaredJob *job, const Invocation *invocation, co
     const Attempt *first = submission->attempts->pdata[0];
     set_parameters(settings, first->step->declaration->job_parameters);
     add_viewers(settings, job);
-    request_tag_tasks(json_get(settings, "tasks"), invocation, submission);
+    tag_tasks(json_get(settings, "tasks"), invocation, submission);
     return settings;
 }

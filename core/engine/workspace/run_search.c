@@ -4,7 +4,7 @@
 #include "api/pages.h"
 #include "base/error.h"
 #include "engine/workspace/repair.h"
-#include "engine/workspace/request.h"
+#include "engine/workspace/tags.h"
 
 // How far the server's clock may be from the one that timed the submit.
 #define CLOCK_SKEW (15 * MINUTE)

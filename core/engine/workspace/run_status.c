@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/workspace/repair.h"
-#include "engine/workspace/request.h"
+#include "engine/workspace/tags.h"
 
 #define LONGEST_RUN (1000 * HOUR)
 

@@ -5,8 +5,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/workspace/request.h"
 #include "engine/workspace/saved_job.h"
+#include "engine/workspace/tags.h"
 
 // After a wait as long as this, what we know of the active runs is out of date.
 #define STALE_AFTER (5 * SECOND)
@@ -65,14 +65,6 @@ static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashT
     return true;
 }
 
-static bool belongs_to(const cJSON *run, const Invocation *invocation)
-{
-    FOR_EACH (const Submission, submission, invocation->submissions)
-        if (run_is_of(run, submission))
-            return true;
-    return false;
-}
-
 // On a development target everyone works on things of their own, so only our own copy of the job counts.
 static bool is_run_of_a_copy(const Twins *twins, const cJSON *run, const Invocation *invocation, const DeclaredJob *job)
 {
@@ -102,7 +94,7 @@ bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *
         if (!run)
             return true;
         bool is_alike = job ? is_run_of_a_copy(twins, run, invocation, job) : run_is_ours(run);
-        if (!is_alike || belongs_to(run, invocation))
+        if (!is_alike || run_belongs_to(run, invocation))
             continue;
         if (!check_run(twins->api, run, job ? "task_key" : "notebook_task.notebook_path", steps_by_key, error))
             return false;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "deploy/leases/claims.h"
 #include "deploy/object_request.h"
-#include "engine/workspace/request.h"
+#include "engine/workspace/tags.h"
 #include "history/workspace_record.h"
 
 #include <string.h>
@@ -97,14 +97,6 @@ bool elsewhere_wait(Api *api, const Invocation *invocation, History *history, bo
     return true;
 }
 
-static bool is_on_record(const Invocation *invocation, const cJSON *run)
-{
-    FOR_EACH (const Submission, submission, invocation->submissions)
-        if (run_is_of(run, submission))
-            return true;
-    return false;
-}
-
 // A run takes its place in the history by when it started: after all that is on record, and before what has run since.
 static Sequence sequence_of_start(const Invocation *invocation, Millis started_at)
 {
@@ -184,7 +176,7 @@ bool elsewhere_add_unrecorded_runs(Execution *execution, GError **error)
     }
     g_ptr_array_sort(runs, compare_starts);
     FOR_EACH (const cJSON, run, runs)
-        if (!is_on_record(invocation, run) && !add_run(execution, run, error))
+        if (!run_belongs_to(run, invocation) && !add_run(execution, run, error))
             return false;
     return true;
 }
