@@ -122,7 +122,7 @@ static void end_open_steps(Run *run, Status status, const char *reason)
     }
 }
 
-// The lease makes this all but impossible. If it happens, the run does other work than ours, and must not count.
+// The lock makes this all but impossible. If it happens, the run does other work than ours, and must not count.
 static void fail_steps_for_other_settings(Run *run)
 {
     end_open_steps(run, STATUS_FAILED,
@@ -236,7 +236,7 @@ void remote_run_poll(Run *run)
         run_sender_advance(remote->sender);
     if (run->id && !remote->has_ended)
         advance_follower(remote);
-    // Giving up the lease takes a request. The first poll, and a cancel if one is due, travel beside it.
+    // Giving up the lock takes a request. The first poll, and a cancel if one is due, travel beside it.
     if (run->id && remote->sender) {
         g_clear_pointer(&remote->sender, run_sender_free);
         loop_wake_at(remote->api->loop, 0);

@@ -20,7 +20,7 @@ struct SavedJob {
     Api *api;
     char *label;
     char *user, *name; // NULL until we have asked who we are
-    Lock *lease;
+    Lock *lock;
     GPtrArray *keys; // only if it stands for all copies; the label then lacks a key
 };
 
@@ -122,14 +122,14 @@ bool saved_job_find(SavedJob *job, gint64 *id, GError **error)
 
 bool saved_job_is_held(SavedJob *job)
 {
-    return job->lease && lock_held(job->lease);
+    return job->lock && lock_held(job->lock);
 }
 
 void saved_job_release(SavedJob *job, bool may_still_start)
 {
-    if (job->lease && may_still_start)
-        lock_leave_to_expire(job->lease);
-    g_clear_pointer(&job->lease, lock_free);
+    if (job->lock && may_still_start)
+        lock_leave_to_expire(job->lock);
+    g_clear_pointer(&job->lock, lock_free);
 }
 
 bool saved_job_hold(SavedJob *job, GError **error)
@@ -141,11 +141,11 @@ bool saved_job_hold(SavedJob *job, GError **error)
         return false;
     g_autofree char *folder = our_home_folder(job->user);
     g_autoptr(GError) cause = NULL;
-    job->lease = lock_take(job->api, folder, true, "command", &cause);
+    job->lock = lock_take(job->api, folder, true, "command", &cause);
     // The lock has acknowledged the interruption in order to tidy up, and our caller has yet to act on it.
     if (error_is(cause, ERROR_INTERRUPTED))
         loop_interrupt(job->api->loop);
-    return job->lease || fail_with(error, &cause);
+    return job->lock || fail_with(error, &cause);
 }
 
 static bool is_over_quota(const GError *error)
@@ -223,7 +223,7 @@ cJSON *saved_job_delete(SavedJob *job, bool dry_run, GError **error)
     g_autoptr(cJSON) jobs = list_ours(job, error);
     if (!jobs)
         return NULL;
-    // With the lease, no command can start a run between our look and the deletion, which would end it.
+    // With the lock, no command can start a run between our look and the deletion, which would end it.
     if (jobs->child && !dry_run && !saved_job_hold(job, error))
         return NULL;
     const cJSON *listed;

@@ -141,7 +141,7 @@ static bool needs_new_job(RunSender *sender, const GError *cause)
     return true;
 }
 
-static void take_reply(RunSender *sender, bool lease_has_lapsed)
+static void take_reply(RunSender *sender, bool lock_has_lapsed)
 {
     Run *run = sender->run;
     g_autoptr(Call) call = g_steal_pointer(&sender->call);
@@ -152,8 +152,8 @@ static void take_reply(RunSender *sender, bool lease_has_lapsed)
         return;
     sender->may_have_arrived |= reply || call_in_doubt(call);
     bool was_cut_short = error_is(cause, ERROR_UNREACHABLE) || error_is(cause, ERROR_INTERRUPTED);
-    bool needs_new_lease = lease_has_lapsed && was_cut_short && clock_now() - sender->began < RETRY_LONG_LIMIT;
-    if (needs_new_lease || needs_new_job(sender, cause)) {
+    bool needs_new_lock = lock_has_lapsed && was_cut_short && clock_now() - sender->began < RETRY_LONG_LIMIT;
+    if (needs_new_lock || needs_new_job(sender, cause)) {
         sender->send_at = 0;
         loop_wake_at(sender->api->loop, 0);
         return;
@@ -168,12 +168,12 @@ static void take_reply(RunSender *sender, bool lease_has_lapsed)
 
 static void advance_request(RunSender *sender)
 {
-    // Without the lease the job may have another command's settings, so ours are restored before the next try.
-    bool lease_has_lapsed = sender->run->submission->kind != SUBMISSION_ONE_TIME && !saved_job_is_held(sender->job);
-    if (sender->run->stop || lease_has_lapsed)
+    // Without the lock the job may have another command's settings, so ours are restored before the next try.
+    bool lock_has_lapsed = sender->run->submission->kind != SUBMISSION_ONE_TIME && !saved_job_is_held(sender->job);
+    if (sender->run->stop || lock_has_lapsed)
         call_stop_retrying(sender->call);
     if (call_done(sender->call))
-        take_reply(sender, lease_has_lapsed);
+        take_reply(sender, lock_has_lapsed);
 }
 
 static void advance_search(RunSender *sender)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "deploy/manifest.h"
 #include "deploy/origin.h"
+#include "engine/workspace/active_runs.h"
 #include "engine/workspace/compute.h"
 #include "engine/workspace/declared_request.h"
 #include "engine/workspace/folder.h"
@@ -12,14 +13,13 @@
 #include "engine/workspace/repair.h"
 #include "engine/workspace/request.h"
 #include "engine/workspace/stale.h"
-#include "engine/workspace/twins.h"
 
 typedef struct {
     Engine engine;
     const Settings *settings;
     EngineOptions options;
     Clusters *clusters;
-    Twins *twins;
+    ActiveRuns *active_runs;
     GHashTable *jobs;            // SavedJob, by label
     const DeclaredJob *declared; // NULL for a folder
     const Selection *selection;  // that the folder was listed for
@@ -45,7 +45,7 @@ static void start_lookups(WorkspaceEngine *self)
     if (self->clusters)
         return;
     self->clusters = clusters_new(self->engine.api, self->settings, &self->options);
-    self->twins = self->options.dry_run ? NULL : twins_new(self->engine.api);
+    self->active_runs = self->options.dry_run ? NULL : active_runs_new(self->engine.api);
 }
 
 static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, bool will_deploy, GError **error)
@@ -118,8 +118,8 @@ static bool check_duplicates(Engine *engine, const Invocation *invocation, const
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
     if (afresh)
-        twins_look_again(self->twins);
-    return twins_check(self->twins, invocation, self->declared, steps, error);
+        active_runs_look_again(self->active_runs);
+    return active_runs_check(self->active_runs, invocation, self->declared, steps, error);
 }
 
 static cJSON *choose_compute(Engine *engine, const GPtrArray *steps, GError **error)
@@ -196,7 +196,7 @@ static void free_engine(Engine *engine)
     sources_free(self->folder);
     call_free(self->manifest);
     g_clear_pointer(&self->clusters, clusters_free);
-    g_clear_pointer(&self->twins, twins_free);
+    g_clear_pointer(&self->active_runs, active_runs_free);
     g_hash_table_unref(self->jobs);
     api_free(engine->api);
     g_free(engine->host);

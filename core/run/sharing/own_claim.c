@@ -9,7 +9,7 @@
 #define RESTART_PAUSE SECOND
 #define STEP_HASH_LENGTH 20
 
-// Two steps are twins if they agree in this. The claim's invocation is the salt.
+// Two steps are duplicates if they agree in this. The claim's invocation is the salt.
 static char *step_hash(const char *id, const Step *step)
 {
     g_autofree char *text =

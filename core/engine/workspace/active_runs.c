@@ -1,4 +1,4 @@
-#include "engine/workspace/twins.h"
+#include "engine/workspace/active_runs.h"
 
 #include "api/job_runs.h"
 #include "api/workspace.h"
@@ -11,35 +11,35 @@
 // After a wait as long as this, what we know of the active runs is out of date.
 #define STALE_AFTER (5 * SECOND)
 
-struct Twins {
+struct ActiveRuns {
     Api *api;
     Pager *listing; // what has been read from it was checked
     Millis listed_at;
 };
 
-void twins_look_again(Twins *twins)
+void active_runs_look_again(ActiveRuns *active)
 {
-    pager_free(twins->listing);
-    twins->listing = runs_list(twins->api, &(RunFilter){.active = true, .with_tasks = true});
-    twins->listed_at = clock_now();
+    pager_free(active->listing);
+    active->listing = runs_list(active->api, &(RunFilter){.active = true, .with_tasks = true});
+    active->listed_at = clock_now();
 }
 
-Twins *twins_new(Api *api)
+ActiveRuns *active_runs_new(Api *api)
 {
-    Twins *twins = g_new0(Twins, 1);
-    twins->api = api;
-    twins_look_again(twins);
-    return twins;
+    ActiveRuns *active = g_new0(ActiveRuns, 1);
+    active->api = api;
+    active_runs_look_again(active);
+    return active;
 }
 
-void twins_free(Twins *twins)
+void active_runs_free(ActiveRuns *active)
 {
-    pager_free(twins->listing);
-    g_free(twins);
+    pager_free(active->listing);
+    g_free(active);
 }
 
-// Two steps are twins if they agree in this. `name` is the notebook's path, or the key of a declared job's task.
-static char *twin_key(const char *name, const char *parameters_digest)
+// Two steps are duplicates if they agree in this. `name` is the notebook's path, or the key of a declared job's task.
+static char *duplicate_key(const char *name, const char *parameters_digest)
 {
     return g_strconcat(parameters_digest, workspace_plain_path(name), NULL);
 }
@@ -52,7 +52,7 @@ static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashT
     const cJSON *task;
     cJSON_ArrayForEach (task, tasks) {
         g_autofree char *digest = task_parameters_digest(run, task);
-        g_autofree char *key = twin_key(json_text_or(task, name_field, ""), digest);
+        g_autofree char *key = duplicate_key(json_text_or(task, name_field, ""), digest);
         const Step *step = g_hash_table_lookup(steps_by_key, key);
         const char *id = json_text_or(run, "run_id", "");
         if (step && !run_has_ended(task))
@@ -66,37 +66,38 @@ static bool check_run(Api *api, const cJSON *run, const char *name_field, GHashT
 }
 
 // On a development target everyone works on things of their own, so only our own copy of the job counts.
-static bool is_run_of_a_copy(const Twins *twins, const cJSON *run, const Invocation *invocation, const DeclaredJob *job)
+static bool is_run_of_a_copy(const ActiveRuns *active, const cJSON *run, const Invocation *invocation,
+                             const DeclaredJob *job)
 {
-    const char *user = json_text_or(twins->api->identity, "userName", "");
+    const char *user = json_text_or(active->api->identity, "userName", "");
     g_autofree char *name = g_strdup_printf(JOB_NAME_FORMAT, invocation->job_label, user);
     if (!streq(job->mode, "development"))
         name[strlen(name) - strlen(user) - strlen(")")] = '\0';
     return g_str_has_prefix(json_text_or(run, "run_name", ""), name);
 }
 
-bool twins_check(Twins *twins, const Invocation *invocation, const DeclaredJob *job, const GPtrArray *steps,
-                 GError **error)
+bool active_runs_check(ActiveRuns *active, const Invocation *invocation, const DeclaredJob *job, const GPtrArray *steps,
+                       GError **error)
 {
-    if (clock_now() - twins->listed_at > clock_from_wall(STALE_AFTER))
-        twins_look_again(twins);
+    if (clock_now() - active->listed_at > clock_from_wall(STALE_AFTER))
+        active_runs_look_again(active);
     g_autoptr(GHashTable) steps_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (Step, step, steps) {
         const char *path = json_text_or(step->task, "notebook_task.notebook_path", step->path);
-        g_hash_table_insert(steps_by_key, twin_key(job ? step->task_key : path, step->parameters_digest), step);
+        g_hash_table_insert(steps_by_key, duplicate_key(job ? step->task_key : path, step->parameters_digest), step);
     }
     for (;;) {
         cJSON *run;
-        if (!pager_next(twins->listing, &run, error)) {
+        if (!pager_next(active->listing, &run, error)) {
             g_prefix_error(error, "cannot list the active runs: ");
             return false;
         }
         if (!run)
             return true;
-        bool is_alike = job ? is_run_of_a_copy(twins, run, invocation, job) : run_is_ours(run);
+        bool is_alike = job ? is_run_of_a_copy(active, run, invocation, job) : run_is_ours(run);
         if (!is_alike || run_belongs_to(run, invocation))
             continue;
-        if (!check_run(twins->api, run, job ? "task_key" : "notebook_task.notebook_path", steps_by_key, error))
+        if (!check_run(active->api, run, job ? "task_key" : "notebook_task.notebook_path", steps_by_key, error))
             return false;
     }
 }
