@@ -13,23 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// This much of a file tells whether it is a notebook.
-#define HEAD_SIZE 512
-
 // All that is not hidden, as relative paths (char *).
 typedef struct {
     const char *root;
     GPtrArray *notebooks, *files, *links;
 } Contents;
-
-static bool is_notebook(const char *path)
-{
-    g_autoptr(FILE) file = fopen(path, "rb");
-    char start[HEAD_SIZE];
-    g_autoptr(GBytes) content = g_bytes_new(start, file ? fread(start, 1, sizeof start, file) : 0);
-    Language language;
-    return notebook_format(path, content, &language) != FORMAT_FILE;
-}
 
 static void walk(Contents *contents, const char *folder, Discovery *found)
 {
@@ -50,7 +38,7 @@ static void walk(Contents *contents, const char *folder, Discovery *found)
             g_ptr_array_add(found->tools, g_steal_pointer(&relative));
         } else if (is_folder) {
             walk(contents, relative, found);
-        } else if (is_code && is_notebook(path)) {
+        } else if (is_code && file_is_notebook(path)) {
             g_ptr_array_add(contents->notebooks, g_steal_pointer(&relative));
         } else {
             if (is_code)

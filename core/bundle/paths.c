@@ -8,8 +8,6 @@
 #include "bundle/references/resolver.h"
 #include "notebook/notebook.h"
 
-#define HEADER_SIZE 256 // enough of a file to tell whether it is a notebook
-
 typedef enum { PATH_NOTEBOOK, PATH_FILE, PATH_FOLDER, PATH_LIBRARY, PATH_DEPENDENCY, PATH_UNSUPPORTED } PathKind;
 
 typedef struct {
@@ -62,24 +60,12 @@ bool library_is_local(const char *library)
     return strchr(path, '/') || text_in(strrchr(path, '.'), ".whl .jar .zip .gz");
 }
 
-static bool is_notebook(const char *path)
-{
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return false;
-    g_autoptr(FILE) file = fopen(path, "rb");
-    char start[HEADER_SIZE] = {0};
-    size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
-    g_autoptr(GBytes) header = g_bytes_new_static(start, length);
-    Language language;
-    return notebook_format(path, header, &language) != FORMAT_FILE;
-}
-
 // The extension with which `path` is a notebook, or NULL.
 static const char *missing_extension(const char *path)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(notebook_extensions); i++) {
         g_autofree char *whole = g_strconcat(path, notebook_extensions[i], NULL);
-        if (is_notebook(whole))
+        if (file_is_notebook(whole))
             return notebook_extensions[i];
     }
     return NULL;
@@ -96,10 +82,10 @@ static bool check_source(const YamlNode *node, const char *typed, const char *pa
     // The workspace names such a file differently from other notebooks.
     if (kind == PATH_NOTEBOOK && g_str_has_suffix(path, ".designer.ipynb"))
         return node_fail(node, error, "Lakeflow Designer files are not supported. Use `databricks bundle run`.");
-    if (kind == PATH_NOTEBOOK && !is_notebook(path))
+    if (kind == PATH_NOTEBOOK && !file_is_notebook(path))
         return node_fail(node, error, "%s is not a notebook: its first line lacks \"Databricks notebook source\".",
                          typed);
-    if (kind == PATH_FILE && is_notebook(path))
+    if (kind == PATH_FILE && file_is_notebook(path))
         return node_fail(node, error, "%s is a notebook, but a plain file is needed here.", typed);
     if (kind == PATH_FOLDER && !g_file_test(path, G_FILE_TEST_IS_DIR))
         return node_fail(node, error, "%s is not a folder.", typed);

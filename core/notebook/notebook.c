@@ -25,6 +25,11 @@ const char *language_name(Language language)
     return languages[language].name;
 }
 
+const char *language_comment_mark(Language language)
+{
+    return languages[language].mark;
+}
+
 static bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
@@ -66,6 +71,17 @@ Format notebook_format(const char *path, GBytes *content, Language *language)
             return FORMAT_SOURCE;
         }
     return has_extension(path, ".ipynb") && !g_str_has_suffix(path, QUERY_ENDING) ? FORMAT_JUPYTER : FORMAT_FILE;
+}
+
+bool file_is_notebook(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_autoptr(FILE) file = fopen(path, "rb");
+    char start[LONGEST_HEADER];
+    g_autoptr(GBytes) header = g_bytes_new(start, file ? fread(start, 1, sizeof start, file) : 0);
+    Language language;
+    return notebook_format(path, header, &language) != FORMAT_FILE;
 }
 
 char *notebook_name(const char *path)
@@ -157,8 +173,8 @@ bool notebook_has_marks(const char *text)
         if (g_str_has_prefix(line, BYTE_ORDER_MARK))
             line += strlen(BYTE_ORDER_MARK);
         for (Language each = 0; each < G_N_ELEMENTS(languages); each++)
-            if (is_blank(after_marker(line, each, "Databricks notebook source")) ||
-                after_marker(line, each, SEPARATOR) || after_marker(line, each, "MAGIC %"))
+            if (is_blank(after_marker(line, each, NOTEBOOK_HEADER)) || after_marker(line, each, SEPARATOR) ||
+                after_marker(line, each, "MAGIC %"))
                 return true;
     }
     return false;

@@ -137,24 +137,17 @@ static bool stream_file(const Item *item, const GPtrArray *transforms, Sink sink
     return check_size(item, total, error);
 }
 
-static const char *comment_mark(Language language)
-{
-    if (language == LANGUAGE_SQL)
-        return "--";
-    return language == LANGUAGE_SCALA ? "//" : "#";
-}
-
 // The workspace knows a notebook only by an exact first line.
 static char *source_notebook(const Item *item, const char *text, const GPtrArray *transforms, GError **error)
 {
-    const char *mark = comment_mark(item->language);
+    const char *mark = language_comment_mark(item->language);
     const char *header = strstr(text, mark);
     g_autofree char *body = replace_text(transforms, header ? header + strcspn(header, "\n") : "", error);
     if (!body) {
         name_user_of_transform(item, error);
         return NULL;
     }
-    return g_strconcat(mark, " Databricks notebook source", body, NULL);
+    return g_strconcat(mark, " " NOTEBOOK_HEADER, body, NULL);
 }
 
 static bool transform_strings(cJSON *node, const GPtrArray *transforms, GError **error)

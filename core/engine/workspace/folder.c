@@ -11,7 +11,6 @@
 
 #include <string.h>
 
-#define NOTEBOOK_HEADER "Databricks notebook source"
 #define HEADER_WITHIN 40 // bytes
 #define HURRIED_WAIT clock_from_wall(2 * SECOND)
 
@@ -115,11 +114,11 @@ static Call *request_source(const WorkspaceSources *self, const char *name)
     return api_start(self->api, &(Request){.url = url->str, .deadline = deadline});
 }
 
-static const char *comment_mark(const cJSON *export)
+static Language language_of(const cJSON *export)
 {
     if (json_is(export, "file_type", "sql"))
-        return "--";
-    return json_is(export, "file_type", "scala") ? "//" : "#";
+        return LANGUAGE_SQL;
+    return json_is(export, "file_type", "scala") ? LANGUAGE_SCALA : LANGUAGE_PYTHON;
 }
 
 // An export need not have the header by which its language is known.
@@ -134,7 +133,7 @@ static GBytes *take_source(Call *call, GError **error)
     g_autofree char *text = (char *)g_base64_decode(json_text(reply, "content"), &size);
     GString *source = g_string_new(NULL);
     if (!g_strstr_len(text, (gssize)MIN(size, HEADER_WITHIN), NOTEBOOK_HEADER))
-        g_string_printf(source, "%s " NOTEBOOK_HEADER "\n", comment_mark(reply));
+        g_string_printf(source, "%s " NOTEBOOK_HEADER "\n", language_comment_mark(language_of(reply)));
     return g_string_free_to_bytes(g_string_append_len(source, text, (gssize)size));
 }
 
