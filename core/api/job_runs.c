@@ -113,8 +113,7 @@ cJSON *run_all_tasks(Api *api, const cJSON *run, GError **error)
 {
     if (json_get(run, "tasks") && !json_true(run, "has_more"))
         return cJSON_Duplicate(json_get(run, "tasks"), true);
-    g_auto(RunWork) whole = {0};
-    run_work_init(&whole, json_int(run, "run_id"));
-    g_autoptr(Pager) pager = pager_new(api, whole.path, "tasks", NULL);
+    g_autofree char *path = run_path(json_int(run, "run_id"));
+    g_autoptr(Pager) pager = pager_new(api, path, "tasks", NULL);
     return pager_all(pager, error);
 }

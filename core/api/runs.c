@@ -78,6 +78,11 @@ GHashTable *run_latest_tasks(const cJSON *run)
     return latest;
 }
 
+char *run_path(gint64 run_id)
+{
+    return g_strdup_printf("/api/2.2/jobs/runs/get?run_id=%" G_GINT64_FORMAT, run_id);
+}
+
 Call *run_start_output(Api *api, gint64 task_run_id)
 {
     g_autoptr(GString) url = g_string_new("/api/2.2/jobs/runs/get-output");
@@ -87,7 +92,7 @@ Call *run_start_output(Api *api, gint64 task_run_id)
 
 void run_work_init(RunWork *run_work, gint64 run_id)
 {
-    g_snprintf(run_work->path, sizeof run_work->path, "/api/2.2/jobs/runs/get?run_id=%" G_GINT64_FORMAT, run_id);
+    run_work->path = run_path(run_id);
     run_work->body = cJSON_CreateObject();
     json_set_int(run_work->body, "run_id", run_id);
     run_work->work = (Work){run_work->path, "/api/2.2/jobs/runs/cancel", run_work->body, .ended = run_has_ended};
@@ -95,5 +100,6 @@ void run_work_init(RunWork *run_work, gint64 run_id)
 
 void run_work_clear(RunWork *run_work)
 {
+    g_free(run_work->path);
     cJSON_Delete(run_work->body);
 }

@@ -14,13 +14,15 @@ const char *run_hint(const cJSON *run, const char *error);
 
 // The latest attempt (cJSON, borrowed) of each task, by task key.
 GHashTable *run_latest_tasks(const cJSON *run);
+// The API's path for a run's status.
+char *run_path(gint64 run_id);
 // Takes a task's run id: its parent's is refused. The verdict doesn't depend on it, so it is soon given up.
 Call *run_start_output(Api *api, gint64 task_run_id);
 
 // The Work that follows and cancels a run, with the storage behind it.
 typedef struct {
     Work work;
-    char path[64];
+    char *path;
     cJSON *body;
 } RunWork;
 void run_work_init(RunWork *run_work, gint64 run_id);

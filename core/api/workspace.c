@@ -86,6 +86,15 @@ Call *workspace_start_status(Api *api, const char *path)
     return api_start_get(api, "/api/2.0/workspace/get-status", "path", path);
 }
 
+char *workspace_export_path(const char *path, const char *format, bool direct)
+{
+    GString *url = g_string_new("/api/2.0/workspace/export");
+    url_add(url, "path", path);
+    url_add(url, "format", format);
+    url_add(url, "direct_download", direct ? "true" : NULL);
+    return g_string_free(url, false);
+}
+
 Call *workspace_start_listing(Api *api, const char *root, const char *folder)
 {
     return start_listing_until(api, root, folder, 0);

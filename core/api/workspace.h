@@ -32,6 +32,10 @@ bool object_is_visible_folder(const Object *object);
 
 // Asks what is at a path. The reply is for object_new(); if nothing is there, the call fails with ERROR_NOT_FOUND.
 Call *workspace_start_status(Api *api, const char *path);
+// The API's path for an object's content. `format` is as the API spells it, or NULL for its default. Unless the content
+// is `direct`, it comes within JSON.
+char *workspace_export_path(const char *path, const char *format, bool direct);
+
 // The Objects in one folder, which is a name below `root`, or "". ERROR_USAGE if something else has that name.
 Call *workspace_start_listing(Api *api, const char *root, const char *folder);
 GPtrArray *workspace_finish_listing(Call *call, const char *root, const char *folder, GError **error);

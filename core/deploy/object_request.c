@@ -55,12 +55,9 @@ bool object_download(ObjectRequest *request, Api *api, const char *path, Format 
     FILE *file = file_temporary(error);
     if (!file)
         return false;
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export");
-    url_add(url, "path", path);
-    url_add(url, "format", formats[format]);
-    url_add(url, "direct_download", "true");
+    g_autofree char *url = workspace_export_path(path, formats[format], true);
     *request =
-        (ObjectRequest){REQUEST_DOWNLOAD, api_start(api, &(Request){.url = url->str, .download = file}), file, format};
+        (ObjectRequest){REQUEST_DOWNLOAD, api_start(api, &(Request){.url = url, .download = file}), file, format};
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "deploy/origin.h"
 
+#include "api/workspace.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "deploy/manifest.h"
@@ -69,9 +70,8 @@ void origin_tell(User *user, const cJSON *origin)
 Call *origin_start(Api *api, const char *folder)
 {
     g_autofree char *path = workspace_path(folder, MANIFEST_NAME);
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=AUTO&direct_download=true");
-    url_add(url, "path", path);
-    return api_start(api, &(Request){.url = url->str, .retry = RETRY_NEVER, .deadline = clock_now() + LONGEST_WAIT});
+    g_autofree char *url = workspace_export_path(path, "AUTO", true);
+    return api_start(api, &(Request){.url = url, .retry = RETRY_NEVER, .deadline = clock_now() + LONGEST_WAIT});
 }
 
 cJSON *origin_finish(Call *call)

@@ -1,5 +1,6 @@
 #include "bundle/references/state.h"
 
+#include "api/workspace.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "bundle/config/load.h"
@@ -90,9 +91,8 @@ static cJSON *from_terraform(const cJSON *state)
 
 static Call *start_download(Api *api, const char *path)
 {
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=AUTO&direct_download=true");
-    url_add(url, "path", path);
-    return api_start(api, &(Request){.url = url->str, .raw = true});
+    g_autofree char *url = workspace_export_path(path, "AUTO", true);
+    return api_start(api, &(Request){.url = url, .raw = true});
 }
 
 // *state stays NULL if there is no such file.

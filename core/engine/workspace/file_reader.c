@@ -1,5 +1,6 @@
 #include "engine/workspace/file_reader.h"
 
+#include "api/workspace.h"
 #include "base/error.h"
 #include "project/sources.h"
 
@@ -26,9 +27,8 @@ static Call *start_download(void *data, void **item, GError **error G_GNUC_UNUSE
         }
         *item = object;
         user_status(reader->api->user, "Reading files: %u/%u", download->next, download->names->len);
-        g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=AUTO");
-        url_add(url, "path", path);
-        return api_start(reader->api, &(Request){.url = url->str});
+        g_autofree char *url = workspace_export_path(path, "AUTO", false);
+        return api_start(reader->api, &(Request){.url = url});
     }
     return NULL;
 }

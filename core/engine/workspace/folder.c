@@ -108,10 +108,9 @@ static bool may_be_notebook(const WorkspaceSources *self, const char *name)
 static Call *request_source(const WorkspaceSources *self, const char *name)
 {
     g_autofree char *path = workspace_path(self->sources.root, name);
-    g_autoptr(GString) url = g_string_new("/api/2.0/workspace/export?format=SOURCE");
-    url_add(url, "path", path);
+    g_autofree char *url = workspace_export_path(path, "SOURCE", false);
     Millis deadline = self->hurried ? clock_now() + HURRIED_WAIT : 0;
-    return api_start(self->api, &(Request){.url = url->str, .deadline = deadline});
+    return api_start(self->api, &(Request){.url = url, .deadline = deadline});
 }
 
 static Language language_of(const cJSON *export)

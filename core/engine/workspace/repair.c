@@ -7,7 +7,8 @@
 
 static char *history_path(gint64 run_id)
 {
-    return g_strdup_printf("/api/2.2/jobs/runs/get?run_id=%" G_GINT64_FORMAT "&include_history=true", run_id);
+    g_autofree char *path = run_path(run_id);
+    return g_strconcat(path, "&include_history=true", NULL);
 }
 
 char *repair_history_path(const cJSON *repair)
