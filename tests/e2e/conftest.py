@@ -1,10 +1,18 @@
-"""The fixtures of the tests of declared jobs, and of a folder that several machines share."""
+"""The fixtures of the tests of reuse, of declared jobs, and of a folder that several machines share."""
 
 import pytest
 
+from continuing import CHAIN
 from declared import Shop
 from journals import ALL
 from machines import edit, new_checkout
+
+
+@pytest.fixture
+def chain(bronze):
+    """The project, in which bronze/c needs bronze/b, and that needs bronze/a."""
+    bronze.set(depends_on=CHAIN)
+    return bronze
 
 
 @pytest.fixture
