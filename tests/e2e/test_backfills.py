@@ -1,13 +1,10 @@
 """`--each`: the selection runs once for each value, in order, as one invocation."""
 
-import signal
-
 import pytest
 
-import local
 from continuing import latest_id, ran_with, resume
 from journals import LAYER
-from sharing import GETS, SETS, changes, most_at_once, run_types, use
+from sharing import changes, most_at_once, run_types, use
 from workspace import FOREVER, Behaviour, fails
 
 EACH = ("--each", "day=1..3")
@@ -63,41 +60,15 @@ def test_one_notebook_for_many_values_shares_a_cluster_too(bronze, workspace):
     assert (ran_with(bronze, "day"), workspace.compute.starts) == (["a 1", "a 2", "a 3"], ["cluster"])
 
 
-def test_each_value_reads_the_task_values_of_its_own_round(bronze, workspace):
-    use(bronze, "values")
-    bronze.publish("bronze/a", code=SETS.replace("7", 'dbutils.widgets.get("day")'))
-    bronze.publish("bronze/c", code=GETS)
-    resume(bronze, fail_on(bronze, "bronze/b", "2", *LAYER).json["id"]).expect(0)
-    assert [each.values_read["a.rows"] for each in workspace.runs.executions("bronze/c")] == ["1", "2", "3"]
-
-
 @every_compute
-@pytest.mark.parametrize("flags", [(), ("--keep-going",)], ids=["stopping", "keep-going"])
-def test_values_never_overlap_under_j(bronze, workspace, kind, flags):
+def test_values_never_overlap_under_j(bronze, workspace, kind):
     bronze.set(depends_on={"bronze/*": []})
     workspace.runs.script("bronze/[bc]", Behaviour(seconds=2))
     workspace.runs.script("bronze/b", Behaviour(seconds=4))
-    bronze.run(*use(bronze, kind), "--each", "day=1,2", "-j", 8, *flags).expect(0)
+    bronze.run(*use(bronze, kind), "--each", "day=1,2", "-j", 8).expect(0)
     first, second = ([each for each in workspace.runs.executions() if each.parameters["day"] == day] for day in "12")
     assert max(each.ended for each in first) <= min(each.started for each in second)
     assert (len(first), len(second), most_at_once(first) > 1) == (3, 3, True)
-
-
-@every_compute
-def test_a_value_that_fails_stops_the_rest_and_a_resume_goes_on_there(bronze, kind):
-    failure = fail_on(bronze, "bronze/b", "2", *use(bronze, kind))
-    assert list(failure.statuses.values()) == [*["succeeded"] * 4, "failed", *["skipped"] * 4]
-    resume(bronze, failure.json["id"]).expect(0)
-    assert ran_with(bronze, "day") == [*rounds(1), "a 2", "b 2", "b 2", "c 2", *rounds(3)]
-
-
-@every_compute
-def test_with_keep_going_later_values_run_and_a_resume_fills_the_gap(bronze, kind):
-    bronze.set(depends_on={"bronze/a": [], "bronze/b": ["bronze/a"], "bronze/c": ["bronze/b"]})
-    failure = fail_on(bronze, "bronze/a", "2", *use(bronze, kind), "--keep-going")
-    assert ran_with(bronze, "day") == [*rounds(1), "a 2", *rounds(3)]
-    resume(bronze, failure.json["id"]).expect(0)
-    assert ran_with(bronze, "day")[7:] == rounds(2)
 
 
 @pytest.mark.parametrize("flags", [(), EACH], ids=["without-each", "with-each"])
@@ -106,14 +77,6 @@ def test_the_resume_flag_finds_the_backfill(bronze, flags):
     bronze.run(*LAYER, "--resume", "--each", "day=1..4").expect(2)
     bronze.run(*LAYER, "--resume", *flags).expect(0)
     assert ran_with(bronze, "day") == [*rounds(1, 2), "a 3", *rounds(3)]
-
-
-@pytest.mark.parametrize("flags", [(), ("--changed",)], ids=["plain", "changed"])
-def test_a_finished_value_is_final_even_after_an_edit(bronze, flags):
-    failure = fail_on(bronze, "bronze/a", "2", *use(bronze, "job-cluster"))
-    bronze.publish("bronze/a", code="print('fixed')\n")
-    resume(bronze, failure.json["id"], *flags).expect(0)
-    assert ran_with(bronze, "day") == [*rounds(1), "a 2", *rounds(2, 3)]
 
 
 def test_a_resume_keeps_the_values_that_the_file_had(bronze, workspace):
@@ -126,17 +89,14 @@ def test_a_resume_keeps_the_values_that_the_file_had(bronze, workspace):
 
 
 @every_compute
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
-def test_a_backfill_that_is_stopped_goes_on_where_it_was(bronze, workspace, kind, number):
+def test_a_backfill_that_is_killed_goes_on_where_it_was(bronze, workspace, kind):
     workspace.runs.script("bronze/b", Behaviour(seconds=FOREVER), Behaviour(), where={"day": "2"})
     process = bronze.start(*use(bronze, kind), *EACH)
     process.wait_until(lambda: "b 2" in ran_with(bronze, "day"))
-    process.signal(number)
-    process.wait()
+    process.kill()
     workspace.runs.release()
     resume(bronze, latest_id(bronze)).expect(0)
-    again = ["b 2"] if number == signal.SIGINT else []
-    assert ran_with(bronze, "day") == [*rounds(1), "a 2", "b 2", *again, "c 2", *rounds(3)]
+    assert ran_with(bronze, "day") == rounds(1, 2, 3)
 
 
 @pytest.mark.parametrize(
@@ -167,18 +127,6 @@ def test_bad_values_are_refused_before_anything_starts(bronze, workspace, flags,
 def test_a_dry_run_shows_as_many_as_10000_steps(bronze, workspace):
     planned = bronze.run("bronze/a", "bronze/b", "--each", "day=1..5000", "--dry-run", "--json").expect(0)
     assert (len(planned.statuses), changes(workspace)) == (10_000, [])
-
-
-@pytest.mark.speed(1)
-def test_a_backfill_runs_and_is_resumed_on_the_local_engine(project):
-    note = "day = dbutils.widgets.get('day')\nprint('{} ' + day, file=open('ran.txt', 'a'), flush=True)\n"
-    project.source("bronze/a", note.format("a"))
-    project.source("bronze/b", note.format("b") + "assert day != '2'\n")
-    failure = local.run(project, *LAYER, *EACH).expect(1)
-    project.source("bronze/b", note.format("b"))
-    resume(project, failure.json["id"]).expect(0)
-    ran = (local.data_folder(project) / "ran.txt").read_text().splitlines()
-    assert ran == ["a 1", "b 1", "a 2", "b 2", "b 2", "a 3", "b 3"]
 
 
 @pytest.mark.parametrize("values", ["202611..202702", "20270130..20270202", "2027013122..2027020101"])

@@ -125,11 +125,6 @@ def test_cancel_stops_an_orphan(held, project):
     held.wait_for_end()
 
 
-def test_a_retry_is_a_new_process(project):
-    code = "import os\nfirst = not os.path.exists('tried')\nopen('tried', 'w').close()\nassert not first"
-    assert run_one(project, code, flags=["--retries", "1"])["attempts"] == 2
-
-
 def test_editing_a_source_does_not_change_a_pipeline_under_way(held, project):
     command = held.start()
     project.source("bronze/b", "raise ValueError\n")

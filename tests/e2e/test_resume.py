@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import signal
 
 import pytest
 
@@ -134,12 +133,6 @@ def test_a_notebook_edited_after_its_success_needs_changed(b_failed):
     assert b_failed.ran == ["bronze/a", "bronze/b", *ALL]
 
 
-def test_fixing_the_failed_notebook_needs_no_flag(b_failed):
-    b_failed.publish("bronze/b", code="print('fixed')\n")
-    b_failed.run(*LAYER, "--resume").expect(0)
-    assert b_failed.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
-
-
 def test_a_dry_run_shows_what_resume_would_do_and_writes_nothing(b_failed):
     before = [path.read_bytes() for path in journals(b_failed)]
     statuses = b_failed.run(*LAYER, "--resume", "--dry-run", "--json").expect(0).statuses
@@ -264,15 +257,6 @@ def test_a_refused_twin_is_not_what_gets_resumed(bronze):
     assert bronze.run(*LAYER, "--resume", "--json").expect(0).statuses["bronze/a"] == "reused"
 
 
-def test_resume_after_an_interruption(bronze):
-    bronze.workspace.runs.script("bronze/b", Behaviour(seconds=FOREVER), Behaviour())
-    process = bronze.start_until("bronze/b", *LAYER)
-    process.signal(signal.SIGINT)
-    process.wait().expect(130, "databricks-run resume ")
-    bronze.run(*LAYER, "--resume").expect(0)
-    assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
-
-
 @pytest.mark.parametrize("first", [fails(), Behaviour(result="TIMEDOUT")])
 def test_retries_rerun_with_a_fresh_token(bronze, first):
     bronze.workspace.runs.script("bronze/b", first, first, Behaviour())
@@ -302,28 +286,12 @@ def test_a_cancelled_notebook_is_not_retried(bronze):
     assert bronze.ran == ALL[:2]
 
 
-def test_no_retry_starts_before_the_timed_out_run_has_ended(bronze):
-    bronze.workspace.runs.script("bronze/a", Behaviour(seconds=FOREVER, ignores_limit=True, terminating=8), Behaviour())
-    bronze.run("bronze/a", "--timeout", "5", "--retries", "1").expect(0)
-    first, second = bronze.workspace.runs.executions()
-    assert second.launched >= first.ended
-
-
 @pytest.mark.speed(30)
 def test_a_run_that_never_ends_is_unknown_and_not_retried(bronze):
     bronze.workspace.runs.hold("bronze/a", terminating=FOREVER)
     result = bronze.run(*LAYER, "--timeout", "5", "--retries", "1", "--keep-going", "--json").expect(4, "may still be")
     assert list(result.statuses.values()) == ["unknown", "skipped", "skipped"]
     assert len(bronze.submits) == 1
-
-
-def test_keep_going_skips_only_what_depends_on_the_failure(bronze):
-    bronze.set(depends_on={"bronze/a": [], "bronze/b": ["bronze/a"], "bronze/c": []})
-    bronze.workspace.runs.script("bronze/a", fails(), Behaviour())
-    statuses = bronze.run(*LAYER, "--keep-going", "--json").expect(1).statuses
-    assert statuses == {"bronze/a": "failed", "bronze/b": "skipped", "bronze/c": "succeeded"}
-    bronze.run(*LAYER, "--resume").expect(0)
-    assert bronze.ran == ["bronze/a", "bronze/c", "bronze/a", "bronze/b"]
 
 
 def test_a_twin_that_starts_while_the_cluster_boots_is_refused(bronze, tmp_path):

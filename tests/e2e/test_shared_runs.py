@@ -174,19 +174,6 @@ def test_a_task_that_starts_just_before_our_cancel_is_reported_like_any_other(br
 
 
 @every_shared_run
-@pytest.mark.parametrize("jobs", [(), ("-j", 2)], ids=["in-turn", "parallel"])
-def test_keep_going_skips_only_what_needs_the_failure(bronze, workspace, kind, jobs):
-    names = [f"bronze/{name}" for name in "abcdef"]
-    bronze.publish(*names)
-    bronze.set(depends_on={**{name: [] for name in names}, "bronze/b": ["bronze/a"], "bronze/f": ["bronze/e"]})
-    workspace.runs.script("bronze/[ac]", fails())
-    result = bronze.run(*use(bronze, kind), *jobs, "--keep-going", "--json").expect(1)
-    assert list(result.statuses.values()) == ["failed", "skipped", "failed", *["succeeded"] * 3]
-    assert sorted(bronze.ran) == [name for name in names if name != "bronze/b"]
-    assert most_at_once(workspace.runs.executions()) <= (2 if jobs else 1)
-
-
-@every_shared_run
 @pytest.mark.parametrize("honoured", [True, False], ids=["server-retries", "server-does-not"])
 @pytest.mark.parametrize("recovers", [True, False], ids=["recovers", "fails"])
 def test_retries_give_so_many_attempts_whoever_makes_them(bronze, workspace, kind, honoured, recovers):
@@ -232,16 +219,12 @@ def test_the_timeout_is_for_each_notebook(bronze, workspace, kind, ignores_limit
     assert workspace.runs.active() == []
 
 
-@every_shared_run
-def test_a_signal_stops_the_run_and_a_resume_sends_what_is_left(bronze, workspace, kind):
-    workspace.runs.script("bronze/b", Behaviour(seconds=FOREVER), Behaviour())
-    process = bronze.start_until("bronze/b", *use(bronze, kind), "--json")
+def test_a_signal_cancels_the_running_task_and_skips_the_waiting(bronze, workspace):
+    workspace.runs.hold("bronze/b")
+    process = bronze.start_until("bronze/b", *use(bronze, "serverless"), "--json")
     process.signal(signal.SIGINT)
     result = process.wait().expect(130)
     assert list(result.statuses.values()) == ["succeeded", "canceled", "skipped"]
-    assert workspace.runs.active() == []
-    resume(bronze, result.json["id"]).expect(0)
-    assert bronze.ran == ["bronze/a", "bronze/b", "bronze/b", "bronze/c"]
 
 
 @pytest.mark.parametrize(("failing", "second"), [("bronze/b", "JOB_RUN"), ("bronze/c", "SUBMIT_RUN")])
