@@ -289,3 +289,14 @@ def test_a_run_does_not_touch_the_scheduled_job(bronze, workspace):
     before = copy.deepcopy(scheduled.settings)
     bronze.run(*day(1)).expect(0)
     assert (scheduled.settings, workspace.jobs.runs(scheduled)) == (before, [])
+
+
+def test_our_job_runs_as_its_owner_again_once_run_as_is_removed(bronze, workspace):
+    bronze.set(submit={"run_as": {"service_principal_name": "etl"}})
+    bronze.run(*LAYER).expect(0)
+    bronze.set(submit=None)
+    bronze.run(*LAYER).expect(0)
+    assert [run.spec["run_as"] for run in workspace.runs.all] == [
+        {"service_principal_name": "etl"},
+        {"user_name": USER},
+    ]

@@ -185,6 +185,16 @@ static cJSON *complete_settings(const SavedJob *job, const cJSON *settings)
     return complete;
 }
 
+// A reset without `run_as` keeps the one that the job had, so the owner is named.
+static bool reset(const SavedJob *job, gint64 id, const cJSON *settings, GError **error)
+{
+    g_autoptr(cJSON) sent = cJSON_Duplicate(settings, true);
+    const char *field = g_uuid_string_is_valid(job->user) ? "run_as.service_principal_name" : "run_as.user_name";
+    if (!json_get(sent, "run_as"))
+        json_set_text(sent, field, job->user);
+    return job_reset(job->api, id, sent, error);
+}
+
 bool saved_job_restore(SavedJob *job, const cJSON *settings, bool may_create, gint64 *id, GError **error)
 {
     // It is looked for each time, because someone may have deleted it, or taken it over by removing the tag.
@@ -192,7 +202,7 @@ bool saved_job_restore(SavedJob *job, const cJSON *settings, bool may_create, gi
         return false;
     g_autoptr(cJSON) complete = complete_settings(job, settings);
     g_autoptr(GError) cause = NULL;
-    if (*id && job_reset(job->api, *id, complete, &cause))
+    if (*id && reset(job, *id, complete, &cause))
         return true;
     if (!*id || error_is(cause, ERROR_NOT_FOUND)) {
         if (!may_create)

@@ -184,7 +184,8 @@ class Jobs(Service):
     def reset(self, request):
         job, settings = self.find(request.json["job_id"]), copy.deepcopy(request.json["new_settings"])
         check_settings(settings)
-        job.settings = settings
+        kept = {"run_as": job.settings.get("run_as")}  # the one setting that stays if it is left out
+        job.settings = {**compact(kept), **settings}
         for run in self.runs(job):
             if run.active and not run.repairs:
                 run.limit(settings.get("timeout_seconds"))  # the one setting that reaches runs under way
