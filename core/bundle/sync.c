@@ -13,6 +13,7 @@
 
 // These stay here whatever the patterns say: they hold credentials and records of runs.
 #define PRIVATE_NAMES ".git .databricks .databricks-run .databrickscfg .ssh ops.log"
+#define ANY_FOLDERS "(.*/)?"
 
 typedef struct {
     const char *root;
@@ -62,7 +63,7 @@ static GRegex *compile_pattern(const char *pattern, GError **error)
     g_autoptr(GString) regex = g_string_new(slash && strstr(slash, "*.") ? "^" : "(^|/)");
     for (const char *at = pattern; *at; at++) {
         if (g_str_has_prefix(at, "**/")) {
-            g_string_append(regex, "(.*/)?");
+            g_string_append(regex, g_str_has_suffix(regex->str, ANY_FOLDERS) ? "" : ANY_FOLDERS);
             at += strlen("*/");
         } else if (*at == '*') {
             g_string_append(regex, "[^/]*");
@@ -95,10 +96,18 @@ static GPtrArray *read_patterns(const DeclaredJob *job, const char *setting, GEr
     return g_steal_pointer(&patterns);
 }
 
+// With many stars the usual search can give up, which must not pass for no match. The other one is slower, and doesn't.
+static bool matches(const GRegex *pattern, const char *name)
+{
+    g_autoptr(GError) cause = NULL;
+    return g_regex_match_full(pattern, name, -1, 0, 0, NULL, &cause) ||
+           (cause && g_regex_match_all(pattern, name, 0, NULL));
+}
+
 static bool matches_any(const GPtrArray *patterns, const char *name)
 {
     FOR_EACH (const GRegex, pattern, patterns)
-        if (g_regex_match(pattern, name, 0, NULL))
+        if (matches(pattern, name))
             return true;
     return false;
 }

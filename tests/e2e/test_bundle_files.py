@@ -74,6 +74,12 @@ def test_what_git_ignores_stays_here_unless_it_is_included(bundle, in_repository
     assert bundle.details()["files"] == sorted([*kept, ".gitignore", "databricks.yml", "src/a.py"])
 
 
+def test_a_pattern_with_many_stars_still_excludes(bundle):
+    bundle.declare(f"sync: {{exclude: ['{'*a' * 14}b']}}", task=A)
+    bundle.write(f"{'a' * 60}/{'a' * 14}b")
+    assert bundle.details()["files"] == ["databricks.yml", "src/a.py"]
+
+
 def test_sync_paths_above_the_bundle_move_the_root_and_the_repositorys_rules_hold(bundle):
     bundle.declare("sync: {paths: [src, ../common]}", task="notebook_task: {notebook_path: ../common/b.py}")
     bundle.write("../common/b.py", NOTEBOOK)
