@@ -68,6 +68,15 @@ def test_references_and_the_deployed_job_come_from_the_latest_state(bundle, work
     assert {request.method for request in workspace.log} == {"GET"}
 
 
+def test_terraform_knows_a_postgres_project_by_its_name(bundle, workspace):
+    job = "{description: '${resources.postgres_projects.db.id}', tasks: [{task_key: a}]}"
+    bundle.declare(f"resources: {{postgres_projects: {{db: {{project_id: db}}}}, jobs: {{etl: {job}}}}}")
+    project = {"mode": "managed", "type": "databricks_postgres_project", "name": "db"}
+    instances = [{"attributes": {"id": "7", "name": "projects/db"}}]
+    leave(workspace, terraform(resources=[{**project, "instances": instances}]))
+    assert bundle.job()["description"] == "projects/db"
+
+
 def test_what_was_never_deployed_is_not_guessed(bundle):
     bundle.show("caller").expect(3, "databricks.yml:7", "databricks bundle deploy --target dev")
     assert "deployed" not in bundle.details("etl")
@@ -77,6 +86,7 @@ def test_what_was_never_deployed_is_not_guessed(bundle):
     "states, phrase",
     [
         ([direct(state_version=9)], "a format that this version does not know"),
+        ([direct(state_version=3, features={"deployment_history": {}}, state={})], "feature 'deployment_history'"),
         ([("resources.json", "cut off")], "is damaged"),
         ([direct(), terraform(2, lineage="two")], "from different deployments"),
     ],

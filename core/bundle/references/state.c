@@ -83,8 +83,9 @@ static cJSON *from_terraform(const cJSON *state)
         g_autofree char *group = group_of_type(json_text_or(entry, "type", ""));
         g_autofree char *name = g_strjoin(".", "resources", group, json_text_or(entry, "name", ""), NULL);
         const cJSON *fields = json_get(cJSON_GetArrayItem(json_get(entry, "instances"), 0), "attributes");
-        // Apps and databases have a name in place of an id.
-        add_resource(deployed, name, fields, json_text_or(fields, "id", json_text(fields, "name")));
+        // Apps and databases have a name in place of an id. For Postgres the name counts even beside one.
+        const char *id = g_str_has_prefix(group, "postgres_") ? NULL : json_text_or(fields, "id", NULL);
+        add_resource(deployed, name, fields, id ? id : json_text(fields, "name"));
     }
     return deployed;
 }
@@ -113,6 +114,24 @@ static bool finish_download(Call *call, const char *path, const char *version_fi
 }
 
 // After a migration both engines' files may be there. The one with the higher serial number is the later.
+cJSON *state_resources(const cJSON *direct, const cJSON *terraform)
+{
+    bool use_terraform = !direct || json_int(terraform, "serial") > json_int(direct, "serial");
+    return use_terraform ? from_terraform(terraform) : from_direct(direct);
+}
+
+// With a feature such as deployment history, the file is only a header. That must not pass for an empty deployment.
+static bool check_holds_resources(const cJSON *direct, const char *path, GError **error)
+{
+    const cJSON *feature = cJSON_GetArrayItem(json_get(direct, "features"), 0);
+    if (!feature || cJSON_GetArraySize(json_get(direct, "state")) > 0)
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "%s does not say what is deployed, because the deployment uses the feature '%s'. Use `databricks "
+                "bundle run` for this target.",
+                path, feature->string ? feature->string : "");
+}
+
 static bool read_state(Resolver *resolver, const YamlNode *at, GError **error)
 {
     if (resolver->deployed)
@@ -133,8 +152,9 @@ static bool read_state(Resolver *resolver, const YamlNode *at, GError **error)
     if (direct && terraform && !streq(json_text(direct, "lineage"), json_text(terraform, "lineage")))
         return fail(error, ERROR_REFUSED, "%s and %s are from different deployments. Remove the one that is stale.",
                     direct_path, terraform_path);
-    bool use_terraform = !direct || json_int(terraform, "serial") > json_int(direct, "serial");
-    resolver->deployed = use_terraform ? from_terraform(terraform) : from_direct(direct);
+    if (!check_holds_resources(direct, direct_path, error))
+        return false;
+    resolver->deployed = state_resources(direct, terraform);
     return true;
 }
 
