@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/deploy.h"
-#include "deploy/origin.h"
 #include "engine/workspace/saved_job.h"
 #include "history/opslog.h"
 #include "run/begin.h"
@@ -267,7 +266,6 @@ static bool apply_deploy(Stages *self, GError **error)
         return false;
     user_tell(context->user, TONE_NOTE, "Deployed %s", summary);
     json_assign(&execution->invocation->deployed, deploy_origin(self->deploy));
-    origin_tell(context->user, execution->invocation->deployed);
     return true;
 }
 

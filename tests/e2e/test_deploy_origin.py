@@ -31,8 +31,9 @@ def shop(project):
 
 def test_diff_history_and_the_report_say_where_the_code_came_from(shop):
     head = commit(shop)
-    released = shop.run(*LAYER, "--deploy", "--json").expect(0).json
-    assert released["deployed"] == origin(shop)
+    release = shop.run(*LAYER, "--deploy", "--json").expect(0)
+    released = release.json
+    assert released["deployed"] == origin(shop) and "Last deployed" not in release.err
     assert origin(shop) == {"by": USER, "at": origin(shop)["at"], "commit": head, "dirty": False}
     commit(shop)
     phrase = f"{origin(shop)['at']} by {USER}, from commit {head[:10]}\n"
