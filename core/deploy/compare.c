@@ -211,27 +211,26 @@ static bool list_waiting(FolderListing *listing, GError **error)
     return ok;
 }
 
-static Manifest *parse_download(const Comparison *comparison, const ObjectRequest *download, const char *path,
-                                GError **error)
+static bool start_manifest(const Comparison *comparison, ObjectRequest *download, GError **error)
 {
-    GString *text = g_string_new(NULL);
-    file_stream(download->file, sink_to_string, text);
-    g_autoptr(GBytes) content = g_string_free_to_bytes(text);
-    Manifest *manifest = manifest_parse(content, comparison->is_bundle, error);
-    g_prefix_error(error, "cannot read the manifest %s: ", path);
-    return manifest;
+    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
+    return object_download(download, comparison->api, path, FORMAT_FILE, error);
 }
 
-static bool take_manifest(Comparison *comparison, const char *path, const ObjectRequest *download, GError **error)
+static bool take_manifest(Comparison *comparison, const ObjectRequest *download, GError **error)
 {
+    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
+    g_autofree char *name = g_strconcat("the manifest ", path, NULL);
     g_autoptr(GError) cause = NULL;
-    bool found = object_request_finish(download, "read the manifest", path, &cause);
-    Manifest *manifest = found ? parse_download(comparison, download, path, &cause) : NULL;
+    g_autoptr(GBytes) content = object_finish_download(download, name, G_MAXSIZE, &cause);
+    bool found = content != NULL;
+    Manifest *manifest = found ? manifest_parse(content, comparison->is_bundle, &cause) : NULL;
+    if (found)
+        g_prefix_error(&cause, "cannot read %s: ", name);
     if (!manifest && !error_is(cause, ERROR_NOT_FOUND))
         return fail_with(error, &cause);
     if (found && !manifest && !comparison->manifest_damaged)
-        user_tell(comparison->api->user, TONE_WARNING, "the manifest %s is damaged, so contents are compared instead",
-                  path);
+        user_tell(comparison->api->user, TONE_WARNING, "%s is damaged, so contents are compared instead", name);
     comparison->manifest_damaged = found && !manifest;
     g_clear_pointer(&comparison->manifest, manifest_free);
     comparison->manifest = manifest ? manifest : manifest_new(NULL, NULL, NULL);
@@ -270,9 +269,8 @@ static void take_records(Comparison *comparison, GHashTable *folders)
 
 static bool read_listings_and_manifest(Comparison *comparison, GError **error)
 {
-    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
     g_auto(ObjectRequest) manifest = {0};
-    if (!object_download(&manifest, comparison->api, path, FORMAT_FILE, error))
+    if (!start_manifest(comparison, &manifest, error))
         return false;
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -282,7 +280,7 @@ static bool read_listings_and_manifest(Comparison *comparison, GError **error)
     ask_for_all(&listing, comparison->folders);
     if (!list_waiting(&listing, error))
         return false;
-    if (!take_manifest(comparison, path, &manifest, error))
+    if (!take_manifest(comparison, &manifest, error))
         return false;
     g_autoptr(GHashTable) former_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     take_records(comparison, former_folders);
@@ -323,12 +321,10 @@ static bool listing_agrees_with_manifest(const Comparison *comparison)
 // Reads the manifest, and gives the listing up unless that shows it to be right still.
 static bool check_listing(Comparison *comparison, GError **error)
 {
-    g_autofree char *path = workspace_path(comparison->root, MANIFEST_NAME);
     g_autofree char *last_writer = comparison->manifest ? g_strdup(comparison->manifest->writer) : NULL;
     bool is_first_look = !comparison->manifest;
     g_auto(ObjectRequest) manifest = {0};
-    if (!object_download(&manifest, comparison->api, path, FORMAT_FILE, error) ||
-        !take_manifest(comparison, path, &manifest, error))
+    if (!start_manifest(comparison, &manifest, error) || !take_manifest(comparison, &manifest, error))
         return false;
     bool has_same_writer = is_first_look || streq(last_writer, comparison->manifest->writer);
     if (!has_same_writer || !listing_agrees_with_manifest(comparison))
