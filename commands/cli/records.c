@@ -42,7 +42,7 @@ static bool fetch_for_bundle(const Fetch *fetch, const char *env, GError **error
 bool cli_ran_locally(const History *history, const char *id)
 {
     g_autoptr(Invocation) invocation = history_load(history, id, READ_FIRST_LINE, NULL);
-    return invocation && invocation->host && g_str_has_prefix(invocation->host, "local:");
+    return invocation && invocation_is_local(invocation);
 }
 
 bool cli_fetch_records(Cli *cli, History *history, guint most, const char *id, GError **error)

@@ -162,6 +162,11 @@ bool submission_is_open(const Submission *submission)
     return false;
 }
 
+const Step *submission_first_step(const Submission *submission)
+{
+    return ((const Attempt *)submission->attempts->pdata[0])->step;
+}
+
 GPtrArray *submission_steps(const Submission *submission)
 {
     GPtrArray *steps = g_ptr_array_new();

@@ -93,5 +93,6 @@ void submission_set_run(Submission *submission, gint64 run_id, const char *url);
 bool submission_is_open(const Submission *submission);
 // Whether its run is a single try of a single step, so that the step's time is the run's.
 bool submission_is_one_try(const Submission *submission);
+const Step *submission_first_step(const Submission *submission);
 // The Step of each of its attempts.
 GPtrArray *submission_steps(const Submission *submission);

@@ -156,6 +156,11 @@ void invocation_end(Invocation *invocation, Status status, const char *error)
             attempt_set_status(attempt, STATUS_SKIPPED, 0);
 }
 
+bool invocation_is_local(const Invocation *invocation)
+{
+    return invocation->host && g_str_has_prefix(invocation->host, LOCAL_HOST);
+}
+
 bool invocation_has_plan(const Invocation *invocation)
 {
     return invocation->attempts->len > 0;

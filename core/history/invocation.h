@@ -3,6 +3,9 @@
 
 #include "history/attempt.h"
 
+// The host of an invocation on the local engine is this, and then its environment.
+#define LOCAL_HOST "local:"
+
 typedef struct {
     // What was asked for.
     char *id, *env, *profile;
@@ -70,6 +73,8 @@ Attempt *invocation_submit(Invocation *invocation, Submission *submission, const
 // Records how it ended. Unless that is with work still to come, the steps that never started become skipped.
 void invocation_end(Invocation *invocation, Status status, const char *error);
 
+// Whether it is one of the local engine's, of which no workspace knows.
+bool invocation_is_local(const Invocation *invocation);
 bool invocation_has_plan(const Invocation *invocation);
 // Whether it has ended in success, or was left to the server by --no-wait and has been seen to succeed there.
 bool invocation_has_succeeded(const Invocation *invocation);

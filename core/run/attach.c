@@ -117,7 +117,7 @@ static bool open_engine(Takeover *takeover, const Invocation *invocation, GError
 
 bool invocation_connect(const Pickup *pickup, const Invocation *invocation, Api **api, GError **error)
 {
-    if (g_str_has_prefix(invocation->host, "local:"))
+    if (invocation_is_local(invocation))
         return true;
     g_auto(Takeover) takeover = {
         .execution.history = pickup->history, .context = *pickup->context, .options = *pickup->options};

@@ -33,7 +33,7 @@ static Run *open_run(Engine *engine, const Invocation *invocation G_GNUC_UNUSED,
     RandomEngine *self = (RandomEngine *)engine;
     g_assert_false(self->was_signalled && !loop_interrupted(self->loop, NULL));
     g_assert_cmpuint(self->active, <, self->options->jobs);
-    const Step *step = ((const Attempt *)submission->attempts->pdata[0])->step;
+    const Step *step = submission_first_step(submission);
     check_may_start(self, step);
     Run *run = g_new(Run, 1);
     run_init(run, submission);
@@ -50,7 +50,7 @@ static Run *open_run(Engine *engine, const Invocation *invocation G_GNUC_UNUSED,
 
 static void end_step(RandomEngine *self, Run *run)
 {
-    const Step *step = ((const Attempt *)run->submission->attempts->pdata[0])->step;
+    const Step *step = submission_first_step(run->submission);
     Status status = one_in(self->chance, 6) ? STATUS_FAILED : STATUS_SUCCEEDED;
     run->steps[0].outcome.status = run->stop ? run->stop : status;
     run->steps[0].output_is_coming = true;

@@ -125,7 +125,7 @@ static cJSON *describe_job(const LocalEngine *self, const LocalRun *local, const
 // A local run has only one.
 static const Step *step_of(const Run *run)
 {
-    return ((const Attempt *)run->submission->attempts->pdata[0])->step;
+    return submission_first_step(run->submission);
 }
 
 // For a run that has no process: starts one, if that is what is wanted.
@@ -239,7 +239,7 @@ Engine *local_engine_new(Loop *loop, User *user, const Settings *settings, const
     *self = (LocalEngine){.loop = loop, .user = user, .settings = settings};
     self->secrets = runner_secrets(settings, options->profile);
     self->engine = (Engine){
-        .host = g_strconcat("local:", settings_env(settings), NULL),
+        .host = g_strconcat(LOCAL_HOST, settings_env(settings), NULL),
         .load = load,
         .use_job = use_job,
         .choose_compute = choose_compute,

@@ -15,7 +15,7 @@ static GHashTable *steps_in_run(const Invocation *invocation, const Submission *
     const cJSON *task;
     cJSON_ArrayForEach (task, json_get(submission->repair, "tasks"))
         g_hash_table_add(earlier, (char *)json_text_or(task, "task_key", ""));
-    guint round = ((const Attempt *)submission->attempts->pdata[0])->step->round;
+    guint round = submission_first_step(submission)->round;
     FOR_EACH (Step, step, invocation->plan->steps)
         if (step->round == round && g_hash_table_contains(earlier, step->task_key))
             g_hash_table_insert(by_key, step->task_key, step);
@@ -108,8 +108,7 @@ cJSON *declared_request(const DeclaredJob *job, const Invocation *invocation, co
     keep_tasks(json_get(settings, "tasks"), steps, clusters);
     drop_unused(settings, "job_clusters", "job_cluster_key");
     drop_unused(settings, "environments", "environment_key");
-    const Attempt *first = submission->attempts->pdata[0];
-    set_parameters(settings, first->step->declaration->job_parameters);
+    set_parameters(settings, submission_first_step(submission)->declaration->job_parameters);
     add_viewers(settings, job);
     tag_tasks(json_get(settings, "tasks"), invocation, submission);
     return settings;

@@ -61,8 +61,7 @@ void remote_run_free(Run *run)
 
 static bool is_queued(const Run *run, const RunStatus *status)
 {
-    const Attempt *first = run->submission->attempts->pdata[0];
-    const cJSON *task = g_hash_table_lookup(status->own, first->step->task_key);
+    const cJSON *task = g_hash_table_lookup(status->own, submission_first_step(run->submission)->task_key);
     return streq(run_state(status->document), "QUEUED") || streq(run_state(task), "QUEUED");
 }
 

@@ -92,8 +92,7 @@ static char *name_run(const Invocation *invocation, const Submission *submission
     g_autoptr(GString) title = g_string_new(chosen ? chosen : "databricks-run");
     if (!chosen && invocation->env)
         g_string_append_printf(title, " %s", invocation->env);
-    const Attempt *first = submission->attempts->pdata[0];
-    g_string_append_printf(title, ": %s", first->step->id);
+    g_string_append_printf(title, ": %s", submission_first_step(submission)->id);
     if (submission->attempts->len > 1)
         g_string_append_printf(title, " and %u more", submission->attempts->len - 1);
     g_autofree char *short_title = text_one_line(title->str, LONGEST_TITLE);
@@ -139,7 +138,7 @@ static void turn_into_job(cJSON *run)
 // By task key: the latest Attempt of each step of the submission's round.
 static GHashTable *attempts_by_key(const Invocation *invocation, const Submission *submission)
 {
-    guint round = ((const Attempt *)submission->attempts->pdata[0])->step->round;
+    guint round = submission_first_step(submission)->round;
     GHashTable *by_key = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (Attempt, attempt, invocation->attempts)
         if (attempt->step->round == round)

@@ -70,8 +70,7 @@ void following_add(Following *following, Submission *submission, Sending sending
 static void enforce_timeout(Following *following, FollowedRun *followed)
 {
     Tracker *tracker = followed->tracker;
-    const Attempt *first = tracker->submission->attempts->pdata[0];
-    Millis timeout = first->step->timeout;
+    Millis timeout = submission_first_step(tracker->submission)->timeout;
     if (!submission_is_one_try(tracker->submission) || !timeout || !tracker->run || !tracker->run->began)
         return;
     if (!tracker->stop && loop_due(following->execution->context->loop, tracker->run->began + timeout))
@@ -168,9 +167,9 @@ static void cancel_all(Following *following)
         if (tracker->stop)
             continue;
         tracker->stop = STATUS_CANCELED;
-        const Attempt *first = submission->attempts->pdata[0];
         if (submission_is_open(submission))
-            user_tell(following->execution->context->user, TONE_NOTE, "Cancelling %s%s %s", first->step->id,
+            user_tell(following->execution->context->user, TONE_NOTE, "Cancelling %s%s %s",
+                      submission_first_step(submission)->id,
                       submission->attempts->len > 1 ? " and the rest of its run" : "",
                       submission->url ? submission->url : "");
     }
