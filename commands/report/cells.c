@@ -35,7 +35,8 @@ static GString *cell_place(const cJSON *cell)
     return label;
 }
 
-char *cell_label(const cJSON *cell)
+// "cell 3 (Load orders)", with its title or else its first line of code.
+static char *cell_label(const cJSON *cell)
 {
     GString *label = cell_place(cell);
     if (json_get(cell, "number")) {

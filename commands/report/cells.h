@@ -3,8 +3,6 @@
 
 #include "api/task_run.h"
 
-// "cell 3 (Load orders)", with its title or else its first line of code.
-char *cell_label(const cJSON *cell);
 // "cell 3 (Load orders), 12s"; NULL for the one cell of a script.
 char *cell_heading(const cJSON *cell);
 // Each cell under its heading, with tables as tables, and then the note. `with_errors` adds the cells' traces.

@@ -90,9 +90,9 @@ static bool is_wider_than(const Ordering *ordering, guint jobs)
 
 // The run as it would go with our own scheduler, if every step took its expected time.
 typedef struct {
-    Millis *takes, *path; // by step: its duration, and that of the longest path from its start
-    Millis *ends_at;      // by step; 0 until it has been given a lane
-    guint *lanes;         // the last step in each, or NOBODY
+    Millis *path;    // by step: the duration of the longest path from its start
+    Millis *ends_at; // by step; 0 until it has been given a lane
+    guint *lanes;    // the last step in each, or NOBODY
     guint lane_count;
 } Rehearsal;
 
@@ -165,7 +165,7 @@ static void link_lanes(Ordering *ordering, const Millis *durations, guint jobs)
         FOR_EACH (const Step, other, (GPtrArray *)ordering->waits->pdata[step])
             path[position_of(ordering, other)] = MAX(path[position_of(ordering, other)], path[step]);
     }
-    Rehearsal rehearsal = {takes, path, ends_at, lanes, jobs};
+    Rehearsal rehearsal = {path, ends_at, lanes, jobs};
     for (guint placed = 0; placed < count; placed++) {
         guint step = choose_step(ordering, &rehearsal, ready);
         guint lane = choose_lane(ordering, &rehearsal, step);

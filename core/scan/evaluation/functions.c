@@ -72,7 +72,8 @@ static ScanValue *enter(ScanWalk *walk, ScanValue *function, const PythonCall *c
     return value_either(walk, callee.result, ends ? walk->none : NULL);
 }
 
-void python_call_back(ScanWalk *walk, ScanValue *function)
+// Walks a function as if it were called with unknown arguments by code that is not followed.
+static void python_call_back(ScanWalk *walk, ScanValue *function)
 {
     PythonCall call = {value_elements(walk, walk->unknown), value_collection(walk, VALUE_DICT, false)};
     value_put(call.keywords, walk->unknown, walk->unknown);

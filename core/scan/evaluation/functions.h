@@ -6,8 +6,6 @@
 
 // Calls one thing that is neither a method nor a class that is followed.
 ScanValue *function_call(ScanWalk *walk, ScanValue *callee, PythonCall call);
-// Walks a function as if it were called with unknown arguments by code that is not followed.
-void python_call_back(ScanWalk *walk, ScanValue *function);
 // A function that was handed over may be called at any later time. So this walks ScanWalk.callbacks again, from the
 // `first` on, with all that the variables have been since the mark.
 void callbacks_walk_again(ScanWalk *walk, guint first, Mark since);

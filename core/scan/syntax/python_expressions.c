@@ -7,7 +7,7 @@
 
 typedef enum { BINDS_NOT_AT_ALL, BINDS_OR, BINDS_AND, BINDS_COMPARISON, BINDS_BITS, BINDS_SUM, BINDS_PRODUCT } Binding;
 
-void parser_fail(Parser *parser)
+static void parser_fail(Parser *parser)
 {
     if (!parser->error_line)
         parser->error_line = parser->at->line;

@@ -26,7 +26,6 @@ static inline bool parser_takes(Parser *parser, const char *text)
     return seen;
 }
 
-void parser_fail(Parser *parser);
 void parser_expect(Parser *parser, const char *text);
 // The text of the next token, which must be of this kind.
 const char *parser_token(Parser *parser, TokenKind kind);

@@ -26,7 +26,8 @@ ScanValue *python_format(ScanWalk *walk, ScanValue *value, const char *format)
     return result;
 }
 
-ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments)
+// layout % arguments
+static ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     for (gint64 position = 0; walk_spend(walk, 1);) {

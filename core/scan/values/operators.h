@@ -9,7 +9,5 @@ ScanValue *python_index(ScanWalk *walk, ScanValue *collection, ScanValue *key);
 ScanValue *python_slice(ScanWalk *walk, ScanValue *sequence, ScanValue *start, ScanValue *stop, ScanValue *step);
 // As in an f-string, where `format` is "", "!r" or ":02d".
 ScanValue *python_format(ScanWalk *walk, ScanValue *value, const char *format);
-// layout % arguments
-ScanValue *python_interpolate(ScanWalk *walk, const char *layout, ScanValue *arguments);
 // As os.path.join, giving texts or paths.
 ScanValue *path_join(ScanWalk *walk, ValueKind kind, ScanValue *folder, ScanValue *name);
