@@ -32,7 +32,7 @@ struct Engine {
     // The notebooks to plan from, which the engine owns. It may take `with_upstream` out of the selection, if the
     // notebooks that are named can be run but their folder can't be listed.
     Sources *(*load)(Engine *engine, Selection *selection, bool will_deploy, GError **error);
-    // In place of load(), for steps that are tasks of this job, which it borrows. NULL if it can't run one.
+    // In place of load(), for steps that are tasks of this job, which it borrows.
     void (*use_job)(Engine *engine, const DeclaredJob *job);
     // For a run of what load() gave, as it is: warns of local edits that it lacks, and returns where it was deployed
     // from, as in deploy/origin.h, or NULL. NULL if the engine runs the local sources.

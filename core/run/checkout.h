@@ -6,7 +6,7 @@
 
 typedef struct {
     DeclaredJob *job;
-    Assembly *assembly; // the files to sync; NULL if there are none
+    Assembly *assembly; // the files to sync
     Sources *sources;   // the same, to plan from
     cJSON *deployed;    // as declared_job_deployed() gives it
 } Checkout;

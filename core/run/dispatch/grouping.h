@@ -4,8 +4,6 @@
 
 #include "run/options.h"
 
-// The API's limit for one run.
-
 typedef enum {
     GROUPING_SEPARATE_RUNS,
     GROUPING_ONE_TIME_RUN, // with a task for each step

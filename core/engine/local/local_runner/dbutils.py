@@ -114,7 +114,7 @@ class Secrets(Utility):
     _name = "dbutils.secrets"
 
     def get(self, scope: str, key: str) -> str:
-        # local_engine.c hides the values of the variables that start like this.
+        # runner.c hides the values of the variables that start like this.
         variable = re.sub("[^A-Z0-9]", "_", f"DATABRICKS_RUN_SECRET_{scope}_{key}".upper())
         if variable not in os.environ:
             raise CannotRun(f"there is no secret {key!r} in the scope {scope!r}. Set the variable {variable} to it.")
