@@ -84,7 +84,7 @@ static bool append(NewProject *project, const char *file, const char *content, i
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, 0666);
     if (fd < 0)
         return file_fail(error, "create", path);
-    cJSON_AddItemToArray(project->created, cJSON_CreateString(file));
+    json_append_text(project->created, file);
     return file_append(fd, path, content, error);
 }
 
@@ -92,7 +92,7 @@ static bool create(NewProject *project, const char *file, const char *content, G
 {
     if (!exists(project, file))
         return append(project, file, content, O_EXCL, error);
-    cJSON_AddItemToArray(project->kept, cJSON_CreateString(file));
+    json_append_text(project->kept, file);
     return true;
 }
 
@@ -260,7 +260,7 @@ static bool set_up(NewProject *project, GError **error)
 {
     if (exists(project, PROJECT_FILE)) {
         user_tell(project->cli->user, TONE_NOTE, "%s is a project already; nothing was changed.", project->root);
-        cJSON_AddItemToArray(project->kept, cJSON_CreateString(PROJECT_FILE));
+        json_append_text(project->kept, PROJECT_FILE);
         g_ptr_array_add(project->next, "databricks-run doctor --env ENV");
         return true;
     }

@@ -1,6 +1,7 @@
 // logs: what the steps of an invocation printed.
 #include "api/job_runs.h"
 #include "api/pages.h"
+#include "api/runs.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "cli/records.h"
@@ -126,10 +127,9 @@ static cJSON *read_local_log(const Attempt *attempt)
 static bool look_up_task(LogReader *reader, const Attempt *attempt, TaskRun *task, GError **error)
 {
     if (!reader->run || json_int(reader->run, "run_id") != attempt->run_id) {
-        g_autoptr(GString) path = g_string_new("/api/2.2/jobs/runs/get");
-        url_add_int(path, "run_id", attempt->run_id);
+        g_autofree char *path = run_path(attempt->run_id);
         cJSON_Delete(reader->run);
-        reader->run = pages_get_all(reader->api, path->str, error);
+        reader->run = pages_get_all(reader->api, path, error);
     }
     if (!reader->run)
         return false;

@@ -2,6 +2,7 @@
 #include "cli/signals.h"
 
 #include "base/each.h"
+#include "base/file.h"
 #include "base/text.h"
 
 ServiceArgs service_args = {.limit = G_MAXINT};
@@ -86,7 +87,7 @@ void show_object(const TableColumn *columns, const cJSON *object)
 bool show_file(Cli *cli, FILE *file, GError **error)
 {
     rewind(file);
-    char block[65536];
+    char block[FILE_BLOCK_SIZE];
     for (;;) {
         size_t count = fread(block, 1, sizeof block, file);
         // main() reports what could not be written.

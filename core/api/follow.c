@@ -210,7 +210,7 @@ void follower_cancel(Follower *follower)
 
 bool follower_cancel_is_throttled(const Follower *follower)
 {
-    return follower->cancel && call_reply(follower->cancel)->status == 429;
+    return follower->cancel && call_reply(follower->cancel)->status == HTTP_TOO_MANY_REQUESTS;
 }
 
 bool follower_cancel_answered(const Follower *follower)

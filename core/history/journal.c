@@ -10,7 +10,6 @@
 
 // A journal may have any size, but not a line of it. The longest are plans in format 1, which repeat all results.
 #define LONGEST_LINE (1024 * MEGABYTE)
-#define BLOCK_SIZE 65536
 // The last line of a successful invocation is shorter than this.
 #define TAIL_SIZE 128
 
@@ -94,10 +93,10 @@ static bool apply_line(Journal *journal, const GString *line, Reading reading, I
 
 bool journal_read(Journal *journal, Reading reading, Invocation *invocation, GError **error)
 {
-    g_autofree char *block = g_malloc(BLOCK_SIZE);
+    g_autofree char *block = g_malloc(FILE_BLOCK_SIZE);
     g_autoptr(GString) line = g_string_new(NULL);
     for (;;) {
-        ssize_t length = pread(journal->fd, block, BLOCK_SIZE, journal->offset + (off_t)line->len);
+        ssize_t length = pread(journal->fd, block, FILE_BLOCK_SIZE, journal->offset + (off_t)line->len);
         if (length < 0)
             return file_fail(error, "read", journal->path);
         if (length == 0)

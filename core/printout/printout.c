@@ -42,7 +42,7 @@ void printout_note(cJSON *printout, const char *format, ...)
 void printout_note_missing(cJSON *printout, const char *reason)
 {
     printout_note(printout, "The output is missing: %s", reason);
-    json_set(printout, "missing", cJSON_CreateTrue());
+    json_set_bool(printout, "missing", true);
 }
 
 void cell_add_output(cJSON *cell, cJSON *output)
@@ -134,7 +134,7 @@ static bool cut_output(cJSON *output, gsize most)
         cJSON_AddItemToArray(kept, cJSON_Duplicate(row, true));
     }
     json_set(output, "rows", kept);
-    json_set(output, "truncated", cJSON_CreateTrue());
+    json_set_bool(output, "truncated", true);
     return kept->child != NULL;
 }
 

@@ -85,7 +85,7 @@ cJSON *runner_describe_job(const Runner *runner, const Process *process)
     json_set_text(job, "env", settings_env(runner->settings));
     g_autofree char *project = g_path_get_basename(settings_root(runner->settings));
     json_set_text(job, "root", project);
-    json_set(job, "like_workspace", cJSON_CreateBool(settings_moved_here(runner->settings)));
+    json_set_bool(job, "like_workspace", settings_moved_here(runner->settings));
     return job;
 }
 
