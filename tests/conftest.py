@@ -1,10 +1,15 @@
 """The fixtures that end-to-end tests share."""
 
+import signal
+
 import pytest
 
 from support import Cli, Project
 from workspace import TOKEN, Workspace
 from workspace.tls import Authority
+
+# A shell's background job ignores SIGINT, and the programs that the tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
