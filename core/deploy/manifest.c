@@ -42,6 +42,7 @@ static Version parse_version(const cJSON *json)
         if (!json_is(json, "format", format_names[format]) || !json_text_or(json, "fingerprint", NULL))
             continue;
         version.format = format;
+        version.holds_secret = json_true(json, "holds_secret");
         g_strlcpy(version.digest.hex, json_text_or(json, "digest", ""), sizeof version.digest.hex);
         Fingerprint *fingerprint = &version.fingerprint;
         g_strlcpy(fingerprint->content.hex, json_text(json, "fingerprint"), sizeof fingerprint->content.hex);
@@ -97,6 +98,8 @@ static cJSON *print_version(const Version *version)
         json_set_text(json, "fingerprint", version->fingerprint.content.hex);
         json_set_text(json, "notebook_environment", version->fingerprint.environment.hex);
         json_set_text(json, "environment_version", version->fingerprint.environment_version);
+        if (version->holds_secret)
+            json_set_bool(json, "holds_secret", true);
     }
     return json;
 }

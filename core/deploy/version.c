@@ -199,6 +199,7 @@ bool version_of_item(const Assembly *assembly, const Item *item, Sink sink, void
     if (!assembly_stream(assembly, item, add_piece, &hasher, error))
         return false;
     *version = finish(&hasher, language_name(item->language));
+    version->holds_secret = assembly_inserts_secret(assembly, item);
     return true;
 }
 

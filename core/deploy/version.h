@@ -24,6 +24,7 @@ typedef struct {
     Format format;
     Hash digest; // of the bytes that are uploaded: it decides whether to upload again
     Fingerprint fingerprint;
+    bool holds_secret; // that a transform has put there
     // These two are not in the manifest.
     gint64 size;
     Hash content_with_block; // `content` as older manifests have it, if a script block makes that different

@@ -6,6 +6,7 @@
 #include "project/content.h"
 #include "project/gather.h"
 #include "project/globs.h"
+#include "settings/transforms.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>
@@ -310,6 +311,30 @@ const char *assembly_name_in_pipeline(const Assembly *assembly, const Item *item
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error)
 {
     return content_stream(item, item->patch ? NULL : assembly->settings.transforms, sink, data, error);
+}
+
+static void sink_to_nothing(void *data G_GNUC_UNUSED, const char *piece G_GNUC_UNUSED, gsize length G_GNUC_UNUSED)
+{
+}
+
+// It does if the content can't be made without the secrets.
+bool assembly_inserts_secret(const Assembly *assembly, const Item *item)
+{
+    if (item->patch || !assembly->settings.transforms)
+        return false;
+    g_autoptr(GPtrArray) without_secrets = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) withheld = NULL;
+    FOR_EACH (const Transform, transform, assembly->settings.transforms) {
+        Transform *copy = g_memdup2(transform, sizeof *transform);
+        g_ptr_array_add(without_secrets, copy);
+        if (!transform->is_secret)
+            continue;
+        if (!withheld)
+            withheld = g_error_new_literal(ERROR_DOMAIN, ERROR_CONFIG, "it is a secret");
+        copy->replace = NULL;
+        copy->unknown = withheld;
+    }
+    return withheld && !content_stream(item, without_secrets, sink_to_nothing, NULL, NULL);
 }
 
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error)

@@ -38,6 +38,8 @@ const char *assembly_name_in_pipeline(const Assembly *assembly, const Item *item
 GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **error);
 // The same content, given to `sink` piece by piece: a plain file is never in memory as a whole.
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error);
+// Whether a transform puts a secret into that content.
+bool assembly_inserts_secret(const Assembly *assembly, const Item *item);
 // Parses those of the names that are its notebooks into `found`, as Sources do. They are named as in `sources`.
 bool assembly_read(const Assembly *assembly, const Sources *sources, const GPtrArray *names, GHashTable *found,
                    GError **error);

@@ -111,6 +111,8 @@ def test_diff_hides_the_secret_that_was_deployed_before(project, old):
     project.write("notebooks/key.txt", "XX\n")
     project.run("deploy", env={"DB_PASSWORD": old}).expect(0)
     rotated = {"DB_PASSWORD": "line one\nnt3r two"}
-    assert "nt3r" not in project.run("diff", env=rotated).expect(1, "local/a differ only in a secret").text
-    project.source("a", 'password = "XX"  # two\nx = 2\n')
-    assert "nt3r" not in project.run("diff", env=rotated).expect(1, '-password = "[redacted]"  # one', "+x = 2").text
+    assert "nt3r" not in project.run("diff", env=rotated).expect(1, '+password = "[redacted]"').text
+    project.source("a", "x = 2\n")
+    (project.root / "notebooks/key.txt").unlink()
+    transforms(project)
+    assert "nt3r" not in project.run("diff").expect(1, "-[redacted]", "+x = 2").text

@@ -77,8 +77,10 @@ static char *diff_of(const GPtrArray *transforms, const DeployEntry *entry, cons
     g_autofree char *before = show(live, as_cells);
     g_autofree char *after = show(local, as_cells);
     bool texts_differ = !streq(before, after);
+    const Record *record = &entry->record;
+    bool may_hold_secret = entry->wanted.holds_secret || record->deployed.holds_secret || record->pending.holds_secret;
     if (before && after)
-        mask_secrets(transforms, &before, &after);
+        mask_secrets(transforms, may_hold_secret, &before, &after);
     g_autofree char *hunks = before && after ? unified_hunks(before, after) : NULL;
     g_autofree char *from =
         entry_has_content(entry) ? g_strconcat("workspace/", entry->name, NULL) : g_strdup("/dev/null");
