@@ -1,6 +1,7 @@
 #include "bundle/unsupported.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "bundle/config/load.h"
 #include "bundle/config/types.h"
 #include "bundle/references/resolver.h"
@@ -15,14 +16,21 @@ static bool has_wheel_task(const YamlNode *declared)
     return false;
 }
 
-static void warn_of_scripts(DeclaredJob *job, const YamlNode *scripts)
+// All but `postdeploy` run before the upload, and so may make or change the job's code.
+static bool check_scripts(DeclaredJob *job, const YamlNode *scripts, GError **error)
 {
     if (!scripts || scripts->kind != NODE_MAP)
-        return;
-    FOR_EACH (const YamlNode, script, scripts->children)
-        g_ptr_array_add(job->warnings, g_strdup_printf("%s:%d: the script '%s' is not run. If the job needs what it "
-                                                       "does, run it yourself.",
-                                                       script->file, script->line, script->key));
+        return true;
+    FOR_EACH (const YamlNode, script, scripts->children) {
+        if (!streq(script->key, "postdeploy"))
+            return node_fail(script, error,
+                             "this script is not supported, and it may change the code of the job '%s'. Make it an "
+                             "artifact's `build` or a step of your own, or use `databricks bundle run`.",
+                             job->key);
+        g_ptr_array_add(job->warnings, g_strdup_printf("%s:%d: the script 'postdeploy' runs only with `bundle deploy`",
+                                                       script->file, script->line));
+    }
+    return true;
 }
 
 bool unsupported_check(DeclaredJob *job, const YamlNode *declared, GError **error)
@@ -37,6 +45,5 @@ bool unsupported_check(DeclaredJob *job, const YamlNode *declared, GError **erro
     const YamlNode *wrapper = node_find(bundle->config, "experimental.python_wheel_wrapper");
     if (node_is_true(wrapper) && has_wheel_task(declared))
         return node_fail(wrapper, error, "this is not supported. Runtimes from 13.1 on don't need it, so remove it.");
-    warn_of_scripts(job, node_find(bundle->config, "experimental.scripts"));
-    return true;
+    return check_scripts(job, node_find(bundle->config, "experimental.scripts"), error);
 }

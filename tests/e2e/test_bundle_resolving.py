@@ -314,9 +314,10 @@ def test_a_key_that_two_files_declare_is_refused(bundle):
     bundle.show().expect(2, "more.yml:1", "already at databricks.yml:2")
 
 
-def test_a_script_that_is_not_run_gets_a_warning(bundle):
-    bundle.declare("experimental: {scripts: {prebuild: touch made}}", task=A)
-    bundle.show("--build").expect(0, "the script 'prebuild' is not run")
+@pytest.mark.parametrize(("script", "code"), [("prebuild", 2), ("postdeploy", 0)])
+def test_a_script_is_not_run_and_is_refused_if_it_could_change_the_code(bundle, script, code):
+    bundle.declare(f"experimental: {{scripts: {{{script}: touch made}}}}", task=A)
+    bundle.show("--build").expect(code, script)
     assert not (bundle.root / "made").exists()
 
 
