@@ -4,6 +4,7 @@
 //   open        the attempts that may still be running, at most one for each set of parameters
 //   active      {until, token}: the end of the attempt that ended last
 //   started     the latest start of any attempt, by the workspace's clock
+//   unrecorded  by invocation: the time of a record after which its command, on another machine, may have started it
 //   durations   of the latest successes; `timed` is when the last of those was submitted
 #include "history/index.h"
 
@@ -196,6 +197,18 @@ static void add_attempt(Index *index, const Invocation *invocation, const Attemp
         add_duration(entry, attempt);
 }
 
+// A record is a few seconds behind, and stays so if its command is killed.
+static void note_unrecorded_start(Index *index, const Invocation *invocation, const Attempt *attempt)
+{
+    g_autofree char *key = step_key(invocation, attempt->step);
+    cJSON *unrecorded = json_get(g_hash_table_lookup(index->entries, key), "unrecorded");
+    cJSON_DeleteItemFromObjectCaseSensitive(unrecorded, invocation->id);
+    if (invocation_may_lack_runs(invocation) && !attempt->submission && !status_is_success(attempt->outcome.status)) {
+        g_autofree char *path = g_strconcat("unrecorded.", invocation->id, NULL);
+        json_set_int(find_or_add_entry(index, key), path, invocation->recorded_at);
+    }
+}
+
 void index_add(Index *index, const Invocation *invocation, bool live)
 {
     Sequence highest = MAX(invocation->began, invocation->planned);
@@ -206,6 +219,9 @@ void index_add(Index *index, const Invocation *invocation, bool live)
             add_attempt(index, invocation, attempt, live);
         }
     }
+    if (invocation_has_plan(invocation))
+        FOR_EACH (const Attempt, attempt, invocation->attempts)
+            note_unrecorded_start(index, invocation, attempt);
     cJSON *last = find_or_add_entry(index, "last");
     json_set_int(last, "sequence", MAX(highest, index_last_sequence(index)));
     if (g_strcmp0(invocation->id, index_last_id(index)) > 0)
@@ -281,7 +297,12 @@ Activity index_last_activity(const Index *index, const Invocation *invocation, c
 
 Millis index_last_start(const Index *index, const Invocation *invocation, const Step *step)
 {
-    return json_int(find_step(index, invocation, step), "started");
+    const cJSON *entry = find_step(index, invocation, step), *other;
+    Millis start = json_int(entry, "started");
+    cJSON_ArrayForEach (other, json_get(entry, "unrecorded"))
+        if (!streq(other->string, invocation->id)) // a resume has looked for its own runs
+            start = MAX(start, json_int(other, NULL));
+    return start;
 }
 
 const char *index_left_running_by(const Index *index, const Invocation *invocation, const Step *step)

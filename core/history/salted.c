@@ -2,6 +2,7 @@
 #include "history/salted.h"
 
 #include "base/text.h"
+#include "settings/secrets.h"
 
 #include <string.h>
 
@@ -32,12 +33,23 @@ static bool salted_text_matches(const char *salted, const char *text)
 
 char *salted_digest(const char *salt, const char *digest)
 {
-    return !digest || g_str_has_prefix(digest, MARK) ? g_strdup(digest) : salted_text(salt, digest);
+    return !digest || g_str_has_prefix(digest, MARK) ? g_strdup(digest)
+                                                     : salted_text(salt, secrets_public_digest(digest));
 }
 
 bool digest_matches(const char *recorded, const char *digest)
 {
-    return streq(recorded, digest) || salted_text_matches(recorded, digest);
+    if (!recorded || !digest)
+        return recorded == digest;
+    // Of a digest that covers a secret, a journal of format 1 has only the first part.
+    g_autofree char *whole = g_strndup(digest, strcspn(digest, "/"));
+    return streq(recorded, digest) || streq(recorded, whole) ||
+           salted_text_matches(recorded, secrets_public_digest(digest));
+}
+
+bool digest_leaves_secret_open(const char *recorded, const char *digest)
+{
+    return recorded && digest && g_str_has_prefix(recorded, MARK) && secrets_public_digest(digest) != digest;
 }
 
 void salt_values(const char *salt, cJSON *values)

@@ -10,6 +10,8 @@ char *salt_for(const char *host, const char *env);
 char *salted_digest(const char *salt, const char *digest);
 // Whether a digest on record, salted or not, is that one.
 bool digest_matches(const char *recorded, const char *digest);
+// Whether the two could match though a secret differs, since a salted digest says nothing about those.
+bool digest_leaves_secret_open(const char *recorded, const char *digest);
 
 // Replaces each string in an object of parameters by an object that holds its hash.
 void salt_values(const char *salt, cJSON *values);

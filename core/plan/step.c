@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "settings/secrets.h"
 
 #include <string.h>
 
@@ -225,7 +226,7 @@ char *task_key_for(const char *id)
     return g_strdup_printf("%.86s--%.12s", key, digest);
 }
 
-char *parameters_digest(const cJSON *parameters)
+static char *digest_members(const cJSON *parameters)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     for (cJSON *member = cJSON_IsObject(parameters) ? parameters->child : NULL; member; member = member->next)
@@ -238,4 +239,9 @@ char *parameters_digest(const cJSON *parameters)
         g_checksum_update(sum, (const guchar *)value, (gssize)strlen(value) + 1);
     }
     return g_strdup(g_checksum_get_string(sum));
+}
+
+char *parameters_digest(const cJSON *parameters)
+{
+    return secrets_digest(parameters, digest_members);
 }

@@ -94,5 +94,5 @@ const cJSON *step_parameters(const Step *step);
 
 // A valid task key that is different for different ids, and the same in every process.
 char *task_key_for(const char *id);
-// Tells parameters apart without revealing them; NULL is the same as none.
+// Tells parameters apart, as secrets_digest() does; NULL is the same as none.
 char *parameters_digest(const cJSON *parameters);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "project/repository.h"
+#include "settings/secrets.h"
 
 #include <string.h>
 
@@ -24,12 +25,10 @@ static char *digest_settings(const cJSON *task, const cJSON *submit)
     if (fields->len == 0)
         return g_strdup("");
     g_ptr_array_sort(fields, json_compare_keys);
-    g_autoptr(GString) all = g_string_new(NULL);
-    FOR_EACH (const cJSON, field, fields) {
-        g_autofree char *value = json_print(field);
-        g_string_append_printf(all, "%s=%s\n", field->string, value);
-    }
-    return text_digest(all->str);
+    g_autoptr(cJSON) sorted = cJSON_CreateObject();
+    FOR_EACH (const cJSON, field, fields)
+        cJSON_AddItemToObject(sorted, field->string, cJSON_Duplicate(field, true));
+    return secrets_digest_json(sorted);
 }
 
 // It takes what is in the run settings.

@@ -38,7 +38,7 @@ char *command_selection_digest(const Selection *selection, const Settings *setti
     if (selection->job) {
         g_autofree char *variables = parameters_digest(selection->variables);
         cJSON_AddStringToObject(parts, "job", selection->job);
-        cJSON_AddStringToObject(parts, "variables", variables);
+        cJSON_AddStringToObject(parts, "variables", secrets_public_digest(variables));
     }
     return parameters_digest(parts);
 }

@@ -228,3 +228,47 @@ bool secrets_is_secret_parameter(const GPtrArray *secrets, const char *key, cons
     g_autofree char *shown = secrets_hide_parameter(secrets, key, value);
     return !streq(shown, value);
 }
+
+// Says whether there was any. A value such as {{secrets/scope/key}} only says where a secret is kept.
+static bool hide_in_json(cJSON *json)
+{
+    bool has_any = false;
+    cJSON *member;
+    cJSON_ArrayForEach (member, json) {
+        has_any |= hide_in_json(member);
+        if (!cJSON_IsString(member) || g_str_has_prefix(member->valuestring, "{{"))
+            continue;
+        g_autofree char *shown =
+            secrets_hide_parameter(&(GPtrArray){0}, member->string ? member->string : "", member->valuestring);
+        if (!streq(shown, member->valuestring)) {
+            cJSON_SetValuestring(member, shown);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+char *secrets_digest(const cJSON *json, char *(*digest)(const cJSON *json))
+{
+    g_autoptr(cJSON) hidden = cJSON_Duplicate(json, true);
+    if (!hide_in_json(hidden))
+        return digest(json);
+    g_autofree char *whole = digest(json), *public = digest(hidden);
+    return g_strconcat(whole, "/", public, NULL);
+}
+
+static char *digest_as_printed(const cJSON *json)
+{
+    g_autofree char *text = json_print(json);
+    return text_digest(text);
+}
+
+char *secrets_digest_json(const cJSON *json)
+{
+    return secrets_digest(json, digest_as_printed);
+}
+
+const char *secrets_public_digest(const char *digest)
+{
+    return strchr(digest, '/') ? strchr(digest, '/') + 1 : digest;
+}

@@ -43,3 +43,11 @@ char *secrets_cut_off(const GPtrArray *secrets, const char *line);
 char *secrets_hide_parameter(const GPtrArray *secrets, const char *key, const char *value);
 // Whether that would hide any of the value, which must then not be recorded.
 bool secrets_is_secret_parameter(const GPtrArray *secrets, const char *key, const char *value);
+
+// A short secret can be guessed from a digest. So the digest of values that hold one is "WHOLE/PUBLIC", where PUBLIC is
+// that of the values with their secrets hidden, and only that part leaves this machine.
+char *secrets_digest(const cJSON *json, char *(*digest)(const cJSON *json));
+// The same, of the JSON as it is printed.
+char *secrets_digest_json(const cJSON *json);
+// PUBLIC, or all of a digest that covers no secret.
+const char *secrets_public_digest(const char *digest);

@@ -155,6 +155,14 @@ def test_runs_that_never_got_on_record_count_as_before_what_has_run_since(mine, 
     theirs.run(*LAYER, *DAY_1, "--resume").expect(3, f"{B} has run since with other parameters")
 
 
+def test_changed_does_not_reuse_what_a_run_that_never_got_on_record_may_have_replaced(mine, theirs):
+    theirs.run(B, *DAY_1).expect(0)
+    with killed_ahead_of_the_record(mine, B, *LAYER, "--param", "day=2"):
+        pass
+    for status in ("succeeded", "reused"):
+        assert theirs.run(B, *DAY_1, "--changed", "--json").expect(0).statuses[B] == status
+
+
 def test_runs_that_never_got_on_record_are_found_long_after_the_record_was_first_fetched(mine, theirs, workspace):
     with killed_ahead_of_the_record(mine, B, *LAYER):
         (record,) = workspace.objects.under(f"{STATE}/runs").values()
@@ -280,6 +288,21 @@ def test_the_record_has_no_results_and_no_parameters(mine, workspace):
     digests = re.findall(r'"(?:parameters|configured|selection)":"(\w{64})"', journal.read_text())
     plain = ["the-result", "the-error", "from-the-overlay", "typed-value", hashlib.sha256(b"typed-value").hexdigest()]
     assert len(set(digests)) == 3 and [text for text in plain + digests if text in written] == []
+
+
+def test_the_record_does_not_depend_on_a_secret(mine, theirs, workspace):
+    mine.set(parameters={"api_key": "${KEY}"})
+    theirs.overlay = mine.overlay
+    theirs.save()
+    workspace.runs.script(B, fails(), fails(), Behaviour())
+    for secret in ("1234", "5678"):
+        mine.run(*LAYER, "--param", f"pwd={secret}", env={"KEY": secret}).expect(1)
+    first, second = (set(re.findall(r"salted:[\w:]+", text)) for text in records(workspace).values())
+    assert first == second != set()
+    mine.run(*LAYER, "--resume", "--param", "pwd=1234", env={"KEY": "5678"}).expect(2, "parameters")
+    theirs.run(*LAYER, "--resume", "--param", "pwd=5678", env={"KEY": "5678"}).expect(0)
+    changed = theirs.run(*LAYER, "--changed", "--param", "pwd=5678", "--json", env={"KEY": "5678"}).expect(0)
+    assert (changed.statuses[A], changed.statuses[B]) == ("succeeded", "reused")
 
 
 @pytest.mark.parametrize("damage", ["not json\n", '{"version":9}\n', "another id"])

@@ -7,6 +7,7 @@
 #include "bundle/config/types.h"
 #include "bundle/references/lookup.h"
 #include "settings/optional.h"
+#include "settings/secrets.h"
 
 // A variable may be declared by its name alone, which node_get() would take for absent.
 static const YamlNode *declaration_of(const Bundle *bundle, const char *name)
@@ -176,17 +177,16 @@ const YamlNode *variable_value(Resolver *resolver, const char *name, const YamlN
 
 char *bundle_digest_outside_values(const Bundle *bundle)
 {
-    g_autoptr(cJSON) values = cJSON_CreateArray();
+    g_autoptr(cJSON) values = cJSON_CreateObject();
     g_autoptr(GPtrArray) names = keys_of(node_get(bundle->config, "variables"));
     FOR_EACH (const char, name, names) {
         g_autofree char *exported = g_strconcat("BUNDLE_VAR_", name, NULL);
         const YamlNode *in_file = node_get(bundle->file_variables, name);
         if (node_get(bundle->typed_variables, name) || (!g_getenv(exported) && !in_file))
             continue;
-        json_append_text(values, name);
-        cJSON_AddItemToArray(values, g_getenv(exported) ? cJSON_CreateString(g_getenv(exported))
-                                                        : typed_json(in_file, true, NULL));
+        cJSON_AddItemToObject(values, name,
+                              g_getenv(exported) ? cJSON_CreateString(g_getenv(exported))
+                                                 : typed_json(in_file, true, NULL));
     }
-    g_autofree char *text = json_print(values);
-    return text_digest(text);
+    return secrets_digest_json(values);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/tasks.h"
+#include "settings/secrets.h"
 
 #include <string.h>
 
@@ -84,7 +85,7 @@ void task_describe_inputs(const JobTask *task, const DeclaredJob *job, const Cod
     Step *step = task->step;
     g_autoptr(cJSON) settings = gather_settings(task, job->as_declared);
     g_autofree char *text = json_print(settings);
-    step->settings_digest = text_digest(text);
+    step->settings_digest = secrets_digest_json(settings);
     if (task->notebook) {
         step_describe_code(step, task->scan, reader);
         step_mind_installed_files(step, task->settings);

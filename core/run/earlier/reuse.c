@@ -146,7 +146,8 @@ static ReuseReason compare_inputs(const Judge *judge, const Step *step, const In
         {compare_used_files(judge, step, then, &now, outcome), REUSE_FILES_CHANGED},
         {stamps_matter ? compare_digests(then->stamps, now.stamps) : DIGEST_SAME, REUSE_SAVED_MEANWHILE},
     };
-    bool all_is_known = !step->has_unseen_code;
+    bool all_is_known = !step->has_unseen_code && !digest_leaves_secret_open(then->parameters, now.parameters) &&
+                        !digest_leaves_secret_open(then->settings, now.settings);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i].comparison == DIGEST_DIFFERENT)
             return parts[i].reason;

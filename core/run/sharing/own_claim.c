@@ -4,6 +4,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "settings/secrets.h"
 
 #define CHECK_FOR_CANCEL_EVERY (3 * SECOND)
 #define RESTART_PAUSE SECOND
@@ -12,8 +13,8 @@
 // Two steps are duplicates if they agree in this. The claim's invocation is the salt.
 static char *step_hash(const char *id, const Step *step)
 {
-    g_autofree char *text =
-        g_strjoin(" ", id, step->parameters_digest, workspace_plain_path(step_identity(step)), NULL);
+    const char *parameters = secrets_public_digest(step->parameters_digest);
+    g_autofree char *text = g_strjoin(" ", id, parameters, workspace_plain_path(step_identity(step)), NULL);
     g_autofree char *digest = text_digest(text);
     return g_strndup(digest, STEP_HASH_LENGTH);
 }
