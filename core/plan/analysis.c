@@ -136,7 +136,7 @@ typedef struct {
     bool may_be_read;  // by code that we can't follow
 } ParameterUse;
 
-static ParameterUse find_use(const Loader *loader, const char *key, const GPtrArray *candidates)
+static ParameterUse find_use(const Analysis *analysis, const char *key, const GPtrArray *candidates)
 {
     ParameterUse use = {0};
     FOR_EACH (const Candidate, candidate, candidates) {
@@ -145,18 +145,19 @@ static ParameterUse find_use(const Loader *loader, const char *key, const GPtrAr
             return (ParameterUse){.is_read = true};
     }
     FOR_EACH (const Candidate, candidate, candidates) {
-        bool is_mentioned = mentions(loader, candidate->notebook, key);
+        bool is_mentioned = mentions(analysis->loader, candidate->notebook, key);
         use.is_mentioned |= is_mentioned;
         use.may_be_read |= candidate->scan->has_unseen_code || (is_mentioned && candidate->scan->barrier);
+        use.may_be_read |= !analysis->sees_modules && candidate->scan->unknown_imports->len > 0;
     }
     return use;
 }
 
 // A widget whose value goes to another name keeps its default in silence.
-static bool check_parameter(const Loader *loader, const char *key, bool is_each, const GPtrArray *candidates,
+static bool check_parameter(const Analysis *analysis, const char *key, bool is_each, const GPtrArray *candidates,
                             GPtrArray *warnings, GError **error)
 {
-    ParameterUse use = find_use(loader, key, candidates);
+    ParameterUse use = find_use(analysis, key, candidates);
     if (use.is_read)
         return true;
     const char *flag = is_each ? "--each" : "--param";
@@ -182,7 +183,7 @@ bool analysis_check_parameters(const Analysis *analysis, const char *each, const
     const cJSON *parameter = NULL;
     cJSON_ArrayForEach (parameter, analysis->overrides->parameters) {
         const char *key = parameter->string;
-        if (!check_parameter(analysis->loader, key, streq(key, each), candidates, warnings, error))
+        if (!check_parameter(analysis, key, streq(key, each), candidates, warnings, error))
             return false;
     }
     return true;

@@ -10,6 +10,7 @@ typedef struct {
     const Settings *settings;
     const RunSettings *overrides; // the flags
     bool enabled;                 // the setting `analyze`
+    bool sees_modules;            // the folder was listed, so an unknown import is not one of its own modules
 } Analysis;
 
 // How the candidate is to be run, with its own values of for_each among the parameters.

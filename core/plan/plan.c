@@ -240,7 +240,7 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
     if (rules.harmless_imports)
         FOR_EACH (const Value, package, rules.harmless_imports)
             loader_trust(loader, package->text);
-    Analysis analysis = {loader, settings, overrides, rules.analyze};
+    Analysis analysis = {loader, settings, overrides, rules.analyze, sources->plain_files != NULL};
     g_autoptr(GHashTable) strays = strays_find(sources, project);
     g_autoptr(ProjectNames) with_strays = strays_with_notebooks(strays, sources);
     Planner planner = {selection, &rules, project, &analysis, with_strays ? with_strays : project};

@@ -135,6 +135,21 @@ def test_dates_are_not_counted_through_as_numbers(bronze, values):
     bronze.run("bronze/a", "--each", f"day={values.partition('.')[0]}..{int(values.partition('.')[0]) + 1}").expect(0)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "# MAGIC %sql SELECT * FROM orders WHERE placed BETWEEN :day AND now()",
+        "# MAGIC %sql SELECT * FROM orders WHERE placed = getArgument('day')",
+        "parameters = dbutils.notebook.entry_point.getCurrentBindings()",
+        "import settings",  # which a notebook that is named does not have read
+    ],
+)
+def test_a_key_may_be_read_in_other_ways(project, code):
+    project.workspace.objects.put_file(f"{project.folder}/bronze/settings.py", "day = dbutils.widgets.get('day')\n")
+    project.publish("bronze/a", code=f"dbutils.widgets.get('region')\n\n# COMMAND ----------\n\n{code}\n")
+    project.run("bronze/a", *EACH, "--dry-run").expect(0)
+
+
 def test_a_key_that_no_notebook_reads_is_refused(bronze):
     bronze.run(*LAYER, "--dry-run", *EACH).expect(0, "--each day: no selected notebook seems to read it")
     bronze.publish("bronze/a", code='day = dbutils.widgets.get("run_date")\n')

@@ -289,6 +289,7 @@ const LibraryRow spark_calls[] = {
     {"dbutils.widgets", "text dropdown combobox multiselect", define_widget, "name"},
     {"dbutils.widgets", "get getArgument getAll", get_widget, "name"},
     {NULL, "getArgument", get_widget, "name"},
+    {"dbutils.notebook.entry_point", "getCurrentBindings", get_widget, "name"},
     {"dbutils.widgets", "remove removeAll help"},
     {"dbutils.notebook", "run", launch, "path"},
     {"dbutils.notebook", "exit getContext"},

@@ -245,6 +245,12 @@ static void read_dotted_name(Sql *sql)
     }
 }
 
+// "BETWEEN :first" names a parameter, and "payload:first" a field of a JSON column.
+static bool is_marker(const SqlToken *word)
+{
+    return sql_is(word - 1, ":") && (word[-2].kind != SQL_WORD || g_ascii_isspace(word[-1].source[-1]));
+}
+
 static Clause read_word(Sql *sql, Clause clause)
 {
     const SqlToken *word = sql->at - 1;
@@ -255,8 +261,10 @@ static Clause read_word(Sql *sql, Clause clause)
         read_dotted_name(sql);
         return clause;
     }
-    if (sql_is(word - 1, ":") && word[-2].kind != SQL_WORD && !sql->arguments)
+    if (is_marker(word) && !sql->arguments)
         read_widget(sql->walk, walk_text(sql->walk, word->source, strlen(word->text)));
+    if (sql_is(word, "getargument") && sql_is(word + 1, "(") && word[2].kind == SQL_STRING)
+        read_widget(sql->walk, word[2].text);
     const Keyword *keyword = g_hash_table_lookup(sql->walk->scanner->keywords, word->text);
     return keyword && !sql_is(word - 1, ". :") ? keyword->read(sql, clause) : clause;
 }
