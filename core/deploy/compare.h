@@ -1,8 +1,9 @@
 // Finds out how the workspace folder differs from the sources. It writes nothing.
 #pragma once
 
-#include "deploy/deploy.h"
+#include "deploy/destination.h"
 #include "deploy/entry.h"
+#include "project/assemble.h"
 
 typedef struct {
     Api *api;

@@ -1,17 +1,11 @@
 // Makes the workspace folder match the local sources, without losing anything that someone did there.
 #pragma once
 
+#include "deploy/destination.h"
 #include "deploy/leases/lease.h"
 #include "project/assemble.h"
 
 typedef struct Deploy Deploy;
-
-// Where files go, and whose they are.
-typedef struct {
-    const char *root;
-    const char *project, *environment; // a deploy borrows these
-    bool is_bundle;                    // or a job file; unlike a folder of notebooks, it may have hidden files
-} Destination;
 
 // Compares the sources with the workspace, and writes nothing. Without `force`, conflicts are ERROR_REFUSED.
 // `listed` may be NULL. Else it is the folder as it has just been listed, which saves doing so again.
@@ -25,8 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 // The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed.
 // The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
-// After deploy_apply(), gives such sources what only the workspace could tell: their stamps and `files`.
-void deploy_update_sources(Sources *sources);
 // Who deploys. Any member may be NULL.
 typedef struct {
     const char *project;    // the local folder

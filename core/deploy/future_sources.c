@@ -151,7 +151,7 @@ static char *digest_files_afterwards(const FutureSources *future)
     return workspace_digest_files(files, &saved_at);
 }
 
-void deploy_update_sources(Sources *sources)
+void future_sources_update(Sources *sources)
 {
     FutureSources *future = (FutureSources *)sources;
     future->is_deployed = true;

@@ -1,8 +1,10 @@
 // Backfills: the same selection once for each value of a parameter, as one plan.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/step.h"
+#include "project/sources.h"
 #include "settings/backfill_values.h"
+#include "settings/settings.h"
 
 // Makes the plan for one set of flags.
 typedef struct {

@@ -1,6 +1,7 @@
 #include "printout/printout.h"
 
 #include "api/trace.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "settings/secrets.h"
 

@@ -3,6 +3,7 @@
 
 #include "bundle/bundle.h"
 #include "plan/backfill.h"
+#include "plan/select/selection.h"
 
 // What to do about the steps that have succeeded before.
 typedef struct {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "deploy/deploy.h"
+#include "deploy/future_sources.h"
 #include "engine/workspace/saved_job.h"
 #include "history/opslog.h"
 #include "run/begin.h"
@@ -273,7 +274,7 @@ static bool deploy_folder(Stages *self, GError **error)
 {
     if (!apply_deploy(self, error) || !record_deploy(&self->execution, false, error))
         return false;
-    deploy_update_sources(self->future);
+    future_sources_update(self->future);
     return true;
 }
 
