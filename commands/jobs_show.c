@@ -1,7 +1,7 @@
 #include "jobs_show.h"
 
 #include "base/each.h"
-#include "bundle/artifacts.h"
+#include "bundle/job.h"
 
 static struct {
     cJSON *variables;

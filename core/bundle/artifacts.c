@@ -13,12 +13,6 @@
 
 #define SETUP_PY_COMMAND "python3 setup.py bdist_wheel"
 
-void artifact_free(Artifact *artifact)
-{
-    g_free(artifact->folder);
-    g_ptr_array_unref(artifact->files);
-    g_free(artifact);
-}
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Artifact, artifact_free)
 
 static bool read_files(Resolver *resolver, Artifact *artifact, GError **error)

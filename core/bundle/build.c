@@ -2,7 +2,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bundle/artifacts.h"
+#include "bundle/job.h"
 #include "bundle/local_path.h"
 #include "bundle/paths.h"
 #include "project/program.h"

@@ -1,7 +1,6 @@
 #include "bundle/job.h"
 
 #include "base/text.h"
-#include "bundle/artifacts.h"
 #include "bundle/references/references.h"
 #include "bundle/references/state.h"
 
@@ -11,6 +10,13 @@ static void task_free(DeclaredTask *task)
     g_free(task->obstacle);
     g_ptr_array_unref(task->sources);
     g_free(task);
+}
+
+void artifact_free(Artifact *artifact)
+{
+    g_free(artifact->folder);
+    g_ptr_array_unref(artifact->files);
+    g_free(artifact);
 }
 
 static void upload_free(LibraryUpload *upload)

@@ -19,6 +19,18 @@ typedef struct {
     char *remote; // below `artifact_path`, and the same as in the settings
 } LibraryUpload;
 
+// An entry of `artifacts`.
+typedef struct {
+    const char *name;
+    const char *command; // NULL if its files only have to be uploaded
+    const char *shell;   // NULL: bash, or else sh
+    char *folder;        // where the command runs; absolute
+    GPtrArray *files;    // char *: absolute globs for what it makes; empty if it doesn't say
+    bool is_uploaded;    // as a whole, because the job refers to ${workspace.artifact_path}
+    const YamlNode *node;
+} Artifact;
+void artifact_free(Artifact *artifact);
+
 // A text that is not declared is NULL. Without a workspace, what only one could resolve is left as written: our three
 // paths are then "${workspace.root_path}" and so on, and an id may be a string such as "${resources.jobs.x.id}".
 typedef struct {
@@ -45,7 +57,7 @@ typedef struct {
     const char *root_path, *file_path, *artifact_path;
     char *sync_root; // the local folder that `file_path` mirrors; absolute
 
-    GPtrArray *artifacts; // Artifact (artifacts.h): those that the job uses
+    GPtrArray *artifacts; // Artifact: those that the job uses
     GPtrArray *uploads;   // LibraryUpload; empty until declared_job_build()
 
     struct Resolver *resolver; // for this folder only; it owns the constant texts above
