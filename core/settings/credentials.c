@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "settings/blocks.h"
 #include "settings/host.h"
-#include "settings/logins.h"
 #include "settings/values.h"
 
 typedef struct {
