@@ -3,7 +3,6 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "project/content.h"
 #include "project/gather.h"
 #include "project/globs.h"
 #include "settings/transforms.h"

@@ -1,17 +1,9 @@
 // The local sources as they are deployed: excludes, transforms and patches applied.
 #pragma once
 
-#include "base/file.h"
+#include "project/content.h"
 #include "project/sources.h"
 #include "settings/settings.h"
-
-typedef struct {
-    char *name; // below the workspace folder; a notebook's has no extension
-    char *path; // the local file, absolute
-    Format format;
-    Language language;
-    bool patch; // it comes from the environment's patches, so no transform applies
-} Item;
 
 typedef struct Assembly Assembly;
 
