@@ -1,12 +1,15 @@
 #include "deploy/manifest.h"
 
+#include "api/workspace.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "deploy/origin.h"
 
 #include <string.h>
 
 #define MANIFEST_VERSION 1
+#define LONGEST_WAIT_FOR_ORIGIN clock_from_wall(2 * SECOND)
 
 static const char *const format_names[] = {
     [FORMAT_FILE] = "file", [FORMAT_SOURCE] = "source", [FORMAT_JUPYTER] = "jupyter"};
@@ -131,4 +134,18 @@ bool manifest_equal(const Manifest *a, const Manifest *b)
     g_autofree char *first = manifest_print(a);
     g_autofree char *second = manifest_print(&b_by_same_writer);
     return streq(first, second) && origin_is_same_code(a->origin, b->origin);
+}
+
+Call *manifest_start_origin(Api *api, const char *folder)
+{
+    g_autofree char *path = workspace_path(folder, MANIFEST_NAME);
+    g_autofree char *url = workspace_export_path(path, "AUTO", true);
+    return api_start(api,
+                     &(Request){.url = url, .retry = RETRY_NEVER, .deadline = clock_now() + LONGEST_WAIT_FOR_ORIGIN});
+}
+
+cJSON *manifest_finish_origin(Call *call)
+{
+    g_autoptr(cJSON) manifest = call_json(call, NULL);
+    return origin_parse(json_get(manifest, "deployed"));
 }

@@ -1,6 +1,7 @@
 // The record, kept in the workspace, of what was deployed there and by which project.
 #pragma once
 
+#include "api/api.h"
 #include "base/json.h"
 #include "deploy/version.h"
 
@@ -40,3 +41,8 @@ Manifest *manifest_parse(GBytes *content, bool has_hidden_files, GError **error)
 char *manifest_print(const Manifest *manifest);
 // Whoever wrote them, and when.
 bool manifest_equal(const Manifest *a, const Manifest *b);
+
+// Asks for the manifest of a workspace folder. Its origin is only for the reader, so it is not waited for long.
+Call *manifest_start_origin(Api *api, const char *folder);
+// NULL if there is none, or it could not be read.
+cJSON *manifest_finish_origin(Call *call);

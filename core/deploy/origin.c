@@ -1,14 +1,10 @@
 #include "deploy/origin.h"
 
-#include "api/workspace.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "deploy/manifest.h"
 #include "project/git.h"
 
 #define LONGEST_TEXT 200
 #define SHOWN_OF_COMMIT 10
-#define LONGEST_WAIT clock_from_wall(2 * SECOND)
 
 cJSON *origin_of_checkout(const char *folder)
 {
@@ -65,17 +61,4 @@ void origin_tell(User *user, const cJSON *origin)
     g_autofree char *text = origin ? origin_describe(origin) : NULL;
     if (text)
         user_tell(user, TONE_NOTE, "Last deployed %s", text);
-}
-
-Call *origin_start(Api *api, const char *folder)
-{
-    g_autofree char *path = workspace_path(folder, MANIFEST_NAME);
-    g_autofree char *url = workspace_export_path(path, "AUTO", true);
-    return api_start(api, &(Request){.url = url, .retry = RETRY_NEVER, .deadline = clock_now() + LONGEST_WAIT});
-}
-
-cJSON *origin_finish(Call *call)
-{
-    g_autoptr(cJSON) manifest = call_json(call, NULL);
-    return origin_parse(json_get(manifest, "deployed"));
 }

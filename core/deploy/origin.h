@@ -1,7 +1,8 @@
 // Where what is deployed came from: {by, at, commit, dirty, unfinished}, each only if it is known or true.
 #pragma once
 
-#include "api/api.h"
+#include "base/json.h"
+#include "base/user.h"
 
 // The commit of the checkout that holds `folder`, and whether that has uncommitted changes.
 cJSON *origin_of_checkout(const char *folder);
@@ -13,8 +14,3 @@ bool origin_is_same_code(const cJSON *a, const cJSON *b);
 char *origin_describe(const cJSON *origin);
 // Says that as a note, unless it is NULL.
 void origin_tell(User *user, const cJSON *origin);
-
-// Asks for the manifest of a workspace folder. Its origin is only for the reader, so it is not waited for long.
-Call *origin_start(Api *api, const char *folder);
-// NULL if there is none, or it could not be read.
-cJSON *origin_finish(Call *call);

@@ -33,7 +33,7 @@ void local_copies_free(LocalCopies *copies)
 
 static void load(LocalCopies *copies)
 {
-    g_autoptr(Call) call = origin_start(copies->api, copies->top);
+    g_autoptr(Call) call = manifest_start_origin(copies->api, copies->top);
     if (call_wait(call, NULL))
         copies->manifest = manifest_parse(call_reply(call)->body, false, NULL);
     if (copies->manifest)

@@ -63,7 +63,8 @@ static Sources *open_folder(WorkspaceEngine *self, const Selection *selection, b
         return NULL;
     call_free(self->manifest);
     // What only plans, as `graph` does, may never ask for it.
-    self->manifest = top && !will_deploy && !self->options.dry_run ? origin_start(self->engine.api, top) : NULL;
+    self->manifest =
+        top && !will_deploy && !self->options.dry_run ? manifest_start_origin(self->engine.api, top) : NULL;
     g_auto(Rules) rules = {0};
     if (!settings_rules(self->settings, &rules, error))
         return NULL;
@@ -108,9 +109,9 @@ static cJSON *inspect_code(Engine *engine, const Plan *plan)
     const char *top = sources_top(self->folder);
     bool is_never_deployed = self->folder->listing && !g_hash_table_contains(self->folder->listing, STATE_FOLDER);
     if (top && !self->manifest && !is_never_deployed)
-        self->manifest = origin_start(engine->api, top);
+        self->manifest = manifest_start_origin(engine->api, top);
     warn_of_stale_code(engine->api->user, self->settings, self->selection, self->folder, plan);
-    return self->manifest ? origin_finish(self->manifest) : NULL;
+    return self->manifest ? manifest_finish_origin(self->manifest) : NULL;
 }
 
 static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, bool afresh,
