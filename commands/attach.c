@@ -8,7 +8,7 @@
 #include "report/report.h"
 #include "report/running.h"
 #include "run/earlier/candidates.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 // The latest invocation. If that has ended and an earlier one is still running, then that is the one to follow.
 static char *find_meant(Cli *cli, const Pickup *pickup, GError **error)

@@ -7,7 +7,7 @@
 #include "report/document.h"
 #include "report/table.h"
 #include "report/texts.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 static struct {
     gint64 limit;

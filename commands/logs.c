@@ -11,8 +11,8 @@
 #include "report/cells.h"
 #include "report/texts.h"
 #include "run/attach.h"
+#include "settings/known_secrets.h"
 #include "settings/patterns.h"
-#include "settings/secrets.h"
 
 #include <fcntl.h>
 #include <string.h>

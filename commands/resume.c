@@ -8,7 +8,7 @@
 #include "run/attach.h"
 #include "run/command.h"
 #include "run/earlier/candidates.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 static struct {
     bool only_remaining;

@@ -4,7 +4,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "net/parallel.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 #define BATCH_WIDTH 20
 // A statement's rows may come inline: 25 MiB at most, in which a cell takes four bytes at least.

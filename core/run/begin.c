@@ -6,7 +6,7 @@
 #include "run/command.h"
 #include "run/earlier/candidates.h"
 #include "run/sharing/elsewhere.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 static void open_history(Execution *execution, const RunOptions *options)
 {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "bundle/open.h"
 #include "history/salted.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 #define MOST_IN_SCOPE 5
 #define REPEAT_IT "Repeat its command, and add --resume."

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "plan/declared/declared_plan.h"
 #include "plan/select/refusals.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 #define MOST_JOBS_OFFERED 20
 

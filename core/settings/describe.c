@@ -5,8 +5,8 @@
 #include "settings/blocks.h"
 #include "settings/credentials.h"
 #include "settings/host.h"
+#include "settings/known_secrets.h"
 #include "settings/schema.h"
-#include "settings/secrets.h"
 #include "settings/transforms.h"
 #include "settings/values.h"
 

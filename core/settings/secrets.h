@@ -1,7 +1,7 @@
 // Keeps secrets out of what is shown or recorded.
 #pragma once
 
-#include "settings/settings.h"
+#include "base/json.h"
 
 // What stands in place of a secret.
 #define SECRET_HIDDEN "[redacted]"
@@ -18,14 +18,10 @@ bool secret_is_in_variable(const char *typed);
 bool secret_is_placeholder(const char *text);
 // Whether a value holds the password of a URL or a connection string.
 bool secret_is_within(const char *value);
-// The secrets (char *, owned) that the transforms put into the sources.
-GPtrArray *secrets_of_transforms(const Settings *settings);
-// The secrets (char *, owned) of the credential that would be used, if there is one, those of the transforms, and the
-// values of the environment variables that are kept from child processes. `profile` is the flag, or NULL. It needs no
-// workspace, and never fails.
-GPtrArray *secrets_known(const Settings *settings, const char *profile);
 // Adds a copy, unless it is there, NULL, or too short to be told from ordinary words.
 void secrets_add(GPtrArray *secrets, const char *secret);
+// Adds the passwords of the URLs and connection strings in a value.
+void secrets_add_passwords_within(GPtrArray *secrets, const char *value);
 // Adds the secrets among the parameters: an object of strings, a list as the Jobs API has them, or NULL.
 void secrets_add_parameters(GPtrArray *secrets, const cJSON *parameters);
 // The same for all the parameters of a run and its tasks, as the API shows it.

@@ -30,7 +30,7 @@ static bool read_base_catalog(const Settings *settings, GPtrArray *transforms, G
     Transform *transform = add_transform(transforms);
     transform->pattern = g_steal_pointer(&base);
     transform->whole_identifiers = true;
-    if (settings_text(settings, "catalog", &transform->replace, &transform->unknown) && !transform->replace)
+    if (node_text(settings_node(settings, "catalog"), &transform->replace, &transform->unknown) && !transform->replace)
         return node_fail(node, error, "there is nothing to replace it with. Set `catalog` under `databricks:`.");
     return true;
 }

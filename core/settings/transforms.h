@@ -1,7 +1,7 @@
 // The overlay's `_base_catalog` and `transforms`: what is replaced in the sources on their way to the workspace.
 #pragma once
 
-#include "settings/settings.h"
+#include "settings/project.h"
 
 typedef struct {
     char *pattern;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "engine/local/folder.h"
 #include "settings/credentials.h"
-#include "settings/secrets.h"
+#include "settings/known_secrets.h"
 
 #define SECRET_VARIABLES "DATABRICKS_RUN_SECRET_"
 
