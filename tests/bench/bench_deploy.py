@@ -12,7 +12,7 @@ from support import Project
 
 COUNT, FOLDERS, THREADS = 300, 10, 20
 IMPORTS_PER_SECOND = 30
-REPEATS = 5
+REPEATS = 3
 IGNORED = 100_000
 DEPLOY = ["deploy", "--env", "dev"]
 
@@ -61,14 +61,15 @@ def after_one_change(project, number):
 
 
 def deploys(count, kilobytes=2, repeats=REPEATS):
-    """The first deploy, and the seconds that a later one and a plan take."""
+    """The first deploy, and the seconds that a later one and, for small notebooks, a plan take."""
     with sandbox() as project:
         write_sources(project, count, kilobytes)
         first = measure(project, *DEPLOY)
         first.result.expect(0, f"{count} uploaded")
         later = statistics.median(after_one_change(project, number) for number in range(repeats))
-        planning = measure(checkout(project, "planner"), "--env", "dev", "--pipeline", "--dry-run")
-        return first, later, planning.seconds
+        if kilobytes > 2:
+            return first, later, None
+        return first, later, measure(checkout(project, "planner"), "--env", "dev", "--pipeline", "--dry-run").seconds
 
 
 def beside_ignored_files(pattern, count):
@@ -134,7 +135,7 @@ def tables():
     results.update({(10 * COUNT, size): result for size, result in concurrently(sizes, stagger=15).items()})
     rows = [
         [f"{count:,} notebooks of {size} KB", f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB"]
-        + [f"{seconds:.2f} s" for seconds in later]
+        + [f"{seconds:.2f} s" if seconds else "" for seconds in later]
         for (count, size), (run, *later) in results.items()
     ]
     large = one_large_file(100)

@@ -8,7 +8,7 @@ from harness import LATENCY, Table, measure, sandbox
 from support import Project
 from workspace import Behaviour, fails
 
-REPEATS = 7
+REPEATS = 5
 NAMES = [f"bronze/{name}" for name in "abcdef"]
 LAYER = ("--env", "dev", "--layer", "bronze")
 
@@ -42,7 +42,9 @@ def add_earlier_records(project, count):
     for number in range(count):
         ran_at = record.modified_at // 1000 - 1200 * (number + 1)
         earlier = time.strftime("%Y%m%d-%H%M%S-000000", time.gmtime(ran_at))
-        objects.put_file(f"{folder}/{earlier}.jsonl", record.content.replace(name.removesuffix(".jsonl").encode(), earlier.encode()))
+        objects.put_file(
+            f"{folder}/{earlier}.jsonl", record.content.replace(name.removesuffix(".jsonl").encode(), earlier.encode())
+        )
         objects.get(f"{folder}/{earlier}.jsonl").modified_at = ran_at * 1000
 
 
