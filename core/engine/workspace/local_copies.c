@@ -36,6 +36,7 @@ static void load(LocalCopies *copies)
     g_autoptr(Call) call = manifest_start_origin(copies->api, copies->top);
     if (call_wait(call, NULL))
         copies->manifest = manifest_parse(call_reply(call)->body, false, NULL);
+    loop_wake_at(copies->api->loop, 0); // for the caller's requests that have ended meanwhile
     if (copies->manifest)
         copies->assembly = assembly_to_deploy(copies->settings, NULL);
 }
