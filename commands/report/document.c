@@ -15,13 +15,13 @@ static void append_indented(GString *piece, const char *text, guint depth)
     for (const char *at = text; *at; at++) {
         g_string_append_c(piece, *at);
         for (guint i = 0; *at == '\n' && i < depth; i++)
-            g_string_append_c(piece, '\t');
+            g_string_append(piece, "  ");
     }
 }
 
 static void append_notebooks(GString *piece, const Invocation *invocation, guint depth)
 {
-    append_indented(piece, ",\n\t\"notebooks\":\t[", depth);
+    append_indented(piece, ",\n  \"notebooks\": [", depth);
     const char *separator = "";
     FOR_EACH (const Attempt, attempt, invocation->attempts) {
         g_autoptr(cJSON) notebook = attempt_describe(attempt);

@@ -148,7 +148,9 @@ def test_json_describes_the_whole_run(bronze, workspace, cluster):
     bronze.publish("bronze/_scratch/d")
     workspace.runs.script("bronze/a", Behaviour(exit_value='{"rows": 3}'))
     workspace.runs.script("bronze/b", fails())
-    document = bronze.run(*BRONZE, "--json").expect(1).json
+    result = bronze.run(*BRONZE, "--json").expect(1)
+    assert '\n  "notebooks": [{\n      "name"' in result.out
+    document = result.json
     a, b, c = document["notebooks"]
     first, second = workspace.runs.all
 
