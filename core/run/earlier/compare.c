@@ -258,7 +258,8 @@ static void remark_on_unseen_code(Plan *plan, const Judgement *judgements)
     g_autofree char *names = text_join(ids, ", ", MOST_NAMED);
     if (ids->len > 0)
         g_ptr_array_add(plan->remarks, g_strdup_printf("--changed runs %s, since we can't see all of the code and "
-                                                       "inputs, as with a wheel or a computed notebook name",
+                                                       "inputs, as with a wheel, a computed notebook name, or a secret "
+                                                       "that was passed on another machine",
                                                        names));
 }
 
