@@ -185,9 +185,9 @@ def test_each_notebook_has_the_whole_timeout(bronze, workspace):
 def test_a_last_poll_comes_before_the_cancel(bronze, workspace):
     """The notebook ended in time, but the poll that could have seen it came back stale and late."""
     workspace.runs.hold("bronze/a", ignores_limit=True)
-    workspace.inject(faults.delayed(4), "runs/get", skip=1)
+    workspace.inject(faults.delayed(60), "runs/get", skip=1)
     workspace.after(lambda _: workspace.runs.release(), "runs/get", skip=1)
-    bronze.run("bronze/a", "--timeout", 2).expect(0)
+    bronze.run("bronze/a", "--timeout", 6).expect(0)
     assert canceled_ids(workspace) == set()
 
 
