@@ -176,6 +176,17 @@ def test_a_repair_may_have_another_j(values, workspace, takes):
     assert sorted(values.ran) == B_TWICE
 
 
+def test_a_repair_keeps_the_order_across_a_success_between_two_reruns(values, workspace):
+    workspace.unconfirmed.repair_takes_depends_on = False
+    values.publish("bronze/d")
+    values.set(depends_on={"bronze/a": [], "bronze/b": [], "bronze/c": [], "bronze/d": ["bronze/b"]})
+    invocation = fail_at(values, "bronze/d")
+    values.publish("bronze/b", code="print('edited')\n")
+    resume(values, invocation, "--changed").expect(0)
+    b, d = workspace.runs.executions()[4:]
+    assert b.ended <= d.started
+
+
 @pytest.mark.parametrize("why", ["deleted", "cleaned", "refused", "not-implemented", "untagged"])
 def test_without_a_repair_the_values_are_gone_and_changed_runs_the_setter_again(values, workspace, why):
     invocation = fail_at(values, "bronze/b")

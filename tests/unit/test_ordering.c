@@ -47,8 +47,8 @@ static void check_ordering(guint32 seed)
         step->round = round;
         durations[step->index] = g_rand_int_range(chance, 0, 100);
     }
-    g_autoptr(GPtrArray) unlimited = ordering_link(plan->steps, durations, 0);
-    g_autoptr(GPtrArray) limited = ordering_link(plan->steps, durations, jobs);
+    g_autoptr(GPtrArray) unlimited = ordering_link(plan->steps, durations, 0, false);
+    g_autoptr(GPtrArray) limited = ordering_link(plan->steps, durations, jobs, one_in(chance, 2));
     Order free_order = order_of(unlimited), order = order_of(limited);
 
     FOR_EACH (const Step, step, plan->steps) {
@@ -78,7 +78,7 @@ static void test_the_longest_step_gets_a_lane_to_itself(void)
     g_autoptr(Plan) plan = plan_new();
     for (int i = 0; i < (int)G_N_ELEMENTS(durations); i++)
         add_node(plan, i, true);
-    g_autoptr(GPtrArray) waits = ordering_link(plan->steps, durations, 2);
+    g_autoptr(GPtrArray) waits = ordering_link(plan->steps, durations, 2, false);
     Order order = order_of(waits);
     const guint expected[] = {0, 0x1, 0x3, 0};
     g_assert_cmpmem(order.after, sizeof expected, expected, sizeof expected);

@@ -176,7 +176,14 @@ static void link_lanes(Ordering *ordering, const Millis *durations, guint jobs)
     }
 }
 
-GPtrArray *ordering_link(const GPtrArray *steps, const Millis *durations, guint jobs)
+static void link_chain(Ordering *ordering)
+{
+    for (guint i = 1; i < ordering->count; i++)
+        if (!row_of(ordering, i)[i - 1])
+            add_wait(ordering, i, i - 1);
+}
+
+GPtrArray *ordering_link(const GPtrArray *steps, const Millis *durations, guint jobs, bool may_be_repaired)
 {
     GPtrArray *waits = g_ptr_array_new_full(steps->len, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
@@ -184,7 +191,7 @@ GPtrArray *ordering_link(const GPtrArray *steps, const Millis *durations, guint 
         g_ptr_array_add(waits, g_ptr_array_new());
         g_hash_table_insert(positions, steps->pdata[i], GUINT_TO_POINTER(i));
     }
-    if (jobs == 1 || steps->len == 1) {
+    if (jobs == 1 && !may_be_repaired) {
         for (guint i = 1; i < steps->len; i++)
             g_ptr_array_add(waits->pdata[i], steps->pdata[i - 1]);
         return waits;
@@ -192,7 +199,9 @@ GPtrArray *ordering_link(const GPtrArray *steps, const Millis *durations, guint 
     g_autofree bool *follows = g_new0(bool, (gsize)steps->len * steps->len);
     Ordering ordering = {steps, steps->len, waits, positions, follows};
     link_needs_and_values(&ordering);
-    if (jobs && is_wider_than(&ordering, jobs))
+    if (jobs == 1)
+        link_chain(&ordering);
+    else if (jobs && is_wider_than(&ordering, jobs))
         link_lanes(&ordering, durations, jobs);
     return waits;
 }

@@ -45,7 +45,7 @@ static void link_tasks(cJSON *tasks, const GPtrArray *waits)
     }
 }
 
-static cJSON *describe_attempts(const Submission *submission, const Clusters *clusters)
+static cJSON *describe_attempts(const Plan *plan, const Submission *submission, const Clusters *clusters)
 {
     cJSON *tasks = cJSON_CreateArray();
     g_autofree Millis *durations = g_new(Millis, submission->attempts->len);
@@ -54,7 +54,7 @@ static cJSON *describe_attempts(const Submission *submission, const Clusters *cl
         durations[attempt->position] = attempt->expected;
     }
     g_autoptr(GPtrArray) steps = submission_steps(submission);
-    g_autoptr(GPtrArray) waits = ordering_link(steps, durations, submission->jobs);
+    g_autoptr(GPtrArray) waits = ordering_link(steps, durations, submission->jobs, plan_is_one_run(plan));
     link_tasks(tasks, waits);
     return tasks;
 }
@@ -101,7 +101,7 @@ static char *name_run(const Invocation *invocation, const Submission *submission
 
 cJSON *request_for_submit(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
 {
-    cJSON *body = describe_run(invocation, describe_attempts(submission, clusters));
+    cJSON *body = describe_run(invocation, describe_attempts(invocation->plan, submission, clusters));
     g_autofree char *name = name_run(invocation, submission);
     json_set_text(body, "run_name", name);
     json_set_text(body, "idempotency_token", submission->token);
@@ -172,7 +172,7 @@ static void keep_dependencies(cJSON *task, const cJSON *before, GHashTable *atte
 // A repair uses the job's present settings, so the job must have all the tasks of the run, and not only those to rerun.
 static cJSON *describe_repair(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
 {
-    g_autoptr(cJSON) reruns = describe_attempts(submission, clusters);
+    g_autoptr(cJSON) reruns = describe_attempts(invocation->plan, submission, clusters);
     g_autoptr(GHashTable) attempts = attempts_by_key(invocation, submission);
     cJSON *tasks = cJSON_CreateArray();
     const cJSON *before;
@@ -194,7 +194,7 @@ static cJSON *describe_repair(const Invocation *invocation, const Submission *su
 cJSON *request_job_settings(const Invocation *invocation, const Submission *submission, const Clusters *clusters)
 {
     cJSON *tasks = submission->kind == SUBMISSION_REPAIR ? describe_repair(invocation, submission, clusters)
-                                                         : describe_attempts(submission, clusters);
+                                                         : describe_attempts(invocation->plan, submission, clusters);
     tag_tasks(tasks, invocation, submission);
     cJSON *job = describe_run(invocation, tasks);
     turn_into_job(job);
@@ -208,7 +208,7 @@ cJSON *request_standalone_job(const Plan *plan, const Clusters *clusters)
     cJSON *tasks = json_set(job, "tasks", cJSON_CreateArray());
     FOR_EACH (const Step, step, plan->steps)
         cJSON_AddItemToArray(tasks, describe_task(step, clusters, step->retries));
-    g_autoptr(GPtrArray) waits = ordering_link(plan->steps, NULL, 0);
+    g_autoptr(GPtrArray) waits = ordering_link(plan->steps, NULL, 0, false);
     link_tasks(tasks, waits);
     turn_into_job(job);
     return job;

@@ -125,9 +125,15 @@ class Oracle:
             assert set(results[:-1]) <= {"failed"}, f"{work} ran again, and had not failed"
             assert len(results) <= 1 + self.command.retries, f"{work} was tried too often"
 
+    def _keeps_to_j(self):
+        """A declared job has no limit, and nor has a repair that goes by the edges which its run began with."""
+        is_repair = self.command.resume and self.way.passes_values
+        has_old_edges = is_repair and not self.way.workspace.unconfirmed.repair_takes_depends_on
+        return self.way.is_local or not (self.way.is_declared or has_old_edges)
+
     def _the_right_code_runs_in_order(self):
         command, executed = self.command, self.executed
-        limit = len(command.steps) if self.way.is_declared and not self.way.is_local else command.jobs
+        limit = command.jobs if self._keeps_to_j() else len(command.steps)
         for each in self.executions[self.first :]:
             assert each.version == self.way.versions[each.work.step], f"{each} ran other code"
             assert each.has_inputs, f"{each} had a wrong parameter or task value"
