@@ -173,7 +173,7 @@ static Version finish(Hasher *hasher, const char *language)
     // Python and R have the same header, so the bytes alone don't say which it is.
     const char *suffix = hasher->format == FORMAT_SOURCE ? language : "";
     add_text(hasher->bytes, suffix);
-    Version version = {hasher->format, hash_of(hasher->bytes), {hash_of(hasher->bytes)}, hasher->size};
+    Version version = {hasher->format, hash_of(hasher->bytes), {hash_of(hasher->bytes)}, .size = hasher->size};
     if (hasher->format != FORMAT_FILE || hasher->kind == FILE_QUERY)
         take_notebook(&version, hasher->text, suffix);
     else if (hasher->kind == FILE_DOCUMENT)
