@@ -294,39 +294,39 @@ static bool produce_item(const void *self, Sink sink, void *data, GError **error
 }
 
 // Content is read back if it can be, or an edit just after the upload would pass for ours. Without
-// a stamp the next deploy reads the content instead, so a failure here does not fail the deploy.
-static void confirm_upload(DeployWriter *writer, WorkItem *work)
+// a stamp the next deploy reads the content instead, so a failure to look does not fail the deploy.
+static bool confirm_upload(DeployWriter *writer, WorkItem *work, GError **error)
 {
     DeployEntry *entry = work->subject;
     if (!entry_identify(entry, writer->api, &work->request, NULL)) {
         object_request_clear(&work->request);
-        return;
+        return true;
     }
     if (work->request.call)
-        return;
+        return true;
+    if (!entry->live.exists)
+        return fail(error, ERROR_REFUSED,
+                    "%s is not there after its upload: it was deleted, or the workspace gave it another name. Deploy "
+                    "again. If that fails too, rename the file or exclude it.",
+                    entry->name);
     // A workspace adds to a dashboard as it pleases, so only what it made of ours can show a later edit.
     const Version *read_back = &entry->live.versions[FORMAT_FILE];
     if (entry->live.type == OBJECT_DOCUMENT && version_exists(read_back))
         entry->record.deployed.fingerprint = read_back->fingerprint;
     if (entry_is_ours(entry))
         entry->record.stamp = entry->live.stamp;
-    else if (!entry->live.exists)
-        user_tell(writer->api->user, TONE_WARNING,
-                  "%s is not there after its upload: it was deleted, or the workspace gave it another name",
-                  entry->name);
     else
         user_tell(writer->api->user, TONE_WARNING, "%s was changed in the workspace just after its upload",
                   entry->name);
+    return true;
 }
 
 static bool advance_upload(void *self, WorkItem *work, GError **error)
 {
     DeployWriter *writer = self;
     DeployEntry *entry = work->subject;
-    if (work->written) {
-        confirm_upload(writer, work);
-        return true;
-    }
+    if (work->written)
+        return confirm_upload(writer, work, error);
     if (!take_answer(writer, work, "upload", error))
         return false;
     if (work->written) {

@@ -321,14 +321,15 @@ def test_a_designer_file_in_a_layer_runs_and_a_query_is_said_to_be_left_out(proj
     assert project.ran == ["bronze/flow.designer.ipynb"] * 2
 
 
-def test_an_upload_that_lands_under_another_name_is_warned_of(project, workspace):
+def test_an_upload_that_lands_under_another_name_fails_the_deploy(project, workspace):
     def rename(*_):
         workspace.objects.remove(f"{project.folder}/odd.json")
         workspace.objects.put_file(f"{project.folder}/odd", "{}")
 
     write(sources(project, {"a": "1\n"}), "odd.json", "{}")
     workspace.inject(faults.after(rename), "workspace/import", when=sent_to("odd.json"))
-    project.run("deploy").expect(0, "odd.json is not there after its upload", "another name")
+    project.run("deploy").expect(3, "odd.json is not there after its upload", "another name")
+    assert "odd.json" in deploy(project)["uploaded"]
 
 
 def test_a_replaced_file_that_is_listed_without_a_time_counts_as_changed(project, workspace):
