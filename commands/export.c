@@ -3,6 +3,7 @@
 #include "api/sql.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "cli/records.h"
 #include "history/describe.h"
 #include "history/history.h"
 #include "services/service.h"
@@ -38,6 +39,9 @@ static char *read_history(Cli *cli, GError **error)
         error_append(error, "To export other records than a project's run history, use --from FILE.");
         return NULL;
     }
+    history->writable = true; // only for what is fetched
+    if (!cli_fetch_records(cli, history, G_MAXINT, NULL, error))
+        return NULL;
     g_autoptr(GPtrArray) ids = history_ids(history);
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, id, ids) {

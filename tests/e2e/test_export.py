@@ -135,6 +135,12 @@ def test_the_default_is_the_projects_run_history(bronze, workspace):
     assert bronze.ops_log[-1][2:] == ["EXPORT", "dev", f"{TABLE}: 2 rows", "ok"]
 
 
+def test_a_fresh_checkout_exports_what_has_run_elsewhere(mine, theirs, workspace):
+    ids = [each.run("bronze/a", "--json").expect(0).json["id"] for each in (mine, mine, theirs)]
+    theirs.run("export", "--table", TABLE).expect(0, "3 rows")
+    assert sorted(row["id"] for row in staged_rows(workspace)) == sorted(ids)
+
+
 def test_names_stay_names(workspace, export):
     export(None, "--volume", "`in-box`", table="my-cat.`a``b`.x`;DROP--y").expect(0)
     assert statements(workspace)[1].endswith(" `my-cat`.`a``b`.`in-box`")
