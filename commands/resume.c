@@ -6,8 +6,8 @@
 #include "report/ci_reports.h"
 #include "report/running.h"
 #include "run/attach.h"
-#include "run/command.h"
 #include "run/earlier/candidates.h"
+#include "run/earlier/recall.h"
 #include "settings/known_secrets.h"
 
 static struct {

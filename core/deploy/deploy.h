@@ -4,6 +4,7 @@
 #include "deploy/destination.h"
 #include "deploy/leases/lease.h"
 #include "project/assemble.h"
+#include "project/sources.h"
 
 typedef struct Deploy Deploy;
 

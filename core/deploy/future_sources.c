@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "project/local_sources.h"
 
 typedef struct {
     Sources sources;

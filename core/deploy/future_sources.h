@@ -2,6 +2,7 @@
 #pragma once
 
 #include "deploy/compare.h"
+#include "project/sources.h"
 
 // As deploy_sources() describes. The comparison's actions must have been decided.
 Sources *future_sources_new(const Comparison *comparison, const char *deploy_id, Sources *workspace);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "project/content.h"
-#include "project/sources.h"
 #include "settings/settings.h"
 
 typedef struct Assembly Assembly;
@@ -22,7 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assembly, assembly_free)
 
 const GPtrArray *assembly_items(const Assembly *assembly); // Item, by name
 const Item *assembly_find(const Assembly *assembly, const char *name);
-const char *assembly_folder(const Assembly *assembly); // where the files are
+const char *assembly_folder(const Assembly *assembly);          // where the files are
+const char *assembly_pipeline_folder(const Assembly *assembly); // NULL if it is not set
 // The local file that would be deployed under this name, if it were not ignored; else NULL.
 char *assembly_ignored_source(const Assembly *assembly, const char *name, bool is_notebook);
 // The item's name below `pipeline_folder`; NULL if it lies outside.
@@ -32,11 +32,3 @@ GBytes *assembly_content(const Assembly *assembly, const Item *item, GError **er
 bool assembly_stream(const Assembly *assembly, const Item *item, Sink sink, void *data, GError **error);
 // Whether a transform puts a secret into that content.
 bool assembly_inserts_secret(const Assembly *assembly, const Item *item);
-// Parses those of the names that are its notebooks into `found`, as Sources do. They are named as in `sources`.
-bool assembly_read(const Assembly *assembly, const Sources *sources, const GPtrArray *names, GHashTable *found,
-                   GError **error);
-// The same for its plain files, as Sources.read_files does.
-bool assembly_read_files(const Assembly *assembly, const GPtrArray *names, GHashTable *found, GError **error);
-// The assembly to plan from, which must outlive the result. `top` is the workspace folder that it is deployed to, and
-// may be NULL. So may `uncounted`, a set of the local paths of plain files that are no part of Sources.files.
-Sources *assembly_sources(Assembly *assembly, const char *top, GHashTable *uncounted, GError **error);

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "run/cancel_request.h"
-#include "run/command.h"
 #include "run/dispatch/following.h"
+#include "run/earlier/recall.h"
 #include "run/sharing/elsewhere.h"
 #include "run/verdict.h"
 

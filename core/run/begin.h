@@ -2,7 +2,7 @@
 // Outside a project there is neither, and a dry run has no journal.
 #pragma once
 
-#include "run/command.h"
+#include "run/earlier/recall.h"
 #include "run/sharing/sharing.h"
 
 bool begin_new(Execution *execution, const RunOptions *options, GError **error);

@@ -10,6 +10,7 @@
 #include "bundle/overrides.h"
 #include "deploy/job_folder.h"
 #include "project/git.h"
+#include "project/local_sources.h"
 
 void checkout_free(Checkout *checkout)
 {

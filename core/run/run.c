@@ -17,6 +17,7 @@
 #include "run/dispatch/grouping.h"
 #include "run/earlier/compare.h"
 #include "run/earlier/duplicates.h"
+#include "run/earlier/recall.h"
 #include "run/planning.h"
 #include "run/sharing/sharing.h"
 #include "run/verdict.h"

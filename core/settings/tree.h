@@ -21,7 +21,12 @@ typedef struct {
     int height;          // how deep it would then nest
 } YamlNode;
 
-typedef struct Tree Tree;
+typedef struct {
+    GPtrArray *nodes; // owns them, since aliases share their children
+    GStringChunk *strings;
+    const char *file;
+    const YamlNode *root;
+} Tree;
 
 // `file` is the name for messages, which never quote a value: it could be a secret.
 Tree *tree_parse(const char *file, GBytes *content, GError **error);
@@ -60,6 +65,8 @@ YamlNode *node_new_text(Tree *tree, const char *text, const YamlNode *at);
 YamlNode *node_copy(Tree *tree, const YamlNode *node);
 // node_get() on a copy.
 YamlNode *node_edit(YamlNode *map, const char *key);
+// Adds a child to a list, or to a map that lacks its key.
+void node_adopt(YamlNode *parent, YamlNode *child);
 // Adds or replaces a member. The key is borrowed.
 void node_put(YamlNode *map, const char *key, YamlNode *value);
 // Does nothing unless `map` is a map with that key.

@@ -7,6 +7,7 @@
 #include "engine/local/folder.h"
 #include "engine/local/runner.h"
 #include "engine/local/scrub.h"
+#include "project/local_sources.h"
 #include "settings/secrets.h"
 
 #define TASK_VALUES "values"

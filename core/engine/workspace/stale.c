@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/workspace/folder.h"
 #include "project/assemble.h"
+#include "project/local_sources.h"
 
 #include <string.h>
 

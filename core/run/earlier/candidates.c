@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "history/describe.h"
 #include "history/salted.h"
-#include "run/command.h"
+#include "run/earlier/recall.h"
 
 #define MOST_SHOWN 10
 

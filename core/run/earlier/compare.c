@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "history/salted.h"
-#include "run/command.h"
 #include "run/dispatch/following.h"
 #include "run/dispatch/task_values.h"
 #include "run/earlier/left_running.h"
+#include "run/earlier/recall.h"
 #include "run/earlier/reuse.h"
 
 #define MOST_NAMED 5
