@@ -3,5 +3,5 @@
 
 #include "project/sources.h"
 
-// It borrows `sources`. The result has only what planning needs: the root, the names and read().
+// It borrows `sources`. The result has only what planning needs.
 Sources *sources_remembered(Sources *sources);

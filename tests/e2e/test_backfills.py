@@ -157,3 +157,10 @@ def test_a_key_that_no_notebook_reads_is_refused(bronze):
     bronze.run(*LAYER, "--dry-run", "--param", "day=1").expect(0, "--param day: no selected notebook seems to read it")
     assert bronze.ran == []
     assert "warning" not in bronze.run(*LAYER, "--each", "run_date=1").expect(0).err
+
+
+def test_a_later_value_is_planned_with_the_modules_that_a_notebook_imports(project):
+    project.workspace.objects.put_file(f"{project.folder}/bronze/rules.py", "RATE = 7\n")
+    project.publish("bronze/a", code="import rules\nprint(dbutils.widgets.get('day'))\n")
+    assert "rules" not in project.run(*LAYER, *EACH, "--dry-run").expect(0).text
+    assert len([each for each in project.workspace.requests("export") if "rules" in each.query["path"]]) == 1

@@ -32,6 +32,14 @@ def test_a_job_gets_the_defaults_and_paths_in_our_own_folder(bundle, workspace):
     assert [request.path for request in workspace.log] == ["/api/2.0/preview/scim/v2/Me"]
 
 
+def test_a_cluster_in_a_pool_leaves_the_machines_to_the_pool(bundle):
+    machines = "node_type_id: big, aws_attributes: {zone_id: a, instance_profile_arn: arn}"
+    bundle.declare(task=f"{A}, new_cluster: {{spark_version: v, num_workers: 1, instance_pool_id: p, {machines}}}")
+    cluster = bundle.job("etl")["tasks"][0]["new_cluster"]
+    assert "node_type_id" not in cluster
+    assert cluster["aws_attributes"] == {"instance_profile_arn": "arn"}
+
+
 def test_a_target_is_merged_into_the_included_job(bundle):
     bundle.write(
         "resources/etl.yml",
@@ -279,6 +287,7 @@ DOUBLING = {"v0": {"default": "x" * 100}} | {f"v{i + 1}": {"default": f"${{var.v
         ("targets: {dev: {variables: {v: 1}}}", A, 1, "no variable 'v' is declared"),
         ("targets: {dev: {resources: {jobs: {etl: {tasks: none}}}}}", A, 1, "cannot be merged"),
         ("python: {mutators: ['m:change']}", A, 1, "mutators written in Python are not supported"),
+        ("experimental: {python_wheel_wrapper: true}", "python_wheel_task: {package_name: p}", 1, "so remove it"),
     ],
     ids=lambda value: str(value)[:30],
 )

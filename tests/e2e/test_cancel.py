@@ -205,7 +205,8 @@ def test_cancel_lists_several_and_stops_them_only_with_all(bronze, killed):
         first.kill()
     cancel(bronze).expect(2, first_id, second_id)
     assert bronze.workspace.requests("runs/cancel") == []
-    cancel(bronze, "--all").expect(0)
+    documents = cancel(bronze, "--all", "--json").expect(0).json
+    assert {each["id"] for each in documents} == {first_id, second_id}
     assert results(bronze) == ["CANCELED", "CANCELED"]
     assert first.wait().code != 0 and second.wait().code != 0
     assert bronze.ran == ["bronze/a"] * 2

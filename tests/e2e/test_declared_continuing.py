@@ -385,3 +385,12 @@ def test_a_script_brings_the_earlier_tasks_that_set_values(shop):
     shop.define(notebook("a"), notebook("b", "a"), script)
     shop.edit("a", "dbutils.jobs.taskValues.set('rows', 1)\n")
     assert shop.executed_by(*JOB, "--select", "load") == ["a", "load"]
+
+
+def test_a_job_file_outside_any_project_resumes_from_a_folder_below(cli, workspace):
+    (cli.cwd / "etl.yaml").write_text("tasks: [{task_key: a, pipeline_task: {pipeline_id: p}}]")
+    (cli.cwd / "below").mkdir()
+    workspace.runs.script("a", fails(), Behaviour())
+    cli("--job", "etl.yaml").expect(1)
+    cli("resume", cwd=cli.cwd / "below").expect(0)
+    assert [each.result for each in workspace.runs.executions()] == ["FAILED", "SUCCESS"]
