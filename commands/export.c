@@ -40,7 +40,7 @@ static char *read_history(Cli *cli, GError **error)
         return NULL;
     }
     history->writable = true; // only for what is fetched
-    if (!cli_fetch_records(cli, history, G_MAXINT, NULL, error))
+    if (!cli_fetch_all_records(cli, history, error))
         return NULL;
     g_autoptr(GPtrArray) ids = history_ids(history);
     g_autoptr(GString) lines = g_string_new(NULL);

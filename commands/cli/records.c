@@ -9,6 +9,7 @@ typedef struct {
     History *history;
     guint most;
     const char *id;
+    bool needs_all;
 } Fetch;
 
 // `bundle` is NULL for the project's own folder.
@@ -45,17 +46,26 @@ bool cli_ran_locally(const History *history, const char *id)
     return invocation && invocation_is_local(invocation);
 }
 
+static bool fetch_records(const Fetch *fetch, GError **error)
+{
+    const char *env = settings_env(fetch->cli->settings);
+    if (!env || !fetch->history->writable || (fetch->id && cli_ran_locally(fetch->history, fetch->id)))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    if (fetch_for_folder(fetch, &cause) && fetch_for_bundle(fetch, env, &cause))
+        return true;
+    if (error_is(cause, ERROR_INTERRUPTED) || (fetch->needs_all && error_is(cause, ERROR_UNREACHABLE)))
+        return fail_with(error, &cause);
+    user_tell(fetch->cli->user, TONE_WARNING, "only the invocations of this checkout are known: %s", cause->message);
+    return true;
+}
+
 bool cli_fetch_records(Cli *cli, History *history, guint most, const char *id, GError **error)
 {
-    const char *env = settings_env(cli->settings);
-    if (!env || !history->writable || (id && cli_ran_locally(history, id)))
-        return true;
-    Fetch fetch = {cli, history, most, id};
-    g_autoptr(GError) cause = NULL;
-    if (fetch_for_folder(&fetch, &cause) && fetch_for_bundle(&fetch, env, &cause))
-        return true;
-    if (error_is(cause, ERROR_INTERRUPTED))
-        return fail_with(error, &cause);
-    user_tell(cli->user, TONE_WARNING, "only the invocations of this checkout are known: %s", cause->message);
-    return true;
+    return fetch_records(&(Fetch){cli, history, most, id}, error);
+}
+
+bool cli_fetch_all_records(Cli *cli, History *history, GError **error)
+{
+    return fetch_records(&(Fetch){cli, history, G_MAXINT, .needs_all = true}, error);
 }

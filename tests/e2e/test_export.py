@@ -137,6 +137,9 @@ def test_the_default_is_the_projects_run_history(bronze, workspace):
 
 def test_a_fresh_checkout_exports_what_has_run_elsewhere(mine, theirs, workspace):
     ids = [each.run("bronze/a", "--json").expect(0).json["id"] for each in (mine, mine, theirs)]
+    outage = workspace.inject(faults.error(503, "TEMPORARILY_UNAVAILABLE", "Later."), "workspace/export", times=FOREVER)
+    assert theirs.run("export", "--table", TABLE).code != 0 and statements(workspace) == []
+    outage.end()
     theirs.run("export", "--table", TABLE).expect(0, "3 rows")
     assert sorted(row["id"] for row in staged_rows(workspace)) == sorted(ids)
 
