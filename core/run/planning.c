@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/declared/declared_plan.h"
 #include "plan/select/refusals.h"
+#include "run/git_source.h"
 #include "settings/known_secrets.h"
 
 #define MOST_JOBS_OFFERED 20
@@ -100,6 +101,9 @@ Plan *planning_make_plan(const Context *context, const RunOptions *options, cons
     selection.each = options->backfill.key;
     PlanRequest request = {&selection, context->settings, checkout};
     Plan *plan = plan_with_enough_listed(&request, options, sources, error);
+    if (plan && !checkout &&
+        !git_source_check_plan(plan, &selection, context->settings, &options->overrides, sources, error))
+        g_clear_pointer(&plan, plan_free);
     g_autoptr(GPtrArray) secrets = secrets_of_transforms(context->settings);
     secrets_add_parameters(secrets, options->overrides.parameters);
     if (!plan) {

@@ -2,6 +2,7 @@
 
 import pytest
 
+from deploying import git
 from workspace import FOREVER, Behaviour
 
 GIT = {"git_url": "https://git.example.com/shop.git", "git_provider": "gitHub", "git_branch": "main"}
@@ -63,6 +64,20 @@ def test_with_a_git_source_the_notebook_comes_from_git(bronze, tmp_path, checkou
     assert bronze.submits[0]["git_source"] == GIT
     assert bronze.tasks[0]["notebook_task"] == {"notebook_path": f"{folder}/bronze/a", "source": "GIT"}
     assert bronze.run("bronze/a", "--changed", "--json").expect(0).statuses == {"bronze/a": "succeeded"}
+
+
+def test_a_notebook_that_only_git_has_is_not_passed_over(bronze):
+    for name in ("bronze/a", "bronze/new", "silver/skipped", "silver/b"):
+        bronze.source(name)
+    bronze.publish("silver/b")
+    bronze.set(submit={"git_source": GIT}, skip=["silver/skipped"])
+    git(bronze, "init")
+    git(bronze, "add", "--all")
+    bronze.source("silver/draft")
+    bronze.run("--pipeline").expect(3, "bronze/new would not run", "--deploy")
+    assert bronze.submits == []
+    bronze.run("--layer", "silver", "--dry-run").expect(0)
+    assert "bronze/new" in bronze.run("--pipeline", "--deploy", "--dry-run", "--json").expect(0).statuses
 
 
 @pytest.mark.parametrize(("more", "status"), [({}, "reused"), ({"files": ["/Volumes/a/b/c/.env"]}, "succeeded")])
