@@ -177,6 +177,23 @@ static bool check_parameter(const Analysis *analysis, const char *key, bool is_e
     return true;
 }
 
+bool analysis_check_for_each_key(const Analysis *analysis, Candidate *candidate, const Value *key, GError **error)
+{
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, candidate);
+    ParameterUse use = find_use(analysis, key->text, alone);
+    // Where the word stands in the notebook, the step of another value may read it.
+    if (use.is_read || use.is_mentioned || candidate->scan->widgets->len == 0)
+        return true;
+    g_autofree char *suggestion = text_suggestion(key->text, candidate->scan->widgets);
+    if (use.may_be_read && !*suggestion)
+        return true;
+    return fail(error, ERROR_CONFIG,
+                "%s: for_each: %s does not read '%s', so every value would do the same work.%s\n"
+                "If a library reads it, declare it in the notebook: dbutils.widgets.text(\"%s\", \"\")",
+                key->origin, candidate->notebook, key->text, suggestion, key->text);
+}
+
 bool analysis_check_parameters(const Analysis *analysis, const char *each, const GPtrArray *candidates,
                                GPtrArray *warnings, GError **error)
 {

@@ -20,6 +20,8 @@ bool analysis_run_settings(const Analysis *analysis, const Candidate *candidate,
 bool analysis_read(const Analysis *analysis, const GPtrArray *candidates, bool required, GError **error);
 // What a notebook that has been read would do as a step; NULL if it does not exist.
 const Scan *analysis_scan(const Analysis *analysis, const char *notebook);
+// Fails if the candidate has widgets, and nothing that it runs can read this key of its for_each.
+bool analysis_check_for_each_key(const Analysis *analysis, Candidate *candidate, const Value *key, GError **error);
 // Fails, or adds to `warnings`, if no candidate reads one of the flags' parameters. `each` is as in Selection.
 bool analysis_check_parameters(const Analysis *analysis, const char *each, const GPtrArray *candidates,
                                GPtrArray *warnings, GError **error);

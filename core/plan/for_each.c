@@ -144,8 +144,9 @@ bool for_each_expand(Draft *draft, GPtrArray *steps, const Analysis *analysis, G
     return analysis_read(analysis, variants, false, error);
 }
 
-static bool check_against_flags(const char *notebook, const Analysis *analysis, GError **error)
+static bool check_keys(Candidate *candidate, const Analysis *analysis, GError **error)
 {
+    const char *notebook = candidate->notebook;
     g_autoptr(GPtrArray) parameters = settings_for_each(analysis->settings, notebook, error);
     if (!parameters)
         return false;
@@ -156,6 +157,8 @@ static bool check_against_flags(const char *notebook, const Analysis *analysis, 
                         "%s: for_each gives %s its values of '%s', so the command line can't give one too. To run "
                         "one of them, name its step, as in '%s[%s=VALUE]'.",
                         parameter->key.origin, notebook, key, notebook, key);
+        if (!analysis_check_for_each_key(analysis, candidate, &parameter->key, error))
+            return false;
     }
     return true;
 }
@@ -168,7 +171,7 @@ bool for_each_check(const GPtrArray *selected, const Analysis *analysis, GError 
             return fail_with(error, &candidate->bad_for_each);
         if (!candidate->values || !g_hash_table_add(checked, candidate->notebook))
             continue;
-        if (!check_against_flags(candidate->notebook, analysis, error))
+        if (!check_keys(candidate, analysis, error))
             return false;
     }
     return true;

@@ -194,6 +194,16 @@ static bool add_each_value(const char *key, const YamlNode *item, GPtrArray *val
     return true;
 }
 
+// --each would take such a text for several values.
+static bool check_is_one(const YamlNode *node, const char *value, GError **error)
+{
+    if (!strchr(value, ',') && !strstr(value, ".."))
+        return true;
+    return node_fail(node, error,
+                     "for_each would take '%s' for one value. Write a list, as in [a, b], or [\"%s\"] if it is one.",
+                     value, value);
+}
+
 // A list of values, or a single one.
 static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **error)
 {
@@ -201,7 +211,7 @@ static bool read_each_values(const YamlNode *list, GPtrArray *values, GError **e
         return node_fail(list, error, "for_each has no values for it. List some, or put the notebook under `skip`.");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     if (list->kind == NODE_TEXT)
-        return add_each_value(list->key, list, values, seen, error);
+        return add_each_value(list->key, list, values, seen, error) && check_is_one(list, values->pdata[0], error);
     FOR_EACH (const YamlNode, item, list->children)
         if (!add_each_value(list->key, item, values, seen, error))
             return false;

@@ -27,6 +27,7 @@ def test_each_value_is_a_step_that_is_analysed_with_that_value(shop):
 
 def test_several_keys_give_every_combination_as_parameters(shop):
     shop.set(parameters={"table": "${NOT_SET}", "day": "1"})
+    publish(shop, {"bronze/ingest": INGEST + 'dbutils.widgets.get("region")\n'})
     for_each(shop, table=["a", "b"], region=["eu", "us"])
     pairs = [(table, region) for table in "ab" for region in ("eu", "us")]
     assert Plan(shop, "--layer", "bronze").order == [f"bronze/ingest[table={t},region={r}]" for t, r in pairs]
@@ -58,6 +59,21 @@ def test_a_notebook_stands_for_all_its_steps_and_an_id_for_one(shop, selection, 
 @pytest.mark.parametrize("flags", [[], ["--pipeline", "--select"], ["--pipeline", "--exclude"]])
 def test_an_unknown_id_is_answered_with_the_real_ones(shop, flags):
     shop.run(*flags, "bronze/ingest[table=x]", "--dry-run").expect(2, "there is no step", CUSTOMERS)
+
+
+@pytest.mark.parametrize(
+    ("values", "phrase"),
+    [
+        ({"tables": ["a", "b"]}, "Did you mean 'table'?"),
+        ({"table": ["a"], "country": ["de", "fr"]}, "does not read 'country'"),
+        ({"table": "a,b"}, "Write a list"),
+        ({"table": "1..3"}, "Write a list"),
+    ],
+)
+def test_values_that_would_not_arrive_as_meant_are_refused(shop, values, phrase):
+    for_each(shop, **values)
+    shop.run("--pipeline").expect(2, "overlays/dev.yaml:", phrase)
+    assert shop.ran == []
 
 
 def test_depends_on_takes_the_notebook_or_an_id(shop):
