@@ -82,6 +82,8 @@ bool bundle_select(Bundle *bundle, const char *target, const cJSON *variables, G
     g_assert(!bundle->target);
     if (!target && !bundle->is_job_file)
         target = g_getenv("DATABRICKS_BUNDLE_TARGET");
+    if (!target && !bundle->is_job_file)
+        target = g_getenv("DATABRICKS_BUNDLE_ENV"); // its older name, which the CLI still heeds
     const char *name = choose_target(bundle, target, error);
     if (!name) {
         g_autoptr(GPtrArray) names = bundle_targets(bundle);

@@ -73,6 +73,21 @@ def test_a_parameter_must_not_reach_only_some_of_the_tasks_that_have_it(shop, fi
     shop.run("--param", "run_date=2", "--dry-run", "--select", "a").expect(0)
 
 
+def test_no_parameter_replaces_the_input_of_a_loop(shop):
+    shop.define(notebook("a"), loop("each", "a"))
+    shop.run("--param", "item=z").expect(2, "the task each is a loop")
+    shop.write("config/project.yaml", "environments: {dev: {platforms: {databricks: {parameters: {item: z}}}}}")
+    shop.run("--env", "dev").expect(0)
+    assert shop.received("item") == ["a z", "each_one x", "each_one y"]
+
+
+def test_the_older_variable_of_the_cli_names_the_target_too(shop):
+    shop.save(targets={"dev": {"default": True}, "qa": {}, "prod": {}})
+    older = {"DATABRICKS_BUNDLE_ENV": "qa"}
+    assert shop.details("etl", env=older)["target"] == "qa"
+    assert shop.details("etl", env={**older, "DATABRICKS_BUNDLE_TARGET": "prod"})["target"] == "prod"
+
+
 def test_timeout_and_retries_replace_those_of_the_tasks(shop, workspace):
     shop.define(notebook("a", timeout_seconds=5, max_retries=9), notebook("b", "a"), timeout_seconds=900)
     workspace.runs.script("b", fails(), Behaviour())

@@ -40,6 +40,25 @@ static bool sort_out_parameters(const DeclaredJob *job, const Settings *settings
     return true;
 }
 
+// Whether a for_each_task gives each iteration its own value of this widget.
+static bool takes_loop_input(const JobTask *task, const char *key)
+{
+    const cJSON *declared = json_get(task_work(task->settings), "notebook_task.base_parameters");
+    const char *value = json_text_or(cJSON_GetObjectItemCaseSensitive(declared, key), NULL, "");
+    return json_get(task->settings, "for_each_task") && g_regex_match_simple("\\{\\{\\s*input\\b", value, 0, 0);
+}
+
+// With one value in place of a loop's input, every iteration would do the same work.
+static cJSON *widgets_for(const JobTask *task, const GivenParameters *given)
+{
+    cJSON *widgets = cJSON_CreateObject();
+    const cJSON *widget;
+    cJSON_ArrayForEach (widget, given->widgets)
+        if (!takes_loop_input(task, widget->string))
+            cJSON_AddStringToObject(widgets, widget->string, widget->valuestring);
+    return widgets;
+}
+
 // The server lets a job's parameter override a notebook's of the same name.
 static void find_parameters(JobTask *task, const GivenParameters *given)
 {
@@ -47,7 +66,8 @@ static void find_parameters(JobTask *task, const GivenParameters *given)
     task->parameters = cJSON_CreateObject();
     if (notebook_task) {
         json_merge(task->parameters, json_get(notebook_task, "base_parameters"));
-        json_merge(task->parameters, given->widgets);
+        g_autoptr(cJSON) widgets = widgets_for(task, given);
+        json_merge(task->parameters, widgets);
     }
     json_merge(task->parameters, given->of_job);
 }
@@ -156,13 +176,19 @@ static bool check_typed(const TaskGraph *graph, const GivenParameters *given, co
 {
     if (cJSON_GetObjectItemCaseSensitive(given->of_job, key))
         return true;
+    const char *flag = is_each ? "--each" : "--param";
     bool is_read = false;
     FOR_EACH (const JobTask, task, graph->tasks) {
+        if (task->is_selected && takes_loop_input(task, key))
+            return fail(error, ERROR_USAGE,
+                        "%s %s: the task %s is a loop, which gives each iteration its own value of that.\n"
+                        "To run it for other values, take its `inputs` from a parameter of the job.",
+                        flag, key, task->declared->key);
         if (task->is_selected && has_own_value(task, key))
             return fail(error, ERROR_USAGE,
                         "%s %s would not reach the task %s, which is declared with a value of its own.\n"
                         "Add %s to the job's `parameters`, and give the task {{job.parameters.%s}}.",
-                        is_each ? "--each" : "--param", key, task->declared->key, key, key);
+                        flag, key, task->declared->key, key, key);
         is_read |= task->is_selected && may_read_widget(task, key);
     }
     return is_read || check_unread(graph, given, key, is_each, plan, error);
@@ -192,7 +218,7 @@ static void describe_how_it_runs(Step *step, const DeclaredJob *job, const JobTa
     step->retries = most_retries(work, task_is_serverless(job->settings, work));
     Declaration *declaration = step->declaration;
     declaration->job_parameters = cJSON_Duplicate(given->of_job, true);
-    declaration->widgets = json_get(work, "notebook_task") ? cJSON_Duplicate(given->widgets, true) : NULL;
+    declaration->widgets = json_get(work, "notebook_task") ? widgets_for(task, given) : NULL;
     step->parameters_digest = parameters_digest(task->parameters);
 }
 
