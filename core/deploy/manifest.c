@@ -144,8 +144,9 @@ Call *manifest_start_origin(Api *api, const char *folder)
                      &(Request){.url = url, .retry = RETRY_NEVER, .deadline = clock_now() + LONGEST_WAIT_FOR_ORIGIN});
 }
 
-cJSON *manifest_finish_origin(Call *call)
+cJSON *manifest_finish_origin(Call *call, char **environment)
 {
     g_autoptr(cJSON) manifest = call_json(call, NULL);
+    *environment = g_strdup(json_text(manifest, "environment"));
     return origin_parse(json_get(manifest, "deployed"));
 }

@@ -44,5 +44,5 @@ bool manifest_equal(const Manifest *a, const Manifest *b);
 
 // Asks for the manifest of a workspace folder. Its origin is only for the reader, so it is not waited for long.
 Call *manifest_start_origin(Api *api, const char *folder);
-// NULL if there is none, or it could not be read.
-cJSON *manifest_finish_origin(Call *call);
+// NULL if there is none, or it could not be read. *environment is the one that deployed, or likewise NULL.
+cJSON *manifest_finish_origin(Call *call, char **environment);

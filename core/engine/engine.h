@@ -34,9 +34,10 @@ struct Engine {
     Sources *(*load)(Engine *engine, Selection *selection, bool will_deploy, GError **error);
     // In place of load(), for steps that are tasks of this job, which it borrows.
     void (*use_job)(Engine *engine, const DeclaredJob *job);
-    // For a run of what load() gave, as it is: warns of local edits that it lacks, and returns where it was deployed
-    // from, as in deploy/origin.h, or NULL. NULL if the engine runs the local sources.
-    cJSON *(*inspect_code)(Engine *engine, const Plan *plan);
+    // For a run of what load() gave, as it is: warns of local edits that it lacks, and refuses code that was made for
+    // another environment. *origin is where it was deployed from, as in deploy/origin.h, or NULL. NULL if the engine
+    // runs the local sources.
+    bool (*inspect_code)(Engine *engine, const Plan *plan, cJSON **origin, GError **error);
     // Refuses (ERROR_DUPLICATE) steps (Step) that another invocation has under way. It changes nothing.
     // It may go by what it saw a few seconds ago, unless it is to look `afresh`. NULL if the project's history knows of
     // all the engine's runs.

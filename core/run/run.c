@@ -182,13 +182,14 @@ static bool check_engine_for_duplicates(const Stages *self, GError **error)
 }
 
 // With a deploy, the code's origin is known only once that is done.
-static void inspect_code(Stages *self)
+static bool inspect_code(Stages *self, GError **error)
 {
     Engine *engine = self->execution.engine;
     Invocation *invocation = self->execution.invocation;
     g_clear_pointer(&invocation->deployed, cJSON_Delete);
-    if (engine->inspect_code && !self->deploy && !self->checkout)
-        invocation->deployed = engine->inspect_code(engine, invocation->plan);
+    if (!engine->inspect_code || self->deploy || self->checkout)
+        return true;
+    return engine->inspect_code(engine, invocation->plan, &invocation->deployed, error);
 }
 
 // All that could refuse the plan comes here, before anything is changed.
@@ -316,8 +317,7 @@ static bool run_stages(Stages *self, GError **error)
     Plan *plan = planning_make_plan(execution->context, &self->options, self->checkout, self->sources, error);
     if (!plan || !compare(self, plan, error))
         return false;
-    inspect_code(self);
-    if (!check(self, error) || !claim(self, error))
+    if (!inspect_code(self, error) || !check(self, error) || !claim(self, error))
         return false;
     execution_emit(execution, EVENT_PLANNED, NULL);
     if (self->options.dry_run)

@@ -174,3 +174,18 @@ def test_a_large_plan_reads_the_checkout_only_where_that_is_what_the_workspace_h
     }
     assert (plan.needs["silver/edited_here"], plan.needs["silver/edited_there"]) == (["bronze/n00"], ["bronze/n02"])
     assert (plan.needs, plan.barriers) == (Plan(checkout(project, {})).needs, {})
+
+
+def test_an_environment_does_not_run_code_that_lacks_its_transforms(shop):
+    shop.config["environments"]["qa"] = shop.config["environments"]["dev"]
+    shop.overlay["transforms"] = [{"pattern": "a = 1", "replace": "a = 'dev'"}]
+    shop.save()
+    deploy(shop)
+    dev = (shop.root / "overlays/dev.yaml").read_text()
+    shop.write("overlays/qa.yaml", dev.replace("'dev'", "'qa'"))
+    for selection in (LAYER, ["bronze/a"]):
+        shop.run(*selection, environment="qa").expect(3, "holds the code of the environment 'dev'")
+    assert shop.ran == []
+    for overlay in (dev, dev.partition("transforms")[0]):
+        shop.write("overlays/qa.yaml", overlay)
+        shop.run(*LAYER, "--dry-run", environment="qa").expect(0)

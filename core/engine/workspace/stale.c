@@ -1,10 +1,12 @@
 #include "engine/workspace/stale.h"
 
 #include "base/each.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "engine/workspace/folder.h"
 #include "project/assemble.h"
 #include "project/local_sources.h"
+#include "settings/transforms.h"
 
 #include <string.h>
 
@@ -108,4 +110,47 @@ void warn_of_stale_code(User *user, const Settings *settings, const Selection *s
               "the local copy of %s differs from the one in the workspace, which is what runs. Add --deploy to run "
               "yours, or compare them with `databricks-run diff --env %s`.",
               list, settings_env(settings));
+}
+
+static bool runs_from_folder(const Plan *plan)
+{
+    FOR_EACH (const Step, step, plan->steps)
+        if (*step->notebook != '/' && json_is(step->task, "notebook_task.source", "WORKSPACE"))
+            return true;
+    return false;
+}
+
+static bool has_transform(const GPtrArray *transforms, const Transform *wanted)
+{
+    FOR_EACH (const Transform, transform, transforms)
+        if (streq(transform->pattern, wanted->pattern) && streq(transform->replace, wanted->replace))
+            return true;
+    return false;
+}
+
+static bool has_own_code(const SourceSettings *ours, const SourceSettings *theirs)
+{
+    FOR_EACH (const Transform, transform, ours->transforms)
+        if (!has_transform(theirs->transforms, transform))
+            return true;
+    return g_file_test(ours->patches, G_FILE_TEST_IS_DIR);
+}
+
+bool refuse_code_of_other_environment(const Settings *settings, const char *deployed_by, const Sources *folder,
+                                      const Plan *plan, GError **error)
+{
+    const char *env = settings_env(settings);
+    if (!env || g_ascii_strcasecmp(env, deployed_by) == 0 || !runs_from_folder(plan))
+        return true;
+    // An environment that is gone has most likely been renamed to this one.
+    g_autoptr(Settings) other = settings_load(settings_root(settings), deployed_by, NULL);
+    g_auto(SourceSettings) ours = {0}, theirs = {0};
+    if (!other || !settings_sources(settings, &ours, NULL) || !settings_sources(other, &theirs, NULL))
+        return true;
+    if (!has_own_code(&ours, &theirs))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "%s holds the code of the environment '%s', without the transforms, catalog or patches of '%s'.\n"
+                "Give '%s' a workspace_path of its own, and add --deploy.",
+                sources_top(folder), settings_env(other), env, env);
 }

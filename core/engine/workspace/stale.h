@@ -1,4 +1,4 @@
-// Tells the user of a run without a deploy that it will not run their local edits.
+// Tells the user of a run without a deploy that it will not run their local edits, or their environment's code.
 #pragma once
 
 #include "base/user.h"
@@ -10,3 +10,7 @@
 // request.
 void warn_of_stale_code(User *user, const Settings *settings, const Selection *selection, Sources *folder,
                         const Plan *plan);
+// Environments may share a folder. This fails if that of `settings` has transforms or patches which are not in the code
+// there, because the environment `deployed_by` has others.
+bool refuse_code_of_other_environment(const Settings *settings, const char *deployed_by, const Sources *folder,
+                                      const Plan *plan, GError **error);

@@ -103,7 +103,7 @@ static void use_job(Engine *engine, const DeclaredJob *job)
     start_lookups(self);
 }
 
-static cJSON *inspect_code(Engine *engine, const Plan *plan)
+static bool inspect_code(Engine *engine, const Plan *plan, cJSON **origin, GError **error)
 {
     WorkspaceEngine *self = (WorkspaceEngine *)engine;
     const char *top = sources_top(self->folder);
@@ -111,7 +111,9 @@ static cJSON *inspect_code(Engine *engine, const Plan *plan)
     if (top && !self->manifest && !is_never_deployed)
         self->manifest = manifest_start_origin(engine->api, top);
     warn_of_stale_code(engine->api->user, self->settings, self->selection, self->folder, plan);
-    return self->manifest ? manifest_finish_origin(self->manifest) : NULL;
+    g_autofree char *deployed_by = NULL;
+    *origin = self->manifest ? manifest_finish_origin(self->manifest, &deployed_by) : NULL;
+    return !deployed_by || refuse_code_of_other_environment(self->settings, deployed_by, self->folder, plan, error);
 }
 
 static bool check_duplicates(Engine *engine, const Invocation *invocation, const GPtrArray *steps, bool afresh,
