@@ -61,7 +61,9 @@ class Job(NamedTuple):
     @property
     def sources(self) -> str:
         """The folder of the plain files that it uses."""
-        return self.storage.in_dbfs(self.workspace_path) if self.like_workspace else os.path.join(self.snapshot, "files")
+        if self.like_workspace:
+            return self.storage.in_dbfs(self.workspace_path)
+        return os.path.join(self.snapshot, "files")
 
     @property
     def catalogs(self) -> str:
