@@ -9,6 +9,8 @@
 #define SECRET_ENDINGS "password|passwd|pwd|passphrase|db[-_.]?pass|secret|token|(api|access|secret|private)[-_.]?key"
 // Spark's key for an Azure storage account is fs.azure.account.key.ACCOUNT.
 #define SECRET_NAME "(" SECRET_ENDINGS ")$|account\\.key"
+// A place in a listing, such as page_token, is no secret, and a notebook may return it as its result.
+#define CURSOR_NAME "(page|next|continuation)[-_.]?token$"
 // Variables are named more freely, as in STORAGE_KEY or DB_PASSWORD_PROD.
 #define SECRET_VARIABLE \
     "\\$\\{\\w*((" SECRET_ENDINGS \
@@ -45,7 +47,8 @@ static bool may_hold_password(const char *value)
 
 bool secret_is_named(const char *key)
 {
-    return may_name_secret(key) && g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0);
+    return may_name_secret(key) && g_regex_match_simple(SECRET_NAME, key, PATTERN_FLAGS, 0) &&
+           !g_regex_match_simple(CURSOR_NAME, key, PATTERN_FLAGS, 0);
 }
 
 bool secret_is_in_variable(const char *typed)

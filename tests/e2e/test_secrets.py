@@ -115,7 +115,7 @@ def test_a_password_in_a_parameter_is_not_recorded_and_a_resume_asks_for_it(bron
 
 
 def test_parameters_that_only_look_like_secrets_are_recorded(bronze):
-    keys = ("partition_key", "primary_key", "account_key", "secret_scope", "token_table", "first_pass")
+    keys = ("partition_key", "primary_key", "account_key", "secret_scope", "token_table", "first_pass", "pageToken")
     parameters = dict.fromkeys(keys, "customer_id") | {
         "reset_password": "false",
         "source": "abfss://raw@shop.dfs.core.windows.net/orders",
