@@ -36,13 +36,16 @@ static void make_task(Step *step, RunSettings *run_settings, const cJSON *passed
 {
     const char *given_key = run_settings->task_key.text;
     step->task_key = given_key ? g_strdup(given_key) : task_key_for(step->id);
+    g_autoptr(cJSON) parameters = cJSON_CreateObject();
+    json_merge(parameters, json_get(passed_through, "notebook_task.base_parameters"));
+    json_merge(parameters, run_settings->parameters);
     step->parameters_digest = parameters_digest(run_settings->parameters);
     step->task = cJSON_CreateObject();
     json_merge(step->task, passed_through);
     json_set_text(step->task, "notebook_task.notebook_path", step->path);
     json_set_text(step->task, "notebook_task.source", "WORKSPACE");
-    if (run_settings->parameters->child)
-        json_set(step->task, "notebook_task.base_parameters", g_steal_pointer(&run_settings->parameters));
+    if (parameters->child)
+        json_set(step->task, "notebook_task.base_parameters", g_steal_pointer(&parameters));
     step->timeout = run_settings->timeout;
     step->retries = run_settings->retries;
     step->compute = run_settings->compute;

@@ -36,6 +36,12 @@ def test_an_identity_at_the_top_of_an_overlay_is_not_dropped(bronze):
     bronze.run("bronze/a").expect(2, "belongs under `submit:`")
 
 
+def test_parameters_add_to_those_of_the_task(bronze):
+    bronze.set(task={"notebook_task": {"base_parameters": {"day": "1", "region": 7}}})
+    bronze.run("bronze/a", "--param", "day=2").expect(0)
+    assert bronze.tasks[0]["notebook_task"]["base_parameters"] == {"day": "2", "region": "7"}
+
+
 def test_ids_and_names_of_digits_stay_strings(bronze):
     bronze.write(
         "overlays/dev.yaml",
