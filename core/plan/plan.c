@@ -236,6 +236,8 @@ Plan *plan_make(const Selection *selection, const Settings *settings, const RunS
         return NULL;
     rules_make_relative(&rules, sources->root);
     g_autoptr(ProjectNames) project = project_names_new(sources->root, sources->names);
+    if (settings_have_for_each(settings) && !rules_check_patterns(&rules, project, error))
+        return NULL;
     g_autoptr(Loader) loader = loader_new(sources);
     if (rules.harmless_imports)
         FOR_EACH (const Value, package, rules.harmless_imports)

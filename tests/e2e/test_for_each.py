@@ -76,6 +76,13 @@ def test_values_that_would_not_arrive_as_meant_are_refused(shop, values, phrase)
     assert shop.ran == []
 
 
+def test_a_setting_for_whole_notebooks_does_not_pass_over_an_id(shop):
+    shop.set(skip=[ORDERS])
+    shop.run("--pipeline").expect(2, "skip:", "is one step of a for_each")
+    shop.set(skip=None, notebooks={**shop.overlay["databricks"]["notebooks"], ORDERS: {"parameters": {"full": "1"}}})
+    shop.run("bronze/ingest").expect(2, "notebooks:", "is one step of a for_each")
+
+
 def test_depends_on_takes_the_notebook_or_an_id(shop):
     shop.set(depends_on={"silver/orders": ["bronze/ingest"]})
     assert Plan(shop).needs["silver/orders"] == [ORDERS, CUSTOMERS]

@@ -182,7 +182,7 @@ static bool check_typed(const TaskGraph *graph, const GivenParameters *given, co
         if (task->is_selected && takes_loop_input(task, key))
             return fail(error, ERROR_USAGE,
                         "%s %s: the task %s is a loop, which gives each iteration its own value of that.\n"
-                        "To run it for other values, take its `inputs` from a parameter of the job.",
+                        "To run it for other values, take its `inputs` from a job parameter of another name.",
                         flag, key, task->declared->key);
         if (task->is_selected && has_own_value(task, key))
             return fail(error, ERROR_USAGE,

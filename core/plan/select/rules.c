@@ -1,8 +1,10 @@
 #include "plan/select/rules.h"
 
 #include "base/each.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "plan/select/layers.h"
+#include "plan/select/step_ids.h"
 
 #include <string.h>
 
@@ -31,6 +33,27 @@ void rules_make_relative(const Rules *rules, const char *root)
         make_relative(&dependency->glob, root);
         make_all_relative(dependency->needs, root);
     }
+}
+
+static bool refuse_step_ids(const char *setting, const GPtrArray *globs, const ProjectNames *project, GError **error)
+{
+    if (!globs)
+        return true;
+    FOR_EACH (const Value, glob, globs) {
+        g_auto(StepPattern) step = step_pattern_split(glob->text, project);
+        if (*step.suffix)
+            return fail(error, ERROR_CONFIG,
+                        "%s: %s: '%s' is one step of a for_each, and this setting is for whole notebooks. Name the "
+                        "notebook, or take the value out of its for_each.",
+                        glob->origin, setting, glob->text);
+    }
+    return true;
+}
+
+bool rules_check_patterns(const Rules *rules, const ProjectNames *project, GError **error)
+{
+    return refuse_step_ids("notebooks", rules->notebooks, project, error) &&
+           refuse_step_ids("skip", rules->skip, project, error);
 }
 
 static char *describe_unused(const char *setting, const Value *glob, const ProjectNames *project)
