@@ -271,3 +271,8 @@ Sources *deploy_sources(Deploy *deploy, Sources *workspace)
 {
     return future_sources_new(deploy->comparison, deploy->id, workspace);
 }
+
+bool deploy_has_source(const Deploy *deploy, const char *name)
+{
+    return assembly_find(deploy->comparison->assembly, name) != NULL;
+}

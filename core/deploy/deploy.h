@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deploy, deploy_free)
 // The folder as it will be afterwards. What the deploy does not provide is read through `workspace`, which is borrowed.
 // The deploy must outlive the result.
 Sources *deploy_sources(Deploy *deploy, Sources *workspace);
+// Whether the local sources have something of that name.
+bool deploy_has_source(const Deploy *deploy, const char *name);
 // Who deploys. Any member may be NULL.
 typedef struct {
     const char *project;    // the local folder

@@ -24,6 +24,7 @@
 
 // How often a command plans, if deploys keep changing the folder meanwhile.
 #define MOST_PLANS 5
+#define MOST_NAMED 5
 
 typedef struct {
     Execution execution;
@@ -181,12 +182,31 @@ static bool check_engine_for_duplicates(const Stages *self, GError **error)
            engine->check_duplicates(engine, invocation, steps, self->claim_news.has_left_runs, error);
 }
 
+// A deploy leaves alone what it did not upload, such as a clone of a notebook, and a layer then runs that too.
+static void warn_of_steps_without_source(const Stages *self)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    FOR_EACH (const Step, step, self->execution.invocation->plan->steps) {
+        g_autofree char *name = sources_name_in_deploy(self->future, step->notebook);
+        if (!deploy_has_source(self->deploy, name))
+            g_ptr_array_add(ids, step->id);
+    }
+    g_autofree char *list = text_join(ids, ", ", MOST_NAMED);
+    if (ids->len > 0)
+        user_tell(self->execution.context->user, TONE_WARNING,
+                  "%s will run too, from the workspace, with no local source. If that is a leftover or a clone, delete "
+                  "it there or add it to `skip`.",
+                  list);
+}
+
 // With a deploy, the code's origin is known only once that is done.
 static bool inspect_code(Stages *self, GError **error)
 {
     Engine *engine = self->execution.engine;
     Invocation *invocation = self->execution.invocation;
     g_clear_pointer(&invocation->deployed, cJSON_Delete);
+    if (self->future && self->options.selection.notebooks->len == 0)
+        warn_of_steps_without_source(self);
     if (!engine->inspect_code || self->deploy || self->checkout)
         return true;
     return engine->inspect_code(engine, invocation->plan, &invocation->deployed, error);

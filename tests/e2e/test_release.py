@@ -18,7 +18,8 @@ def test_a_first_release_deploys_and_then_runs_the_pipeline(project):
 def test_the_plan_is_of_the_folder_as_it_will_be(project):
     deploy(sources(project, COMMIT))
     project.publish("bronze/theirs")
-    checkout(project, {"bronze/a2": "a = 1\n", "silver/b": "b = 1\n"}).run("--pipeline", "--deploy").expect(0)
+    renamed = checkout(project, {"bronze/a2": "a = 1\n", "silver/b": "b = 1\n"})
+    renamed.run("--pipeline", "--deploy").expect(0, "warning: bronze/theirs will run too")
     assert project.ran == ["bronze/a2", "bronze/theirs", "silver/b"]
 
 
