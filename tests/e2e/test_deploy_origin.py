@@ -189,3 +189,5 @@ def test_an_environment_does_not_run_code_that_lacks_its_transforms(shop):
     for overlay in (dev, dev.partition("transforms")[0]):
         shop.write("overlays/qa.yaml", overlay)
         shop.run(*LAYER, "--dry-run", environment="qa").expect(0)
+    shop.write("patches/qa/notebooks/bronze/a.py", "# Databricks notebook source\na = 'qa'\n")
+    shop.run(*LAYER, environment="qa").expect(3, "holds the code of the environment 'dev'")
