@@ -209,11 +209,11 @@ def short_parallel_table(outcomes):
         rows.append([label, f"{outcome.dead:.2f} s", f"{share:.2f}", *costs(outcome)])
     method = f"""The same graph and measure, with notebooks of {SHORT[0]} to {SHORT[1]} s and no history. As separate
         runs, each of the three layers on the longest path waits for a poll, a quarter of a second on average, and for
-        a round trip and a half. To halve the SDK's dead time that way, each run would have to be polled about twice as
-        often: 20 polls a second for five runs, which is twice our limit and a fifth of the whole workspace's.
-        In a single run only the last poll counts, as it does for
-        the SDK. That is not the default on a running cluster, because a real server has been reported to take 0.4 s
-        between two tasks, which is longer than we do."""
+        a round trip and a half. To lower that much, five runs would need about 20 polls a second, which is twice our
+        limit and a fifth of the whole workspace's. In a single run only the last poll counts. That is not the default
+        on a running cluster, because a real server has been reported to take 0.4 s between two tasks, which is longer
+        than we do. The SDK's figure is also one wait for a poll, which it spaces at random, so it and the shares vary
+        a good deal between runs."""
     columns = ["Client", "Dead time", "Share of the SDK's", "Status requests", "Peak memory"]
     return Table("Short notebooks in parallel", method, columns, rows)
 
